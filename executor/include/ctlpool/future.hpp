@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <stop_token>
+#include <type_traits>
+#include <utility>
+
+#include "ctlpool/future_task.hpp"
+
+namespace ctlpool {
+
+namespace detail {
+
+// A container claims to be copyable whatever it holds, so ask its elements too.
+template <class T> constexpr bool is_copyable() {
+  if constexpr (requires { requires !std::is_same_v<T, typename T::value_type>; })
+    return std::is_copy_constructible_v<T> && is_copyable<typename T::value_type>();
+  else return std::is_copy_constructible_v<T>;
+}
+
+/// The task's end of a future. Whatever becomes of the task, the future completes.
+template <class Shim, class Result, class F> class FutureRunner {
+public:
+  FutureRunner(std::shared_ptr<FutureTask<Shim, Result>> shared, F function)
+      : shared_(std::move(shared)), function_(std::move(function)) {}
+  FutureRunner(FutureRunner&&) noexcept(std::is_nothrow_move_constructible_v<F>) = default;
+  FutureRunner& operator=(FutureRunner&&) = delete;
+  ~FutureRunner() {
+    // Departure 2: in Java, whoever waits for a task that was dropped waits forever.
+    if (shared_) shared_->abandon();
+  }
+
+  void operator()() {
+    if (const auto shared = std::move(shared_)) shared->run(function_);
+  }
+  [[nodiscard]] bool future_is_cancelled() const { return shared_ && shared_->is_cancelled(); }
+
+private:
+  std::shared_ptr<FutureTask<Shim, Result>> shared_;
+  F function_;
+};
+
+} // namespace detail
+
+/// The result of a submitted task. Copies refer to the same task, and any thread may use them.
+template <class Shim, class Result> class BasicFuture {
+public:
+  BasicFuture() = default;
+  BasicFuture(std::shared_ptr<FutureTask<Shim, Result>> shared, TaskId id)
+      : shared_(std::move(shared)), task_id_(id) {}
+
+  /// Waits, then returns the result or throws what the task threw. Also throws Cancelled,
+  /// Abandoned, Interrupted or TimedOut. A result that cannot be copied can be had only once.
+  Result get(Duration timeout = forever) const {
+    if (!wait(timeout)) throw TimedOut();
+    return shared().template report<!detail::is_copyable<Result>()>();
+  }
+
+  /// As get(), but moves the result out. No other thread may be reading it.
+  Result take(Duration timeout = forever) const {
+    if (!wait(timeout)) throw TimedOut();
+    return shared().template report<true>();
+  }
+
+  bool wait(Duration timeout = forever) const { return shared().await_done(timeout); }
+
+  /// Fails if the future is already done. A task that has started runs on, but its result is lost.
+  bool cancel(bool may_interrupt = false) const { return shared().cancel(may_interrupt); }
+
+  [[nodiscard]] bool is_done() const { return shared().is_done(); }
+  [[nodiscard]] bool is_cancelled() const { return shared().is_cancelled(); }
+  [[nodiscard]] bool valid() const { return shared_ != nullptr; }
+  [[nodiscard]] TaskId task_id() const { return task_id_; }
+
+private:
+  [[nodiscard]] FutureTask<Shim, Result>& shared() const {
+    if (!valid()) throw std::logic_error("ctlpool: the future has no task");
+    return *shared_;
+  }
+
+  std::shared_ptr<FutureTask<Shim, Result>> shared_;
+  TaskId task_id_ = TaskId::none;
+};
+
+} // namespace ctlpool

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stdexcept>
+#include <stop_token>
+#include <type_traits>
+#include <utility>
+#include <variant>
+
+#include "ctlpool/errors.hpp"
+#include "ctlpool/this_thread.hpp"
+
+namespace ctlpool {
+
+/// The states of Java's FutureTask. A future takes one of these paths, once:
+///
+///   fresh -> completing -> normal | exceptional    the task ran
+///   fresh -> cancelled                             cancel(false)
+///   fresh -> interrupting -> interrupted           cancel(true)
+///   fresh -> abandoned                             the task was destroyed unrun (Departure 2)
+enum class FutureState : std::int32_t {
+  fresh,
+  completing,
+  normal,
+  exceptional,
+  abandoned,
+  cancelled,
+  interrupting,
+  interrupted,
+};
+
+/// What a task shares with its future.
+template <class Shim, class Result> class FutureTask {
+public:
+  explicit FutureTask(std::stop_source stop_source) : stop_source_(std::move(stop_source)) {}
+
+  [[nodiscard]] bool is_cancelled() const { return state_.load() >= FutureState::abandoned; }
+  [[nodiscard]] bool is_done() const { return state_.load() != FutureState::fresh; }
+
+  bool cancel(bool may_interrupt) {
+    const FutureState next = may_interrupt ? FutureState::interrupting : FutureState::cancelled;
+    if (!state_.compare_and_set(FutureState::fresh, next)) return false;
+    if (may_interrupt) {
+      if (Thread* runner = runner_.load()) runner->interrupt();
+      state_.store(FutureState::interrupted);
+    }
+    finish_completion();
+    if (may_interrupt) stop_source_.request_stop();
+    return true;
+  }
+
+  void abandon() {
+    if (state_.compare_and_set(FutureState::fresh, FutureState::abandoned)) finish_completion();
+  }
+
+  bool await_done(Duration timeout) {
+    const FutureState first_seen = state_.load();
+    if (first_seen > FutureState::completing) return true;
+    const auto settled = [this] { return state_.load() > FutureState::completing; };
+    std::unique_lock lock(mutex_);
+    if (first_seen == FutureState::fresh)
+      return this_thread::wait_until<Shim>(done_, lock, Shim::deadline_after(timeout), settled);
+    // is_done() may already have said yes, and neither a time-out nor an interrupt takes that back.
+    while (!settled()) done_.wait(lock, Shim::deadline_after(forever));
+    return true;
+  }
+
+  /// The outcome, once await_done() has returned true.
+  template <bool MoveOut> Result report() {
+    const FutureState state = state_.load();
+    if (state == FutureState::exceptional) std::rethrow_exception(error_);
+    if (state == FutureState::abandoned) throw Abandoned();
+    if (state != FutureState::normal) throw Cancelled();
+    if constexpr (!std::is_void_v<Result>) {
+      if (MoveOut ? !taken_.compare_and_set(false, true) : taken_.load())
+        throw std::logic_error("ctlpool: the future's result has already been moved out");
+      if constexpr (MoveOut) return std::move(value_).value();
+      else return value_.value();
+    }
+  }
+
+  /// Only one thread ever calls this, because a Task cannot be copied.
+  template <class F> void run(F& function) {
+    if (is_done()) return;
+    runner_.store(&Thread::current());
+    if (!is_done()) call(function); // a cancel before the store has found no runner to interrupt
+    runner_.store(nullptr);
+    // A cancel that has read runner_ must deliver its interrupt before this thread's next task.
+    if (state_.load() == FutureState::interrupting) state_.await(FutureState::interrupted);
+  }
+
+private:
+  using Thread = typename Shim::Thread;
+  using Stored = std::conditional_t<
+      std::is_void_v<Result>, std::monostate,
+      std::conditional_t<std::is_reference_v<Result>,
+                         std::reference_wrapper<std::remove_reference_t<Result>>, Result>>;
+
+  template <class F> void call(F& function) {
+    try {
+      if constexpr (std::is_void_v<Result>) {
+        function();
+        complete([] {});
+      } else {
+        Result value = function();
+        complete([&] { value_.emplace(std::forward<Result>(value)); });
+      }
+    } catch (...) {
+      complete([this] { error_ = std::current_exception(); });
+    }
+  }
+
+  template <class StoreOutcome> void complete(StoreOutcome store_outcome) {
+    if (!state_.compare_and_set(FutureState::fresh, FutureState::completing)) return;
+    try {
+      store_outcome();
+    } catch (...) { // from the result's move constructor
+      error_ = std::current_exception();
+    }
+    state_.store(error_ ? FutureState::exceptional : FutureState::normal);
+    finish_completion();
+  }
+
+  void finish_completion() {
+    const std::lock_guard lock(mutex_);
+    done_.notify_all();
+  }
+
+  typename Shim::template Atomic<FutureState> state_{FutureState::fresh};
+  typename Shim::template Atomic<Thread*> runner_{nullptr};
+  typename Shim::template Atomic<bool> taken_{false};
+  typename Shim::Mutex mutex_;
+  typename Shim::Condition done_; // under mutex_
+  std::optional<Stored> value_;   // published by state_
+  std::exception_ptr error_;      // published by state_
+  std::stop_source stop_source_;
+};
+
+} // namespace ctlpool

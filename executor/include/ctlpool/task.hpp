@@ -1,0 +1,121 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <new>
+#include <stdexcept>
+#include <type_traits>
+#include <utility>
+
+namespace ctlpool {
+
+/// Names one task, as its reference does in Java. An id is never used twice.
+enum class TaskId : std::uint64_t { none = 0 };
+
+namespace detail {
+
+template <class F> inline constexpr bool is_nullable = std::is_pointer_v<F>;
+template <class Signature> inline constexpr bool is_nullable<std::function<Signature>> = true;
+
+template <class F> void require_callable(const F& function) {
+  if constexpr (is_nullable<F> || requires { function.id() == TaskId::none; }) {
+    if (!function) throw std::invalid_argument("ctlpool: the task is empty");
+  }
+}
+
+} // namespace detail
+
+/// Owns any callable. Moving a Task only copies bytes, so a queue runs no user code under its lock.
+class Task {
+public:
+  Task() = default;
+
+  template <class F>
+    requires(!std::same_as<std::decay_t<F>, Task> && std::invocable<std::decay_t<F>&>)
+  Task(F&& function) {
+    using Stored = std::decay_t<F>;
+    detail::require_callable<Stored>(function);
+    if constexpr (fits_inline<Stored>) {
+      new (parts_.storage.data()) Stored(std::forward<F>(function));
+    } else {
+      new (parts_.storage.data()) Stored*(new Stored(std::forward<F>(function)));
+    }
+    parts_.operations = &operations_for<Stored>;
+  }
+
+  Task(Task&& other) noexcept : parts_(std::exchange(other.parts_, {})) {}
+  Task& operator=(Task&& other) noexcept {
+    Task previous(std::move(other));
+    std::swap(parts_, previous.parts_);
+    return *this;
+  }
+  ~Task() {
+    if (parts_.operations != nullptr) parts_.operations->destroy(parts_.storage);
+  }
+
+  explicit operator bool() const { return parts_.operations != nullptr; }
+
+  void operator()() {
+    detail::require_callable(*this);
+    parts_.operations->run(parts_.storage);
+  }
+
+  /// Whether the task belongs to a future that was cancelled, so that running it would do nothing.
+  [[nodiscard]] bool is_cancelled() {
+    return *this && parts_.operations->is_cancelled(parts_.storage);
+  }
+
+  /// `none` until a pool has been given the task.
+  [[nodiscard]] TaskId id() const { return parts_.id; }
+
+  template <class Shim> TaskId identify() {
+    if (parts_.id == TaskId::none) parts_.id = Shim::unique_id();
+    return parts_.id;
+  }
+
+private:
+  using Storage = std::array<std::byte, 4 * sizeof(void*)>;
+
+  struct Operations {
+    void (*run)(Storage&);
+    void (*destroy)(Storage&) noexcept;
+    bool (*is_cancelled)(Storage&);
+  };
+
+  struct Parts {
+    const Operations* operations = nullptr;
+    TaskId id = TaskId::none;
+    alignas(void*) Storage storage{};
+  };
+
+  template <class F>
+  static constexpr bool fits_inline = std::is_trivially_copyable_v<F> &&
+                                      sizeof(F) <= sizeof(Storage) && alignof(F) <= alignof(void*);
+
+  template <class F> static F& stored(Storage& storage) {
+    if constexpr (fits_inline<F>) return *std::launder(reinterpret_cast<F*>(storage.data()));
+    else return **std::launder(reinterpret_cast<F**>(storage.data()));
+  }
+
+  template <class F>
+  static constexpr Operations operations_for{
+      .run = [](Storage& storage) { static_cast<void>(stored<F>(storage)()); },
+      .destroy =
+          []([[maybe_unused]] Storage& storage) noexcept {
+            if constexpr (!fits_inline<F>) delete &stored<F>(storage);
+          },
+      .is_cancelled =
+          []([[maybe_unused]] Storage& storage) {
+            if constexpr (requires(F& f) { f.future_is_cancelled(); })
+              return stored<F>(storage).future_is_cancelled();
+            else return false;
+          },
+  };
+
+  Parts parts_;
+};
+
+} // namespace ctlpool
