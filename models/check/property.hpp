@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace ctlpool::check {
+
+enum class Property : std::uint8_t {
+  ctl_transitions,
+  worker_count,
+  core_kept,
+  task_fate,
+  no_stranded_task,
+  termination,
+  interrupts,
+  future_completes,
+  no_deadlock,
+  no_livelock,
+  no_data_race,
+  no_leak,
+  no_use_after_free,
+  no_crash,
+};
+
+inline constexpr auto property_names = std::to_array<std::string_view>(
+    {"ctl-transitions", "worker-count", "core-kept", "task-fate", "no-stranded-task", "termination",
+     "interrupts", "future-completes", "no-deadlock", "no-livelock", "no-data-race", "no-leak",
+     "no-use-after-free", "no-crash"});
+
+constexpr std::string_view name_of(Property property) {
+  return property_names.at(static_cast<std::size_t>(property));
+}
+
+} // namespace ctlpool::check

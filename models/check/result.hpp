@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "check/property.hpp"
+#include "ctlpool/ctl.hpp"
+#include "engine/engine.hpp"
+#include "scenario/scenario.hpp"
+
+// What one check found, in pool terms and free of addresses: all that a report needs.
+namespace ctlpool::check {
+
+enum class Verdict : std::uint8_t { verified, bounded, violated, incomplete };
+inline constexpr auto verdict_names =
+    std::to_array<std::string_view>({"verified", "bounded", "violated", "incomplete"});
+
+enum class EngineKind : std::uint8_t { cached, relacy_full, relacy_bound, relacy_random, native };
+inline constexpr auto engine_names = std::to_array<std::string_view>(
+    {"cached", "relacy-full", "relacy-bound", "relacy-random", "native"});
+
+constexpr std::string_view name_of(Verdict verdict) {
+  return verdict_names.at(static_cast<std::size_t>(verdict));
+}
+constexpr std::string_view name_of(EngineKind engine) {
+  return engine_names.at(static_cast<std::size_t>(engine));
+}
+
+struct SourceFrame {
+  std::string function; // unqualified: "try_add_worker"
+  std::string file;     // the path that the compiler saw
+  int line = 0;
+};
+
+struct TraceStep {
+  std::string thread;                // "main", a client's name, "worker-1"
+  std::string operation;             // an engine::Operation's name, or "note" for a pool event
+  std::string text;                  // "ctl: RUNNING/0 -> RUNNING/1", "a is rejected"
+  std::string object{};              // the same for the same atomic, lock or condition: "ctl"
+  std::vector<SourceFrame> frames{}; // outermost first, in the code under test only
+  std::optional<Ctl> ctl{};          // after the step; absent when there is no pool
+  std::vector<std::string> queue{};  // after the step
+};
+
+/// A thread that waits forever, or one side of a race.
+struct Participant {
+  std::string thread;
+  std::string doing;
+  std::vector<SourceFrame> frames{};
+};
+
+struct Violation {
+  Property property{};
+  std::string message;
+  std::vector<TraceStep> trace{};
+  std::vector<Participant> participants{};
+  engine::Schedule schedule{}; // empty if the engine cannot replay
+};
+
+struct Result {
+  std::string scenario;
+  std::string variant;
+  EngineKind engine{};
+  Verdict verdict = Verdict::incomplete;
+  std::uint64_t states = 0;
+  std::uint64_t transitions = 0;
+  double seconds = 0;
+  std::vector<scenario::Outcome> outcomes{}; // sorted; complete only when verified
+  std::set<std::pair<Ctl, Ctl>> ctl_transitions{};
+  std::optional<Violation> violation{};
+  std::string limit{}; // for `incomplete`: what ran out
+  std::vector<std::string> notes{};
+};
+
+} // namespace ctlpool::check

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "check/result.hpp"
+
+namespace ctlpool::check {
+
+/// The scenario interpreter and one variant of the executor, compiled for one family of engines.
+class Model {
+public:
+  /// Loads the shared object, for the life of the process. Throws std::runtime_error if it cannot.
+  Model(const std::filesystem::path& module, std::string variant);
+
+  using Entry = void (*)(void*);
+  [[nodiscard]] Entry entry() const { return entry_; }
+  [[nodiscard]] const std::string& variant() const { return variant_; }
+
+private:
+  Entry entry_;
+  std::string variant_;
+};
+
+/// Checks one scenario in this process. The model must have been compiled for `engine`.
+Result run(const scenario::Scenario& scenario, const Model& model, EngineKind engine,
+           const engine::Settings& settings);
+
+} // namespace ctlpool::check

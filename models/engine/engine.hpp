@@ -1,0 +1,178 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+// What every engine is given and what it gives back. Engines know threads, locks and memory, and
+// nothing about pools.
+namespace ctlpool::engine {
+
+inline constexpr int max_threads = 32; // alive at one time
+inline constexpr int max_subjects = 32;
+
+/// One small value for each subject that the observer has named; 0 until it records one.
+using Outcome = std::array<std::uint8_t, max_subjects>;
+
+enum class Operation : std::uint8_t {
+  start,
+  load,
+  store,
+  update, // a read-modify-write, or a compare-and-set that succeeded
+  failed_update,
+  await, // of an atomic's value
+  lock,
+  try_lock,
+  unlock,
+  wait,
+  wake, // the end of a wait
+  notify,
+  spawn,
+  join,
+  rest, // the wait for every other thread to block or end
+  yield,
+  exit,
+};
+
+/// Return addresses, innermost first.
+using CallStack = std::vector<std::uintptr_t>;
+
+/// One operation of a run that is being traced.
+struct Event {
+  int thread = 0; // a slot, which a later thread may reuse after `exit`
+  Operation operation{};
+  std::uintptr_t object = 0; // the atomic, mutex or condition; the slot for `spawn`
+  std::uint64_t before = 0; // an atomic's value; for `wake`, 0 notified, 1 timed out, 2 interrupted
+  std::uint64_t after = 0;
+  CallStack stack{};
+};
+
+enum class FaultKind : std::uint8_t {
+  observed, // by the observer, through Control::fail
+  deadlock,
+  livelock,
+  data_race,
+  use_after_free,
+  leak,
+  crash,
+};
+
+/// A thread that has a part in a fault: one that waits forever, or one side of a race.
+struct Party {
+  int thread = 0;
+  std::string doing;           // "waits for a lock", "writes 8 bytes"
+  std::optional<int> holder{}; // of the lock that it waits for
+  CallStack stack{};
+};
+
+struct Fault {
+  FaultKind kind{};
+  int code = 0; // the observer's own, for `observed`
+  std::string message{};
+  std::vector<Party> parties{}; // filled on a traced run
+};
+
+/// The engine, as the observer sees it during a run.
+class Control {
+public:
+  /// The running thread's slot, below max_threads. The first thread has slot 0.
+  virtual int current_thread() = 0;
+  /// Ends this run. It returns only under an engine that cannot stop its threads.
+  virtual void fail(int code, const std::function<std::string()>& describe) = 0;
+  /// A number below `count`; a search tries each.
+  virtual int choose(int count) = 0;
+  /// Runs model code that only looks: its locks are skipped and nothing in it is a step.
+  virtual void peek(void (*look)(void*), void* argument) = 0;
+  /// Gives a subject's value in the outcome. It is output only: a search that caches states leaves
+  /// it out of them, so the observer must not depend on it.
+  virtual void record(int subject, std::uint8_t value) = 0;
+  /// Says that the heap block at `object` stands for `subject`, before any second thread starts.
+  virtual void name_subject(int subject, const void* object) = 0;
+
+protected:
+  Control() = default;
+  ~Control() = default;
+};
+
+/// The observer's memory, which a search that backtracks saves and restores. All that can change a
+/// later verdict is in the first three spans, which count as part of the state; they hold no thread
+/// slot and no subject number, because the search treats those as interchangeable.
+struct ObserverMemory {
+  std::span<const std::byte> whole;    // a multiple of 8 bytes
+  std::span<const std::byte> threads;  // 8 bytes a slot
+  std::span<const std::byte> subjects; // 4 bytes a subject
+  std::span<std::byte> all;            // contains the three above
+};
+
+/// Watches the runs of a program and judges them.
+class Observer {
+public:
+  Observer() = default;
+  Observer(const Observer&) = delete;
+  Observer& operator=(const Observer&) = delete;
+  virtual ~Observer() = default;
+
+  /// Comes before every run from the start. On a `traced` run the engine reports every event.
+  virtual void begin_run(Control& control, bool traced) = 0;
+  virtual ObserverMemory memory() { return {}; }
+  /// Follows an operation at once, before the code after it.
+  virtual void on_event(const Event& /*event*/) {}
+  /// No thread can go on. The observer may return a fault that says more than "deadlock".
+  virtual std::optional<Fault> explain_hang() { return std::nullopt; }
+};
+
+/// The first thread's body, from a module that was compiled for the engine that runs it.
+struct Program {
+  void (*main)(void* argument) = nullptr;
+  void* argument = nullptr;
+  int spurious_wakeups = 0;            // how many one run may inject
+  bool time_outs_are_progress = false; // if not, a state that only a time-out can leave is a hang
+  std::size_t stack_limit = std::size_t{32} << 10U;
+};
+
+struct Progress {
+  std::uint64_t states = 0;
+  double seconds = 0;
+  std::size_t memory_bytes = 0;
+};
+
+struct Settings {
+  std::optional<double> time_limit_seconds{};
+  std::optional<std::size_t> memory_limit_bytes{};
+  std::optional<int> bound{};          // preemptions
+  std::optional<std::uint64_t> runs{}; // for the engines that sample
+  std::uint64_t seed = 0;
+  int jobs = 1;
+  const std::atomic<bool>* cancelled = nullptr;       // set by Ctrl-C
+  std::function<void(const Progress&)> on_progress{}; // a few times a second
+};
+
+/// One operation of a schedule: who performs it, and the answers to the choices that follow it.
+struct Move {
+  int thread = 0;
+  Operation operation{};
+  std::vector<int> choices{};
+  bool operator==(const Move&) const = default;
+};
+using Schedule = std::vector<Move>;
+
+enum class Coverage : std::uint8_t { every_schedule, as_asked, cut_short };
+
+struct Exploration {
+  Coverage coverage = Coverage::cut_short;
+  std::string limit{};      // for `cut_short`: what ran out, as a phrase such as "the time limit"
+  std::uint64_t states = 0; // runs, under an engine that keeps no states
+  std::uint64_t transitions = 0;
+  std::vector<Outcome> outcomes{};
+  std::optional<Fault> fault{};     // the last run was traced, and ended in it
+  Schedule schedule{};              // to the fault, where the engine can replay one
+  std::vector<std::string> notes{}; // what the verdict does not cover
+};
+
+} // namespace ctlpool::engine
