@@ -1,0 +1,117 @@
+#pragma once
+
+#include <mutex>
+
+#include "ctlpool/shim.hpp"
+
+// Interruptible waiting, built from a few primitives so that a checker can supply its own:
+//
+//   Atomic<int>, Deadline, deadline_after, has_passed    as in a shim
+//   Semaphore                 release(), and acquire(deadline), which is false on a time-out
+//   spin_until(ready)         polls a bounded number of times; returns whether ready() held
+//   current_parker()          the calling thread's Parker
+namespace ctlpool::native {
+
+/// Where one thread sleeps. Its interrupt flag shares a word with the wake-up, so one
+/// compare-and-set both raises the flag and learns whether the thread must be woken.
+template <class Primitives> class Parker {
+public:
+  void interrupt() { raise(interrupt_bit); }
+  void unpark() { raise(permit_bit); }
+  [[nodiscard]] bool is_interrupted() const { return (bits_.load() & interrupt_bit) != 0; }
+
+  /// For the owner only.
+  bool clear_interrupt() { return clear(interrupt_bit); }
+
+  /// For the owner only. Waits for a permit or an interrupt, and is false if neither comes in time.
+  /// Uses up the permit and leaves the interrupt.
+  bool park(typename Primitives::Deadline deadline) {
+    const auto raised = [this] { return bits_.load() != 0; };
+    if (!Primitives::spin_until(raised) && bits_.compare_and_set(0, asleep_bit) &&
+        !wake_up_.acquire(deadline)) {
+      if (bits_.compare_and_set(asleep_bit, 0)) return false;
+      // Someone saw us asleep just in time. Their release must not be left for the next park.
+      wake_up_.acquire(Primitives::deadline_after(forever));
+    }
+    clear(permit_bit);
+    return true;
+  }
+
+private:
+  static constexpr int interrupt_bit = 1;
+  static constexpr int permit_bit = 2;
+  static constexpr int asleep_bit = 4; // only ever set alone
+
+  void raise(int bit) {
+    int old = bits_.load();
+    while (!bits_.compare_and_set(old, (old | bit) & ~asleep_bit)) old = bits_.load();
+    if (old == asleep_bit) wake_up_.release();
+  }
+
+  bool clear(int bit) {
+    if ((bits_.load() & bit) == 0) return false;
+    bits_.add(-bit); // nobody else lowers a bit
+    return true;
+  }
+
+  typename Primitives::template Atomic<int> bits_{0};
+  typename Primitives::Semaphore wake_up_;
+};
+
+/// A list of parked threads, guarded by the mutex that they wait with. The newest is woken first:
+/// it may still be spinning, and the oldest are left to reach their keep-alive time.
+template <class Primitives> class Condition {
+public:
+  template <class Mutex>
+  Wake wait(std::unique_lock<Mutex>& lock, typename Primitives::Deadline deadline) {
+    Waiter waiter{.parker = &Primitives::current_parker()};
+    if (!Primitives::has_passed(deadline)) {
+      link(waiter);
+      // A permit can be left over from a notification that met a time-out, hence the loop.
+      for (bool in_time = true; in_time;) {
+        lock.unlock();
+        in_time = waiter.parker->park(deadline);
+        lock.lock();
+        if (waiter.notified) return Wake::notified;
+        if (waiter.parker->is_interrupted()) break;
+      }
+      unlink(waiter);
+    }
+    return waiter.parker->is_interrupted() ? Wake::interrupted : Wake::timed_out;
+  }
+
+  void notify_one() {
+    if (newest_ == nullptr) return;
+    Waiter& waiter = *newest_; // stays alive, since it needs our mutex to leave wait()
+    unlink(waiter);
+    waiter.notified = true;
+    waiter.parker->unpark();
+  }
+
+  void notify_all() {
+    while (newest_ != nullptr) notify_one();
+  }
+
+private:
+  struct Waiter {
+    Parker<Primitives>* parker;
+    Waiter* older = nullptr;
+    Waiter* newer = nullptr;
+    bool notified = false;
+  };
+
+  void link(Waiter& waiter) {
+    waiter.older = newest_;
+    if (newest_ != nullptr) newest_->newer = &waiter;
+    newest_ = &waiter;
+  }
+
+  void unlink(Waiter& waiter) {
+    if (waiter.older != nullptr) waiter.older->newer = waiter.newer;
+    (newest_ == &waiter ? newest_ : waiter.newer->older) = waiter.older;
+  }
+
+  Waiter* newest_ = nullptr;
+};
+
+} // namespace ctlpool::native

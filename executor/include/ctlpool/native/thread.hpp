@@ -1,0 +1,150 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <new>
+#include <string>
+#include <thread>
+#include <utility>
+
+#include "ctlpool/errors.hpp"
+#include "ctlpool/native/parker.hpp"
+#include "ctlpool/task.hpp"
+
+namespace ctlpool::native {
+
+/// Shows the name in debuggers and in `top`, where <thread> declares Linux's call for that. The
+/// empty pack puts off the look-up of both functions, so elsewhere this compiles to nothing.
+template <class... None> void show_thread_name(const std::string& name, None... none) {
+  if constexpr (requires { pthread_setname_np(pthread_self(none...), name.c_str()); }) {
+    std::array<char, 16> shown{};
+    constexpr std::size_t head = 8;
+    constexpr std::size_t tail = 6; // tells one pool's threads apart
+    if (name.copy(shown.data(), shown.size() - 1) < name.size()) {
+      shown[head] = '~';
+      name.copy(&shown[head + 1], tail, name.size() - tail);
+    }
+    pthread_setname_np(pthread_self(none...), shown.data());
+  }
+}
+
+template <class Primitives> class ThreadGroup;
+
+/// A thread with a name and an interrupt flag. A ThreadGroup starts it.
+template <class Primitives> class Thread {
+public:
+  explicit Thread(Task body, std::string name = {})
+      : body_(std::move(body)), name_(std::move(name)) {}
+
+  static Thread& current() { return calling != nullptr ? *calling : adopt_calling_thread(); }
+  static bool interrupted() { return current().parker_.clear_interrupt(); }
+
+  void interrupt() { parker_.interrupt(); }
+  [[nodiscard]] bool is_interrupted() const { return parker_.is_interrupted(); }
+
+  /// Empty for a thread that no pool started.
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+private:
+  friend Primitives;
+  friend ThreadGroup<Primitives>;
+
+  /// The object owns no memory and is never destroyed, since the destructor of a global pool needs
+  /// it after those of the thread-local variables have run.
+  static Thread& adopt_calling_thread() {
+    alignas(Thread) thread_local std::array<std::byte, sizeof(Thread)> storage;
+    calling = new (storage.data()) Thread(Task());
+    return *calling;
+  }
+
+  void run() {
+    calling = this;
+    show_thread_name(name_);
+    try {
+      std::exchange(body_, {})();
+    } catch (...) {
+      print_uncaught(std::current_exception());
+    }
+  }
+
+  // One for the whole program, even among shared libraries that hide their symbols.
+  [[gnu::visibility("default")]] static inline thread_local Thread* calling = nullptr;
+
+  Task body_;
+  std::string name_;
+  Parker<Primitives> parker_;
+  const ThreadGroup<Primitives>* group_ = nullptr;
+  std::thread handle_; // under the group's mutex_ until the thread has ended
+};
+
+/// Each thread that ends joins the one that ended before it. So at most one waits to be reclaimed,
+/// and whoever joins that one has joined them all.
+template <class Primitives> class ThreadGroup {
+  using Member = Thread<Primitives>;
+
+public:
+  ThreadGroup() = default;
+  ThreadGroup(const ThreadGroup&) = delete;
+  ThreadGroup& operator=(const ThreadGroup&) = delete;
+  ~ThreadGroup() { join_all(); }
+
+  bool start(std::unique_ptr<Member>& thread) noexcept {
+    const std::lock_guard lock(mutex_);
+    try {
+      if (thread->name_.empty()) thread->name_ = next_name();
+      thread->group_ = this;
+      thread->handle_ = std::thread([this, member = thread.get()] {
+        member->run();
+        retire(std::unique_ptr<Member>(member));
+      });
+    } catch (...) { // out of threads or out of memory
+      return false;
+    }
+    static_cast<void>(thread.release()); // it owns itself until it retires
+    ++running_;
+    return true;
+  }
+
+  [[nodiscard]] bool contains_current() const { return Member::current().group_ == this; }
+
+  void join_all() {
+    const std::lock_guard one_at_a_time(joining_);
+    while (const std::unique_ptr<Member> last = await_last()) last->handle_.join();
+  }
+
+private:
+  std::string next_name() {
+    return "pool-" + std::to_string(number_) + "-thread-" + std::to_string(++named_);
+  }
+
+  void retire(std::unique_ptr<Member> member) {
+    std::unique_lock lock(mutex_);
+    const std::unique_ptr<Member> previous = std::exchange(last_ended_, std::move(member));
+    if (--running_ == 0) all_ended_.notify_one();
+    lock.unlock();
+    if (previous) previous->handle_.join();
+  }
+
+  std::unique_ptr<Member> await_last() {
+    std::unique_lock lock(mutex_);
+    all_ended_.wait(lock, [this] { return running_ == 0; });
+    return std::move(last_ended_);
+  }
+
+  [[gnu::visibility("default")]] static inline std::atomic<std::uint64_t> groups_made{0};
+
+  const std::uint64_t number_ = ++groups_made;
+  std::mutex joining_;
+  std::mutex mutex_;
+  std::condition_variable all_ended_;
+  std::size_t running_ = 0;            // under mutex_
+  std::uint64_t named_ = 0;            // under mutex_
+  std::unique_ptr<Member> last_ended_; // under mutex_
+};
+
+} // namespace ctlpool::native

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+
+#include "ctlpool/native/parker.hpp"
+#include "ctlpool/native/primitives.hpp"
+#include "ctlpool/native/thread.hpp"
+#include "ctlpool/shim.hpp"
+
+namespace ctlpool {
+
+/// The shim for real threads. All of the executor's spinning happens here, within the bounds that
+/// `Spinning` sets, and every atomic operation is sequentially consistent.
+template <class Spinning> struct BasicNativeShim {
+  template <class T> using Atomic = native::Atomic<T, Spinning>;
+  using Mutex = native::BackoffMutex<std::mutex, Spinning>;
+  using RecursiveMutex = native::BackoffMutex<std::recursive_mutex, Spinning>;
+  using Condition = native::Condition<BasicNativeShim>;
+  using Thread = native::Thread<BasicNativeShim>;
+  using ThreadGroup = native::ThreadGroup<BasicNativeShim>;
+  using Deadline = native::Deadline;
+
+  static Deadline deadline_after(Duration time) {
+    if (time == forever) return native::never;
+    if (time.count() <= 0) return Deadline::min();
+    const Deadline now = native::Clock::now();
+    return time < native::never - now ? now + time : native::never;
+  }
+
+  static bool has_passed(Deadline deadline) {
+    return deadline != native::never && deadline <= native::Clock::now();
+  }
+
+  /// Each thread draws ids from a block of its own, so that producers share no counter.
+  static TaskId unique_id() {
+    constexpr std::uint64_t block = 1 << 16;
+    thread_local std::uint64_t next = 0;
+    if (next % block == 0) next = ++id_blocks_drawn * block;
+    return TaskId{next++};
+  }
+
+  // What native::Parker and native::Condition need besides.
+  using Semaphore = native::Semaphore;
+  static native::Parker<BasicNativeShim>& current_parker() { return Thread::current().parker_; }
+  template <class Ready> static bool spin_until(Ready ready) {
+    return native::poll(Spinning::wait_polls, Spinning::wait_pause, ready);
+  }
+
+private:
+  [[gnu::visibility("default")]] static inline std::atomic<std::uint64_t> id_blocks_drawn{0};
+};
+
+struct NativeShim : BasicNativeShim<native::DefaultSpinning> {};
+
+} // namespace ctlpool
