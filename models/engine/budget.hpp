@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "engine/engine.hpp"
+
+namespace ctlpool::engine {
+
+/// Tells a search when time, memory or the user has ended it, and reports its progress.
+/// It allocates nothing itself.
+class Budget {
+public:
+  /// Starts the clock. The settings must outlive the budget.
+  explicit Budget(const Settings& settings);
+
+  /// Whether the search must stop. It costs one read of a coarse clock, so call it often.
+  bool spent(std::uint64_t states) {
+    const double now = seconds();
+    if (now >= next_look_) look(now, states);
+    return !limit_.empty();
+  }
+
+  /// Whether `bytes` more would stay within the memory limit. If not, the budget is spent.
+  bool affords(std::size_t bytes);
+
+  /// What ran out, as the phrase for Exploration::limit; empty until then.
+  [[nodiscard]] std::string_view limit() const { return limit_; }
+
+  [[nodiscard]] double seconds() const;
+
+private:
+  void look(double now, std::uint64_t states);
+
+  const Settings& settings_;
+  double start_;
+  double next_look_ = 0;
+  double next_report_;
+  std::string_view limit_;
+};
+
+/// The resident size of this process.
+std::size_t resident_bytes();
+
+} // namespace ctlpool::engine
