@@ -1,0 +1,253 @@
+#include "scenario/scripts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <deque>
+#include <iterator>
+#include <sstream>
+#include <utility>
+
+namespace ctlpool::scenario {
+namespace {
+
+constexpr std::size_t longest_name = 32;
+constexpr auto switch_names = std::to_array<std::string_view>({"off", "on"});
+
+constexpr bool hands_over(Action action) {
+  return action == Action::execute || action == Action::submit;
+}
+constexpr bool needs_a_future(Action action) {
+  return action == Action::get || action == Action::cancel || action == Action::cancel_interrupt;
+}
+constexpr bool takes_a_size(Action action) {
+  return action == Action::set_core || action == Action::set_max;
+}
+
+/// Empty for a step that takes no argument.
+constexpr std::string_view argument_of(Action action) {
+  if (names_a_task(action)) return "one task name";
+  if (names_a_gate(action)) return "one gate name";
+  if (takes_a_size(action)) return "one number";
+  return action == Action::core_timeout ? "on or off" : "";
+}
+
+void check_name(std::string_view name, Place place) {
+  const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
+  if (name.empty() || name.size() > longest_name || !std::ranges::all_of(name, fits))
+    throw InputError(place, fmt::format("{} is not a name: use 1 to {} of A-Z, a-z, 0-9, _ and -",
+                                        quote(name), longest_name));
+}
+
+void check_count(std::size_t count, std::size_t limit, std::string_view things, Place place) {
+  if (count > limit)
+    throw InputError(place, fmt::format("too many {}: the limit is {}", things, limit));
+}
+
+int read_size(std::string_view word, Place place) {
+  int size = -1;
+  const char* const end = word.data() + word.size();
+  if (std::from_chars(word.data(), end, size).ptr != end || size < 0 || size > max_pool_size)
+    throw InputError(place,
+                     fmt::format("{} is not a number from 0 to {}", quote(word), max_pool_size));
+  return size;
+}
+
+/// A step whose task or gate is still known by name.
+struct Line {
+  Step step;
+  std::string name;
+  Place place;
+};
+
+Line read_step(const WrittenStep& written) {
+  const Place place = written.place;
+  std::istringstream stream(written.text);
+  const std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};
+  if (words.empty()) throw InputError(place, "a step is empty");
+  const auto action = static_cast<Action>(require_keyword("step", words[0], action_names, place));
+  const std::string_view wanted = argument_of(action);
+  if (words.size() != (wanted.empty() ? 1U : 2U))
+    throw InputError(place, fmt::format("{}: '{}' takes {}", quote(written.text), name_of(action),
+                                        wanted.empty() ? "no argument" : wanted));
+  Line line{{action}, {}, place};
+  if (takes_a_size(action)) {
+    line.step.argument = read_size(words[1], place);
+  } else if (action == Action::core_timeout) {
+    line.step.argument = static_cast<int>(require_keyword("value", words[1], switch_names, place));
+  } else if (!wanted.empty()) {
+    check_name(words[1], place);
+    line.name = words[1];
+  }
+  return line;
+}
+
+using Lines = std::vector<Line>;
+
+Lines read_script(const WrittenScript& script) {
+  check_name(script.name, script.place);
+  check_count(script.steps.size(), max_steps_in_a_script, "steps in one script", script.place);
+  Lines lines;
+  for (const WrittenStep& step : script.steps) {
+    if (!lines.empty() && lines.back().step.action == Action::raise)
+      throw InputError(step.place, quote(step.text) + " comes after 'throw' and would never run");
+    lines.push_back(read_step(step));
+  }
+  return lines;
+}
+
+/// Turns names into indices, and refuses scripts that cannot mean what their writer meant.
+class Linker {
+public:
+  Linker(const std::vector<WrittenScript>& clients, const std::vector<WrittenScript>& tasks,
+         Scenario& scenario)
+      : written_tasks_(tasks), scenario_(scenario) {
+    for (const WrittenScript& client : clients) add_client(client);
+  }
+
+  void link() {
+    number_tasks();
+    for (const WrittenScript& task : written_tasks_) require_task(scenario_, task.name, task.place);
+    for (std::size_t script = 0; script < scripts_.size(); ++script) resolve(script);
+    check_gates();
+    check_futures_can_exist();
+  }
+
+private:
+  const std::vector<WrittenScript>& written_tasks_;
+  Scenario& scenario_;
+  std::deque<Lines> scripts_;      // the clients', then the tasks'; references survive growth
+  std::vector<Line> hand_overs_{}; // by task
+
+  void add_client(const WrittenScript& client) {
+    check_count(scripts_.size() + 1, max_clients, "clients", client.place);
+    if (client.name == "main" || client.name.starts_with("worker-"))
+      throw InputError(client.place, quote(client.name) + " is how traces name another thread");
+    scripts_.push_back(read_script(client));
+    scenario_.clients.push_back({client.name});
+  }
+
+  void number_tasks() {
+    // NOLINTNEXTLINE(modernize-loop-convert): add_task appends to scripts_
+    for (std::size_t script = 0; script < scripts_.size(); ++script) {
+      for (const Line& line : scripts_[script]) {
+        if (hands_over(line.step.action)) add_task(line);
+      }
+    }
+  }
+
+  void add_task(const Line& line) {
+    if (const auto first = std::ranges::find(hand_overs_, line.name, &Line::name);
+        first != hand_overs_.end())
+      throw InputError(line.place, fmt::format("task '{}' is handed to the pool twice, first on "
+                                               "line {}; give each task its own name",
+                                               line.name, first->place.line));
+    check_count(hand_overs_.size() + 1, max_tasks, "tasks", line.place);
+    hand_overs_.push_back(line);
+    scenario_.tasks.push_back({line.name});
+    const auto body = std::ranges::find(written_tasks_, line.name, &WrittenScript::name);
+    scripts_.push_back(body == written_tasks_.end() ? Lines{} : read_script(*body));
+  }
+
+  void resolve(std::size_t script) {
+    const std::size_t clients = scenario_.clients.size();
+    Script& linked =
+        script < clients ? scenario_.clients[script] : scenario_.tasks[script - clients];
+    for (Line& line : scripts_[script]) {
+      if (names_a_task(line.step.action)) line.step.argument = task_of(line);
+      if (names_a_gate(line.step.action)) line.step.argument = gate_of(line);
+      linked.steps.push_back(line.step);
+    }
+  }
+
+  [[nodiscard]] int task_of(const Line& line) const {
+    const std::size_t task = require_task(scenario_, line.name, line.place);
+    if (needs_a_future(line.step.action) && hand_overs_[task].step.action != Action::submit)
+      throw InputError(line.place,
+                       fmt::format("'{0} {1}' needs a future: write 'submit {1}' for 'execute {1}'",
+                                   name_of(line.step.action), line.name));
+    return static_cast<int>(task);
+  }
+
+  int gate_of(const Line& line) {
+    std::vector<std::string>& gates = scenario_.gates;
+    const auto gate = static_cast<int>(std::ranges::find(gates, line.name) - gates.begin());
+    if (gate == std::ssize(gates)) gates.push_back(line.name);
+    check_count(gates.size(), max_gates, "gates", line.place);
+    return gate;
+  }
+
+  [[nodiscard]] const Line* find_line(Step step) const {
+    for (const Lines& lines : scripts_) {
+      const auto found = std::ranges::find(lines, step, &Line::step);
+      if (found != lines.end()) return &*found;
+    }
+    return nullptr;
+  }
+
+  /// A gate may stay shut on purpose, but beside one that nobody waits for it is a slip.
+  void check_gates() const {
+    const Line* never_opened = nullptr;
+    const Line* never_awaited = nullptr;
+    for (int gate = 0; gate < std::ssize(scenario_.gates); ++gate) {
+      const Line* const open = find_line({Action::open, gate});
+      const Line* const wait = find_line({Action::wait, gate});
+      if (open == nullptr) never_opened = wait;
+      if (wait == nullptr) never_awaited = open;
+    }
+    if (never_opened != nullptr && never_awaited != nullptr)
+      throw InputError(never_opened->place,
+                       fmt::format("nobody opens gate '{}'; did you mean '{}', which nobody waits "
+                                   "for?",
+                                   never_opened->name, never_awaited->name));
+  }
+
+  /// Runs all scripts as far as they go when only a missing future holds a step up.
+  void check_futures_can_exist() const {
+    const std::size_t clients = scenario_.clients.size();
+    std::vector<bool> started(scripts_.size());
+    std::fill_n(started.begin(), clients, true);
+    std::vector<std::size_t> next(scripts_.size());
+    const auto can_step = [&](std::size_t script) {
+      return started[script] && next[script] < scripts_[script].size();
+    };
+    for (bool moved = true; std::exchange(moved, false);) {
+      for (std::size_t script = 0; script < scripts_.size(); ++script) {
+        for (; can_step(script); ++next[script], moved = true) {
+          const Step step = scripts_[script][next[script]].step;
+          const std::size_t task = clients + static_cast<std::size_t>(step.argument);
+          if (needs_a_future(step.action) && !started[task]) break;
+          if (hands_over(step.action)) started[task] = true;
+        }
+      }
+    }
+    for (std::size_t script = 0; script < scripts_.size(); ++script) {
+      if (!can_step(script)) continue;
+      const Line& line = scripts_[script][next[script]];
+      throw InputError(line.place, fmt::format("'{0} {1}' can only come before 'submit {1}', and "
+                                               "would wait for it forever",
+                                               name_of(line.step.action), line.name));
+    }
+  }
+};
+
+} // namespace
+
+std::size_t require_task(const Scenario& scenario, std::string_view name, Place place) {
+  std::vector<std::string_view> names;
+  for (const Script& task : scenario.tasks) {
+    if (task.name == name) return names.size();
+    names.emplace_back(task.name);
+  }
+  throw InputError(place, "no step that can run executes or submits the " +
+                              describe_unknown("task", name, names));
+}
+
+void link_scripts(const std::vector<WrittenScript>& clients,
+                  const std::vector<WrittenScript>& tasks, Scenario& scenario) {
+  Linker(clients, tasks, scenario).link();
+}
+
+} // namespace ctlpool::scenario

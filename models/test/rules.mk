@@ -1,0 +1,15 @@
+# Every models/test/*.cpp goes into one program. `make test-models ONLY=ParserTest` runs one suite.
+.PHONY: test-models
+
+MODEL_TEST_SOURCES := $(wildcard models/test/*.cpp)
+MODEL_TEST_LIBRARIES += -lcppunit
+
+# Unoptimised tests compile faster.
+FLAGS_models/test/ += -O0
+
+$(BUILD)/test-models: $$(call objects_of,$$(MODEL_TEST_SOURCES) $$(PROGRAM_SOURCES))
+	$(CLANG) -pthread -rdynamic $(filter %.o,$^) $(PROGRAM_LIBRARIES) $(MODEL_TEST_LIBRARIES) -o $@
+
+test: test-models
+test-models: $(BUILD)/test-models
+	$(BUILD)/test-models $(ONLY)
