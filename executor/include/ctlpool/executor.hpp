@@ -1,32 +1,36 @@
 #pragma once
 
-#include <concepts>
+#include <cstdint>
 #include <memory>
 #include <stdexcept>
-#include <stop_token>
+#include <string>
 #include <thread>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "ctlpool/future.hpp"
+#include "ctlpool/invoke.hpp"
 #include "ctlpool/pool.hpp"
+#include "ctlpool/submission.hpp"
 
 namespace ctlpool {
 
-template <class F>
-concept TakesStopToken = std::invocable<std::decay_t<F>&, std::stop_token>;
-
-template <class F>
-using ResultOf = typename std::conditional_t<TakesStopToken<F>,
-                                             std::invoke_result<std::decay_t<F>&, std::stop_token>,
-                                             std::invoke_result<std::decay_t<F>&>>::type;
+/// One line for a log, such as "RUNNING, 2 threads, 1 active, 0 queued, 7 completed".
+template <class Shim> std::string to_string(BasicPool<Shim>& pool) {
+  const Statistics counted = pool.statistics();
+  return std::string(run_state_name(pool.ctl())) + ", " + std::to_string(counted.pool_size) +
+         (counted.pool_size == 1 ? " thread, " : " threads, ") +
+         std::to_string(counted.active_count) + " active, " +
+         std::to_string(counted.queued_task_count) + " queued, " +
+         std::to_string(counted.completed_task_count) + " completed";
+}
 
 /// Owns a pool, turns callables into tasks and futures, and closes the pool when it is destroyed.
 template <class Shim> class BasicThreadPoolExecutor {
 public:
   using Pool = BasicPool<Shim>;
   using Options = BasicOptions<Shim>;
+  using ThreadFactory = typename Options::ThreadFactory;
+  using RejectionHandler = typename Options::RejectionHandler;
   template <class Result> using Future = BasicFuture<Shim, Result>;
 
   explicit BasicThreadPoolExecutor(Options options)
@@ -43,30 +47,35 @@ public:
     else pool_->close();
   }
 
+  // ---- Submission
+
   /// Returns the id that remove() takes. A stop token is stopped by shutdown_now().
-  template <class F> TaskId execute(F&& function) {
-    Task task = make_task(std::forward<F>(function));
+  template <Callable F> TaskId execute(F&& function) {
+    Task task = detail::make_task(pool(), std::forward<F>(function));
     const TaskId id = task.identify<Shim>();
     pool().execute(std::move(task));
     return id;
   }
 
   /// A stop token is stopped by shutdown_now() and by the future's cancel(true).
-  template <class F> Future<ResultOf<F>> submit(F&& function) {
-    detail::require_callable<std::decay_t<F>>(function);
-    if constexpr (TakesStopToken<F>) {
-      const std::stop_source source;
-      auto linked = [source, pool_token = pool().stop_token(),
-                     function = std::forward<F>(function)]() mutable -> ResultOf<F> {
-        const std::stop_callback relay(pool_token, [&source] { source.request_stop(); });
-        return function(source.get_token());
-      };
-      return submit_with<ResultOf<F>>(std::move(linked), source);
-    } else {
-      return submit_with<ResultOf<F>>(std::forward<F>(function),
-                                      std::stop_source(std::nostopstate));
-    }
+  template <Callable F> Future<ResultOf<F>> submit(F&& function) {
+    auto submission = detail::make_submission(pool(), std::forward<F>(function));
+    pool().execute(std::move(submission.task));
+    return std::move(submission.future);
   }
+
+  /// Returns a future for each function, in order and all done: at the time-out by being cancelled.
+  template <CallableRange R>
+  std::vector<Future<ResultOfEach<R>>> invoke_all(R&& functions, Duration timeout = forever) {
+    return detail::Batch<Shim, ResultOfEach<R>>(pool(), std::forward<R>(functions), timeout).all();
+  }
+
+  /// Returns the first result and cancels the rest. If all fail, throws what the last one threw.
+  template <CallableRange R> ResultOfEach<R> invoke_any(R&& functions, Duration timeout = forever) {
+    return detail::Batch<Shim, ResultOfEach<R>>(pool(), std::forward<R>(functions), timeout).any();
+  }
+
+  // ---- Shutdown
 
   void shutdown() { pool().shutdown(); }
   std::vector<Task> shutdown_now() { return pool().shutdown_now(); }
@@ -76,29 +85,62 @@ public:
   [[nodiscard]] bool is_terminating() const { return pool().is_terminating(); }
   [[nodiscard]] bool is_terminated() const { return pool().is_terminated(); }
 
+  // ---- Settings
+
+  [[nodiscard]] ThreadFactory thread_factory() const { return pool().thread_factory(); }
+  void set_thread_factory(ThreadFactory factory) { pool().set_thread_factory(std::move(factory)); }
+
+  [[nodiscard]] RejectionHandler rejection_handler() const { return pool().rejection_handler(); }
+  void set_rejection_handler(RejectionHandler handler) {
+    pool().set_rejection_handler(std::move(handler));
+  }
+
+  [[nodiscard]] int core_pool_size() const { return pool().core_pool_size(); }
+  void set_core_pool_size(int size) { pool().set_core_pool_size(size); }
+  bool prestart_core_thread() { return pool().prestart_core_thread(); }
+  int prestart_all_core_threads() { return pool().prestart_all_core_threads(); }
+
+  [[nodiscard]] bool allows_core_thread_time_out() const {
+    return pool().allows_core_thread_time_out();
+  }
+  void allow_core_thread_time_out(bool allow) { pool().allow_core_thread_time_out(allow); }
+
+  [[nodiscard]] int maximum_pool_size() const { return pool().maximum_pool_size(); }
+  void set_maximum_pool_size(int size) { pool().set_maximum_pool_size(size); }
+
+  [[nodiscard]] Duration keep_alive_time() const { return pool().keep_alive_time(); }
+  void set_keep_alive_time(Duration time) { pool().set_keep_alive_time(time); }
+
+  // ---- The queue
+
+  [[nodiscard]] WorkQueue& queue() const { return pool().queue(); }
+  bool remove(TaskId id) { return pool().remove(id); }
+  void purge() { pool().purge(); }
+
+  // ---- Statistics
+
+  [[nodiscard]] Statistics statistics() const { return pool().statistics(); }
+  [[nodiscard]] int pool_size() const { return statistics().pool_size; }
+  [[nodiscard]] int active_count() const { return statistics().active_count; }
+  [[nodiscard]] int largest_pool_size() const { return statistics().largest_pool_size; }
+  [[nodiscard]] std::uint64_t completed_task_count() const {
+    return statistics().completed_task_count;
+  }
+  /// The tasks that are completed, running or queued.
+  [[nodiscard]] std::uint64_t task_count() const {
+    const Statistics counted = statistics();
+    return counted.completed_task_count + static_cast<std::uint64_t>(counted.active_count) +
+           counted.queued_task_count;
+  }
+  [[nodiscard]] std::string to_string() const { return ctlpool::to_string(pool()); }
+
+  /// What a rejection handler is given. Its address does not change when the executor moves.
   [[nodiscard]] Pool& pool() const {
     if (!pool_) throw std::logic_error("ctlpool: the executor has been moved from");
     return *pool_;
   }
 
 private:
-  template <class F> Task make_task(F&& function) {
-    if constexpr (TakesStopToken<F>) {
-      detail::require_callable<std::decay_t<F>>(function);
-      return [token = pool().stop_token(), function = std::forward<F>(function)]() mutable {
-        function(token);
-      };
-    } else {
-      return Task(std::forward<F>(function));
-    }
-  }
-
-  template <class Result, class F> Future<Result> submit_with(F function, std::stop_source source) {
-    auto shared = std::make_shared<FutureTask<Shim, Result>>(std::move(source));
-    const TaskId id = execute(detail::FutureRunner<Shim, Result, F>(shared, std::move(function)));
-    return {std::move(shared), id};
-  }
-
   /// A worker can neither join itself nor throw from a destructor. So the pool outlives this
   /// object, on a thread that closes it, and the exception goes to the pool's handler.
   void close_elsewhere() noexcept {

@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <stdexcept>
-#include <stop_token>
 #include <type_traits>
 #include <utility>
 
@@ -14,32 +13,11 @@ namespace detail {
 
 // A container claims to be copyable whatever it holds, so ask its elements too.
 template <class T> constexpr bool is_copyable() {
-  if constexpr (requires { requires !std::is_same_v<T, typename T::value_type>; })
+  if constexpr (!std::is_trivially_copyable_v<T> &&
+                requires { requires !std::is_same_v<T, typename T::value_type>; })
     return std::is_copy_constructible_v<T> && is_copyable<typename T::value_type>();
   else return std::is_copy_constructible_v<T>;
 }
-
-/// The task's end of a future. Whatever becomes of the task, the future completes.
-template <class Shim, class Result, class F> class FutureRunner {
-public:
-  FutureRunner(std::shared_ptr<FutureTask<Shim, Result>> shared, F function)
-      : shared_(std::move(shared)), function_(std::move(function)) {}
-  FutureRunner(FutureRunner&&) noexcept(std::is_nothrow_move_constructible_v<F>) = default;
-  FutureRunner& operator=(FutureRunner&&) = delete;
-  ~FutureRunner() {
-    // Departure 2: in Java, whoever waits for a task that was dropped waits forever.
-    if (shared_) shared_->abandon();
-  }
-
-  void operator()() {
-    if (const auto shared = std::move(shared_)) shared->run(function_);
-  }
-  [[nodiscard]] bool future_is_cancelled() const { return shared_ && shared_->is_cancelled(); }
-
-private:
-  std::shared_ptr<FutureTask<Shim, Result>> shared_;
-  F function_;
-};
 
 } // namespace detail
 
