@@ -79,6 +79,12 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit) {
   return text;
 }
 
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(text.size(), line.size() + 1));
+  return line;
+}
+
 std::string quote(std::string_view word) {
   std::string text(word.substr(0, longest_quote));
   std::ranges::replace_if(text, [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');

@@ -30,6 +30,9 @@ public:
 /// The file's bytes. Throws InputError if it cannot be read or holds more than `limit`.
 std::string read_file(const std::filesystem::path& path, std::size_t limit);
 
+/// Removes the first line from `text`, and returns it without its line feed.
+std::string_view take_line(std::string_view& text);
+
 /// A user's word for a message: in quotes, cut short, and without control characters.
 std::string quote(std::string_view word);
 

@@ -182,8 +182,7 @@ Expectation read_expectation(const Field& table, const Scenario& scenario) {
 void check_nesting(std::string_view text, Place place) {
   std::size_t dots = 0;
   for (place.line = 1; !text.empty(); ++place.line) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    const std::string_view line = take_line(text);
     const std::size_t comment = line.find('#');
     const bool surely_a_comment = line.find_first_of("\"'") > comment;
     dots += static_cast<std::size_t>(

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "builder/layout.hpp"
+
+namespace ctlpool::builder {
+
+struct Unit {
+  std::string source;
+  std::vector<std::string> flags{};
+};
+
+/// How to make one shared object. The compiler runs in `folder`. Only what the recipe spells out
+/// goes into the cache's key, so a model whose paths are relative survives a move of the folder.
+struct Recipe {
+  std::string name; // for messages: "the cached model of jdk"
+  std::filesystem::path folder;
+  std::vector<Unit> units{};
+  std::vector<std::string> link_flags{};
+  bool with_pass = false;
+  std::vector<std::string> other_inputs{}; // besides sources and headers: response files
+};
+
+/// The shared object, from the cache unless the recipe, the compiler, the pass or the contents of
+/// a source or header have changed. Any number of processes may ask at once, and one compiles.
+/// Throws std::runtime_error with the compiler's message.
+std::filesystem::path compile(const Recipe& recipe, const Layout& layout);
+
+} // namespace ctlpool::builder

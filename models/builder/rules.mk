@@ -1,0 +1,20 @@
+PROGRAM_SOURCES += $(wildcard models/builder/*.cpp)
+PROGRAM_LIBRARIES += -lxxhash
+
+# The program compiles models from the sources that it finds beside itself: see layout.hpp.
+SOURCE_LINKS := $(addprefix $(BUILD)/source/,executor/include models)
+MODEL_INPUTS := $(SOURCE_LINKS) $(if $(wildcard models/pass/rules.mk),$(BUILD)/ctlpool-pass.so)
+
+$(SOURCE_LINKS): $(BUILD)/source/%:
+	@mkdir -p $(@D)
+	ln -sfnr $* $@
+
+$(BUILD)/ctlpool $(BUILD)/test-models: | $(MODEL_INPUTS)
+
+# The program knows when a model is out of date, so make always asks it.
+FAMILIES := $(basename $(notdir $(wildcard models/check/modules/*.flags)))
+.PHONY: $(addprefix model-,$(FAMILIES))
+all: $(addprefix model-,$(FAMILIES))
+
+$(addprefix model-,$(FAMILIES)): model-%: $(BUILD)/ctlpool | $(MODEL_INPUTS)
+	@$(BUILD)/ctlpool build --engine $(*:relacy=relacy-full) >/dev/null

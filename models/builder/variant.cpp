@@ -1,0 +1,120 @@
+#include "builder/variant.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "builder/compile.hpp"
+#include "builder/digest.hpp"
+#include "builder/system.hpp"
+#include "scenario/input.hpp"
+
+namespace ctlpool::builder {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t max_patch_bytes = std::size_t{4} << 20U;
+constexpr std::string_view headers = "executor/include";
+
+std::set<fs::path> entries_of(const fs::path& folder) {
+  std::error_code absent;
+  return {fs::directory_iterator(folder, absent), {}};
+}
+
+std::vector<Variant> all_variants(const Layout& layout) {
+  std::vector<Variant> variants(1);
+  for (const fs::path& file : entries_of(layout.source() / "models/variants")) {
+    if (file.extension() == ".patch") variants.push_back({file.stem(), {file}});
+  }
+  for (const fs::path& folder : entries_of(layout.source() / "models/races")) {
+    Variant race{folder.filename()};
+    if (fs::exists(folder / "change.patch")) race.patches = {folder / "change.patch"};
+    if (fs::exists(folder / "extension.hpp")) race.extension = folder / "extension.hpp";
+    if (!race.patches.empty() || race.extension) variants.push_back(race);
+  }
+  return variants;
+}
+
+Digest digest_of_headers(const fs::path& tree) {
+  const fs::path root = tree / headers;
+  Digest digest;
+  for (const fs::path& file : std::set<fs::path>{fs::recursive_directory_iterator(root), {}})
+    digest.add(file.native().substr(root.native().size())).add_file(file);
+  return digest;
+}
+
+void apply(const fs::path& patch, const std::string& text, const fs::path& tree) {
+  const std::string before = digest_of_headers(tree).hex();
+  write_atomically(tree / "change.patch", text);
+  run_tool({"patch", "--strip=1", "--fuzz=0", "--force", "--no-backup-if-mismatch",
+            "--reject-file=-", "--input=change.patch"},
+           tree, patch.string() + " does not apply to the executor:");
+  // Otherwise the reference would be verified under the patch's name.
+  if (digest_of_headers(tree).hex() == before)
+    throw std::runtime_error(fmt::format("{} changes nothing under {}", patch.string(), headers));
+}
+
+std::string_view family_of(check::EngineKind engine) {
+  const std::string_view name = name_of(engine);
+  return name.substr(0, name.find('-'));
+}
+
+} // namespace
+
+std::vector<std::string> variant_names(const Layout& layout) {
+  std::vector<std::string> names;
+  for (const Variant& variant : all_variants(layout)) names.push_back(variant.name);
+  return names;
+}
+
+Variant find_variant(std::string_view name, const Layout& layout) {
+  if (name == Variant().name) return {};
+  const std::vector<Variant> variants = all_variants(layout);
+  std::vector<std::string_view> names;
+  for (const Variant& variant : variants) names.emplace_back(variant.name);
+  return variants[scenario::require_keyword("variant", name, names, {"--variant"})];
+}
+
+fs::path patched_tree(const Variant& variant, const Layout& layout) {
+  if (variant.patches.empty()) return layout.source();
+  Digest digest = digest_of_headers(layout.source());
+  std::vector<std::string> texts; // read once, since a patch may come through a pipe
+  for (const fs::path& patch : variant.patches)
+    digest.add(texts.emplace_back(scenario::read_file(patch, max_patch_bytes)));
+  fs::path tree = layout.cache / digest.hex();
+  if (fs::exists(tree)) return tree;
+
+  layout.create_cache();
+  const ScratchFolder scratch(layout.cache);
+  const fs::path draft = scratch.path() / "tree";
+  fs::create_directories(draft / headers);
+  fs::copy(layout.source() / headers / "", draft / headers, fs::copy_options::recursive);
+  for (std::size_t i = 0; i < texts.size(); ++i) apply(variant.patches[i], texts[i], draft);
+  std::error_code error;
+  fs::rename(draft, tree, error);
+  if (!fs::exists(tree)) throw fs::filesystem_error("cannot keep the patched headers", tree, error);
+  return tree; // ours, or that of a builder who was quicker
+}
+
+fs::path build_model(const Variant& variant, check::EngineKind engine, const Layout& layout) {
+  const std::string_view family = family_of(engine);
+  const std::string stem = fmt::format("models/check/modules/{}", family);
+  const fs::path include =
+      variant.patches.empty() ? fs::path(headers) : patched_tree(variant, layout) / headers;
+  Unit unit{stem + ".cpp",
+            {"-std=c++20", "-fdebug-compilation-dir=.", "-I" + include.string(), "-Imodels",
+             "@" + stem + ".flags"}};
+  if (variant.extension)
+    unit.flags.push_back(
+        fmt::format("-DCTLPOOL_EXTENSION=\"{}\"", fs::absolute(*variant.extension).string()));
+  return compile({.name = fmt::format("the {} model of {}", family, variant.name),
+                  .folder = layout.source(),
+                  .units = {unit},
+                  .link_flags = {"@" + stem + ".flags"},
+                  .with_pass = engine == check::EngineKind::cached,
+                  .other_inputs = {stem + ".flags"}},
+                 layout);
+}
+
+} // namespace ctlpool::builder

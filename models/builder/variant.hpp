@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "builder/layout.hpp"
+#include "check/result.hpp"
+
+namespace ctlpool::builder {
+
+/// A changed executor.
+struct Variant {
+  std::string name = "reference";
+  std::vector<std::filesystem::path> patches{};     // -p1 from the repository's root, in order
+  std::optional<std::filesystem::path> extension{}; // a header with a user's queue or handler
+};
+
+/// "reference", then models/variants/NAME.patch, then the races in models/races/NAME/.
+std::vector<std::string> variant_names(const Layout& layout);
+
+/// Throws std::runtime_error, which suggests the nearest name.
+Variant find_variant(std::string_view name, const Layout& layout);
+
+/// The folder that holds the variant's executor/include. Throws if a patch does not apply.
+std::filesystem::path patched_tree(const Variant& variant, const Layout& layout);
+
+/// The shared object for check::Model. In its debug information, a relative path starts at
+/// Layout::source(). Throws std::runtime_error with the message of patch or of the compiler.
+std::filesystem::path build_model(const Variant& variant, check::EngineKind engine,
+                                  const Layout& layout);
+
+} // namespace ctlpool::builder

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "cli/machine.hpp"
+#include "cli/search_process.hpp"
+#include "report/record.hpp"
+
+namespace ctlpool::cli {
+
+/// One thing to check: a scenario, or a program.
+struct Job {
+  std::string name;
+  std::string file; // empty if it was generated
+  std::string variant;
+  check::EngineKind engine{};
+  Search search;
+  std::optional<scenario::Expectation> expect{};
+  std::string content{}; // shards merge only if theirs were the same
+};
+
+struct BatchSettings {
+  /// `jobs` searches run at once, or one with that many cores. Each gets the whole of the limits.
+  engine::Settings search{.jobs = usable_cores()};
+  report::Shard shard{}; // its index and count
+  double grace_seconds = 5;
+};
+
+/// Runs this shard's jobs, each in its own process, and delivers a record for each in the jobs'
+/// order. After Ctrl-C or SIGTERM the rest are incomplete. Shows progress on a terminal.
+void run_batch(std::span<const Job> jobs, const BatchSettings& settings,
+               const std::function<void(report::Record)>& deliver);
+
+} // namespace ctlpool::cli

@@ -1,0 +1,23 @@
+#include "cli/options.hpp"
+
+namespace ctlpool::cli {
+namespace {
+
+class Build final : public Command {
+public:
+  void declare(Syntax& syntax) override { model_.declare(syntax); }
+
+  int run() override {
+    const builder::Layout layout = builder::Layout::of_this_program();
+    print(builder::build_model(model_.variant(layout), model_.engine, layout).string() + "\n");
+    return report::exit_passed;
+  }
+
+private:
+  ModelOptions model_;
+};
+
+const bool registered = add_command<Build>("build", "Compile a model ahead of use; print its path");
+
+} // namespace
+} // namespace ctlpool::cli

@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "cli/files.hpp"
+#include "cli/options.hpp"
+#include "cli/reporter.hpp"
+#include "scenario/parser.hpp"
+
+namespace ctlpool::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t most_errors_shown = 20;
+
+struct ScenarioFile {
+  std::string path;
+  scenario::Scenario scenario;
+};
+
+/// Files of one name in several folders go by their paths.
+void tell_apart(std::vector<ScenarioFile>& files) {
+  std::map<std::string, int> uses;
+  for (const ScenarioFile& file : files) ++uses[file.scenario.name];
+  for (ScenarioFile& file : files) {
+    if (uses[file.scenario.name] > 1) file.scenario.name = fs::path(file.path).replace_extension();
+  }
+}
+
+class Check final : public Command {
+public:
+  void declare(Syntax& syntax) override {
+    syntax.arguments("PATH", /*required=*/true, paths_, "Scenario files, or folders of them");
+    model_.declare(syntax);
+    declare_search_options(syntax, settings_);
+    reporter_.declare(syntax);
+  }
+
+  int run() override {
+    const std::vector<Job> jobs = scenario_jobs();
+    if (settings_.shard.index > jobs.size()) complain("this shard has no scenario to check");
+    run_batch(jobs, settings_, [this](report::Record record) { reporter_.add(std::move(record)); });
+    return reporter_.finish();
+  }
+
+private:
+  std::vector<std::string> paths_;
+  ModelOptions model_;
+  BatchSettings settings_;
+  Reporter reporter_;
+
+  /// Reads them all before any search, so that a slip in the last costs no time.
+  [[nodiscard]] std::vector<ScenarioFile> read_scenarios() const {
+    std::vector<ScenarioFile> files;
+    std::set<std::string> seen;
+    std::size_t errors = 0;
+    for (const std::string& path : expand_folders(paths_, {".toml"})) {
+      if (!seen.insert(fs::path(path).lexically_normal()).second) continue;
+      try {
+        files.push_back({path, scenario::load(path)});
+      } catch (const scenario::InputError& error) {
+        if (++errors <= most_errors_shown) reporter_.refuse(error);
+      }
+    }
+    if (errors > 0)
+      throw std::runtime_error(
+          fmt::format("nothing was checked: {} of {} files cannot be used", errors, seen.size()));
+    tell_apart(files);
+    return files;
+  }
+
+  [[nodiscard]] std::vector<Job> scenario_jobs() const {
+    std::vector<ScenarioFile> files = read_scenarios();
+    const check::Model model = model_.load();
+    std::vector<Job> jobs;
+    for (ScenarioFile& file : files)
+      jobs.push_back(job_for(std::move(file.scenario), file.path, model, model_.engine));
+    return jobs;
+  }
+};
+
+const bool registered = add_command<Check>("check", "Check scenarios over their schedules");
+
+} // namespace
+} // namespace ctlpool::cli

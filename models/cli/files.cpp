@@ -1,0 +1,50 @@
+#include "cli/files.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "scenario/input.hpp"
+
+namespace ctlpool::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> files_in(const std::string& folder, scenario::Words extensions) try {
+  std::vector<std::string> files;
+  const auto options = fs::directory_options::follow_directory_symlink;
+  for (fs::recursive_directory_iterator entry(folder, options); entry != end(entry); ++entry) {
+    const fs::path& path = entry->path();
+    if (path.filename().native().starts_with('.')) entry.disable_recursion_pending();
+    else if (scenario::find_keyword(path.extension().native(), extensions) &&
+             !entry->is_directory())
+      files.push_back(path);
+  }
+  std::ranges::sort(files);
+  return files;
+} catch (const fs::filesystem_error& error) {
+  throw scenario::InputError({folder}, "cannot read all of this folder: " + error.code().message());
+}
+
+} // namespace
+
+std::vector<std::string> expand_folders(const std::vector<std::string>& paths,
+                                        const std::vector<std::string_view>& extensions) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    std::error_code left_to_the_reader;
+    if (!fs::is_directory(path, left_to_the_reader)) {
+      files.push_back(path);
+      continue;
+    }
+    const std::vector<std::string> found = files_in(path, extensions);
+    if (found.empty())
+      throw scenario::InputError({path}, fmt::format("no scenario found: the folder has no {} file",
+                                                     fmt::join(extensions, " or ")));
+    files.insert(files.end(), found.begin(), found.end());
+  }
+  return files;
+}
+
+} // namespace ctlpool::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ctlpool::cli {
+
+/// The paths in their order, with each folder replaced by the sorted files at any depth in it
+/// that have one of these lower-case extensions and are not hidden. Throws scenario::InputError for
+/// a folder that has none.
+std::vector<std::string> expand_folders(const std::vector<std::string>& paths,
+                                        const std::vector<std::string_view>& extensions);
+
+} // namespace ctlpool::cli

@@ -1,0 +1,109 @@
+#include "cli/options.hpp"
+
+#include <charconv>
+#include <limits>
+
+#include "scenario/parser.hpp"
+
+namespace ctlpool::cli {
+namespace {
+
+constexpr std::uint64_t any_number = std::numeric_limits<std::uint64_t>::max();
+constexpr std::uint64_t max_bound = 1000;
+constexpr std::uint64_t max_jobs = 512;
+constexpr std::uint64_t max_shards = 1'000'000;
+constexpr std::uint64_t max_mebibytes = std::uint64_t{1} << 30U;
+constexpr double max_seconds = 1e9;
+
+check::EngineKind engine_named(const std::string& word) {
+  if (const auto index = scenario::find_keyword(word, check::engine_names))
+    return static_cast<check::EngineKind>(*index);
+  throw std::runtime_error(scenario::describe_unknown("engine", word, check::engine_names));
+}
+
+double seconds_in(std::string_view word) {
+  double seconds = 0;
+  const bool is_number = std::from_chars(word.begin(), word.end(), seconds).ptr == word.end();
+  if (is_number && seconds > 0 && seconds <= max_seconds) return seconds;
+  throw std::runtime_error(scenario::quote(word) + " is not a number of seconds above 0");
+}
+
+report::Shard shard_in(std::string_view word) {
+  const std::size_t slash = word.find('/');
+  if (slash == std::string_view::npos)
+    throw std::runtime_error(scenario::quote(word) + " is not of the form I/N, such as 1/4");
+  const std::uint64_t count = whole_number(word.substr(slash + 1), 1, max_shards);
+  return {.index = whole_number(word.substr(0, slash), 1, count), .count = count};
+}
+
+} // namespace
+
+void ModelOptions::declare(Syntax& syntax) {
+  syntax.option("--variant", "NAME", store_text(variant_name),
+                "reference (default), jdk, jdk8, jdk7, or the name of a race");
+  syntax.option("--patch", "FILE", store_text(patch),
+                "Your own change to executor/include, as `git diff` writes it");
+  syntax.option("--extension", "FILE", store_text(extension),
+                "A header with your own queue or rejection handler");
+  syntax.option(
+      "--engine", "NAME", [this](const std::string& word) { engine = engine_named(word); },
+      "cached (default), relacy-full, relacy-bound, relacy-random or native");
+}
+
+builder::Variant ModelOptions::variant(const builder::Layout& layout) const {
+  builder::Variant variant = builder::find_variant(variant_name, layout);
+  if (!patch.empty()) variant.patches.emplace_back(patch);
+  if (!extension.empty()) variant.extension = extension;
+  for (const std::filesystem::path own : {patch, extension}) {
+    if (!own.empty()) variant.name += "+" + own.stem().string();
+  }
+  return variant;
+}
+
+check::Model ModelOptions::load() const {
+  const builder::Layout layout = builder::Layout::of_this_program();
+  const builder::Variant chosen = variant(layout);
+  return {builder::build_model(chosen, engine, layout), chosen.name};
+}
+
+void declare_search_options(Syntax& syntax, BatchSettings& settings) {
+  engine::Settings& search = settings.search;
+  syntax.option("--bound", "N", store_number(search.bound, 0, max_bound),
+                "Try only schedules with at most N preemptions");
+  syntax.option("--runs", "N", store_number(search.runs, 1, any_number),
+                "How many schedules relacy-random and native sample");
+  syntax.option("--seed", "N", store_number(search.seed, 0, any_number),
+                "The seed of that sample (default 0)");
+  syntax.option(
+      "--time-limit", "SECONDS",
+      [&search](const std::string& word) { search.time_limit_seconds = seconds_in(word); },
+      "For each scenario (default: none)");
+  syntax.option(
+      "--memory-limit", "MIB",
+      [&search](const std::string& word) {
+        search.memory_limit_bytes = whole_number(word, 1, max_mebibytes) << 20U;
+      },
+      "For each scenario (default: a share of 3/4 of the memory)");
+  syntax.option("--jobs", "N", store_number(search.jobs, 1, max_jobs),
+                "Cores to use (default: all)");
+  syntax.option(
+      "--shard", "I/N", [&settings](const std::string& word) { settings.shard = shard_in(word); },
+      "Check only part I of N, from 1; `ctlpool report` merges the parts");
+}
+
+Job job_for(scenario::Scenario scenario, std::string file, const check::Model& model,
+            check::EngineKind engine) {
+  Job job{.name = scenario.name,
+          .file = std::move(file),
+          .variant = model.variant(),
+          .engine = engine,
+          .search = {},
+          .expect = scenario.expect,
+          .content = to_toml(scenario)};
+  job.search = [scenario = std::move(scenario), model, engine](const engine::Settings& settings) {
+    return check::run(scenario, model, engine, settings);
+  };
+  return job;
+}
+
+} // namespace ctlpool::cli

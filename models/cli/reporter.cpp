@@ -1,0 +1,71 @@
+#include "cli/reporter.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "builder/system.hpp"
+#include "report/ci_formats.hpp"
+#include "report/json.hpp"
+#include "report/table.hpp"
+
+namespace ctlpool::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check_writable(const fs::path& file) {
+  if (!file.has_filename() || fs::is_directory(file))
+    throw std::runtime_error(scenario::quote(file.native()) + " is not the name of a file");
+  // As in `--junit *.toml`, where the name of the report was forgotten.
+  if (file.extension() == ".toml" && fs::exists(file))
+    throw std::runtime_error("will not write a report over " + file.string());
+  const fs::path needed = fs::exists(file) ? file : fs::absolute(file).parent_path();
+  if (access(needed.c_str(), W_OK) != 0) builder::throw_errno("write " + file.string());
+}
+
+} // namespace
+
+void Reporter::declare(Syntax& syntax) {
+  syntax.flag("--json", json_, "Print one JSON object a scenario, one a line, and no table");
+  syntax.option("--junit", "FILE", write_later(report::to_junit), "Also write JUnit XML");
+}
+
+Accept Reporter::write_later(Format format) {
+  return [this, format = std::move(format)](const std::string& file) {
+    check_writable(file);
+    files_.emplace_back(file, format);
+  };
+}
+
+void Reporter::add(report::Record record) {
+  if (!json_ && records_.empty()) print(report::table_head());
+  print(json_ ? report::to_json(record) + "\n" : report::printable(report::table_row(record)));
+  records_.push_back(std::move(record));
+}
+
+int Reporter::finish() {
+  if (!json_) print(report::printable(report::table_foot(records_)));
+  for (const report::Record& record : records_) {
+    if (record.status == report::Status::passed) continue;
+    const std::string title = record.result.scenario + ": " + std::string(name_of(record.status));
+    annotate(report::github_annotation(record.file, 0, title, record.reason));
+  }
+  for (const auto& [file, format] : files_) builder::write_atomically(file, format(records_));
+  return report::exit_code_of(records_);
+}
+
+void Reporter::refuse(const scenario::InputError& error) const {
+  complain(error.what());
+  annotate(report::github_annotation(error.file, error.line, "bad input", error.cause));
+}
+
+void Reporter::annotate(const std::string& annotation) const {
+  const char* const in_actions = std::getenv("GITHUB_ACTIONS");
+  if (in_actions == nullptr || std::string_view(in_actions) != "true") return;
+  if (json_) std::fputs(annotation.c_str(), stderr); // the runner reads both streams
+  else print(annotation);
+}
+
+} // namespace ctlpool::cli

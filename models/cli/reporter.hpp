@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "report/record.hpp"
+#include "scenario/input.hpp"
+
+namespace ctlpool::cli {
+
+/// Sends records where the options ask: the table or JSON as they come, and files at the end.
+class Reporter {
+public:
+  void declare(Syntax& syntax);
+  void add(report::Record record);
+  /// Returns the exit code.
+  int finish();
+
+  /// Reports a file that cannot be checked.
+  void refuse(const scenario::InputError& error) const;
+
+private:
+  using Format = std::function<std::string(std::span<const report::Record>)>;
+
+  bool json_ = false;
+  std::vector<std::pair<std::string, Format>> files_;
+  std::vector<report::Record> records_;
+
+  /// Takes the name of a file to write at the end, and refuses now one that will not do.
+  Accept write_later(Format format);
+  void annotate(const std::string& annotation) const;
+};
+
+} // namespace ctlpool::cli

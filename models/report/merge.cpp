@@ -1,0 +1,91 @@
+#include "report/merge.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "report/json.hpp"
+#include "scenario/input.hpp"
+
+namespace ctlpool::report {
+namespace {
+
+using scenario::InputError;
+using scenario::Place;
+
+constexpr std::size_t max_report_bytes = std::size_t{1} << 30U;
+constexpr std::uint64_t most_gaps_listed = 1000;
+
+struct Entry {
+  Record record;
+  Place place;
+};
+
+using Run = std::map<std::uint64_t, Entry>; // by position
+using Runs = std::map<std::tuple<std::string, std::uint64_t, std::uint64_t>, Run>;
+
+Record read_record(std::string_view line, Place place) try {
+  return record_from_json(line);
+} catch (const std::runtime_error& error) {
+  throw InputError(place, error.what());
+}
+
+void read_records(const std::string& file, Runs& runs) {
+  const std::string whole = scenario::read_file(file, max_report_bytes);
+  std::string_view text = whole;
+  for (Place place{file, 1}; !text.empty(); ++place.line) {
+    const std::string_view line = scenario::take_line(text);
+    if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
+    Record record = read_record(line, place);
+    const Shard shard = record.shard;
+    const auto [entry, is_new] = runs[{shard.run, shard.count, shard.total}].try_emplace(
+        shard.position, Entry{std::move(record), place});
+    if (!is_new)
+      throw InputError(place, fmt::format("shard {}/{} is repeated: {}:{} has the same scenario",
+                                          shard.index, shard.count, entry->second.place.file,
+                                          entry->second.place.line));
+  }
+}
+
+void add_gaps(const Run& run, std::vector<Record>& records) {
+  const Record& model = run.begin()->second.record;
+  std::map<std::uint64_t, std::uint64_t> present; // by shard
+  for (const auto& [position, entry] : run) ++present[entry.record.shard.index];
+  Shard shard = model.shard;
+  std::uint64_t gaps = 0;
+  for (shard.index = 1;
+       shard.index <= std::min(shard.count, shard.total) && gaps < most_gaps_listed;
+       ++shard.index) {
+    const std::uint64_t due = (shard.total - shard.index) / shard.count + 1;
+    if (present[shard.index] == due) continue;
+    ++gaps;
+    for (shard.position = shard.index; run.contains(shard.position);) shard.position += shard.count;
+    records.push_back(
+        {.result = {.scenario = fmt::format("shard {}/{}", shard.index, shard.count),
+                    .variant = model.result.variant,
+                    .engine = model.result.engine,
+                    .limit = "missing results"},
+         .reason = fmt::format("{} of its {} results are missing", due - present[shard.index], due),
+         .shard = shard});
+  }
+}
+
+} // namespace
+
+std::vector<Record> merge_shards(const std::vector<std::string>& files) {
+  Runs runs;
+  for (const std::string& file : files) read_records(file, runs);
+  if (runs.empty()) throw std::runtime_error("these files hold no result");
+  std::vector<Record> records;
+  for (auto& [key, run] : runs) {
+    std::vector<Record> gaps;
+    add_gaps(run, gaps);
+    for (auto& [position, entry] : run) records.push_back(std::move(entry.record));
+    records.insert(records.end(), gaps.begin(), gaps.end());
+  }
+  return records;
+}
+
+} // namespace ctlpool::report

@@ -1,0 +1,2 @@
+PROGRAM_SOURCES += $(wildcard models/report/*.cpp)
+PROGRAM_LIBRARIES += -lpugixml

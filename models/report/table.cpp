@@ -1,0 +1,118 @@
+#include "report/table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "report/trace_text.hpp"
+#include "scenario/parser.hpp"
+
+namespace ctlpool::report {
+namespace {
+
+using check::Verdict;
+
+constexpr std::string_view columns = "{:10} {:>13} {:>9}  {}\n";
+constexpr std::size_t most_outcomes_shown = 40;
+constexpr std::size_t most_failures_shown = 10;
+
+std::string remark_on(const Record& record) {
+  const check::Result& result = record.result;
+  if (record.status == Status::incomplete) return fmt::format("  ({})", record.reason);
+  if (record.status == Status::failed) return fmt::format("  FAILED: {}", record.reason);
+  if (!result.violation) return {};
+  return fmt::format("  ({}, as expected)", name_of(result.violation->property));
+}
+
+std::string outcomes_of(const check::Result& result) {
+  if (result.outcomes.empty() || result.outcomes == std::vector<scenario::Outcome>(1)) return {};
+  std::string text = result.verdict == Verdict::verified ? "outcomes:\n" : "outcomes seen:\n";
+  const std::size_t shown = std::min(result.outcomes.size(), most_outcomes_shown);
+  for (const scenario::Outcome& outcome : std::span(result.outcomes).first(shown))
+    text += "  " + scenario::to_toml(outcome) + "\n";
+  if (shown < result.outcomes.size())
+    text += fmt::format("  and {} more, which --json lists\n", result.outcomes.size() - shown);
+  return text;
+}
+
+std::string failures_in(std::span<const Record> records) {
+  std::string text;
+  std::size_t failures = 0;
+  for (const Record& record : records) {
+    if (record.status == Status::failed && ++failures <= most_failures_shown)
+      text +=
+          fmt::format("\n---- {}\n{}", record.file.empty() ? record.result.scenario : record.file,
+                      details(record));
+  }
+  if (failures > most_failures_shown)
+    text += fmt::format("\n{} more failed; check one alone to see its trace\n",
+                        failures - most_failures_shown);
+  return text;
+}
+
+/// Each distinct note once, since most come from the engine and are the same for all.
+std::string notes_in(std::span<const Record> records) {
+  constexpr std::size_t most_notes_shown = 20;
+  std::map<std::string_view, std::vector<std::string_view>> scenarios_by_note;
+  for (const Record& record : records) {
+    for (const std::string& note : record.result.notes)
+      scenarios_by_note[note].emplace_back(record.result.scenario);
+  }
+  std::string text;
+  std::size_t shown = 0;
+  for (const auto& [note, names] : scenarios_by_note) {
+    if (++shown > most_notes_shown) return text + "--json lists further notes\n";
+    const std::string others =
+        names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "";
+    text += fmt::format("{}note on {}{}: {}\n", shown == 1 ? "\n" : "", names[0], others, note);
+  }
+  return text;
+}
+
+std::string totals_of(std::span<const Record> records) {
+  const auto count = [&](Status status) {
+    return std::ranges::count(records, status, &Record::status);
+  };
+  std::uint64_t states = 0;
+  double seconds = 0;
+  std::set<std::string> models;
+  for (const Record& record : records) {
+    states += record.result.states;
+    seconds += record.result.seconds;
+    models.insert(fmt::format("{} on {}", record.result.variant, name_of(record.result.engine)));
+  }
+  const std::string model = models.size() == 1 ? "; " + *models.begin() : "";
+  return fmt::format("\n{} passed, {} failed, {} incomplete; {} states in {:.2f} s of search{}\n",
+                     count(Status::passed), count(Status::failed), count(Status::incomplete),
+                     grouped(states), seconds, model);
+}
+
+} // namespace
+
+std::string grouped(std::uint64_t number) { return fmt::to_string(fmt::group_digits(number)); }
+
+std::string table_head() { return fmt::format(columns, "verdict", "states", "time", "scenario"); }
+
+std::string table_row(const Record& record) {
+  const check::Result& result = record.result;
+  std::string label = result.scenario + remark_on(record);
+  std::ranges::replace(label, '\n', ' ');
+  return fmt::format(columns, name_of(result.verdict), grouped(result.states),
+                     fmt::format("{:.2f} s", result.seconds), label);
+}
+
+std::string details(const Record& record) {
+  const check::Result& result = record.result;
+  std::string text = result.violation ? trace_text(*result.violation) : outcomes_of(result);
+  for (const std::string& note : result.notes) text += "note: " + note + "\n";
+  return text;
+}
+
+std::string table_foot(std::span<const Record> records) {
+  if (records.size() != 1) return failures_in(records) + notes_in(records) + totals_of(records);
+  const std::string text = details(records[0]);
+  return (text.empty() ? "" : "\n") + text + totals_of(records);
+}
+
+} // namespace ctlpool::report
