@@ -35,7 +35,7 @@ all: $(BUILD)/ctlpool ## build build/ctlpool and the models of the reference
 
 test: ## run all tests
 
-include $(wildcard */rules.mk */*/rules.mk)
+include $(wildcard */rules.mk */*/rules.mk */*/*/rules.mk)
 
 $(BUILD)/obj/%.o: %.cpp
 	@mkdir -p $(@D)

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+
+#include "ctlpool/shim.hpp"
+#include "engine/hosted_thread.hpp"
+
+// What a model calls in the program that loaded it. Relacy's headers stay on the other side.
+namespace ctlpool::engine::relacy::host {
+
+using Word = std::uint64_t;
+using Time = std::int64_t; // nanoseconds on the thread's own clock, which only time-outs advance
+inline constexpr Time never = forever.count();
+
+/// Stands for an object that the run owns, so that a use after its end is caught.
+class Handle {
+public:
+  Handle(const Handle&) = delete;
+  Handle& operator=(const Handle&) = delete;
+  [[nodiscard]] std::uint32_t index() const { return index_; }
+
+protected:
+  Handle();
+  ~Handle();
+
+private:
+  std::uint32_t index_;
+};
+
+class Atomic : public Handle {
+public:
+  explicit Atomic(Word value);
+  [[nodiscard]] Word load() const;
+  [[nodiscard]] Word peek() const;
+  void store(Word value);
+  bool compare_and_set(Word expected, Word desired);
+  Word update(Word (*next)(Word, int), int operand);
+  void await(Word wanted) const;
+  void await_and_set(Word expected, Word desired);
+};
+
+class Mutex : public Handle {
+public:
+  explicit Mutex(bool recursive = false);
+  void lock();
+  void unlock();
+};
+
+class Condition : public Handle {
+public:
+  Wake wait(Mutex& mutex, const Atomic& interrupt_flag, Time deadline);
+  void notify_one();
+  void notify_all();
+};
+
+class Group : public Handle {
+public:
+  Group() = default;
+  ~Group();
+  void start(ThreadBody body);
+  void join_all();
+  [[nodiscard]] bool contains_current() const;
+};
+
+ThreadBody& self();
+Time now();
+TaskId unique_id();
+void await_rest();
+
+} // namespace ctlpool::engine::relacy::host
