@@ -1,0 +1,28 @@
+.PHONY: test-protocols
+
+PROTOCOLS := models/test/protocols
+PROTOCOLS_BUILD := $(BUILD)/protocols
+PROTOCOLS_OBJECTS = $(call objects_of,models/test/main.cpp $(RELACY_ENGINE_SOURCES))
+
+FLAGS_$(PROTOCOLS)/ += -O1 -DHAS_SEEDED_BUGS=false
+
+$(PROTOCOLS_BUILD)/patched: $(PROTOCOLS)/seeded.patch $(shell find executor/include -type f)
+	rm -rf $(@D)/executor
+	mkdir -p $(@D)/executor
+	cp -R executor/include $(@D)/executor
+	patch --quiet --fuzz=0 --no-backup-if-mismatch -p1 -d $(@D) <$<
+	touch $@
+
+$(BUILD)/obj/$(PROTOCOLS)/seeded_test.o: $(PROTOCOLS)/protocols_test.cpp $(PROTOCOLS_BUILD)/patched
+	@mkdir -p $(@D)
+	$(COMPILER_LAUNCHER) $(CLANG) -I$(PROTOCOLS_BUILD)/executor/include $(HOST_FLAGS) -O0 \
+	  -DHAS_SEEDED_BUGS=true -MMD -MP -c $< -o $@
+
+$(PROTOCOLS_BUILD)/%-test: $(BUILD)/obj/$(PROTOCOLS)/%_test.o $$(PROTOCOLS_OBJECTS)
+	@mkdir -p $(@D)
+	$(CLANG) -pthread $(filter %.o,$^) -lcppunit -o $@
+
+test: test-protocols
+test-protocols: $(PROTOCOLS_BUILD)/protocols-test $(PROTOCOLS_BUILD)/seeded-test ## run every schedule of the small protocols on Relacy
+	$(PROTOCOLS_BUILD)/protocols-test
+	$(PROTOCOLS_BUILD)/seeded-test
