@@ -29,3 +29,9 @@ tidy/%: always
 
 format: ## format the C++ files in place; FILES="a.cpp" for some
 	$(call run_on,clang-format-19 -i,$(filter %.cpp %.hpp,$(FILES)))
+
+.PHONY: docs-check
+PAGES ?= $(wildcard README.md docs/*.md)
+
+docs-check: all ## run the commands and compile the programs in the docs; PAGES="a.md" for some
+	COMPILE="$(CLANG) -std=c++20 $(WARNINGS) -Iexecutor/include -pthread" ci/docs-check.sh $(PAGES)

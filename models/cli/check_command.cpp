@@ -56,7 +56,7 @@ private:
     std::vector<ScenarioFile> files;
     std::set<std::string> seen;
     std::size_t errors = 0;
-    for (const std::string& path : expand_folders(paths_, {".toml"})) {
+    for (const std::string& path : expand_folders(paths_, "scenario", {".toml"})) {
       if (!seen.insert(fs::path(path).lexically_normal()).second) continue;
       try {
         files.push_back({path, scenario::load(path)});

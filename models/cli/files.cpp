@@ -30,6 +30,7 @@ std::vector<std::string> files_in(const std::string& folder, scenario::Words ext
 } // namespace
 
 std::vector<std::string> expand_folders(const std::vector<std::string>& paths,
+                                        std::string_view kind,
                                         const std::vector<std::string_view>& extensions) {
   std::vector<std::string> files;
   for (const std::string& path : paths) {
@@ -40,7 +41,7 @@ std::vector<std::string> expand_folders(const std::vector<std::string>& paths,
     }
     const std::vector<std::string> found = files_in(path, extensions);
     if (found.empty())
-      throw scenario::InputError({path}, fmt::format("no scenario found: the folder has no {} file",
+      throw scenario::InputError({path}, fmt::format("no {} found: the folder has no {} file", kind,
                                                      fmt::join(extensions, " or ")));
     files.insert(files.end(), found.begin(), found.end());
   }

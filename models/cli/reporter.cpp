@@ -25,10 +25,17 @@ void check_writable(const fs::path& file) {
   if (access(needed.c_str(), W_OK) != 0) builder::throw_errno("write " + file.string());
 }
 
+std::string json_lines(std::span<const report::Record> records) {
+  std::string text;
+  for (const report::Record& record : records) text += report::to_json(record) + "\n";
+  return text;
+}
+
 } // namespace
 
 void Reporter::declare(Syntax& syntax) {
   syntax.flag("--json", json_, "Print one JSON object a scenario, one a line, and no table");
+  syntax.option("--save-json", "FILE", write_later(json_lines), "Also write that JSON to a file");
   syntax.option("--junit", "FILE", write_later(report::to_junit), "Also write JUnit XML");
 }
 
@@ -41,7 +48,7 @@ Accept Reporter::write_later(Format format) {
 
 void Reporter::add(report::Record record) {
   if (!json_ && records_.empty()) print(report::table_head());
-  print(json_ ? report::to_json(record) + "\n" : report::printable(report::table_row(record)));
+  print(json_ ? json_lines({&record, 1}) : report::printable(report::table_row(record)));
   records_.push_back(std::move(record));
 }
 

@@ -39,12 +39,7 @@ reaches = [
 )";
 
 std::string error_in(const std::string& text) {
-  try {
-    parse(text, "x.toml");
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "no error";
+  return error_of([&] { parse(text, "x.toml"); });
 }
 
 std::string repeat(const std::string& before, const std::string& after, std::size_t count) {

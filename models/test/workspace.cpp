@@ -1,0 +1,31 @@
+#include "test/workspace.hpp"
+
+#include <fstream>
+#include <limits>
+
+#include "builder/layout.hpp"
+#include "scenario/input.hpp"
+
+namespace ctlpool::test {
+
+void Workspace::write(const std::string& file, const std::string& text) const {
+  std::filesystem::create_directories((path() / file).parent_path());
+  std::ofstream(path() / file) << text;
+}
+
+std::string Workspace::read(const std::string& file) const {
+  return scenario::read_file(path() / file, std::numeric_limits<std::size_t>::max());
+}
+
+Ran Workspace::run(const std::string& script) const {
+  const std::string wrapper = R"(unset GITHUB_ACTIONS
+    export PATH="$1:$PATH" MODELS="$1/source/models"
+    timeout -s KILL 300 bash -c "$2" >.out 2>.err </dev/null
+    echo $? >.code)";
+  builder::run_tool(
+      {"bash", "-c", wrapper, "bash", builder::Layout::of_this_program().home, script}, path(),
+      "cannot run a script:");
+  return {std::stoi(read(".code")), read(".out"), read(".err")};
+}
+
+} // namespace ctlpool::test
