@@ -199,8 +199,15 @@ toml::table read_toml(std::string_view text, const std::string& file) {
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
-    throw InputError({file, error.source().begin.line},
-                     fmt::format("not valid TOML: {}", error.description()));
+    const std::size_t number = error.source().begin.line;
+    std::string_view line;
+    for (std::size_t i = 0; i < number; ++i) line = take_line(text);
+    const bool is_about_a_value = error.description().find("value type") != std::string_view::npos;
+    throw InputError(
+        {file, number},
+        fmt::format("not valid TOML at {}: {}{}", quote(line.substr(0, line.find('\r'))),
+                    error.description(),
+                    is_about_a_value ? R"(; a word needs straight quotes, as in "array")" : ""));
   }
 }
 

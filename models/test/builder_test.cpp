@@ -36,6 +36,7 @@ class BuilderTest : public CppUnit::TestFixture {
   Workspace files_;
   Layout layout_{files_.path() / home, files_.path() / home / "cache"};
 
+public:
   void setUp() override {
     files_.write(header, "// above\nint value = 1;\n// below\n");
     files_.write(module + ".flags", "-DBASE=0\n");
@@ -46,6 +47,7 @@ class BuilderTest : public CppUnit::TestFixture {
       extern "C" int answer() { return BASE + value; })");
   }
 
+private:
   [[nodiscard]] fs::path build(const Variant& variant = {}) const {
     return build_model(variant, check::EngineKind::native, layout_);
   }

@@ -122,7 +122,9 @@ class ParserTest : public CppUnit::TestFixture {
     expect_contains(error_in(pool + "queue = 'array'"), "x.toml:4: an array queue needs");
     expect_contains(error_in(pool + "queue = 'synchronous'\ncapacity = 1"), "has no capacity");
     expect_contains(error_in(pool + "keep_alive = 60"), "true or false");
-    expect_contains(error_in(pool + "queue = array"), "x.toml:4: not valid TOML");
+    expect_contains(error_in(pool + "queue = array"),
+                    "x.toml:4: not valid TOML at 'queue = array'");
+    expect_contains(error_in(clients + "A = [“purge”]"), "needs straight quotes");
     expect_contains(error_in(clients), "lists no client");
   }
 

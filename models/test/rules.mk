@@ -11,5 +11,5 @@ $(BUILD)/test-models: $$(call objects_of,$$(MODEL_TEST_SOURCES) $$(PROGRAM_SOURC
 	$(CLANG) -pthread -rdynamic $(filter %.o,$^) $(PROGRAM_LIBRARIES) $(MODEL_TEST_LIBRARIES) -o $@
 
 test: test-models
-test-models: $(BUILD)/test-models
+test-models: $(BUILD)/test-models $(BUILD)/ctlpool
 	$(BUILD)/test-models $(ONLY)
