@@ -1,0 +1,29 @@
+.PHONY: tla tla-specs tla-diagram test-tla lint-tla format-tla
+
+TLA_PACKAGES := tla/node_modules/.package-lock.json
+TLA_RUN = node tla/runner/main.js --output $(BUILD)/tla $(if $(TLC_JAR),--tlc "$(TLC_JAR)")
+
+$(TLA_PACKAGES): tla/package.json tla/package-lock.json
+	cd tla && npm ci
+
+tla-specs: $(TLA_PACKAGES) ## check the TLA+ specs alone; ONLY=JdkHang prints a counterexample
+	$(TLA_RUN) $(ONLY)
+
+tla-diagram: $(TLA_PACKAGES) ## redraw the state diagram in docs/tla.md
+	$(TLA_RUN) --draw
+
+test: test-tla
+test-tla: $(TLA_PACKAGES) ## test the runner of the TLA+ checks
+	node --test tla/test/*.test.js
+
+# FILES="..." asks for those files alone.
+ifneq ($(origin FILES),command line)
+lint: lint-tla
+format: format-tla
+endif
+
+lint-tla: $(TLA_PACKAGES)
+	cd tla && node_modules/.bin/tsc && node_modules/.bin/prettier --check runner test
+
+format-tla: $(TLA_PACKAGES)
+	cd tla && node_modules/.bin/prettier --write runner test
