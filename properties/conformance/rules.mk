@@ -1,0 +1,1 @@
+PROGRAM_SOURCES += $(wildcard properties/conformance/*.cpp) $(SEQUENTIAL_MODEL_SOURCES)

@@ -1,0 +1,48 @@
+# Each patch here, and each of the catalogue's, is a bug in a copy of the executor under
+# build/seeded/NAME. The properties and `ctlpool conform` must notice.
+.PHONY: seeded-properties
+
+SEEDED := $(BUILD)/seeded
+
+$(SEEDED)/%/patched: $$(wildcard properties/seeded/$$*.patch models/races/$$*/change.patch) \
+    $(shell find executor/include -type f)
+	rm -rf $(@D)
+	mkdir -p $(@D)/executor
+	cp -R executor/include $(@D)/executor
+	patch --quiet --fuzz=0 --no-backup-if-mismatch -p1 -d $(@D) -i $(abspath $(filter %.patch,$^))
+	touch $@
+
+SEEDED_HEADERS := $(wildcard properties/*/*.hpp properties/ports/native/*.hpp) \
+  models/scenario/scenario.hpp
+compile_seeded = $(COMPILER_LAUNCHER) $(CLANG) -I$(@D)/executor/include $(HOST_FLAGS) -O0 -g0 \
+  -Wno-unused -c $< -o $@
+
+$(SEEDED)/%/native_port.o: $(NATIVE_PORT_SOURCE) $(SEEDED)/%/patched $(SEEDED_HEADERS)
+	$(compile_seeded)
+
+$(SEEDED)/%/part_properties.o: properties/sequential/part_properties.cpp $(SEEDED)/%/patched \
+    $(SEEDED_HEADERS)
+	$(compile_seeded)
+
+$(SEEDED)/%/port: $(SEEDED)/%/native_port.o $$(NATIVE_PORT_OBJECTS)
+	$(CLANG) -pthread $^ -o $@
+
+$(SEEDED)/%/pool-property: $(SEEDED)/%/native_port.o $(PROTOCOL_OBJECTS) $(call objects_of,\
+    $(addprefix properties/sequential/,main.cpp pool_properties.cpp) $(SEQUENTIAL_MODEL_SOURCES))
+	$(link_properties)
+
+$(SEEDED)/parts/properties: $(SEEDED)/parts/part_properties.o \
+    $(call objects_of,properties/sequential/main.cpp)
+	$(link_properties)
+
+# $(1) is a program, and $(2) the properties that it must each falsify.
+expect_falsified = for property in $(2); do \
+  RC_PARAMS="seed=$(SEED) max_success=2000" timeout 300 $(1) $$property 2>&1 | \
+    sed -n "s/^Falsifiable/seeded bug in $$property: falsified/p" | grep . || \
+    { echo "$(1): the property $$property misses its seeded bug"; exit 1; }; done
+
+properties: seeded-properties
+seeded-properties: $(SEEDED)/parts/properties $(SEEDED)/old-keep-alive/pool-property
+	@$(call expect_falsified,$<,ctl-packing ctl-ordering ctl-counting)
+	@$(call expect_falsified,$<,array-queue linked-queue synchronous-queue future)
+	@$(call expect_falsified,$(word 2,$^),pool)
