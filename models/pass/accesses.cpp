@@ -1,0 +1,236 @@
+#include <array>
+#include <cstring>
+#include <optional>
+
+#include <llvm/Analysis/CaptureTracking.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "engine/cached/abi.hpp"
+#include "pass/stages.hpp"
+
+namespace ctlpool::pass {
+namespace {
+
+using engine::cached::AtomicAccess;
+using engine::cached::AtomicKind;
+
+std::optional<AtomicKind> kind_of(llvm::AtomicRMWInst::BinOp operation) {
+  switch (operation) {
+  case llvm::AtomicRMWInst::Xchg: return AtomicKind::exchange;
+  case llvm::AtomicRMWInst::Add:
+  case llvm::AtomicRMWInst::Sub: return AtomicKind::add;
+  case llvm::AtomicRMWInst::And: return AtomicKind::bit_and;
+  case llvm::AtomicRMWInst::Or: return AtomicKind::bit_or;
+  case llvm::AtomicRMWInst::Xor: return AtomicKind::bit_xor;
+  default: return std::nullopt;
+  }
+}
+
+llvm::LoadInst* as_single_use_load(llvm::Value* value) {
+  auto* const load = llvm::dyn_cast<llvm::LoadInst>(value);
+  return load != nullptr && load->hasOneUse() ? load : nullptr;
+}
+
+class AccessHooker {
+public:
+  explicit AccessHooker(llvm::Function& function)
+      : function_(function), module_(*function.getParent()), builder_(function.getContext()),
+        dominators_(function) {}
+
+  void run() {
+    llvm::SmallVector<llvm::Instruction*> original;
+    for (llvm::Instruction& instruction : llvm::instructions(function_)) {
+      if (instruction.hasMetadata(llvm::LLVMContext::MD_nosanitize)) continue;
+      original.push_back(&instruction);
+      if (auto* const object = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+          object != nullptr && !llvm::PointerMayBeCaptured(object, true, true))
+        unshared_.insert(object);
+      if (auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction))
+        find_accumulation(*store);
+    }
+    for (llvm::Instruction* instruction : original) {
+      builder_.SetInsertPoint(instruction);
+      if (instruction->isAtomic()) lower_atomic(*instruction);
+      else hook_plain(*instruction);
+    }
+  }
+
+private:
+  /// Recognises `*p = *p + x` and its like, where neither operand is used for anything else. Such
+  /// code cannot steer the program, so a counter that only it touches is left out of the state.
+  void find_accumulation(llvm::StoreInst& store) {
+    auto* const result = llvm::dyn_cast<llvm::Instruction>(store.getValueOperand());
+    if (store.isAtomic() || result == nullptr || !result->hasOneUse() ||
+        !result->getType()->isIntegerTy())
+      return;
+    if (result->getOpcode() != llvm::Instruction::Add && !llvm::isa<llvm::MinMaxIntrinsic>(result))
+      return;
+    llvm::Value* const target = store.getPointerOperand();
+    for (const unsigned side : {0U, 1U}) {
+      llvm::LoadInst* const old = as_single_use_load(result->getOperand(side));
+      if (old == nullptr || old->isAtomic() || old->getPointerOperand() != target) continue;
+      accumulations_.insert(&store);
+      feeds_[old] = nullptr;
+      llvm::LoadInst* const input = as_single_use_load(result->getOperand(1 - side));
+      if (input != nullptr && make_available(target, *input)) feeds_[input] = target;
+      return;
+    }
+  }
+
+  bool make_available(llvm::Value* address, llvm::Instruction& user) {
+    if (dominators_.dominates(address, &user)) return true;
+    auto* const field = llvm::dyn_cast<llvm::GetElementPtrInst>(address);
+    if (field == nullptr || field->getParent() != user.getParent() ||
+        !field->hasAllConstantIndices() ||
+        !dominators_.dominates(field->getPointerOperand(), &user))
+      return false;
+    field->moveBefore(&user);
+    return true;
+  }
+
+  /// Whether the program learns nothing from this load; null if it always may.
+  llvm::Value* blindness_of(llvm::Instruction& load) {
+    const auto feed = feeds_.find(&load);
+    if (feed == feeds_.end()) return nullptr;
+    if (feed->second == nullptr) return builder_.getInt8(1);
+    llvm::Value* const observed = builder_.CreateCall(
+        hook(module_, "ctlpool_is_observed", builder_.getInt8Ty(), {builder_.getPtrTy()}),
+        {feed->second});
+    return builder_.CreateXor(observed, 1);
+  }
+
+  std::uint64_t size_of(llvm::Type* type) const {
+    return module_.getDataLayout().getTypeStoreSize(type).getFixedValue();
+  }
+
+  void report(llvm::StringRef name, llvm::Value* address, llvm::Value* size,
+              llvm::Value* blind = nullptr) {
+    const llvm::Value* const object = llvm::getUnderlyingObject(address);
+    const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(object);
+    // Coverage counters belong to the checker's process, not to the state.
+    if (unshared_.contains(object) ||
+        (global != nullptr && (global->isConstant() || global->getName().starts_with("__prof"))))
+      return;
+    llvm::SmallVector<llvm::Value*> arguments{address,
+                                              builder_.CreateZExt(size, builder_.getInt64Ty())};
+    llvm::SmallVector<llvm::Type*> types{builder_.getPtrTy(), builder_.getInt64Ty()};
+    if (blind != nullptr) {
+      arguments.push_back(builder_.CreateZExt(blind, builder_.getInt32Ty()));
+      types.push_back(builder_.getInt32Ty());
+    }
+    builder_.CreateCall(hook(module_, name, builder_.getVoidTy(), types), arguments);
+  }
+
+  void hook_plain(llvm::Instruction& instruction) {
+    if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
+      llvm::Value* const blind = blindness_of(*load);
+      report(blind != nullptr ? "ctlpool_read_unless_blind" : "ctlpool_read",
+             load->getPointerOperand(), builder_.getInt64(size_of(load->getType())), blind);
+    } else if (auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) {
+      report(accumulations_.contains(store) ? "ctlpool_accumulate" : "ctlpool_write",
+             store->getPointerOperand(),
+             builder_.getInt64(size_of(store->getValueOperand()->getType())));
+    } else if (auto* const fill = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction)) {
+      if (auto* const copy = llvm::dyn_cast<llvm::MemTransferInst>(fill))
+        report("ctlpool_read", copy->getSource(), copy->getLength());
+      report("ctlpool_write", fill->getDest(), fill->getLength());
+    } else if (auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+               llvm::isa<llvm::ResumeInst>(instruction) ||
+               (call != nullptr && calls_opaque_code(*call) && !call->onlyReadsMemory())) {
+      builder_.CreateCall(hook(module_, "ctlpool_before_opaque_call", builder_.getVoidTy(), {}));
+    }
+  }
+
+  llvm::Value* to_word(llvm::Value* value) {
+    llvm::Type* const bits = builder_.getIntNTy(8 * size_of(value->getType()));
+    return builder_.CreateZExt(builder_.CreateBitOrPointerCast(value, bits), builder_.getInt64Ty());
+  }
+
+  /// Emits the call, and returns the old value.
+  llvm::Value* perform(llvm::Instruction& instruction, AtomicAccess access,
+                       llvm::AtomicOrdering order, llvm::Value* address, llvm::Type* type,
+                       llvm::Value* operand = nullptr, llvm::Value* expected = nullptr) {
+    if (size_of(type) > sizeof(std::uint64_t)) {
+      refuse(instruction, "an atomic of more than 8 bytes");
+      return llvm::PoisonValue::get(type);
+    }
+    access.size = static_cast<std::uint8_t>(size_of(type));
+    access.acquires = access.kind != AtomicKind::store && llvm::isAcquireOrStronger(order);
+    access.releases = access.kind != AtomicKind::load && llvm::isReleaseOrStronger(order);
+    access.sequentially_consistent = order == llvm::AtomicOrdering::SequentiallyConsistent;
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &access, sizeof bits);
+
+    llvm::Type* const word = builder_.getInt64Ty();
+    llvm::Value* description = builder_.getInt64(bits);
+    if (llvm::Value* const blind = blindness_of(instruction))
+      description =
+          builder_.CreateOr(description, builder_.CreateShl(builder_.CreateZExt(blind, word),
+                                                            8 * offsetof(AtomicAccess, blind)));
+    llvm::Value* const old = builder_.CreateCall(
+        hook(module_, "ctlpool_sched_atomic", word, {builder_.getPtrTy(), word, word, word}),
+        {address, operand != nullptr ? to_word(operand) : builder_.getInt64(0),
+         expected != nullptr ? to_word(expected) : builder_.getInt64(0), description});
+    return builder_.CreateBitOrPointerCast(
+        builder_.CreateTrunc(old, builder_.getIntNTy(8 * access.size)), type);
+  }
+
+  void lower_compare_exchange(llvm::AtomicCmpXchgInst& exchange) {
+    AtomicAccess access{};
+    access.kind = AtomicKind::compare_exchange;
+    access.acquires_on_failure = llvm::isAcquireOrStronger(exchange.getFailureOrdering());
+    llvm::Value* const expected = exchange.getCompareOperand();
+    llvm::Value* const old =
+        perform(exchange, access, exchange.getSuccessOrdering(), exchange.getPointerOperand(),
+                expected->getType(), exchange.getNewValOperand(), expected);
+    llvm::Value* const pair =
+        builder_.CreateInsertValue(llvm::Constant::getNullValue(exchange.getType()), old, 0);
+    exchange.replaceAllUsesWith(
+        builder_.CreateInsertValue(pair, builder_.CreateICmpEQ(old, expected), 1));
+  }
+
+  void lower_atomic(llvm::Instruction& instruction) {
+    AtomicAccess access{};
+    if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
+      load->replaceAllUsesWith(
+          perform(*load, access, load->getOrdering(), load->getPointerOperand(), load->getType()));
+    } else if (auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) {
+      access.kind = AtomicKind::store;
+      perform(*store, access, store->getOrdering(), store->getPointerOperand(),
+              store->getValueOperand()->getType(), store->getValueOperand());
+    } else if (auto* const exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction)) {
+      lower_compare_exchange(*exchange);
+    } else if (auto* const update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction);
+               update != nullptr && kind_of(update->getOperation())) {
+      access.kind = kind_of(update->getOperation()).value_or(AtomicKind::exchange);
+      access.blind = access.kind == AtomicKind::add && update->use_empty();
+      llvm::Value* operand = update->getValOperand();
+      if (update->getOperation() == llvm::AtomicRMWInst::Sub) operand = builder_.CreateNeg(operand);
+      update->replaceAllUsesWith(perform(*update, access, update->getOrdering(),
+                                         update->getPointerOperand(), update->getType(), operand));
+    } else {
+      refuse(instruction, "this atomic operation");
+      return;
+    }
+    instruction.eraseFromParent();
+  }
+
+  llvm::Function& function_;
+  llvm::Module& module_;
+  llvm::IRBuilder<> builder_;
+  llvm::DominatorTree dominators_;
+  llvm::SmallPtrSet<const llvm::Value*, 16> unshared_;
+  llvm::SmallPtrSet<const llvm::Instruction*, 4> accumulations_;
+  /// A load that only feeds an accumulation, and that one's target; null for the target itself.
+  llvm::DenseMap<const llvm::Instruction*, llvm::Value*> feeds_;
+};
+
+} // namespace
+
+void hook_accesses(llvm::Function& function) { AccessHooker(function).run(); }
+
+} // namespace ctlpool::pass

@@ -1,0 +1,122 @@
+#include "pass/liveness.hpp"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/InstructionSimplify.h>
+#include <llvm/Analysis/StackLifetime.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/CFG.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+namespace ctlpool::pass {
+namespace {
+
+using Blocks = llvm::SmallPtrSet<const llvm::BasicBlock*, 16>;
+
+llvm::Value* only_variable_of(llvm::Instruction& instruction) {
+  llvm::Value* variable = nullptr;
+  for (llvm::Value* operand : instruction.operands()) {
+    if (llvm::isa<llvm::Constant>(operand)) continue;
+    if (variable != nullptr && variable != operand) return nullptr;
+    variable = operand;
+  }
+  return variable;
+}
+
+/// The blocks at whose end the value may still be used.
+Blocks live_out_blocks(const llvm::Value& value, const llvm::BasicBlock& home) {
+  Blocks live_out;
+  llvm::SmallVector<const llvm::BasicBlock*> live_in;
+  const auto mark = [&](const llvm::BasicBlock* block) {
+    if (live_out.insert(block).second && block != &home) live_in.push_back(block);
+  };
+  for (const llvm::Use& use : value.uses()) {
+    const auto* const user = llvm::cast<llvm::Instruction>(use.getUser());
+    if (const auto* const phi = llvm::dyn_cast<llvm::PHINode>(user))
+      mark(phi->getIncomingBlock(use));
+    else if (user->getParent() != &home) live_in.push_back(user->getParent());
+  }
+  while (!live_in.empty()) {
+    for (const llvm::BasicBlock* predecessor : llvm::predecessors(live_in.pop_back_val()))
+      mark(predecessor);
+  }
+  return live_out;
+}
+
+bool is_live_across(const llvm::Value& value, const llvm::CallBase& call, const Blocks& live_out) {
+  const llvm::BasicBlock* const block = call.getParent();
+  const auto* const definition = llvm::dyn_cast<llvm::Instruction>(&value);
+  if (definition != nullptr && definition->getParent() == block && !definition->comesBefore(&call))
+    return false;
+  return live_out.contains(block) || llvm::any_of(value.users(), [&](const llvm::User* user) {
+           const auto* const later = llvm::cast<llvm::Instruction>(user);
+           return later->getParent() == block && !llvm::isa<llvm::PHINode>(later) &&
+                  call.comesBefore(later);
+         });
+}
+
+/// An address in the function's own frame is fixed by the chain of call sites.
+bool carries_state(const llvm::Value& value) {
+  return value.getType()->isSized() &&
+         !llvm::isa<llvm::AllocaInst>(value.stripInBoundsConstantOffsets());
+}
+
+} // namespace
+
+void hoist_tests(llvm::Function& function) {
+  for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal<llvm::Function*>(&function))
+    llvm::SimplifyInstructionsInBlock(block);
+  for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal<llvm::Function*>(&function)) {
+    for (llvm::Instruction& instruction : llvm::make_early_inc_range(*block)) {
+      if (!llvm::isa<llvm::CmpInst, llvm::BinaryOperator, llvm::CastInst, llvm::SelectInst,
+                     llvm::FreezeInst, llvm::ExtractValueInst>(instruction) ||
+          !llvm::isSafeToSpeculativelyExecute(&instruction))
+        continue;
+      llvm::Value* const variable = only_variable_of(instruction);
+      if (variable == nullptr || llvm::isa<llvm::InvokeInst>(variable)) continue;
+      auto* const definition = llvm::dyn_cast<llvm::Instruction>(variable);
+      const auto place = definition != nullptr
+                             ? definition->getInsertionPointAfterDef()
+                             : function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+      if (!place || &**place == &instruction) continue;
+      instruction.moveBefore(&**place);
+      instruction.dropPoisonGeneratingFlags();
+    }
+  }
+}
+
+llvm::DenseMap<llvm::CallBase*, Live> live_across(llvm::Function& function,
+                                                  llvm::ArrayRef<llvm::CallBase*> calls) {
+  llvm::DenseMap<llvm::CallBase*, Live> live;
+  const auto add_value = [&](llvm::Value& value, const llvm::BasicBlock& home) {
+    if (!carries_state(value)) return;
+    const Blocks live_out = live_out_blocks(value, home);
+    for (llvm::CallBase* call : calls) {
+      if (is_live_across(value, *call, live_out)) live[call].values.push_back(&value);
+    }
+  };
+  for (llvm::Argument& argument : function.args()) {
+    add_value(argument, function.getEntryBlock());
+    if (!argument.hasByValAttr()) continue;
+    for (llvm::CallBase* call : calls) live[call].objects.push_back(&argument);
+  }
+  llvm::SmallVector<llvm::AllocaInst*> objects;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    add_value(instruction, *instruction.getParent());
+    auto* const object = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+    if (object != nullptr && object->isStaticAlloca()) objects.push_back(object);
+  }
+
+  llvm::StackLifetime lifetimes(function, objects, llvm::StackLifetime::LivenessType::May);
+  lifetimes.run();
+  for (llvm::CallBase* call : calls) {
+    for (llvm::AllocaInst* object : objects) {
+      if (lifetimes.isReachable(call) && lifetimes.isAliveAfter(object, call))
+        live[call].objects.push_back(object);
+    }
+  }
+  return live;
+}
+
+} // namespace ctlpool::pass

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <llvm/IR/InstrTypes.h>
+#include <llvm/IR/Module.h>
+
+// The pass turns ordinary optimised code into code that the cached engine can stop, inspect and
+// rewind. The functions that it calls are declared in engine/cached/abi.hpp.
+namespace ctlpool::pass {
+
+/// Sends allocations to the model's heap, and gives every undefined value the value 0, so that a
+/// state holds nothing left over from other schedules.
+void normalise(llvm::Function& function);
+
+/// Reports plain loads and stores to the engine, and has it perform atomic ones.
+void hook_accesses(llvm::Function& function);
+
+/// Before each call that may reach the scheduler, writes down what the function can still use.
+void record_frames(llvm::Module& module);
+
+/// Whether the call goes to code that is neither in this module nor part of the checker.
+bool calls_opaque_code(const llvm::CallBase& call);
+
+/// Declares a function of the engine.
+llvm::FunctionCallee hook(llvm::Module& module, llvm::StringRef name, llvm::Type* result,
+                          llvm::ArrayRef<llvm::Type*> parameters);
+
+/// Fails the compilation, at the instruction's source line.
+void refuse(const llvm::Instruction& instruction, const llvm::Twine& what);
+
+} // namespace ctlpool::pass
