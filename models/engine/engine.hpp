@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 // What every engine is given and what it gives back. Engines know threads, locks and memory, and
@@ -39,6 +40,14 @@ enum class Operation : std::uint8_t {
   yield,
   exit,
 };
+
+inline constexpr auto operation_names = std::to_array<std::string_view>(
+    {"start", "load", "store", "update", "failed_update", "await", "lock", "try_lock", "unlock",
+     "wait", "wake", "notify", "spawn", "join", "rest", "yield", "exit"});
+
+constexpr std::string_view name_of(Operation operation) {
+  return operation_names.at(static_cast<std::size_t>(operation));
+}
 
 /// Return addresses, innermost first.
 using CallStack = std::vector<std::uintptr_t>;
@@ -89,8 +98,10 @@ public:
   virtual int choose(int count) = 0;
   /// Runs model code that only looks: its locks are skipped and nothing in it is a step.
   virtual void peek(void (*look)(void*), void* argument) = 0;
-  /// Gives a subject's value in the outcome. It is output only: a search that caches states leaves
-  /// it out of them, so the observer must not depend on it.
+  /// Runs observer code that allocates, which otherwise could land in the model's own heap.
+  virtual void run_as_host(const std::function<void()>& action) { action(); }
+  /// Gives a subject's value (1 to 15) in the outcome, once. It is output only: a search that
+  /// caches states leaves it out of them, so the observer must not depend on it.
   virtual void record(int subject, std::uint8_t value) = 0;
   /// Says that the heap block at `object` stands for `subject`, before any second thread starts.
   virtual void name_subject(int subject, const void* object) = 0;

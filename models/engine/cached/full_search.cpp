@@ -1,0 +1,145 @@
+#include "engine/cached/full_search.hpp"
+
+#include <algorithm>
+
+namespace ctlpool::engine::cached {
+
+FullSearch::FullSearch(Machine& machine, StateTable& finished, OutcomeSets& sets, unsigned seed)
+    : machine_(machine), fingerprinter_(machine), finished_(finished), sets_(sets),
+      shuffles_(seed != 0), random_(seed) {}
+
+void FullSearch::restart() {
+  path_.clear();
+  open_.clear();
+  symmetries_.clear();
+  chains_.assign(512, none);
+  machine_.reset();
+  push(fingerprinter_.take());
+}
+
+Pause FullSearch::run(std::uint64_t steps) {
+  for (const std::uint64_t last = transitions_ + steps; transitions_ < last;) {
+    if (path_.empty()) return Pause::finished;
+    if (!(path_.back().branching.advance() ? explore_transition() : pop())) return Pause::found;
+  }
+  return Pause::out_of_steps;
+}
+
+bool FullSearch::halt_here() {
+  finding_ = {path_through(path_), machine_.halt()};
+  return false;
+}
+
+bool FullSearch::explore_transition() {
+  Node& node = path_.back();
+  ++transitions_;
+  if (!node.branching.take(machine_)) return halt_here();
+  node.recorded = machine_.recorded();
+  if (machine_.alive().empty()) {
+    reach(OutcomeSets::nothing_further);
+    return true;
+  }
+  const Word fingerprint = fingerprinter_.take();
+  finished_.prefetch(fingerprint);
+  const SubjectOrder& order = fingerprinter_.subject_order();
+  if (const std::uint32_t index = find_open(fingerprint); index != none) {
+    node.lowest_reached = std::min(node.lowest_reached, index);
+    if (order.key != open_[index].order.key) symmetries_.push_back({index, order});
+  } else if (const auto known = finished_.find(fingerprint)) {
+    reach(sets_.by_subject(*known, order));
+  } else {
+    return push(fingerprint);
+  }
+  return !machine_.touched_unguarded_memory() || look_one_step_ahead();
+}
+
+/// Clocks are not part of a state, so the known state's successors were checked for races against
+/// some other past. If a program has a race, some schedule has its two accesses in adjacent steps;
+/// running each successor once more after this step therefore leaves no race unseen.
+bool FullSearch::look_one_step_ahead() {
+  Branching next(machine_.mark(), machine_.runnable().without(path_.back().branching.thread()));
+  if (machine_.halted()) return halt_here();
+  while (next.advance()) {
+    if (next.take(machine_)) continue;
+    halt_here();
+    finding_.path.push_back(next.taken());
+    return false;
+  }
+  return true;
+}
+
+void FullSearch::reach(OutcomeSets::Id outcomes) {
+  Node& node = path_.back();
+  node.outcomes =
+      sets_.unite(node.outcomes, node.recorded ? sets_.extend(outcomes, *node.recorded) : outcomes);
+}
+
+void FullSearch::link(std::uint32_t index) {
+  std::uint32_t& head = chains_[open_[index].fingerprint & (chains_.size() - 1)];
+  open_[index].next_in_chain = std::exchange(head, index);
+}
+
+std::uint32_t FullSearch::find_open(Word fingerprint) const {
+  std::uint32_t index = chains_[fingerprint & (chains_.size() - 1)];
+  while (index != none && open_[index].fingerprint != fingerprint)
+    index = open_[index].next_in_chain;
+  return index;
+}
+
+bool FullSearch::push(Word fingerprint) {
+  const ThreadSet threads = machine_.runnable();
+  if (machine_.halted()) return halt_here();
+  const auto index = static_cast<std::uint32_t>(open_.size());
+  if (2 * open_.size() > chains_.size()) {
+    chains_.assign(2 * chains_.size(), none);
+    for (std::uint32_t earlier = 0; earlier < index; ++earlier) link(earlier);
+  }
+  open_.push_back({fingerprint, none, fingerprinter_.subject_order()});
+  link(index);
+  const int preferred = shuffles_ ? threads.nth(static_cast<int>(random_() % threads.size())) : 0;
+  path_.push_back({{machine_.mark(), threads, preferred}, index, index});
+  return true;
+}
+
+bool FullSearch::pop() {
+  Node node = path_.back();
+  path_.pop_back();
+  if (node.lowest_reached == node.index) {
+    if (node.outcomes == OutcomeSets::no_outcome) {
+      finding_ = {path_through(path_), {.fault = livelock()}};
+      return false;
+    }
+    close_component(node);
+  }
+  if (path_.empty()) {
+    root_outcomes_ = node.outcomes;
+  } else {
+    path_.back().lowest_reached = std::min(path_.back().lowest_reached, node.lowest_reached);
+    reach(node.outcomes);
+  }
+  return true;
+}
+
+/// Nothing is recorded along a cycle, so all the states of a component have the same outcomes.
+void FullSearch::close_component(Node& root) {
+  const auto in_component = [&](const Symmetry& symmetry) { return symmetry.index >= root.index; };
+  if (!symmetries_.empty() && in_component(symmetries_.back())) [[unlikely]] {
+    for (OutcomeSets::Id before = OutcomeSets::no_outcome;
+         !std::ranges::equal(sets_.members(before), sets_.members(root.outcomes));) {
+      before = root.outcomes;
+      for (const Symmetry& symmetry : symmetries_) {
+        if (!in_component(symmetry)) continue;
+        const OutcomeSets::Id placed = sets_.by_place(root.outcomes, open_[symmetry.index].order);
+        root.outcomes = sets_.unite(root.outcomes, sets_.by_subject(placed, symmetry.order));
+      }
+    }
+    std::erase_if(symmetries_, in_component);
+  }
+  for (; open_.size() > root.index; open_.pop_back()) {
+    const OpenState& state = open_.back();
+    chains_[state.fingerprint & (chains_.size() - 1)] = state.next_in_chain;
+    finished_.put(state.fingerprint, sets_.by_place(root.outcomes, state.order));
+  }
+}
+
+} // namespace ctlpool::engine::cached

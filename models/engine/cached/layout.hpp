@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "engine/engine.hpp"
+
+// The model's memory: a heap, then a stack for each thread. It sits at a fixed and unlikely
+// address, so that a word is known for a pointer by its value alone.
+namespace ctlpool::engine::cached {
+
+using Word = std::uint64_t;
+using Address = std::uintptr_t;
+
+inline constexpr std::size_t word_size = sizeof(Word);
+inline constexpr Address heap_base = 0x5a5a'a5a0'0000;
+inline constexpr std::size_t heap_size = std::size_t{32} << 20U;
+inline constexpr Address stacks_base = heap_base + heap_size;
+inline constexpr std::size_t stack_size = std::size_t{512} << 10U;
+inline constexpr std::size_t stack_guard_size = std::size_t{64} << 10U;
+inline constexpr std::size_t model_size = heap_size + max_threads * stack_size;
+
+constexpr bool in_model(Word value) { return value - heap_base < model_size; }
+constexpr bool in_heap(Word value) { return value - heap_base < heap_size; }
+constexpr int stack_owner(Address address) {
+  return static_cast<int>((address - stacks_base) / stack_size);
+}
+constexpr Address stack_bottom(int thread) {
+  return stacks_base + static_cast<std::size_t>(thread) * stack_size;
+}
+constexpr bool in_stack_of(int thread, Word value) {
+  return value - stack_bottom(thread) < stack_size;
+}
+/// The tops are staggered so that the stacks do not compete for the same cache sets.
+constexpr Address stack_top(int thread) {
+  return stack_bottom(thread) + stack_size - 64 - static_cast<std::size_t>(thread) * 1344;
+}
+
+template <class T = Word> T* at(Address address) {
+  return reinterpret_cast<T*>(address); // NOLINT(performance-no-int-to-ptr)
+}
+inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
+
+/// The bytes of the word at `word` that lie in [first, end), as 0xff each.
+constexpr Word byte_mask(Address word, Address first, Address end) {
+  Word mask = ~Word{0};
+  if (first > word) mask <<= 8 * (first - word);
+  if (end < word + word_size) mask &= ~Word{0} >> (8 * (word + word_size - end));
+  return mask;
+}
+
+} // namespace ctlpool::engine::cached

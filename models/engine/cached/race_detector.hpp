@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+
+#include "engine/cached/layout.hpp"
+#include "engine/cached/undo_log.hpp"
+
+namespace ctlpool::engine::cached {
+
+/// Happens-before along the current schedule, kept in Relacy's vector clocks. None of it is part
+/// of the state, and all of it is undone by backtracking.
+class RaceDetector {
+public:
+  /// How many thread slots the clocks have.
+  [[nodiscard]] virtual int width() const = 0;
+
+  /// Comes before a thread's first operation in a step.
+  virtual void begin_step(int thread) = 0;
+  /// Memory that has just been allocated has no past.
+  virtual void forget(Address start, std::size_t size) = 0;
+
+  virtual void acquire(int thread, Address object) = 0;
+  virtual void release(int thread, Address object) = 0;
+  /// A plain atomic store ends the release sequence of the stores before it.
+  virtual void clear_releases(Address object) = 0;
+  virtual void fork(int parent, int child) = 0;
+  /// Whether all that the other threads ever did happens before this thread's next operation.
+  [[nodiscard]] virtual bool follows_everything(int thread) const = 0;
+
+  /// Notes an access to the bytes of `mask` in one word. Returns false if it races.
+  virtual bool access(int thread, Address word, Word mask, bool writes) = 0;
+  /// Checks the end of a word's life as a write.
+  virtual bool release_memory(int thread, Address word) = 0;
+
+protected:
+  RaceDetector() = default;
+  ~RaceDetector() = default;
+};
+
+inline constexpr int few_threads = 8;
+
+/// Runs `search` as the first thread of a Relacy test, whose other threads lend their clocks.
+void run_inside_relacy(bool many_threads, UndoLog& undo,
+                       const std::function<void(RaceDetector&)>& search);
+
+} // namespace ctlpool::engine::cached

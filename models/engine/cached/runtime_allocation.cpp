@@ -1,0 +1,61 @@
+// The pass redirects the allocations of the code that it sees. These replacements catch the ones
+// that the C++ runtime makes on that code's behalf, so that they are part of the state too.
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <exception>
+#include <new>
+
+#include "engine/cached/machine.hpp"
+
+namespace {
+
+namespace cached = ctlpool::engine::cached;
+
+// libstdc++ on x86-64: sizeof(__cxa_refcounted_exception) and sizeof(__cxa_dependent_exception).
+constexpr std::size_t exception_header_size = 128;
+constexpr std::size_t dependent_exception_size = 112;
+
+void* allocate_exception(std::size_t size) {
+  if (cached::Machine::in_model())
+    return cached::Machine::active().allocate(size, alignof(std::max_align_t), true);
+  if (void* const memory = std::calloc(1, size)) return memory;
+  std::terminate();
+}
+
+void release(void* memory) {
+  const cached::Address address = cached::address_of(memory);
+  if (cached::in_model(address)) cached::Machine::active().free(address);
+  else std::free(memory);
+}
+
+} // namespace
+
+void* operator new(std::size_t size) {
+  if (cached::Machine::in_model())
+    return cached::Machine::active().allocate(size, alignof(std::max_align_t));
+  if (void* const memory = std::malloc(std::max<std::size_t>(size, 1))) return memory;
+  throw std::bad_alloc();
+}
+void operator delete(void* memory) noexcept { release(memory); }
+void operator delete(void* memory, std::size_t /*size*/) noexcept { release(memory); }
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the ABI's names
+namespace __cxxabiv1 {
+extern "C" {
+
+void* __cxa_allocate_exception(std::size_t size) noexcept {
+  return static_cast<std::byte*>(allocate_exception(exception_header_size + size)) +
+         exception_header_size;
+}
+void __cxa_free_exception(void* object) noexcept {
+  release(static_cast<std::byte*>(object) - exception_header_size);
+}
+void* __cxa_allocate_dependent_exception() noexcept {
+  return allocate_exception(dependent_exception_size);
+}
+void __cxa_free_dependent_exception(void* exception) noexcept { release(exception); }
+}
+} // namespace __cxxabiv1
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

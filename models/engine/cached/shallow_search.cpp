@@ -1,0 +1,60 @@
+#include "engine/cached/shallow_search.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace ctlpool::engine::cached {
+
+ShallowSearch::ShallowSearch(Machine& machine, std::size_t most_bytes, Cost cost, Filter wanted)
+    : machine_(machine), fingerprinter_(machine),
+      best_allowance_(most_bytes, Sharing::this_process), cost_(cost), wanted_(std::move(wanted)) {}
+
+void ShallowSearch::restart(int bound) {
+  best_allowance_.clear();
+  path_.clear();
+  confined_ = false;
+  machine_.reset();
+  enter(0, bound);
+}
+
+void ShallowSearch::enter(int last_thread, int allowance) {
+  ThreadSet threads = machine_.runnable();
+  if (threads.empty()) return;
+  const bool can_go_on = threads.has(last_thread);
+  const Word state = fingerprinter_.take();
+  const Word key = std::max<Word>(
+      Hasher::of(state, can_go_on ? fingerprinter_.number_of_thread(last_thread) : 0), 1);
+  const auto best = best_allowance_.find(key);
+  if (best && *best >= static_cast<std::uint32_t>(allowance)) return;
+  best_allowance_.put(key, static_cast<std::uint32_t>(allowance));
+
+  const bool switch_is_free = cost_ == Cost::preemptions && !can_go_on;
+  if (allowance == 0 && !switch_is_free) {
+    confined_ |= !threads.without(last_thread).empty();
+    threads = can_go_on ? ThreadSet::only(last_thread) : ThreadSet();
+  }
+  path_.push_back(
+      {{machine_.mark(), threads, last_thread}, allowance, last_thread, switch_is_free});
+}
+
+Pause ShallowSearch::run(std::uint64_t steps) {
+  while (steps > 0) {
+    if (path_.empty()) return Pause::finished;
+    Node& node = path_.back();
+    if (!node.branching.advance()) {
+      path_.pop_back();
+      continue;
+    }
+    --steps;
+    const int thread = node.branching.thread();
+    const int price = thread == node.last_thread || node.switch_is_free ? 0 : 1;
+    if (node.branching.take(machine_)) enter(thread, node.allowance - price);
+    if (machine_.halted() && wanted_(machine_.halt())) {
+      finding_ = {path_through(path_), machine_.halt()};
+      return Pause::found;
+    }
+  }
+  return Pause::out_of_steps;
+}
+
+} // namespace ctlpool::engine::cached
