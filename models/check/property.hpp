@@ -16,6 +16,7 @@ enum class Property : std::uint8_t {
   termination,
   interrupts,
   future_completes,
+  hooks,
   no_deadlock,
   no_livelock,
   no_data_race,
@@ -26,8 +27,8 @@ enum class Property : std::uint8_t {
 
 inline constexpr auto property_names = std::to_array<std::string_view>(
     {"ctl-transitions", "worker-count", "core-kept", "task-fate", "no-stranded-task", "termination",
-     "interrupts", "future-completes", "no-deadlock", "no-livelock", "no-data-race", "no-leak",
-     "no-use-after-free", "no-crash"});
+     "interrupts", "future-completes", "hooks", "no-deadlock", "no-livelock", "no-data-race",
+     "no-leak", "no-use-after-free", "no-crash"});
 
 constexpr std::string_view name_of(Property property) {
   return property_names.at(static_cast<std::size_t>(property));

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "check/result.hpp"
+#include "check/tracer.hpp"
 
 namespace ctlpool::check {
 
@@ -25,5 +26,10 @@ private:
 /// Checks one scenario in this process. The model must have been compiled for `engine`.
 Result run(const scenario::Scenario& scenario, const Model& model, EngineKind engine,
            const engine::Settings& settings);
+
+// The parts of run(), for those who drive an engine themselves.
+engine::Program program_for(const scenario::Scenario& scenario, const Model& model);
+Tracer tracer_for(EngineKind engine);
+Violation violation_of(const engine::Fault& fault, const Tracer& tracer, engine::Schedule schedule);
 
 } // namespace ctlpool::check

@@ -1,5 +1,4 @@
 PROGRAM_SOURCES += $(filter-out models/cli/main.cpp,$(wildcard models/cli/*.cpp))
-PROGRAM_LIBRARIES += $(if $(wildcard models/check/run.cpp),,-Xlinker --unresolved-symbols=ignore-all)
 
 # The parser of options runs once, and takes long to optimise.
 FLAGS_models/cli/main.cpp += -O0

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "ctlpool/ctl.hpp"
+#include "engine/engine.hpp"
+#include "scenario/activity.hpp"
+#include "scenario/scenario.hpp"
+
+// All that the monitor remembers. The notes are part of every state, so each forgets what no later
+// verdict can depend on, and none has a bit of padding.
+namespace ctlpool::check {
+
+/// The loosest settings that a thread can have read. 255 stands for any larger size.
+struct Bounds {
+  std::uint8_t floor = 0;   // time-outs may take the count this low
+  std::uint8_t ceiling = 0; // and increments this high
+};
+
+struct alignas(8) PoolNote {
+  Ctl ctl = Ctl::running;
+  Bounds bounds{};
+  std::uint8_t setters_under_way = 0;
+  std::uint8_t start_failures_left = 0;
+  bool stop_has_returned = false;
+  bool terminated_hook_ran = false;
+  bool is_watched = false;
+  std::array<std::uint8_t, 5> unused{};
+};
+
+enum class Role : std::uint8_t { none, client, worker };
+
+/// Where a worker is around a task.
+enum class Phase : std::uint8_t { between_tasks, before_task, in_task, after_task };
+
+struct alignas(8) ThreadNote {
+  Role role = Role::none;
+  scenario::Activity activity = scenario::Activity::nothing_special;
+  Phase phase = Phase::between_tasks;
+  std::uint8_t reservations = 0; // places in the count for threads that it has yet to start
+  Bounds bounds{};
+  bool is_counted : 1 = false; // it has a place of its own
+  bool was_killed : 1 = false; // by an exception
+  bool saw_interrupt : 1 = false;
+  bool interrupted_itself : 1 = false;
+  std::uint8_t unused : 4 = 0;
+  std::uint8_t unused_byte = 0;
+};
+
+enum class Stage : std::uint8_t {
+  unsubmitted,
+  submitting, // execute has not looked at ctl yet
+  submitted,
+  too_late, // submitted to a pool that was already shut down
+  running,
+  settled,
+};
+
+enum class Refusal : std::uint8_t { none, quiet, thrown };
+
+enum class Promise : std::uint8_t {
+  none,
+  pending,
+  completing,
+  returned,
+  threw,
+  abandoned,
+  cancelled
+};
+
+struct alignas(4) TaskNote {
+  Stage stage = Stage::unsubmitted;
+  Refusal refusal = Refusal::none;
+  Promise future = Promise::none;
+  bool may_be_interrupted = false; // by a cancel
+};
+
+/// Which tasks a thread is dealing with. Its stack holds the same, so the state need not.
+struct ThreadContext {
+  std::int8_t submitting = -1;
+  std::int8_t running = -1; // as a worker
+  std::int8_t target = -1;  // of its activity
+};
+
+struct Ledger {
+  PoolNote pool{};
+  std::array<ThreadNote, engine::max_threads> threads{};
+  std::array<TaskNote, scenario::max_tasks> tasks{};
+  std::array<ThreadContext, engine::max_threads> contexts{};
+};
+
+static_assert(sizeof(PoolNote) == 16 && sizeof(ThreadNote) == 8 && sizeof(TaskNote) == 4);
+static_assert(scenario::max_tasks == engine::max_subjects);
+
+} // namespace ctlpool::check

@@ -1,0 +1,8 @@
+#include "check/driver.hpp"
+#include "engine/cached/list_nodes.hpp"
+#include "engine/cached/shim.hpp"
+
+extern "C" void ctlpool_model_main(void* argument) {
+  using Shim = ctlpool::engine::cached::CachedShim;
+  Shim::run_first_thread([argument] { ctlpool::check::drive<Shim>(argument); });
+}

@@ -1,0 +1,126 @@
+#include "check/run.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <stdexcept>
+
+#include <dlfcn.h>
+
+#include "check/monitor.hpp"
+#include "check/tracer.hpp"
+#include "engine/cached/search.hpp"
+#include "engine/native/search.hpp"
+#include "engine/relacy/search.hpp"
+
+namespace ctlpool::check {
+namespace {
+
+Model::Entry load(const std::filesystem::path& module) {
+  void* const library = dlopen(std::filesystem::absolute(module).c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* const entry = library != nullptr ? dlsym(library, "ctlpool_model_main") : nullptr;
+  if (entry == nullptr) throw std::runtime_error(dlerror()); // NOLINT(concurrency-mt-unsafe)
+  return reinterpret_cast<Model::Entry>(entry);
+}
+
+/// The executor and a user's extension, but not the plumbing that the checker or a Task adds.
+bool is_under_test(std::string_view file) {
+  if (file.starts_with("/usr/") || file.ends_with("ctlpool/task.hpp")) return false;
+  return std::ranges::none_of(
+      std::array{"models/check/", "models/engine/", "models/scenario/", "models/cli/", "sysdeps/"},
+      [&](std::string_view folder) { return file.find(folder) != std::string_view::npos; });
+}
+
+engine::Exploration explore(EngineKind kind, const engine::Program& program, Monitor& monitor,
+                            const engine::Settings& settings) {
+  using engine::relacy::Scheduler;
+  switch (kind) {
+  case EngineKind::cached: return engine::cached::explore(program, monitor, settings);
+  case EngineKind::relacy_full:
+    return engine::relacy::explore(Scheduler::full, program, monitor, settings);
+  case EngineKind::relacy_bound:
+    return engine::relacy::explore(Scheduler::bound, program, monitor, settings);
+  case EngineKind::relacy_random:
+    return engine::relacy::explore(Scheduler::random, program, monitor, settings);
+  case EngineKind::native: return engine::native::explore(program, monitor, settings);
+  }
+  throw std::logic_error("no such engine");
+}
+
+Property property_of(const engine::Fault& fault) {
+  switch (fault.kind) {
+  case engine::FaultKind::observed: return static_cast<Property>(fault.code);
+  case engine::FaultKind::deadlock: return Property::no_deadlock;
+  case engine::FaultKind::livelock: return Property::no_livelock;
+  case engine::FaultKind::data_race: return Property::no_data_race;
+  case engine::FaultKind::use_after_free: return Property::no_use_after_free;
+  case engine::FaultKind::leak: return Property::no_leak;
+  case engine::FaultKind::crash: return Property::no_crash;
+  }
+  throw std::logic_error("no such fault");
+}
+
+Verdict verdict_of(const engine::Exploration& exploration) {
+  if (exploration.fault) return Verdict::violated;
+  if (exploration.coverage == engine::Coverage::every_schedule) return Verdict::verified;
+  return exploration.coverage == engine::Coverage::as_asked ? Verdict::bounded
+                                                            : Verdict::incomplete;
+}
+
+std::vector<scenario::Outcome> outcomes_of(const engine::Exploration& exploration,
+                                           const scenario::Scenario& scenario) {
+  std::vector<scenario::Outcome> outcomes;
+  for (const engine::Outcome& fates : exploration.outcomes) {
+    scenario::Outcome& outcome = outcomes.emplace_back();
+    for (std::size_t task = 0; task < scenario.tasks.size(); ++task) {
+      if (fates.at(task) != 0) outcome[scenario.tasks[task].name] = scenario::Fate{fates.at(task)};
+    }
+  }
+  std::ranges::sort(outcomes);
+  return outcomes;
+}
+
+} // namespace
+
+Model::Model(const std::filesystem::path& module, std::string variant)
+    : entry_(load(module)), variant_(std::move(variant)) {}
+
+engine::Program program_for(const scenario::Scenario& scenario, const Model& model) {
+  return {.main = model.entry(),
+          .argument = const_cast<scenario::Scenario*>(&scenario), // the driver only reads it
+          .spurious_wakeups = scenario.faults.spurious_wakeup};
+}
+
+Violation violation_of(const engine::Fault& fault, const Tracer& tracer,
+                       engine::Schedule schedule) {
+  return {.property = property_of(fault),
+          .message = fault.message,
+          .trace = tracer.steps(),
+          .participants = tracer.participants(fault),
+          .schedule = std::move(schedule)};
+}
+
+Tracer tracer_for(EngineKind engine) { return {engine != EngineKind::native, is_under_test}; }
+
+Result run(const scenario::Scenario& scenario, const Model& model, EngineKind engine,
+           const engine::Settings& settings) {
+  const auto start = std::chrono::steady_clock::now();
+  Tracer tracer = tracer_for(engine);
+  Monitor monitor(scenario, tracer);
+  const engine::Exploration found =
+      explore(engine, program_for(scenario, model), monitor, settings);
+  Result result{.scenario = scenario.name,
+                .variant = model.variant(),
+                .engine = engine,
+                .verdict = verdict_of(found),
+                .states = found.states,
+                .transitions = found.transitions,
+                .outcomes = outcomes_of(found, scenario),
+                .ctl_transitions = monitor.ctl_edges().all(),
+                .limit = found.limit,
+                .notes = found.notes};
+  if (found.fault) result.violation = violation_of(*found.fault, tracer, found.schedule);
+  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return result;
+}
+
+} // namespace ctlpool::check

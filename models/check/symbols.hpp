@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "check/result.hpp"
+
+namespace ctlpool::check {
+
+/// Whether frames in this source file belong in a trace.
+using SourceFilter = std::function<bool(std::string_view file)>;
+
+/// The functions on a call stack, inlined ones included, outermost first.
+std::vector<SourceFrame> symbolise(const engine::CallStack& stack, const SourceFilter& wanted);
+
+} // namespace ctlpool::check

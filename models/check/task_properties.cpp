@@ -1,0 +1,217 @@
+// task-fate, interrupts, future-completes and hooks, as far as they show while tasks move.
+
+#include <fmt/format.h>
+
+#include "check/monitor.hpp"
+
+namespace ctlpool::check {
+namespace {
+
+using scenario::Fate;
+
+std::string_view phrase_for(Fate fate) {
+  switch (fate) {
+  case Fate::ran: return "returns";
+  case Fate::threw: return "throws";
+  case Fate::caller_ran: return "has run on its caller";
+  case Fate::rejected: return "is rejected";
+  case Fate::discarded: return "is discarded";
+  case Fate::returned: return "is returned by shutdown_now";
+  case Fate::removed: return "is removed";
+  default: return "is dropped, since it was cancelled";
+  }
+}
+
+Promise promise_for(FutureState state) {
+  switch (state) {
+  case FutureState::fresh: return Promise::pending;
+  case FutureState::completing: return Promise::completing;
+  case FutureState::normal: return Promise::returned;
+  case FutureState::exceptional: return Promise::threw;
+  case FutureState::abandoned: return Promise::abandoned;
+  default: return Promise::cancelled;
+  }
+}
+
+bool is_waiting_for_a_fate(Stage stage) {
+  return stage >= Stage::submitting && stage <= Stage::too_late;
+}
+
+} // namespace
+
+void Monitor::settle(int task, Fate fate) {
+  note([&] { return fmt::format("{} {}", name_of(task), phrase_for(fate)); });
+  ledger_.tasks[task].stage = Stage::settled;
+  ledger_.tasks[task].refusal = Refusal::none;
+  control_->record(task, static_cast<std::uint8_t>(fate));
+}
+
+void Monitor::task_submitted(const void* task) {
+  context().submitting = static_cast<std::int8_t>(index_of(task));
+  ledger_.tasks[context().submitting].stage = Stage::submitting;
+}
+
+void Monitor::task_identified(TaskId id) {
+  if (context().submitting >= 0) task_ids_.at(context().submitting) = id;
+}
+
+const void* Monitor::handler_begins() {
+  ledger_.tasks.at(context().submitting).refusal = Refusal::quiet;
+  return task_addresses_.at(context().submitting);
+}
+
+void Monitor::handler_ends(const void* task, bool threw, bool kept_task) {
+  TaskNote& note = ledger_.tasks[index_of(task)];
+  if (kept_task || note.stage == Stage::settled) note.refusal = Refusal::none;
+  else if (threw) note.refusal = Refusal::thrown;
+}
+
+void Monitor::before_execute_runs() {
+  require(self().phase == Phase::between_tasks, Property::hooks, [&] {
+    return fmt::format("{} calls before_execute again without after_execute", own_name());
+  });
+  self().phase = Phase::before_task;
+}
+
+void Monitor::after_execute_runs(bool with_error) {
+  ThreadNote& thread = self();
+  require(thread.phase != Phase::between_tasks, Property::hooks, [&] {
+    return fmt::format("{} calls after_execute a second time for one task", own_name());
+  });
+  thread.phase = Phase::between_tasks;
+  thread.was_killed = with_error && thread.is_counted;
+}
+
+void Monitor::hook_throws() {
+  note([] { return std::string("the hook throws"); });
+  self().phase = Phase::between_tasks;
+  self().was_killed = self().is_counted;
+}
+
+Monitor::Activity Monitor::task_begins(const void* task, bool is_interrupted) {
+  const int index = index_of(task);
+  note([&] { return fmt::format("{} starts", name_of(index)); });
+  const Stage stage = std::exchange(ledger_.tasks[index].stage, Stage::running);
+  require(is_waiting_for_a_fate(stage), Property::task_fate,
+          [&] { return fmt::format("{} runs a second time", name_of(index)); });
+
+  ThreadNote& thread = self();
+  if (thread.phase == Phase::before_task) {
+    thread.phase = Phase::in_task;
+    context().running = static_cast<std::int8_t>(index);
+    require(stage != Stage::too_late, Property::task_fate, [&] {
+      return fmt::format("{} was submitted after the shutdown, and runs on a worker",
+                         name_of(index));
+    });
+    require(!ledger_.pool.terminated_hook_ran, Property::termination,
+            [&] { return fmt::format("{} starts after the pool has terminated", name_of(index)); });
+    if (is_interrupted) interrupt_seen();
+  } else {
+    require(thread.activity == Activity::rejecting, Property::hooks,
+            [&] { return fmt::format("{} runs without before_execute", name_of(index)); });
+  }
+  return std::exchange(thread.activity, Activity::nothing_special);
+}
+
+void Monitor::task_ends(const void* task, Activity outer, bool threw, bool is_interrupted) {
+  const int index = index_of(task);
+  ThreadNote& thread = self();
+  thread.activity = outer;
+  if (thread.phase != Phase::in_task || context().running != index) {
+    settle(index, Fate::caller_ran);
+    return;
+  }
+  if (is_interrupted) interrupt_seen();
+  require(thread.saw_interrupt || !ledger_.pool.stop_has_returned, Property::interrupts, [&] {
+    return fmt::format("{} runs on after shutdown_now, and was never interrupted", name_of(index));
+  });
+  thread.phase = Phase::after_task;
+  thread.saw_interrupt = thread.interrupted_itself = false;
+  settle(index, threw ? Fate::threw : Fate::ran);
+}
+
+void Monitor::interrupt_seen() {
+  note([] { return std::string("sees an interrupt"); });
+  ThreadNote& thread = self();
+  if (thread.phase != Phase::in_task) return;
+  const int task = context().running;
+  const bool has_cause = ledger_.pool.ctl >= Ctl::stop || thread.interrupted_itself ||
+                         ledger_.tasks[task].may_be_interrupted;
+  require(has_cause, Property::interrupts, [&] {
+    return fmt::format("{} is interrupted, though the pool is {} and nobody cancelled it",
+                       name_of(task), run_state_name(ledger_.pool.ctl));
+  });
+  thread.saw_interrupt = true;
+}
+
+void Monitor::interrupts_itself() {
+  // An interrupt that is already pending merges with the pool's, so it counts as that one too.
+  if (self().phase == Phase::in_task) self().interrupted_itself = self().saw_interrupt = true;
+}
+
+std::optional<Fate> Monitor::fate_when_dropped(int task) {
+  const TaskNote& note = ledger_.tasks[task];
+  const Activity activity = self().activity;
+  const scenario::Policy policy = scenario_.pool.policy;
+  if (note.future == Promise::cancelled) return Fate::cancelled;
+  if (note.refusal == Refusal::thrown) return Fate::rejected;
+  if (note.refusal == Refusal::quiet) {
+    const bool should_have_run =
+        policy == scenario::Policy::caller_runs && is_running(ledger_.pool.ctl);
+    return should_have_run ? std::nullopt : std::optional(Fate::discarded);
+  }
+  if (activity == Activity::returning) return Fate::returned;
+  if (activity == Activity::removing && context().target == task) return Fate::removed;
+  if (activity == Activity::rejecting && policy == scenario::Policy::discard_oldest)
+    return Fate::discarded;
+  return std::nullopt;
+}
+
+void Monitor::task_dropped(const void* task) {
+  const int index = index_of(task);
+  TaskNote& note = ledger_.tasks[index];
+  const bool caller_has_future = note.refusal != Refusal::thrown;
+  if (note.stage != Stage::settled) {
+    const std::optional<Fate> fate = fate_when_dropped(index);
+    require(fate.has_value(), Property::task_fate, [&] {
+      return fmt::format("{} is lost: {} destroys it, though it was neither run nor refused",
+                         name_of(index), own_name());
+    });
+    settle(index, fate.value_or(Fate::none));
+  }
+  if (!caller_has_future) note.future = Promise::none;
+  require(
+      note.future != Promise::pending || is_cancellable_.at(index), Property::future_completes,
+      [&] { return fmt::format("{} is gone, but its future never completes", name_of(index)); });
+}
+
+const void* Monitor::future_created() {
+  ledger_.tasks.at(context().submitting).future = Promise::pending;
+  return task_addresses_.at(context().submitting);
+}
+
+void Monitor::future_changed(const void* task, FutureState to) {
+  const int index = index_of(task);
+  TaskNote& note = ledger_.tasks[index];
+  const Promise next = promise_for(to);
+  const bool goes_on = note.future == Promise::pending ||
+                       (note.future == Promise::completing && next != Promise::cancelled) ||
+                       (note.future == Promise::cancelled && to == FutureState::interrupted);
+  require(goes_on, Property::future_completes,
+          [&] { return fmt::format("the future of {} completes twice", name_of(index)); });
+  note.future = next;
+  if (to == FutureState::interrupting) note.may_be_interrupted = true;
+}
+
+void Monitor::got(const void* task, Fate result) {
+  const int index = index_of(task);
+  const Promise future = ledger_.tasks[index].future;
+  const bool agrees = (result == Fate::ran && future == Promise::returned) ||
+                      (result == Fate::threw && future == Promise::threw) ||
+                      (result == Fate::cancelled && future >= Promise::abandoned);
+  require(agrees, Property::future_completes, [&] {
+    return fmt::format("get gives a result that the future of {} does not hold", name_of(index));
+  });
+}
+
+} // namespace ctlpool::check

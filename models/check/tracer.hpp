@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "check/result.hpp"
+#include "check/symbols.hpp"
+#include "engine/engine.hpp"
+
+namespace ctlpool::check {
+
+/// "RUNNING/2"
+std::string describe(Ctl ctl);
+
+/// Collects what happens on a traced run, and words it once the run is over.
+class Tracer {
+public:
+  /// A tracer that is not `detailed` keeps no queue and no call stack of a note. That is for an
+  /// engine that must trace every run, because it cannot repeat one.
+  Tracer(bool detailed, SourceFilter wanted) : detailed_(detailed), wanted_(std::move(wanted)) {}
+
+  [[nodiscard]] bool is_detailed() const { return detailed_; }
+
+  void restart();
+  void name_ctl(const void* address);
+  void name_thread(int slot, std::string name);
+  [[nodiscard]] std::string name_of(int slot) const;
+
+  void add_event(const engine::Event& event);
+  void add_note(int slot, std::string text);
+  /// These say how things stand after the latest step.
+  void show_ctl(Ctl ctl);
+  void show_queue(std::vector<std::string> queue);
+
+  [[nodiscard]] std::vector<TraceStep> steps() const;
+  [[nodiscard]] std::vector<Participant> participants(const engine::Fault& fault) const;
+
+private:
+  struct Entry {
+    std::size_t thread; // in names_
+    engine::Event event;
+    std::optional<std::string> note;
+    std::optional<Ctl> ctl;
+    std::vector<std::string> queue;
+  };
+
+  void add(const engine::Event& event, std::optional<std::string> note);
+  [[nodiscard]] std::string text_of(const engine::Event& event) const;
+
+  bool detailed_;
+  SourceFilter wanted_;
+  std::vector<Entry> entries_;
+  std::vector<std::string> names_; // of every thread that has run
+  std::array<std::size_t, engine::max_threads> thread_in_slot_{};
+  std::uintptr_t ctl_address_ = 0;
+  std::optional<Ctl> ctl_;
+};
+
+} // namespace ctlpool::check
