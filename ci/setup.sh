@@ -19,13 +19,15 @@ is_needed() {
 
 needed=()
 while read -r -a words; do
-  if is_needed "${words[@]:1}"; then needed+=("${words[0]}"); fi
-done < <(grep '^[a-z0-9]' "$(dirname "$0")/packages.txt")
+  if [[ ${words[0]:-#} != \#* ]] && is_needed "${words[@]:1}"; then needed+=("${words[0]}"); fi
+done <"$(dirname "$0")/packages.txt"
 
-installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "${needed[@]}" 2>/dev/null || true)
+# A package also counts as installed if one that is installed provides it.
+installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' 2>/dev/null | grep '^installed ' |
+  tr ',\n' ' ') || true
 missing=()
 for package in "${needed[@]}"; do
-  [[ $'\n'$installed$'\n' == *$'\n'"installed $package"$'\n'* ]] || missing+=("$package")
+  [[ $installed == *" $package "* ]] || missing+=("$package")
 done
 ((${#missing[@]} > 0)) || exit 0
 

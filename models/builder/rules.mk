@@ -3,7 +3,7 @@ PROGRAM_LIBRARIES += -lxxhash
 
 # The program compiles models from the sources that it finds beside itself: see layout.hpp.
 SOURCE_LINKS := $(addprefix $(BUILD)/source/,executor/include models)
-MODEL_INPUTS := $(SOURCE_LINKS) $(if $(wildcard models/pass/rules.mk),$(BUILD)/ctlpool-pass.so)
+MODEL_INPUTS := $(SOURCE_LINKS) $(BUILD)/ctlpool-pass.so
 
 $(SOURCE_LINKS): $(BUILD)/source/%:
 	@mkdir -p $(@D)
