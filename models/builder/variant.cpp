@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <fstream>
 #include <set>
 
 #include "builder/compile.hpp"
@@ -22,10 +24,25 @@ std::set<fs::path> entries_of(const fs::path& folder) {
   return {fs::directory_iterator(folder, absent), {}};
 }
 
+/// A variant whose first line is "Follows: OTHER" is applied on top of OTHER.patch.
+std::vector<fs::path> series_of(const fs::path& patch) {
+  constexpr std::string_view follows = "Follows: ";
+  std::vector<fs::path> series{patch};
+  for (;;) {
+    std::string line;
+    std::getline(std::ifstream(series.front()), line);
+    if (!line.starts_with(follows)) return series;
+    const fs::path earlier = patch.parent_path() / (line.substr(follows.size()) + ".patch");
+    if (std::ranges::count(series, earlier) > 0)
+      throw std::runtime_error(earlier.string() + " follows itself");
+    series.insert(series.begin(), earlier);
+  }
+}
+
 std::vector<Variant> all_variants(const Layout& layout) {
   std::vector<Variant> variants(1);
   for (const fs::path& file : entries_of(layout.source() / "models/variants")) {
-    if (file.extension() == ".patch") variants.push_back({file.stem(), {file}});
+    if (file.extension() == ".patch") variants.push_back({file.stem(), series_of(file)});
   }
   for (const fs::path& folder : entries_of(layout.source() / "models/races")) {
     Variant race{folder.filename()};

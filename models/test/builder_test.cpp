@@ -96,6 +96,10 @@ private:
 
     files_.write(home + "source/models/variants/old.patch", patch_from("// above", 1, 9));
     CPPUNIT_ASSERT_EQUAL(9, answer_of(find_variant("old", layout_)));
+
+    files_.write(home + "source/models/variants/older.patch",
+                 "Follows: old\n" + patch_from("// above", 9, 3));
+    CPPUNIT_ASSERT_EQUAL(3, answer_of(find_variant("older", layout_)));
   }
 
   void refuses_a_patch_that_does_not_fit_exactly() {
