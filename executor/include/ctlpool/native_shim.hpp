@@ -12,11 +12,11 @@
 namespace ctlpool {
 
 /// The shim for real threads. All of the executor's spinning happens here, within the bounds that
-/// `Spinning` sets, and every atomic operation is sequentially consistent.
+/// `Spinning` sets.
 template <class Spinning> struct BasicNativeShim {
   template <class T> using Atomic = native::Atomic<T, Spinning>;
-  using Mutex = native::BackoffMutex<std::mutex, Spinning>;
-  using RecursiveMutex = native::BackoffMutex<std::recursive_mutex, Spinning>;
+  using Mutex = native::Mutex<Spinning>;
+  using RecursiveMutex = std::recursive_mutex; // a hook may hold it for long
   using Condition = native::Condition<BasicNativeShim>;
   using Thread = native::Thread<BasicNativeShim>;
   using ThreadGroup = native::ThreadGroup<BasicNativeShim>;
@@ -45,7 +45,7 @@ template <class Spinning> struct BasicNativeShim {
   using Semaphore = native::Semaphore;
   static native::Parker<BasicNativeShim>& current_parker() { return Thread::current().parker_; }
   template <class Ready> static bool spin_until(Ready ready) {
-    return native::poll(Spinning::wait_polls, Spinning::wait_pause, ready);
+    return native::yield_until<Spinning>(ready);
   }
 
 private:

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "ctlpool/shim.hpp"
-#include "ctlpool/task_ring.hpp"
+#include "ctlpool/task_list.hpp"
 
 namespace ctlpool {
 
@@ -50,11 +50,7 @@ inline constexpr std::size_t unbounded = std::numeric_limits<std::size_t>::max()
 template <class Shim = NativeShim> class FifoQueue : public WorkQueue {
 public:
   explicit FifoQueue(std::size_t capacity = unbounded, std::size_t reserved = 4)
-      : capacity_(capacity), tasks_(std::max<std::size_t>(1, std::min(reserved, capacity))) {
-    // A negative int arrives here as a huge size.
-    if (capacity == 0 || (capacity > unbounded / 2 && capacity != unbounded))
-      throw std::invalid_argument("ctlpool: a queue's capacity must be at least 1");
-  }
+      : capacity_(checked(capacity)), tasks_(std::clamp<std::size_t>(reserved, 1, capacity)) {}
 
   bool offer(Task& task) override {
     const std::lock_guard lock(mutex_);
@@ -85,10 +81,7 @@ public:
 
   Task remove(TaskId id) override {
     const std::lock_guard lock(mutex_);
-    for (std::size_t index = 0; index < tasks_.size(); ++index) {
-      if (tasks_[index].id() == id) return tasks_.extract(index);
-    }
-    return {};
+    return tasks_.extract(id);
   }
 
   std::vector<Task> remove_if(bool (*matches)(Task&)) override {
@@ -98,9 +91,7 @@ public:
 
   std::vector<TaskId> ids() override {
     const std::lock_guard lock(mutex_);
-    std::vector<TaskId> ids(tasks_.size());
-    for (std::size_t index = 0; index < ids.size(); ++index) ids[index] = tasks_[index].id();
-    return ids;
+    return tasks_.ids();
   }
 
   std::size_t size() override {
@@ -111,10 +102,17 @@ public:
   std::size_t remaining_capacity() override { return capacity_ - size(); }
 
 private:
+  static std::size_t checked(std::size_t capacity) {
+    // A negative int arrives here as a huge size.
+    if (capacity == 0 || (capacity > unbounded / 2 && capacity != unbounded))
+      throw std::invalid_argument("ctlpool: a queue's capacity must be at least 1");
+    return capacity;
+  }
+
   const std::size_t capacity_;
   typename Shim::Mutex mutex_;
   typename Shim::Condition not_empty_;
-  detail::TaskRing tasks_; // under mutex_
+  detail::TaskList tasks_; // under mutex_
 };
 
 /// Holds nothing: an offer succeeds only by handing its task to a worker that is already waiting.
@@ -153,7 +151,7 @@ private:
   typename Shim::Mutex mutex_;
   typename Shim::Condition arrived_;
   std::size_t takers_ = 0;          // under mutex_
-  detail::TaskRing handed_over_{4}; // under mutex_; never more tasks than takers
+  detail::TaskList handed_over_{4}; // under mutex_; never more tasks than takers
 };
 
 /// Java's ArrayBlockingQueue: bounded, and its memory is allocated at the start.

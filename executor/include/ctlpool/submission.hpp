@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <type_traits>
 #include <utility>
@@ -46,37 +47,60 @@ template <class Shim, class F> Task make_task(BasicPool<Shim>& pool, F&& functio
   }
 }
 
-/// The task's end of a future. Whatever becomes of the task, the future completes, and then the
-/// witness is destroyed.
-template <class Shim, class Result, class F, class Witness> class FutureRunner {
+/// A submitted function and its future's state, in one allocation that the task and the futures
+/// share. Whatever becomes of the task, the future completes, and then the witness is destroyed.
+template <class Shim, class Result, class F, class Witness> class FutureJob {
 public:
-  FutureRunner(std::shared_ptr<FutureTask<Shim, Result>> shared, F function, Witness witness)
-      : shared_(std::move(shared)), function_(std::move(function)), witness_(std::move(witness)) {}
-  FutureRunner(FutureRunner&&) noexcept(std::is_nothrow_move_constructible_v<F>) = default;
-  FutureRunner& operator=(FutureRunner&&) = delete;
-  ~FutureRunner() {
-    // Departure 2: in Java, whoever waits for a task that was dropped waits forever.
-    if (shared_) shared_->abandon();
+  /// The task's share. It is a plain pointer so that a Task can hold it inline.
+  struct Runner {
+    void operator()() const { job->run(); }
+    [[nodiscard]] bool future_is_cancelled() const { return job->future.is_cancelled(); }
+    void release_future() const { job->release(); }
+    FutureJob* job;
+  };
+
+  FutureJob(F&& function, std::stop_source stop, Witness witness)
+      : future(std::move(stop)), work_(std::in_place, std::move(witness), std::move(function)) {}
+
+  static Task task_of(const std::shared_ptr<FutureJob>& job) {
+    job->self_ = job;
+    return Runner{job.get()};
   }
 
-  void operator()() {
-    [[maybe_unused]] const Witness witness = std::move(witness_);
-    if (const auto shared = std::move(shared_)) shared->run(function_);
-  }
-  [[nodiscard]] bool future_is_cancelled() const { return shared_ && shared_->is_cancelled(); }
+  FutureTask<Shim, Result> future;
 
 private:
-  std::shared_ptr<FutureTask<Shim, Result>> shared_;
-  F function_;
-  [[no_unique_address]] Witness witness_;
+  struct Work {
+    Work(Witness&& witness, F&& function)
+        : witness(std::move(witness)), function(std::move(function)) {}
+    [[no_unique_address]] Witness witness;
+    F function;
+  };
+
+  void run() {
+    if (work_) future.run(work_->function);
+    work_.reset();
+  }
+
+  void release() {
+    const std::shared_ptr<FutureJob> self = std::move(self_);
+    // Departure 2: in Java, whoever waits for a task that was dropped waits forever.
+    if (work_) future.abandon();
+    work_.reset();
+  }
+
+  std::shared_ptr<FutureJob> self_; // until the task is destroyed
+  std::optional<Work> work_;        // only the task touches it
 };
 
 /// A task that no pool has been given yet, and its future: the JDK's newTaskFor.
 template <class Shim, class Result> struct Submission {
   template <class F, class Witness> Submission(F function, std::stop_source stop, Witness witness) {
-    auto shared = std::make_shared<FutureTask<Shim, Result>>(std::move(stop));
-    task = FutureRunner<Shim, Result, F, Witness>(shared, std::move(function), std::move(witness));
-    future = {std::move(shared), task.template identify<Shim>()};
+    using Job = FutureJob<Shim, Result, F, Witness>;
+    auto job = std::make_shared<Job>(std::move(function), std::move(stop), std::move(witness));
+    task = Job::task_of(job);
+    FutureTask<Shim, Result>* const shared = &job->future;
+    future = {{std::move(job), shared}, task.template identify<Shim>()};
   }
 
   Task task;

@@ -26,6 +26,13 @@ template <class F> void require_callable(const F& function) {
   }
 }
 
+/// A task's handle on a future, which it gives up in place of a destructor.
+template <class F>
+concept RunsFuture = requires(F runner) {
+  runner.future_is_cancelled();
+  runner.release_future();
+};
+
 } // namespace detail
 
 /// Owns any callable. Moving a Task only copies bytes, so a queue runs no user code under its lock.
@@ -49,12 +56,14 @@ public:
   Task(Task&& other) noexcept : parts_(std::exchange(other.parts_, {})) {}
   Task& operator=(Task&& other) noexcept {
     Task previous(std::move(other));
-    std::swap(parts_, previous.parts_);
+    swap(previous);
     return *this;
   }
   ~Task() {
     if (parts_.operations != nullptr) parts_.operations->destroy(parts_.storage);
   }
+
+  void swap(Task& other) noexcept { std::swap(parts_, other.parts_); }
 
   explicit operator bool() const { return parts_.operations != nullptr; }
 
@@ -91,29 +100,32 @@ private:
     alignas(void*) Storage storage{};
   };
 
+  // Not is_trivially_copyable: for a lambda, g++ 12's answer differs from one source file to the
+  // next.
   template <class F>
-  static constexpr bool fits_inline = std::is_trivially_copyable_v<F> &&
-                                      sizeof(F) <= sizeof(Storage) && alignof(F) <= alignof(void*);
+  static constexpr bool fits_inline =
+      std::is_trivially_move_constructible_v<F> && std::is_trivially_destructible_v<F> &&
+      sizeof(F) <= sizeof(Storage) && alignof(F) <= alignof(void*);
 
   template <class F> static F& stored(Storage& storage) {
     if constexpr (fits_inline<F>) return *std::launder(reinterpret_cast<F*>(storage.data()));
     else return **std::launder(reinterpret_cast<F**>(storage.data()));
   }
 
+  template <class F> static void run(Storage& storage) { static_cast<void>(stored<F>(storage)()); }
+
+  template <class F> static void destroy([[maybe_unused]] Storage& storage) noexcept {
+    if constexpr (!fits_inline<F>) delete &stored<F>(storage);
+    else if constexpr (detail::RunsFuture<F>) stored<F>(storage).release_future();
+  }
+
+  template <class F> static bool has_cancelled_future([[maybe_unused]] Storage& storage) {
+    if constexpr (detail::RunsFuture<F>) return stored<F>(storage).future_is_cancelled();
+    else return false;
+  }
+
   template <class F>
-  static constexpr Operations operations_for{
-      .run = [](Storage& storage) { static_cast<void>(stored<F>(storage)()); },
-      .destroy =
-          []([[maybe_unused]] Storage& storage) noexcept {
-            if constexpr (!fits_inline<F>) delete &stored<F>(storage);
-          },
-      .is_cancelled =
-          []([[maybe_unused]] Storage& storage) {
-            if constexpr (requires(F& f) { f.future_is_cancelled(); })
-              return stored<F>(storage).future_is_cancelled();
-            else return false;
-          },
-  };
+  static constexpr Operations operations_for{run<F>, destroy<F>, has_cancelled_future<F>};
 
   Parts parts_;
 };

@@ -4,41 +4,15 @@
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
-#include <thread>
 #include <type_traits>
 #include <utility>
 
-#include "ctlpool/duration.hpp"
+#include "ctlpool/native/spinning.hpp"
 
 namespace ctlpool::native {
 
-using Clock = std::chrono::steady_clock;
 using Deadline = Clock::time_point;
 inline constexpr Deadline never = Deadline::max();
-
-/// How long a thread stays on its processor before it sleeps. With counts of 0 it never spins.
-struct DefaultSpinning {
-  static constexpr int lock_retries = 8;
-  static constexpr std::chrono::nanoseconds lock_pause{4000};
-  static constexpr int wait_polls = 100;
-  static constexpr std::chrono::nanoseconds wait_pause{200};
-  static constexpr int yields = 16;
-};
-
-/// Keeps the processor and touches no shared memory.
-inline void pause_for(std::chrono::nanoseconds time) {
-  if (time.count() == 0) return;
-  for (const Deadline end = Clock::now() + time; Clock::now() < end;) {
-  }
-}
-
-template <class Ready> bool poll(int times, std::chrono::nanoseconds pause, Ready ready) {
-  for (; times > 0; --times) {
-    pause_for(pause);
-    if (ready()) return true;
-  }
-  return false;
-}
 
 template <class T, class Spinning> class Atomic {
 public:
@@ -54,45 +28,39 @@ public:
   }
 
   void await(T wanted) const {
-    for (int yields = 0; load() != wanted;) give_way(yields);
+    if (load() != wanted) back_off_until<Spinning>([&] { return load() == wanted; });
   }
 
   void await_and_set(T expected, T desired) {
-    for (int yields = 0; !compare_and_set(expected, desired);) give_way(yields);
+    if (!compare_and_set(expected, desired))
+      back_off_until<Spinning>(
+          [this, expected, desired] { return compare_and_set(expected, desired); });
   }
 
 private:
   using Stored = typename std::conditional_t<std::is_enum_v<T>, std::underlying_type<T>,
                                              std::type_identity<T>>::type;
 
-  /// A yield does not let a thread of lower priority run, so in the end we sleep.
-  static void give_way(int& yields) {
-    if (yields == Spinning::yields)
-      return std::this_thread::sleep_for(std::chrono::microseconds(50));
-    ++yields;
-    std::this_thread::yield();
-  }
-
   std::atomic<Stored> value_;
 };
 
-/// A mutex whose loser stays away for some microseconds. The winner then gets through many short
-/// critical sections with the data in its own cache, which beats taking turns.
-template <class Plain, class Spinning> class BackoffMutex {
+/// For short critical sections. Whoever finds it taken stays away for some microseconds, so the
+/// holder gets through many sections with the data in its own cache, which beats taking turns.
+/// Nobody needs waking, so unlock() is a plain store: the one place that is weaker than seq_cst.
+template <class Spinning, class Flag = std::atomic<bool>> class Mutex {
 public:
   void lock() {
     if (!try_lock()) lock_contended();
   }
-  bool try_lock() { return plain_.try_lock(); }
-  void unlock() { plain_.unlock(); }
+  bool try_lock() { return !locked_.exchange(true, std::memory_order_acquire); }
+  void unlock() { locked_.store(false, std::memory_order_release); }
 
 private:
-  void lock_contended() {
-    if (!poll(Spinning::lock_retries, Spinning::lock_pause, [this] { return try_lock(); }))
-      plain_.lock();
+  [[gnu::noinline]] void lock_contended() {
+    back_off_until<Spinning>([this] { return try_lock(); });
   }
 
-  Plain plain_;
+  Flag locked_{false};
 };
 
 /// In place of std::binary_semaphore, which can lose a wake-up in libstdc++ 12.

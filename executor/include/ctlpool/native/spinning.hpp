@@ -1,0 +1,67 @@
+#pragma once
+
+#include <chrono>
+#include <thread>
+
+namespace ctlpool::native {
+
+using Clock = std::chrono::steady_clock;
+
+/// How long a thread stays on its processor before it sleeps. With counts of 0 it never does.
+struct DefaultSpinning {
+  /// For a lock, or another thread's few instructions: so many pauses, then yields, then naps.
+  static constexpr int pauses = 3;
+  static constexpr std::chrono::nanoseconds pause{2000};
+  static constexpr int yields = 16;
+  static constexpr std::chrono::microseconds nap{50};
+
+  /// For a notification: so many yields before the thread parks. Together they outlast a wake-up
+  /// from the kernel, or two threads that wait for each other would go to sleep every time.
+  static constexpr int yields_before_parking = 200;
+  static constexpr std::chrono::microseconds slow_yield{500};
+  static constexpr int slow_yield_penalty = 8;
+};
+
+/// Keeps the processor and touches no shared memory.
+inline void pause_for(std::chrono::nanoseconds time) {
+  if (time.count() == 0) return;
+  for (const Clock::time_point end = Clock::now() + time; Clock::now() < end;) {
+  }
+}
+
+/// Polls for something that is about to happen and that nobody will announce.
+template <class Spinning, class Done> void back_off_until(Done done) {
+  for (int round = 0; round < Spinning::pauses; ++round) {
+    pause_for(Spinning::pause);
+    if (done()) return;
+  }
+  for (int round = 0; round < Spinning::yields; ++round) {
+    std::this_thread::yield();
+    if (done()) return;
+  }
+  do { // a yield does not let a thread of lower priority run
+    std::this_thread::sleep_for(Spinning::nap);
+  } while (!done());
+}
+
+/// Polls briefly, and says whether `ready()` came true. It yields in between, since the thread that
+/// it waits for may need this processor. If other work takes the processor instead, a parked thread
+/// would have got it back sooner, so the next few waits do not poll.
+template <class Spinning, class Ready> bool yield_until(Ready ready) {
+  if constexpr (Spinning::yields_before_parking > 0) {
+    thread_local Clock::time_point not_before{};
+    const Clock::time_point start = Clock::now();
+    if (start < not_before) return false;
+    for (int round = 0; round < Spinning::yields_before_parking && !ready(); ++round) {
+      std::this_thread::yield();
+      const Clock::time_point now = Clock::now();
+      if (now - start > Spinning::slow_yield) {
+        not_before = now + (now - start) * Spinning::slow_yield_penalty;
+        break;
+      }
+    }
+  }
+  return ready();
+}
+
+} // namespace ctlpool::native
