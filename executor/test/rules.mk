@@ -1,0 +1,31 @@
+# The library's tests are built three ways. `make test-executor-gcc ONLY=cancel` runs some.
+EXECUTOR_BUILDS := gcc thread address
+EXECUTOR_COMPILER_gcc := g++ -O1
+EXECUTOR_COMPILER_thread := $(CLANG) -O0 -fsanitize=thread
+EXECUTOR_COMPILER_address := $(CLANG) -O0 -fsanitize=address,undefined \
+  -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
+
+EXECUTOR_TEST_SOURCES := $(wildcard executor/test/*_test.cpp) executor/test/main.cpp
+# It replaces operator new, which ThreadSanitizer does not allow.
+EXECUTOR_LEFT_OUT_thread := executor/test/exhaustion_test.cpp
+EXECUTOR_FLAGS := -std=c++20 -g1 $(WARNINGS) -Wpedantic -Iexecutor/include -pthread
+
+define executor_build
+$(BUILD)/obj/$(1)/%.o: %.cpp
+	@mkdir -p $$(@D)
+	$$(COMPILER_LAUNCHER) $(EXECUTOR_COMPILER_$(1)) $(EXECUTOR_FLAGS) -MMD -MP -c $$< -o $$@
+
+$(BUILD)/test-executor-$(1): $(patsubst %.cpp,$(BUILD)/obj/$(1)/%.o,\
+    $(filter-out $(EXECUTOR_LEFT_OUT_$(1)),$(EXECUTOR_TEST_SOURCES)))
+	$(EXECUTOR_COMPILER_$(1)) -pthread $$^ -lcppunit -o $$@
+
+.PHONY: test-executor-$(1)
+test-executor: test-executor-$(1)
+test-executor-$(1): $(BUILD)/test-executor-$(1)
+	timeout 300 $$< $$(ONLY)
+endef
+$(foreach build,$(EXECUTOR_BUILDS),$(eval $(call executor_build,$(build))))
+
+.PHONY: test-executor
+test: test-executor
+test-executor: ## test the library: with g++, and with clang under ThreadSanitizer and AddressSanitizer
