@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
+#include <map>
 #include <set>
 
 #include "report/trace_text.hpp"
@@ -51,21 +53,32 @@ std::string failures_in(std::span<const Record> records) {
   return text;
 }
 
-/// Each distinct note once, since most come from the engine and are the same for all.
+/// Most notes come from the engine and differ only in their figures, so the largest search speaks
+/// for the others.
 std::string notes_in(std::span<const Record> records) {
   constexpr std::size_t most_notes_shown = 20;
-  std::map<std::string_view, std::vector<std::string_view>> scenarios_by_note;
+  struct Kind {
+    const check::Result* largest = nullptr;
+    std::string_view note;
+    std::size_t count = 0;
+  };
+  std::map<std::string, Kind> kinds;
   for (const Record& record : records) {
-    for (const std::string& note : record.result.notes)
-      scenarios_by_note[note].emplace_back(record.result.scenario);
+    for (const std::string& note : record.result.notes) {
+      std::string wording = note;
+      std::erase_if(wording, [](unsigned char c) { return std::isalpha(c) == 0; });
+      Kind& kind = kinds[wording];
+      if (++kind.count == 1 || record.result.states > kind.largest->states)
+        kind = {&record.result, note, kind.count};
+    }
   }
-  std::string text;
+  std::string text = kinds.empty() ? "" : "\n";
   std::size_t shown = 0;
-  for (const auto& [note, names] : scenarios_by_note) {
+  for (const auto& [wording, kind] : kinds) {
     if (++shown > most_notes_shown) return text + "--json lists further notes\n";
     const std::string others =
-        names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : "";
-    text += fmt::format("{}note on {}{}: {}\n", shown == 1 ? "\n" : "", names[0], others, note);
+        kind.count > 1 ? fmt::format(" ({} more like it)", kind.count - 1) : "";
+    text += fmt::format("note on {}{}: {}\n", kind.largest->scenario, others, kind.note);
   }
   return text;
 }

@@ -195,6 +195,8 @@ void check_nesting(std::string_view text, Place place) {
 toml::table read_toml(std::string_view text, const std::string& file) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     throw InputError({file}, "the file is UTF-16; save it as UTF-8");
+  if (text.find('\r') != std::string_view::npos && text.find('\n') == std::string_view::npos)
+    throw InputError({file}, "the lines end in CR alone; save the file with LF or CRLF");
   check_nesting(text, {file});
   try {
     return toml::parse(text);

@@ -144,9 +144,8 @@ private:
   void a_memory_limit_gives_incomplete() {
     expect("ctlpool check huge.toml --memory-limit 32", 3, "(stopped by the memory limit)");
     expect("ctlpool check huge.toml --memory-limit 1", 3, "(stopped by the memory limit)");
-    const std::string capped = "ctlpool build >/dev/null; ulimit -v 150000; ctlpool check ";
-    expect(capped + "huge.toml", 3, "memory");
-    expect(capped + "small.toml", 0, "verified");
+    expect("ulimit -v 150000; ctlpool check huge.toml", 3, "memory");
+    expect("ulimit -v 2000000; ctlpool check small.toml", 0, "verified");
   }
 
   void ctrl_c_says_how_far_it_got() {

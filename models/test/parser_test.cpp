@@ -97,6 +97,7 @@ class ParserTest : public CppUnit::TestFixture {
     CPPUNIT_ASSERT_EQUAL(to_toml(parse(one_task, "x")), to_toml(parse(untidy, "x")));
     expect_contains(error_in(pool + "Core = 2\n"), "x.toml:4: 'core' is given twice");
     expect_contains(error_in("\xFF\xFE["), "UTF-16");
+    expect_contains(error_in("# old Mac\r[pool]\r"), "CR alone");
   }
 
   void suggests_the_nearest_word() {
