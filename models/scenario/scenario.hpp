@@ -72,6 +72,12 @@ inline constexpr auto action_names = std::to_array<std::string_view>({"execute",
                                                                       "interrupt_self",
                                                                       "throw"});
 
+constexpr bool hands_over(Action action) {
+  return action == Action::execute || action == Action::submit;
+}
+constexpr bool needs_a_future(Action action) {
+  return action == Action::get || action == Action::cancel || action == Action::cancel_interrupt;
+}
 constexpr bool names_a_task(Action action) { return action <= Action::remove; }
 constexpr bool names_a_gate(Action action) {
   return action == Action::open || action == Action::wait;

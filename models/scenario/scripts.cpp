@@ -16,12 +16,6 @@ namespace {
 constexpr std::size_t longest_name = 32;
 constexpr auto switch_names = std::to_array<std::string_view>({"off", "on"});
 
-constexpr bool hands_over(Action action) {
-  return action == Action::execute || action == Action::submit;
-}
-constexpr bool needs_a_future(Action action) {
-  return action == Action::get || action == Action::cancel || action == Action::cancel_interrupt;
-}
 constexpr bool takes_a_size(Action action) {
   return action == Action::set_core || action == Action::set_max;
 }
