@@ -19,6 +19,8 @@ constexpr int report_version = 1;
 constexpr std::uint64_t most_runs = 1'000'000'000;
 constexpr std::uint64_t most_commands = 1000;
 constexpr std::uint64_t most_milliseconds = 3'600'000;
+constexpr std::uint64_t most_jobs = 64;
+constexpr int usual_most_jobs = 8;
 constexpr auto variant_names = std::to_array<std::string_view>({"reference", "jdk"});
 
 /// A search that a limit cut short gives no set of outcomes to compare with.
@@ -63,8 +65,10 @@ public:
     syntax.option("--schedules", "N", cli::store_number(schedules_, 1, most_runs),
                   "Level 3: the most schedules for each scenario (default 300)");
     syntax.option("--seed", "N",
-                  cli::store_number(scripts_.seed, 0, std::numeric_limits<std::uint64_t>::max()),
+                  cli::store_number(seed_, 0, std::numeric_limits<std::uint64_t>::max()),
                   "The seed of scripts, delays and schedules (default 0)");
+    syntax.option("--jobs", "N", cli::store_number(jobs_, 1, most_jobs),
+                  "Copies of the port to run at once (default: one a core, up to 8)");
     syntax.option("--patience", "MS", cli::store_number(patience_, 1, most_milliseconds),
                   "How long the port may take to answer (default 10000)");
     syntax.option("--save", "FILE", cli::store_text(saved_),
@@ -76,14 +80,14 @@ public:
     if (command_.empty())
       throw std::runtime_error("the port's command is missing: ctlpool conform -- CMD...");
     if (level_ != 1) read_scenarios();
-    Port port(command_, std::chrono::milliseconds(patience_));
+    Ports ports(command_, std::chrono::milliseconds(patience_), jobs_, seed_);
     if (!json_) {
-      say(fmt::format("port: {}, against {}, seed {}", port.name(),
+      say(fmt::format("port: {}, against {}, seed {}", ports.name(),
                       scripts_.as_jdk ? "the reference and the JDK's departures" : "the reference",
-                      scripts_.seed));
+                      seed_));
     }
     for (const int level : {1, 2, 3}) {
-      if ((level_ == 0 || level_ == level) && !run_level(level, port)) return report::exit_failed;
+      if ((level_ == 0 || level_ == level) && !run_level(level, ports)) return report::exit_failed;
     }
     if (!json_) say("not refuted. A test can refute a port, and cannot prove it right.");
     return report::exit_passed;
@@ -100,6 +104,8 @@ private:
   std::vector<std::string> paths_;
   ScriptSettings scripts_;
   int level_ = 0;
+  int jobs_ = std::min(cli::usable_cores(), usual_most_jobs);
+  std::uint64_t seed_ = 0;
   int runs_ = 100;
   int schedules_ = 300;
   int patience_ = 10'000;
@@ -156,12 +162,12 @@ private:
     if (races_.empty()) throw std::runtime_error("no scenario is left to run");
   }
 
-  bool run_level(int level, Port& port) {
+  bool run_level(int level, Ports& ports) {
     if (level > 1 && races_.empty()) find_outcomes();
     const auto start = std::chrono::steady_clock::now();
-    const Finding finding = level == 1   ? run_scripts(port, scripts_)
-                            : level == 2 ? run_freely(port, races_, runs_, scripts_.seed)
-                                         : force_schedules(port, races_, schedules_, scripts_.seed);
+    const Finding finding = level == 1   ? run_scripts(ports, scripts_)
+                            : level == 2 ? run_freely(ports, races_, runs_)
+                                         : force_schedules(ports, races_, schedules_);
     show(level, finding,
          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     if (finding.refutation && !saved_.empty()) {
@@ -197,7 +203,7 @@ private:
     nlohmann::json line = {{"format_version", report_version},
                            {"level", level},
                            {"verdict", finding.refutation ? "violated" : "bounded"},
-                           {"seed", scripts_.seed},
+                           {"seed", seed_},
                            {"runs", finding.runs},
                            {"seconds", seconds},
                            {"departures", nlohmann::json::object()}};

@@ -28,6 +28,13 @@ struct Finding {
     ++runs;
     for (std::size_t index = 0; index < shown.size(); ++index) departures[index] += shown[index];
   }
+
+  void add(const Finding& later) {
+    runs += later.runs;
+    for (std::size_t index = 0; index < departures.size(); ++index)
+      departures[index] += later.departures[index];
+    refutation = later.refutation;
+  }
 };
 
 /// Tells the user that a failure is how the JDK behaves. Empty if no bit is set.

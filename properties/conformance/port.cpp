@@ -7,9 +7,7 @@
 namespace ctlpool::conformance {
 
 Port::Port(std::vector<std::string> command, std::chrono::duration<double> patience)
-    : command_(std::move(command)), patience_(patience) {
-  start();
-}
+    : command_(std::move(command)), patience_(patience) {}
 
 template <class Answer> Answer Port::read_answer(Answer (*decode)(std::string_view)) {
   const std::string request = std::move(unanswered_.front());

@@ -20,8 +20,10 @@ struct PortFailure : std::runtime_error {
 /// The program under test. After a failure it is killed, and the next request starts it again.
 class Port {
 public:
-  /// Starts it and says hello. Throws LaunchError or PortFailure.
   Port(std::vector<std::string> command, std::chrono::duration<double> patience);
+
+  /// Starts it and says hello; send() does so at need. Throws LaunchError or PortFailure.
+  void start();
 
   [[nodiscard]] const std::string& name() const { return name_; }
 
@@ -38,7 +40,6 @@ public:
   [[nodiscard]] const Names& transcript() const { return transcript_; }
 
 private:
-  void start();
   template <class Answer> Answer read_answer(Answer (*decode)(std::string_view));
 
   std::vector<std::string> command_;

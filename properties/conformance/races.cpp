@@ -204,8 +204,8 @@ struct Opening {
   Names moves{};
 };
 
-void explore(Port& port, const Race& race, int schedules, std::mt19937_64& chance,
-             Finding& finding) {
+Finding explore(Port& port, const Race& race, int schedules, std::mt19937_64& chance) {
+  Finding finding;
   const Scripts clients = spell(race.scenario.clients, race.scenario);
   std::unordered_set<std::size_t> seen;
   std::vector<Opening> openings;
@@ -213,7 +213,7 @@ void explore(Port& port, const Race& race, int schedules, std::mt19937_64& chanc
   while (!openings.empty()) {
     std::ranges::shuffle(openings, chance);
     for (const Opening& opening : std::exchange(openings, {})) {
-      if (schedules-- == 0 || finding.refutation) return;
+      if (schedules-- == 0 || finding.refutation) return finding;
       const auto branch = [&](const Trial& trial, const Names& possible) -> std::size_t {
         if (possible.size() == 1 || !seen.insert(trial.fingerprint()).second) return 0;
         for (std::size_t other = 1; other < possible.size(); ++other)
@@ -224,33 +224,35 @@ void explore(Port& port, const Race& race, int schedules, std::mt19937_64& chanc
           .run(clients, opening.moves, branch, finding);
     }
   }
+  return finding;
 }
 
-} // namespace
-
-Finding run_freely(Port& port, std::span<const Race> races, int runs, std::uint64_t seed) {
-  std::mt19937_64 chance(seed);
+Finding sample(Port& port, const Race& race, int runs, std::mt19937_64& chance) {
   const auto first = [](const Trial&, const Names&) -> std::size_t { return 0; };
+  const std::vector<Names> faults = thread_faults(race.scenario);
   Finding finding;
-  for (const Race& race : races) {
-    const std::vector<Names> faults = thread_faults(race.scenario);
-    for (int run = 0; run < runs && !finding.refutation; ++run) {
-      Scripts clients = spell(race.scenario.clients, race.scenario);
-      if (race.scenario.pool.keep_alive) clients[std::string(clock_name)] = Names(3, "advance 1");
-      jitter(clients, chance);
-      Trial(port, race, pool_for(race.scenario, faults[chance() % faults.size()], /*pause=*/false))
-          .run(clients, {}, first, finding);
-    }
+  for (int run = 0; run < runs && !finding.refutation; ++run) {
+    Scripts clients = spell(race.scenario.clients, race.scenario);
+    if (race.scenario.pool.keep_alive) clients[std::string(clock_name)] = Names(3, "advance 1");
+    jitter(clients, chance);
+    Trial(port, race, pool_for(race.scenario, faults[chance() % faults.size()], /*pause=*/false))
+        .run(clients, {}, first, finding);
   }
   return finding;
 }
 
-Finding force_schedules(Port& port, std::span<const Race> races, int schedules,
-                        std::uint64_t seed) {
-  std::mt19937_64 chance(seed);
-  Finding finding;
-  for (const Race& race : races) explore(port, race, schedules, chance, finding);
-  return finding;
+} // namespace
+
+Finding run_freely(Ports& ports, std::span<const Race> races, int runs) {
+  return ports.run(races.size(), [&](Port& port, std::size_t index, std::mt19937_64& chance) {
+    return sample(port, races[index], runs, chance);
+  });
+}
+
+Finding force_schedules(Ports& ports, std::span<const Race> races, int schedules) {
+  return ports.run(races.size(), [&](Port& port, std::size_t index, std::mt19937_64& chance) {
+    return explore(port, races[index], schedules, chance);
+  });
 }
 
 } // namespace ctlpool::conformance

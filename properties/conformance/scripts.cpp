@@ -180,15 +180,12 @@ private:
   Departures as_jdk_;
 };
 
-} // namespace
-
-Finding run_scripts(Port& port, const ScriptSettings& settings) {
+Finding run_some(Port& port, int scripts, const ScriptSettings& settings, std::mt19937_64& chance) {
   const Departures as_jdk = settings.as_jdk ? ~Departures() : Departures();
-  std::mt19937_64 chance(settings.seed);
   const sequential::Pick pick = [&](int count) { return static_cast<int>(chance() % count); };
   Runner runner(port, as_jdk);
   Finding finding;
-  while (std::cmp_less(finding.runs, settings.scripts) && !finding.refutation) {
+  while (std::cmp_less(finding.runs, scripts) && !finding.refutation) {
     Departures shown;
     std::optional<Failure> failure =
         runner.run(pick_script(settings.commands, as_jdk, pick), shown);
@@ -201,6 +198,17 @@ Finding run_scripts(Port& port, const ScriptSettings& settings) {
     finding.refutation = {kind, message, tell(script), std::move(transcript)};
   }
   return finding;
+}
+
+} // namespace
+
+Finding run_scripts(Ports& ports, const ScriptSettings& settings) {
+  constexpr int in_a_part = 50;
+  const int parts = (settings.scripts + in_a_part - 1) / in_a_part;
+  return ports.run(parts, [&](Port& port, std::size_t part, std::mt19937_64& chance) {
+    const int left = settings.scripts - static_cast<int>(part) * in_a_part;
+    return run_some(port, std::min(left, in_a_part), settings, chance);
+  });
 }
 
 } // namespace ctlpool::conformance
