@@ -113,7 +113,9 @@ private:
         commands.erase(commands.begin() + first, commands.begin() + first + width);
       }
     }
-    if (size > 1) add_first_command_as_setting(script, all);
+    for (std::ptrdiff_t index = 0; index + 1 < size; ++index) add_as_setting(script, index, all);
+    if (size > 1 && script.commands.back().verb != Verb::shutdown)
+      copy().commands.back() = {Verb::shutdown};
     add_plainer_setups(script.setup, [&]() -> sequential::Setup& { return copy().setup; });
     for (std::size_t index = 0; index < script.commands.size(); ++index) {
       const auto [verb, argument] = script.commands[index];
@@ -135,10 +137,12 @@ private:
     return all;
   }
 
-  static void add_first_command_as_setting(Script script, std::vector<Script>& all) {
+  /// The script with one of its setters moved into the constructor.
+  static void add_as_setting(Script script, std::ptrdiff_t index, std::vector<Script>& all) {
     Model model(script.setup);
-    const Command first = script.commands.front();
-    if (first.verb < Verb::set_core || first.verb > Verb::set_policy || !model.apply(first)) return;
+    const Command setter = script.commands.at(index);
+    if (setter.verb < Verb::set_core || setter.verb > Verb::set_policy || !model.apply(setter))
+      return;
     const sequential::PoolState& state = model.likely_state();
     NewPool& pool = script.setup.pool;
     pool.core = state.core;
@@ -146,7 +150,7 @@ private:
     pool.keep_alive = state.keep_alive;
     pool.core_timeout = state.core_timeout;
     pool.policy = state.policy;
-    script.commands.erase(script.commands.begin());
+    script.commands.erase(script.commands.begin() + index);
     all.push_back(std::move(script));
   }
 

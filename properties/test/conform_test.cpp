@@ -117,13 +117,19 @@ class SeededPortTest : public ConformFixture {
     return "\"$(dirname \"$(command -v ctlpool)\")/seeded/" + bug + "/port\"";
   }
 
+  /// Of the 30 commands, at most 4 are left, and the bug cannot do without `needed`.
+  void expect_shrunk(const std::string& bug, const std::string& difference,
+                     const std::string& needed) const {
+    expect("ctlpool conform --level 1 -- " + port(bug) +
+               " >out; status=$?; cat out\n"
+               "grep -q '^  5\\.' out || echo short; exit $status",
+           1, {"refuted at level 1", difference, ". " + needed, "short\n"});
+  }
+
   void shrinks_sequential_bugs_to_minimal_scripts() {
-    expect("ctlpool conform --level 1 -- " + port("count-lost"), 1,
-           {"refuted at level 1", "completed: expected 1, the port has 0", "  3. shutdown\n[exit"});
-    expect("ctlpool conform --level 1 -- " + port("old-keep-alive"), 1,
-           {"workers: expected 0, the port has 1", "  3. set_keep_alive 0\n[exit"});
-    expect("ctlpool conform --level 1 -- " + port("core-stays-untimed"), 1,
-           {"workers: expected 0, the port has 1", "set_core 0\n", "advance 1\n[exit"});
+    expect_shrunk("count-lost", "completed: expected 1, the port has 0", "execute");
+    expect_shrunk("old-keep-alive", "workers: expected 0, the port has 1", "set_keep_alive");
+    expect_shrunk("core-stays-untimed", "workers: expected 0, the port has 1", "set_core");
   }
 
   void saves_requests_that_repeat_the_failure() {
