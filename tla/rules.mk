@@ -6,6 +6,14 @@ TLA_RUN = node tla/runner/main.js --output $(BUILD)/tla $(if $(TLC_JAR),--tlc "$
 $(TLA_PACKAGES): tla/package.json tla/package-lock.json
 	cd tla && npm ci
 
+# `make verify` writes the same file, so a fresh one is not made twice.
+$(BUILD)/verify.json: $(BUILD)/ctlpool $(wildcard models/suite/*.toml) $(wildcard executor/include/ctlpool/*.hpp) \
+  | model-cached
+	$(BUILD)/ctlpool check models/suite --save-json $@
+
+tla: $(TLA_PACKAGES) $(BUILD)/verify.json model-cached ## check the TLA+ specs and tie them to the C++; TLC_JAR=... uses TLC
+	$(TLA_RUN) --ctlpool $(BUILD)/ctlpool --export $(BUILD)/verify.json
+
 tla-specs: $(TLA_PACKAGES) ## check the TLA+ specs alone; ONLY=JdkHang prints a counterexample
 	$(TLA_RUN) $(ONLY)
 
@@ -13,8 +21,8 @@ tla-diagram: $(TLA_PACKAGES) ## redraw the state diagram in docs/tla.md
 	$(TLA_RUN) --draw
 
 test: test-tla
-test-tla: $(TLA_PACKAGES) ## test the runner of the TLA+ checks
-	node --test tla/test/*.test.js
+test-tla: $(TLA_PACKAGES) $(BUILD)/ctlpool model-cached ## test the TLA+ runner and the tie
+	CTLPOOL=$(BUILD)/ctlpool node --test tla/test/*.test.js
 
 # FILES="..." asks for those files alone.
 ifneq ($(origin FILES),command line)

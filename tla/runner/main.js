@@ -1,6 +1,5 @@
 // Checks the specs and ties them to the C++. `make tla` runs it; docs/tla.md describes it.
 
-import { readdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
@@ -123,14 +122,10 @@ function checkTie(specs, outcomes, program, imported) {
     report(`tie: ${name}`, `${specified.size} outcomes`, tie.outcomeFaults(specified, found));
     exports.push(found);
   }
-  const scenarios = join(folder, "scenarios");
-  for (const file of readdirSync(scenarios).sort()) {
-    exports.push(...tie.exportsFrom(program, [join(scenarios, file)]));
-  }
-  const unfinished = exports.filter((found) => found.verdict === "incomplete");
+  exports.push(...tie.exportsFrom(program, [join(folder, "scenarios")]));
   report("tie: transitions are legal", `${exports.length} scenarios`, [
     ...tie.illegalTransitions(exports, (max) => specs.legalSteps(max)),
-    ...unfinished.map((found) => `${found.scenario}: the search was incomplete`),
+    ...exports.flatMap(tie.searchFaults),
   ]);
   const { ctl, unreachable } = specs.plan;
   const steps = specs.legalSteps(Number(ctl.config.constants.Max));

@@ -13,6 +13,9 @@ import { ctlName } from "./values.js";
  * One line of `ctlpool check --json`, as far as the tie reads it.
  * @typedef {object} Export
  * @property {string} scenario
+ * @property {string} variant
+ * @property {string} engine
+ * @property {{total: number}} shard
  * @property {string} verdict
  * @property {Record<string, string>[]} outcomes
  * @property {[Ctl, Ctl][]} ctl_transitions
@@ -89,6 +92,10 @@ export function parseExports(text, origin) {
     throw new InputError(`${origin}:${index + 1}: not a whole result with its ctl_transitions`);
   });
   if (exports.length === 0) throw new InputError(`${origin}: the export is empty`);
+  const total = exports[0].shard?.total;
+  if (exports.length !== total) {
+    throw new InputError(`${origin}: the export has ${exports.length} of its ${total} results`);
+  }
   return exports;
 }
 
@@ -111,6 +118,18 @@ export function exportsFrom(program, options) {
     throw new InputError(`${program} failed: ${run.error?.message ?? run.signal ?? run.stderr}`);
   }
   return parseExports(run.stdout, program);
+}
+
+/**
+ * An export shows every transition only if the default engine searched the reference to the end.
+ * @param {Export} found
+ */
+export function searchFaults({ scenario, variant, engine, verdict, ctl_transitions }) {
+  if (ctl_transitions.length === 0 && verdict === "verified") {
+    return [`${scenario}: no transition is exported, though every pool is closed`];
+  }
+  if (variant === "reference" && engine === "cached" && verdict !== "incomplete") return [];
+  return [`${scenario}: ${verdict} on ${variant} under ${engine}; a plain make verify is needed`];
 }
 
 /** @param {Export} found */
