@@ -394,12 +394,24 @@ InterruptWorker(t) ==
   /\ ForEach(t, Tail(Local(t).rest), "InterruptWorker", <<>>)
   /\ UNCHANGED <<ctl, queue, workers, mainLock, fate>>
 
+HandBack(tasks) ==
+  /\ fate' = [task \in Tasks |-> IF task \in tasks THEN "returned" ELSE fate[task]]
+  /\ queue' = SelectSeq(queue, LAMBDA task : task \notin tasks)
+
 DrainQueue(t) ==
-  /\ fate' = [task \in Tasks |-> IF task \in Elements(queue) THEN "returned" ELSE fate[task]]
-  /\ queue' = <<>>
-  /\ Unlock
-  /\ Return(t)
-  /\ UNCHANGED <<ctl, workers, interrupted>>
+  /\ HandBack(Elements(queue))
+  /\ Goto(t, <<"DrainQueueAgain">>)
+  /\ UNCHANGED <<ctl, workers, mainLock, interrupted>>
+
+\* The second pass is meant for queues that hold tasks back, but it also finds late offers.
+DrainQueueAgain(t) ==
+  /\ ForEach(t, queue, "DrainQueueRemove", <<"UnlockMain">>)
+  /\ UNCHANGED <<ctl, queue, workers, mainLock, interrupted, fate>>
+
+DrainQueueRemove(t) ==
+  /\ HandBack({Head(Local(t).rest)} \cap Elements(queue))
+  /\ ForEach(t, Tail(Local(t).rest), "DrainQueueRemove", <<>>)
+  /\ UNCHANGED <<ctl, workers, mainLock, interrupted>>
 
 -----------------------------------------------------------------------------
 (* The specification *)
@@ -462,7 +474,9 @@ Step ==
           [] action = "InterruptIdleWorker" -> InterruptIdleWorker(t)
           [] action = "ShutdownNow" -> ShutdownNow(t)
           [] action = "InterruptWorker" -> InterruptWorker(t)
-          [] action = "DrainQueue" -> DrainQueue(t))
+          [] action = "DrainQueue" -> DrainQueue(t)
+          [] action = "DrainQueueAgain" -> DrainQueueAgain(t)
+          [] action = "DrainQueueRemove" -> DrainQueueRemove(t))
     /\ Observe(t, action)
 
 Next == Step \/ (\E w \in Workers : TimeOut(w))

@@ -119,7 +119,7 @@ function checkTie(specs, outcomes, program, imported) {
   for (const [{ name, config }, specified] of outcomes) {
     const file = writeText(join(specs.output, `${name}.toml`), tie.scenarioOf(config.constants));
     const [found] = tie.exportsFrom(program, [file]);
-    report(`tie: ${name}`, `${specified.size} outcomes`, tie.outcomeFaults(specified, found));
+    report(`tie: ${name}`, `outcomes: ${specified.size}`, tie.outcomeFaults(specified, found));
     exports.push(found);
   }
   exports.push(...tie.exportsFrom(program, [join(folder, "scenarios")]));
