@@ -29,3 +29,19 @@ $(foreach build,$(EXECUTOR_BUILDS),$(eval $(call executor_build,$(build))))
 .PHONY: test-executor
 test: test-executor
 test-executor: ## test the library: with g++, and with clang under ThreadSanitizer and AddressSanitizer
+
+.PHONY: soak test-soak
+SOAK_TASKS := 100000000
+
+$(BUILD)/soak: $(call objects_of,executor/test/soak.cpp)
+	$(CLANG) -pthread $< -o $@
+
+$(BUILD)/soak-thread: $(BUILD)/obj/thread/executor/test/soak.o
+	$(EXECUTOR_COMPILER_thread) -pthread $< -o $@
+
+soak: $(BUILD)/soak ## push 100 million tasks through a pool that keeps changing; SOAK_TASKS=N
+	$< $(SOAK_TASKS)
+
+test-executor: test-soak
+test-soak: $(BUILD)/soak-thread
+	timeout 300 $< 300000
