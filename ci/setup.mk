@@ -4,7 +4,7 @@
 dry_run := $(findstring n,$(firstword -$(MAKEFLAGS)))$(findstring q,$(firstword -$(MAKEFLAGS)))
 
 ifeq ($(filter no,$(SETUP))$(dry_run)$(filter-out 0,$(MAKELEVEL)),)
-ifneq ($(filter-out help clean,$(GOALS)),)
+ifneq ($(filter-out help clean dist install-library uninstall,$(GOALS)),)
 $(shell ci/setup.sh $(GOALS) >&2)
 ifneq ($(.SHELLSTATUS),0)
 $(error packages are missing)

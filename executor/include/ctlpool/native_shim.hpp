@@ -12,8 +12,9 @@
 namespace ctlpool {
 
 /// The shim for real threads. All of the executor's spinning happens here, within the bounds that
-/// `Spinning` sets.
-template <class Spinning> struct BasicNativeShim {
+/// `Spinning` sets. It is visible so that shared libraries that hide their symbols still share its
+/// state.
+template <class Spinning> struct [[gnu::visibility("default")]] BasicNativeShim {
   template <class T> using Atomic = native::Atomic<T, Spinning>;
   using Mutex = native::Mutex<Spinning>;
   using RecursiveMutex = std::recursive_mutex; // a hook may hold it for long
@@ -49,7 +50,7 @@ template <class Spinning> struct BasicNativeShim {
   }
 
 private:
-  [[gnu::visibility("default")]] static inline std::atomic<std::uint64_t> id_blocks_drawn{0};
+  static inline std::atomic<std::uint64_t> id_blocks_drawn{0};
 };
 
 struct NativeShim : BasicNativeShim<native::DefaultSpinning> {};

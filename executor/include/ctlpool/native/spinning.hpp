@@ -8,7 +8,7 @@ namespace ctlpool::native {
 using Clock = std::chrono::steady_clock;
 
 /// How long a thread stays on its processor before it sleeps. With counts of 0 it never does.
-struct DefaultSpinning {
+struct [[gnu::visibility("default")]] DefaultSpinning {
   /// For a lock, or another thread's few instructions: so many pauses, then yields, then naps.
   static constexpr int pauses = 3;
   static constexpr std::chrono::nanoseconds pause{2000};

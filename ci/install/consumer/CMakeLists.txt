@@ -1,0 +1,21 @@
+# A user's project. It fetches ctlpool if REPOSITORY is set, and else finds an installed copy.
+cmake_minimum_required(VERSION 3.14)
+project(consumer LANGUAGES CXX)
+
+if(REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(ctlpool GIT_REPOSITORY "${REPOSITORY}" GIT_TAG main)
+  FetchContent_MakeAvailable(ctlpool)
+else()
+  find_package(ctlpool 99 QUIET)
+  if(ctlpool_FOUND)
+    message(FATAL_ERROR "ctlpool claims to be a version that it is not")
+  endif()
+  find_package(ctlpool "${WANTED_VERSION}" EXACT REQUIRED)
+endif()
+
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+add_library(plugin SHARED plugin.cpp)
+target_link_libraries(plugin PRIVATE ctlpool::ctlpool)
+add_executable(consumer main.cpp)
+target_link_libraries(consumer PRIVATE ctlpool::ctlpool plugin)
