@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <new>
 
 #include "engine/relacy/run.hpp"
@@ -26,9 +27,20 @@ Word read(const Cell& cell) {
   return cell.atomic->load(rl::mo_seq_cst, RL_INFO);
 }
 
-void write(Cell& cell, Word value) {
+rl::memory_order translate(std::memory_order order) {
+  switch (order) {
+  case std::memory_order_relaxed: return rl::mo_relaxed;
+  case std::memory_order_consume: return rl::mo_consume;
+  case std::memory_order_acquire: return rl::mo_acquire;
+  case std::memory_order_release: return rl::mo_release;
+  case std::memory_order_acq_rel: return rl::mo_acq_rel;
+  default: return rl::mo_seq_cst;
+  }
+}
+
+void write(Cell& cell, Word value, std::memory_order order) {
   const Unscheduled unscheduled;
-  cell.atomic->store(value, rl::mo_seq_cst, RL_INFO);
+  cell.atomic->store(value, translate(order), RL_INFO);
 }
 
 Word compare_exchange(Cell& cell, Word expected, Word desired) {
@@ -89,7 +101,7 @@ Handle::~Handle() { runner().destroy(*this); }
   cell.site = __builtin_return_address(0);
   cell.constant = !runner().is_written(cell.site);
   cell.atomic = new (cell.storage.data()) rl::atomic<Word>();
-  write(cell, value);
+  write(cell, value, std::memory_order_seq_cst);
 }
 
 Word Atomic::peek() const { return runner().cell_of(*this).atomic->debug_value(); }
@@ -103,11 +115,19 @@ Word Atomic::load() const {
   return value;
 }
 
-void Atomic::store(Word value) {
+void Atomic::store(Word value, std::memory_order order) {
   Cell& cell = step_to_write(*this, Operation::store);
   const Word before = cell.atomic->debug_value();
-  write(cell, value);
+  write(cell, value, order);
   report(Operation::store, *this, before, value);
+}
+
+Word Atomic::exchange(Word value, std::memory_order order) {
+  Cell& cell = step_to_write(*this, Operation::update);
+  const Unscheduled unscheduled;
+  const Word before = cell.atomic->exchange(value, translate(order), RL_INFO);
+  report(Operation::update, *this, before, value);
+  return before;
 }
 
 bool Atomic::compare_and_set(Word expected, Word desired) {
@@ -127,15 +147,32 @@ Word Atomic::update(Word (*next)(Word, int), int operand) {
 }
 
 void Atomic::await(Word wanted) const {
-  const Cell& cell = runner().cell_of(*this);
-  runner().step({.operation = Operation::await, .cell = &cell, .wanted = wanted});
-  read(cell);
+  pause_until(wanted);
+  read(runner().cell_of(*this));
+}
+
+void Atomic::pause_until(Word wanted) const {
+  runner().step(
+      {.operation = Operation::await, .cell = &runner().cell_of(*this), .wanted = wanted});
   report(Operation::await, *this, wanted, wanted);
 }
 
 void Atomic::await_and_set(Word expected, Word desired) {
   compare_exchange(step_to_write(*this, Operation::await, expected), expected, desired);
   report(Operation::update, *this, expected, desired);
+}
+
+// ---- Plain data
+
+Plain::Plain() {
+  Cell& cell = runner().cell_of(*this);
+  cell.plain = rl::ctx().var_ctor();
+  cell.plain->init(*rl::ctx().threadx_);
+}
+
+void Plain::write() {
+  if (!runner().cell_of(*this).plain->store(*rl::ctx().threadx_))
+    runner().abandon({Fault{.kind = FaultKind::data_race, .message = "two writes race"}});
 }
 
 // ---- Locks and conditions
@@ -194,8 +231,12 @@ void Condition::notify_all() { notify(*this, /*all=*/true); }
 
 // ---- Threads
 
+Group::Group() { runner().cell_of(*this).ends = std::make_unique<Clock>(); }
+
 Group::~Group() {
-  if (runner().cell_of(*this).count != 0) join_all();
+  const Cell& group = runner().cell_of(*this);
+  if (group.count != 0) join_all();
+  group.ends->acquire(rl::ctx().threadx_);
 }
 
 void Group::start(ThreadBody body) {
@@ -212,7 +253,9 @@ void Group::start(ThreadBody body) {
 }
 
 void Group::join_all() {
-  runner().step({.operation = Operation::join, .cell = &runner().cell_of(*this)});
+  const Cell& group = runner().cell_of(*this);
+  runner().step({.operation = Operation::join, .cell = &group});
+  group.ends->acquire(rl::ctx().threadx_);
   report(Operation::join, *this);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include "ctlpool/shim.hpp"
@@ -32,11 +33,21 @@ public:
   explicit Atomic(Word value);
   [[nodiscard]] Word load() const;
   [[nodiscard]] Word peek() const;
-  void store(Word value);
+  void store(Word value, std::memory_order order = std::memory_order_seq_cst);
+  Word exchange(Word value, std::memory_order order);
   bool compare_and_set(Word expected, Word desired);
   Word update(Word (*next)(Word, int), int operand);
   void await(Word wanted) const;
+  /// As await(), but it orders no memory: the pause in a spin loop.
+  void pause_until(Word wanted) const;
   void await_and_set(Word expected, Word desired);
+};
+
+/// Stands for plain data, which Relacy checks for races.
+class Plain : public Handle {
+public:
+  Plain();
+  void write();
 };
 
 class Mutex : public Handle {
@@ -55,7 +66,7 @@ public:
 
 class Group : public Handle {
 public:
-  Group() = default;
+  Group();
   ~Group();
   void start(ThreadBody body);
   void join_all();

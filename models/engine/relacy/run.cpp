@@ -39,7 +39,9 @@ void Runner::serve(int slot) {
   // them, and from one run to the next, it waits in switch_threads().
   for (Slot& thread = slots_.at(slot);;) {
     thread.merge = Merge::unless_blocked;
+    starts_.at(slot).acquire(rl::ctx().threadx_);
     run_thread(thread.body.run, thread.body.object);
+    thread.group->ends->release(rl::ctx().threadx_);
     --thread.group->count;
     switch_threads();
   }
@@ -80,6 +82,8 @@ int Runner::spawn(ThreadBody body, Cell& group) {
   if (slot == slot_count) abandon({.limit = "the " + std::to_string(slot_count) + " thread slots"});
   slots_.at(slot) = {.alive = true, .group = &group, .body = body};
   slots_used_ = std::max(slots_used_, slot + 1);
+  starts_.at(slot).iteration_begin();
+  starts_.at(slot).release(rl::ctx().threadx_);
   ++group.count;
   return slot;
 }
@@ -96,6 +100,7 @@ std::uint32_t Runner::create(const host::Handle& handle) {
 void Runner::destroy(const host::Handle& handle) {
   Cell& cell = cell_of(handle);
   if (cell.atomic != nullptr) std::destroy_at(cell.atomic);
+  if (cell.plain != nullptr) rl::ctx().var_dtor(cell.plain);
   if (cell.mutex != nullptr) rl::ctx().mutex_dtor(cell.mutex);
   cell.handle = nullptr;
   --cells_alive_;

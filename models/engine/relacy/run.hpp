@@ -6,6 +6,7 @@
 #include <cstring>
 #include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -23,7 +24,8 @@ inline constexpr int slot_count = 16;          // Relacy's work for each operati
 inline constexpr int most_operations = 20'000; // in one run
 inline constexpr int most_time_outs = 12;      // in one run, while something else could happen
 
-using Slots = std::uint32_t; // one bit a slot
+using Clock = rl::sync_var<slot_count>; // carries "happens before" from one thread to another
+using Slots = std::uint32_t;            // one bit a slot
 
 /// The C++ runtime keeps its exceptions in flight for the whole thread, and so for all fibers.
 /// This sets them aside while other fibers run.
@@ -51,11 +53,14 @@ struct Cell {
   const void* site = nullptr;               // that constructed the atomic
   bool constant = false;                    // no run has written an atomic from that site
 
+  rl::var_data* plain = nullptr;
+
   rl::generic_mutex_data* mutex = nullptr;
   bool recursive = false;
   int holder = -1;
 
-  int count = 0; // a mutex's depth, or a group's threads that have not ended
+  int count = 0;                 // a mutex's depth, or a group's threads that have not ended
+  std::unique_ptr<Clock> ends{}; // of a group's threads
 
   alignas(rl::atomic<host::Word>) std::array<std::byte, sizeof(rl::atomic<host::Word>)> storage{};
 };
@@ -151,6 +156,7 @@ public:
   /// Why the wait that the scheduler has just ended is over.
   Wake wake_reason();
   int spawn(ThreadBody body, Cell& group);
+  [[noreturn]] void abandon(Abandoned why);
   void report(Operation operation, std::uintptr_t object, host::Word before = 0,
               host::Word after = 0);
 
@@ -162,7 +168,6 @@ private:
   [[nodiscard]] Candidates find_candidates();
   [[noreturn]] void used_after_free();
   [[noreturn]] void hang();
-  [[noreturn]] void abandon(Abandoned why);
 
   static inline Runner* active_ = nullptr;
 
@@ -177,6 +182,7 @@ private:
 
   // The current run.
   std::array<Slot, slot_count> slots_{};
+  std::array<Clock, slot_count> starts_;
   int slots_used_ = 0;
   std::deque<Cell> cells_; // none is used twice in a run
   std::uint32_t cells_used_ = 0;

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
-#include <functional>
 #include <mutex>
 
 #include "ctlpool/future_task.hpp"
 #include "ctlpool/native/parker.hpp"
+#include "ctlpool/native/primitives.hpp"
 #include "ctlpool/pool.hpp"
 #include "engine/relacy/shim.hpp"
 #include "test/shim_runs.hpp"
@@ -88,6 +89,39 @@ inline void stop_against_start() {
     worker.unlock();
   };
   together<Shim>(start, [&] { worker.interrupt_if_started(); });
+}
+
+// ---- The native shim's lock, with its own memory orders
+
+class OrderedFlag {
+public:
+  explicit OrderedFlag(bool value) : word_(value ? 1 : 0) {}
+
+  bool exchange(bool value, std::memory_order order) {
+    const bool was_set = word_.exchange(value ? 1 : 0, order) != 0;
+    if (was_set) word_.pause_until(0); // further tries before then would change nothing
+    return was_set;
+  }
+  void store(bool value, std::memory_order order) { word_.store(value ? 1 : 0, order); }
+
+private:
+  engine::relacy::host::Atomic word_;
+};
+
+struct NeverSleeping : native::DefaultSpinning {
+  static constexpr int pauses = 100;
+  static constexpr std::chrono::nanoseconds pause{0};
+};
+
+inline void three_lockers() {
+  native::Mutex<NeverSleeping, OrderedFlag> mutex;
+  engine::relacy::host::Plain guarded;
+  const auto write = [&] {
+    const std::lock_guard lock(mutex);
+    guarded.write();
+  };
+  together<Shim>(write, write, write);
+  guarded.write();
 }
 
 // ---- Parking, as the native shim does it
