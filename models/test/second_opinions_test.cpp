@@ -11,7 +11,7 @@ namespace {
 class SecondOpinionsTest : public CppUnit::TestFixture {
   CPPUNIT_TEST_SUITE(SecondOpinionsTest);
   CPPUNIT_TEST(the_full_search_finishes_a_shutdown_without_tasks);
-  CPPUNIT_TEST(the_full_search_catches_a_missed_termination_signal);
+  CPPUNIT_TEST(the_full_search_catches_a_second_termination);
   CPPUNIT_TEST(the_full_search_does_not_finish_a_real_pool);
   CPPUNIT_TEST(bound_two_finds_the_jdks_stranded_task);
   CPPUNIT_TEST(the_reference_strands_no_task_within_bound_two);
@@ -40,10 +40,9 @@ private:
     expect("--engine relacy-full empty.toml", "verified, exit 0");
   }
 
-  void the_full_search_catches_a_missed_termination_signal() {
-    expect(
-        "--engine relacy-full --patch $MODELS/test/protocols/silent_termination.patch empty.toml",
-        "violated: no-deadlock, exit 1");
+  void the_full_search_catches_a_second_termination() {
+    expect("--engine relacy-full --patch $MODELS/test/protocols/blind_tidying.patch empty.toml",
+           "violated: ctl-transitions, exit 1");
   }
 
   void the_full_search_does_not_finish_a_real_pool() {
