@@ -116,9 +116,18 @@ bool Monitor::thread_starts() {
     return fmt::format("{} starts a worker that has no place in the count", own_name());
   });
   --self().reservations;
-  if (ledger_.pool.start_failures_left == 0 || control_->choose(2) == 0) return true;
-  --ledger_.pool.start_failures_left;
-  return false;
+  const bool fails = ledger_.pool.start_failures_left > 0 && control_->choose(2) == 1;
+  if (fails) --ledger_.pool.start_failures_left;
+  else if (self().activity == Activity::prestarting) count_prestart();
+  return !fails;
+}
+
+// Workers may leave as fast as they start, so the count alone does not make the call return.
+void Monitor::count_prestart() {
+  require(++self().prestarted <= largest_core_, Property::worker_count, [&] {
+    return fmt::format("{} starts {} workers in one prestart_all, for a core of {}", own_name(),
+                       self().prestarted, largest_core_);
+  });
 }
 
 void Monitor::thread_start_failed() {

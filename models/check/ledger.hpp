@@ -45,7 +45,7 @@ struct alignas(8) ThreadNote {
   bool saw_interrupt : 1 = false;
   bool interrupted_itself : 1 = false;
   std::uint8_t unused : 4 = 0;
-  std::uint8_t unused_byte = 0;
+  std::uint8_t prestarted = 0; // workers, by its present call of prestart_all
 };
 
 enum class Stage : std::uint8_t {
@@ -88,6 +88,8 @@ struct Ledger {
   std::array<ThreadNote, engine::max_threads> threads{};
   std::array<TaskNote, scenario::max_tasks> tasks{};
   std::array<ThreadContext, engine::max_threads> contexts{};
+  // By running task: what its thread was submitting when it began, since a task may submit too.
+  std::array<std::int8_t, scenario::max_tasks> outer_submissions{};
 };
 
 static_assert(sizeof(PoolNote) == 16 && sizeof(ThreadNote) == 8 && sizeof(TaskNote) == 4);

@@ -27,6 +27,8 @@ Monitor::Monitor(const scenario::Scenario& scenario, Tracer& tracer)
         if (step.action == scenario::Action::cancel ||
             step.action == scenario::Action::cancel_interrupt)
           is_cancellable_.at(step.argument) = true;
+        if (step.action == scenario::Action::set_core)
+          largest_core_ = std::max(largest_core_, step.argument);
       }
     }
   }
@@ -169,6 +171,7 @@ void Monitor::step_begins(const void* instruction) {
 
 Monitor::Activity Monitor::enter(Activity activity, const void* task) {
   if (task != nullptr) context().target = static_cast<std::int8_t>(index_of(task));
+  self().prestarted = 0;
   return std::exchange(self().activity, activity);
 }
 

@@ -137,6 +137,7 @@ private:
   void thread_ends();
   void count_rises(Ctl to);
   void count_falls(Ctl to);
+  void count_prestart();
   void settle(int task, Fate fate);
   [[nodiscard]] std::optional<Fate> fate_when_dropped(int task);
   std::optional<Complaint> complaint_at_rest();
@@ -150,6 +151,7 @@ private:
   Tracer& tracer_;
   CtlEdges ctl_edges_;
   std::array<bool, scenario::max_tasks> is_cancellable_{};
+  int largest_core_ = scenario_.pool.core;
   engine::Control* control_ = nullptr;
   bool traced_ = false;
   Ledger ledger_;

@@ -96,6 +96,7 @@ Monitor::Activity Monitor::task_begins(const void* task, bool is_interrupted) {
           [&] { return fmt::format("{} runs a second time", name_of(index)); });
 
   ThreadNote& thread = self();
+  ledger_.outer_submissions.at(index) = context().submitting;
   if (thread.phase == Phase::before_task) {
     thread.phase = Phase::in_task;
     context().running = static_cast<std::int8_t>(index);
@@ -117,6 +118,7 @@ void Monitor::task_ends(const void* task, Activity outer, bool threw, bool is_in
   const int index = index_of(task);
   ThreadNote& thread = self();
   thread.activity = outer;
+  context().submitting = ledger_.outer_submissions.at(index);
   if (thread.phase != Phase::in_task || context().running != index) {
     settle(index, Fate::caller_ran);
     return;

@@ -11,6 +11,7 @@ enum class Activity : std::uint8_t {
   removing,
   returning, // destroying the tasks that shutdown_now returned
   getting,
+  prestarting, // all core threads
 };
 
 } // namespace ctlpool::scenario

@@ -193,7 +193,7 @@ private:
     case Action::set_max:
     case Action::core_timeout: return change_setting(instruction.action, instruction.number, pool);
     case Action::prestart: return static_cast<void>(pool.prestart_core_thread());
-    case Action::prestart_all: return static_cast<void>(pool.prestart_all_core_threads());
+    case Action::prestart_all: return prestart_all(pool);
     case Action::open: return instruction.gate->open();
     case Action::wait: return instruction.gate->wait();
     case Action::wait_interrupt: return this_thread::sleep_for<Shim>(forever);
@@ -258,6 +258,11 @@ private:
     Witness()->shutdown_returned(Ctl::stop);
     const Doing doing(Activity::returning);
     returned.clear();
+  }
+
+  static void prestart_all(BasicPool<Shim>& pool) {
+    const Doing doing(Activity::prestarting);
+    pool.prestart_all_core_threads();
   }
 
   static void change_setting(Action action, int value, BasicPool<Shim>& pool) {
