@@ -35,6 +35,13 @@ llvm::LoadInst* as_single_use_load(llvm::Value* value) {
   return load != nullptr && load->hasOneUse() ? load : nullptr;
 }
 
+/// These write only to exceptions and their messages, apart from destructors in the module.
+bool handles_exceptions(const llvm::CallBase& call) {
+  const llvm::StringRef name = call.getCalledFunction()->getName();
+  return name == "__cxa_allocate_exception" || name == "__cxa_begin_catch" ||
+         name == "__cxa_end_catch";
+}
+
 class AccessHooker {
 public:
   explicit AccessHooker(llvm::Function& function)
@@ -139,9 +146,11 @@ private:
         report("ctlpool_read", copy->getSource(), copy->getLength());
       report("ctlpool_write", fill->getDest(), fill->getLength());
     } else if (auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-               llvm::isa<llvm::ResumeInst>(instruction) ||
-               (call != nullptr && calls_opaque_code(*call) && !call->onlyReadsMemory())) {
-      builder_.CreateCall(hook(module_, "ctlpool_before_opaque_call", builder_.getVoidTy(), {}));
+               call != nullptr && calls_opaque_code(*call) && !call->onlyReadsMemory()) {
+      builder_.CreateCall(hook(module_,
+                               handles_exceptions(*call) ? "ctlpool_before_exception_call"
+                                                         : "ctlpool_before_opaque_call",
+                               builder_.getVoidTy(), {}));
     }
   }
 

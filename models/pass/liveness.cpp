@@ -1,13 +1,15 @@
 #include "pass/liveness.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/Analysis/InstructionSimplify.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/StackLifetime.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Local.h>
+
+#include "pass/stages.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -62,6 +64,18 @@ bool carries_state(const llvm::Value& value) {
          !llvm::isa<llvm::AllocaInst>(value.stripInBoundsConstantOffsets());
 }
 
+/// An object that is alive at a call on some paths is hashed on all. So it gets a stack slot of its
+/// own, which holds zeros on the others.
+void keep_zeroed_while_dead(llvm::AllocaInst& object) {
+  zero_after(object, object);
+  for (llvm::User* user : llvm::SmallVector<llvm::User*>(object.users())) {
+    auto* const marker = llvm::cast<llvm::Instruction>(user);
+    if (!marker->isLifetimeStartOrEnd()) continue;
+    zero_after(*marker, object);
+    marker->eraseFromParent();
+  }
+}
+
 } // namespace
 
 void hoist_tests(llvm::Function& function) {
@@ -108,14 +122,19 @@ llvm::DenseMap<llvm::CallBase*, Live> live_across(llvm::Function& function,
     if (object != nullptr && object->isStaticAlloca()) objects.push_back(object);
   }
 
-  llvm::StackLifetime lifetimes(function, objects, llvm::StackLifetime::LivenessType::May);
-  lifetimes.run();
+  llvm::StackLifetime may(function, objects, llvm::StackLifetime::LivenessType::May);
+  llvm::StackLifetime must(function, objects, llvm::StackLifetime::LivenessType::Must);
+  may.run();
+  must.run();
+  llvm::SmallSetVector<llvm::AllocaInst*, 4> sometimes_alive;
   for (llvm::CallBase* call : calls) {
     for (llvm::AllocaInst* object : objects) {
-      if (lifetimes.isReachable(call) && lifetimes.isAliveAfter(object, call))
-        live[call].objects.push_back(object);
+      if (!may.isReachable(call) || !may.isAliveAfter(object, call)) continue;
+      live[call].objects.push_back(object);
+      if (!must.isAliveAfter(object, call)) sometimes_alive.insert(object);
     }
   }
+  for (llvm::AllocaInst* object : sometimes_alive) keep_zeroed_while_dead(*object);
   return live;
 }
 

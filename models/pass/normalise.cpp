@@ -66,17 +66,19 @@ void zero_when_created(llvm::AllocaInst& object) {
       starts.push_back(marker);
   }
   if (starts.empty()) starts.push_back(&object);
-  const llvm::DataLayout& layout = object.getModule()->getDataLayout();
-  for (llvm::Instruction* start : starts) {
-    llvm::IRBuilder<> builder(start->getNextNode());
-    builder
-        .CreateMemSet(&object, builder.getInt8(0),
-                      object.getAllocationSize(layout)->getFixedValue(), object.getAlign())
-        ->setNoSanitizeMetadata();
-  }
+  for (llvm::Instruction* start : starts) zero_after(*start, object);
 }
 
 } // namespace
+
+void zero_after(llvm::Instruction& place, llvm::AllocaInst& object) {
+  const llvm::DataLayout& layout = object.getModule()->getDataLayout();
+  llvm::IRBuilder<> builder(place.getNextNode());
+  builder
+      .CreateMemSet(&object, builder.getInt8(0), object.getAllocationSize(layout)->getFixedValue(),
+                    object.getAlign())
+      ->setNoSanitizeMetadata();
+}
 
 void normalise(llvm::Function& function) {
   llvm::SmallVector<llvm::Instruction*> original;

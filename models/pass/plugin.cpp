@@ -34,6 +34,7 @@ struct Instrument : llvm::PassInfoMixin<Instrument> {
     for (llvm::Function& function : module) {
       if (function.isDeclaration()) continue;
       normalise(function);
+      lower_exceptions(function);
       hook_accesses(function);
     }
     record_frames(module);

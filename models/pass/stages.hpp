@@ -1,6 +1,6 @@
 #pragma once
 
-#include <llvm/IR/InstrTypes.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
 // The pass turns ordinary optimised code into code that the cached engine can stop, inspect and
@@ -11,6 +11,9 @@ namespace ctlpool::pass {
 /// state holds nothing left over from other schedules.
 void normalise(llvm::Function& function);
 
+/// Makes an exception travel by ordinary returns. The unwinder takes as long as ten steps.
+void lower_exceptions(llvm::Function& function);
+
 /// Reports plain loads and stores to the engine, and has it perform atomic ones.
 void hook_accesses(llvm::Function& function);
 
@@ -19,6 +22,8 @@ void record_frames(llvm::Module& module);
 
 /// Whether the call goes to code that is neither in this module nor part of the checker.
 bool calls_opaque_code(const llvm::CallBase& call);
+
+void zero_after(llvm::Instruction& place, llvm::AllocaInst& object);
 
 /// Declares a function of the engine.
 llvm::FunctionCallee hook(llvm::Module& module, llvm::StringRef name, llvm::Type* result,

@@ -28,7 +28,8 @@ void ctlpool_read_unless_blind(const void* address, std::size_t size, bool blind
   Machine::active().access(address_of(address), size,
                            blind ? Machine::Use::blind_read : Machine::Use::read);
 }
-void ctlpool_before_opaque_call() noexcept { Machine::active().before_opaque_call(); }
+void ctlpool_before_opaque_call() noexcept { Machine::active().before_opaque_call(false); }
+void ctlpool_before_exception_call() noexcept { Machine::active().before_opaque_call(true); }
 void* ctlpool_allocate(std::size_t size, std::size_t alignment) noexcept {
   return Machine::active().allocate(size, alignment);
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <typeinfo>
 
 // All that instrumented code and the cached engine share. The pass emits calls to some of these
 // functions, and a shim calls the rest. A function named ctlpool_sched_* may switch threads.
@@ -54,6 +55,7 @@ enum WakeReason : std::uint8_t { woken_by_notify = 1, woken_by_time_out = 2, wok
 extern "C" {
 
 extern const ctlpool::engine::cached::Frame* ctlpool_top_frame;
+extern void* ctlpool_exception_in_flight; // null whenever a thread stops
 
 // ---- Emitted by the pass
 
@@ -67,6 +69,13 @@ bool ctlpool_is_observed(const void* address) noexcept;
 void ctlpool_read_unless_blind(const void* address, std::size_t size, bool blind) noexcept;
 /// Comes before a call to code that the pass did not see, which may write any heap block.
 void ctlpool_before_opaque_call() noexcept;
+/// The same, for the parts of the C++ runtime that write only to exceptions.
+void ctlpool_before_exception_call() noexcept;
+/// Throws without the unwinder: the exception goes into ctlpool_exception_in_flight, which the
+/// caller, and each caller above it, looks at on return.
+void ctlpool_throw(void* object, std::type_info* type, void (*destroy)(void*)) noexcept;
+/// Whether `catch (type)` takes the exception; null stands for `catch (...)`.
+bool ctlpool_catches(void* exception, const std::type_info* type) noexcept;
 void* ctlpool_allocate(std::size_t size, std::size_t alignment) noexcept;
 void ctlpool_free(void* address) noexcept;
 /// Performs the operation, and returns the old value.

@@ -40,9 +40,11 @@ public:
     return true;
   }
 
+  void go_back(Machine& machine) const { machine.restore(mark_); }
+
   /// Takes the current transition. Returns false if the run halted.
   bool take(Machine& machine) {
-    machine.restore(mark_);
+    go_back(machine);
     return machine.step(current_);
   }
 

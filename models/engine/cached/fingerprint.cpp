@@ -1,14 +1,13 @@
 #include "engine/cached/fingerprint.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <utility>
 
 namespace ctlpool::engine::cached {
 namespace {
 
-// Blocks keep their last visit, so epochs rise across all the fingerprinters of a process.
+// Nodes keep their last visit, so epochs rise across all the fingerprinters of a process.
 Word next_epoch = 0;
 
 template <class T> Word element(std::span<const std::byte> array, std::size_t index) {
@@ -19,145 +18,116 @@ template <class T> Word element(std::span<const std::byte> array, std::size_t in
 
 } // namespace
 
-inline void Fingerprinter::find_block(Block& block) {
-  found_[found_count_] = address_of(&block);
-  block.visit = epoch_ + ++found_count_;
-}
-
-inline void Fingerprinter::find_thread(int slot) {
-  found_[found_count_] = static_cast<Address>(slot);
-  thread_visits_[slot] = epoch_ + ++found_count_;
-  unfound_threads_.remove(slot);
-}
-
-inline Word Fingerprinter::rename(Address pointer) {
-  Word visit = epoch_;
-  Word offset = 0;
-  if (in_heap(pointer)) [[likely]] {
-    Block* const block = machine_.heap().find(pointer);
-    if (block == nullptr) [[unlikely]]
-      return pointer;
-    if (block->visit <= epoch_) find_block(*block);
-    visit = block->visit;
-    offset = pointer - block->start;
-  } else {
-    const int slot = stack_owner(pointer);
-    if (unfound_threads_.has(slot)) find_thread(slot);
-    if (machine_.alive().has(slot)) visit = thread_visits_[slot];
-    offset = stack_top(slot) - pointer;
+/// Breadth first, an edge at a time. Whether a node is new cannot be predicted, so the loop does
+/// the same work either way instead of branching.
+void Fingerprinter::walk() {
+  Node* const* const edges = machine_.edges().data();
+  Node** end = queue_.data() + std::exchange(queued_, 0);
+  Hasher hasher = hasher_;
+  const Word epoch = epoch_;
+  Word last_visit = last_visit_;
+  std::uint32_t found_blocks = 0;
+  for (Node** next = queue_.data(); next != end; ++next) {
+    Node& node = **next;
+    const Node::Summary summary = node.summary;
+    const Word if_new = node.visit <= epoch ? ~Word{0} : 0;
+    last_visit -= if_new;
+    node.visit = (last_visit & if_new) | (node.visit & ~if_new);
+    hasher.add((summary.hash & if_new) + (node.visit - epoch));
+    found_blocks += summary.must_be_found & if_new;
+    const std::size_t count = summary.edge_count & if_new;
+    std::memcpy(end, edges + summary.first_edge, Machine::edge_padding * word_size);
+    if (count > Machine::edge_padding) [[unlikely]]
+      std::copy_n(edges + summary.first_edge, count, end);
+    end += count;
   }
-  return renames_ ? (visit - epoch_) << 32U ^ offset : pointer;
+  hasher_ = hasher;
+  last_visit_ = last_visit;
+  unfound_blocks_ -= found_blocks;
 }
 
-inline Word Fingerprinter::contents_of(const Block& block) const {
-  if (block.subject < 0) [[likely]]
-    return block.summary.hash;
-  return Hasher::of(block.summary.hash,
-                    element<std::uint32_t>(machine_.observer_memory().subjects, block.subject));
-}
-
-inline Word Fingerprinter::contents_of(int slot) const {
-  const Thread& thread = machine_.thread(slot);
-  return Hasher::of(thread.hash + thread.wake_reasons,
-                    element<Word>(machine_.observer_memory().threads, slot));
-}
-
-inline void Fingerprinter::add_block(const Block& block) {
-  hasher_.add(contents_of(block));
-  if (block.summary.live == 0) return;
-  if (block.kind != BlockKind::scaffolding) --unfound_blocks_;
-  if (block.subject >= 0) {
-    order_.subjects[order_.count++] = static_cast<std::uint8_t>(block.subject);
-    order_.key = Hasher::of(order_.key, block.subject);
-  }
-  const Word* const words = at(block.start);
-  for (Word pointers = block.summary.pointers; pointers != 0; pointers &= pointers - 1) {
-    auto index = static_cast<std::uint32_t>(std::countr_zero(pointers));
-    if (index < Block::mapped_words) [[likely]] {
-      hasher_.add(rename(words[index]));
-      continue;
-    }
-    for (; index < block.word_count(); ++index) {
-      if (in_model(words[index])) hasher_.add(rename(words[index]));
-    }
-  }
-}
-
-inline void Fingerprinter::add_thread(int slot) {
-  hasher_.add(contents_of(slot) + (renames_ ? 0 : slot));
-  const Thread& thread = machine_.thread(slot);
-  const Word* const pointers = machine_.pointers_of(thread);
-  for (std::uint32_t index = 0; index < thread.pointer_count; ++index)
-    hasher_.add(rename(pointers[index]));
-}
-
-void Fingerprinter::drain() {
-  while (hashed_count_ < found_count_) {
-    const Address next = found_[hashed_count_++];
-    if (next < max_threads) add_thread(static_cast<int>(next));
-    else add_block(*at<Block>(next));
-  }
+Word Fingerprinter::note_of(int slot) const {
+  return Hasher::of(element<Word>(machine_.observer_memory().threads, slot)) +
+         machine_.thread(slot).wake_reasons;
 }
 
 /// Orders the threads that nothing points to. Any order is sound; the less it depends on slots,
 /// the more symmetric states fall together.
 Word Fingerprinter::rank_of(int slot) const {
-  const Thread& thread = machine_.thread(slot);
-  const Word* const pointers = machine_.pointers_of(thread);
-  Word rank = contents_of(slot);
-  for (std::uint32_t index = 0; index < thread.pointer_count; ++index) {
-    const Block* const block = machine_.heap().find(pointers[index]);
-    if (block == nullptr) continue;
-    rank = rank * 0x9e3779b97f4a7c15 +
-           (block->visit > epoch_ ? block->visit - epoch_ : contents_of(*block));
-  }
+  const Node::Summary& summary = machine_.node_of(slot).summary;
+  Word rank = summary.hash + note_of(slot);
+  for (const Node* node : machine_.edges().subspan(summary.first_edge, summary.edge_count))
+    rank = rank * 0x9e3779b97f4a7c15 + node->summary.hash + number_of(*node);
   return rank;
 }
 
 void Fingerprinter::add_remaining_threads() {
-  std::array<std::pair<Word, int>, max_threads> ranked; // NOLINT(*-member-init): filled below
+  // The low bits of a rank make room for the slot, so that plain numbers are sorted.
+  std::array<Word, max_threads> ranks; // NOLINT(*-member-init): filled below
   std::size_t count = 0;
-  const bool has_choice = renames_ && unfound_threads_.size() > 1;
-  for (const int slot : unfound_threads_) ranked[count++] = {has_choice ? rank_of(slot) : 0, slot};
-  std::sort(ranked.begin(), ranked.begin() + count);
-  for (std::size_t index = 0; index < count; ++index) {
-    if (!unfound_threads_.has(ranked[index].second)) continue;
-    find_thread(ranked[index].second);
-    drain();
+  for (const int slot : machine_.alive()) {
+    if (number_of_thread(slot) == 0) ranks[count++] = rank_of(slot) * max_threads + slot;
   }
+  for (std::size_t index = 0; index < count; ++index) {
+    std::size_t place = 0;
+    for (std::size_t other = 0; other < count; ++other)
+      place += ranks[other] < ranks[index] ? 1 : 0;
+    queue_[place] = &machine_.node_of(static_cast<int>(ranks[index] % max_threads));
+  }
+  queued_ = count;
+  walk();
 }
 
 /// They are leaks, unless scaffolding that has left the state still owns them.
 void Fingerprinter::add_unreachable_blocks() {
   for (Block& block : machine_.heap().blocks()) {
     if (unfound_blocks_ == 0) return;
-    if (block.summary.live == 0 || block.kind == BlockKind::scaffolding || block.visit > epoch_)
-      continue;
-    find_block(block);
-    drain();
+    if (block.node.summary.must_be_found == 0 || number_of(block.node) != 0) continue;
+    add_root(block.node);
+    walk();
   }
+}
+
+/// What the observer has noted about the run, and about each thread and subject by its number.
+void Fingerprinter::add_notes() {
+  const ObserverMemory& memory = machine_.observer_memory();
+  for (std::size_t index = 0; index < memory.whole.size() / word_size; ++index)
+    hasher_.add(element<Word>(memory.whole, index));
+  Word notes = 0;
+  for (const int slot : machine_.alive())
+    notes += Hasher::of(note_of(slot) + (number_of_thread(slot) << 8U));
+  order_.key = 0;
+  const std::span<const Node* const> subjects = machine_.subjects();
+  for (std::size_t subject = 0; subject < subjects.size(); ++subject) {
+    const Word number = number_of(*subjects[subject]);
+    order_.numbers[subject] = static_cast<std::uint16_t>(number);
+    order_.key += Hasher::of(number * max_subjects + subject);
+    const Word note = Hasher::of(number << 32U | element<std::uint32_t>(memory.subjects, subject));
+    notes += number != 0 ? note : 0;
+  }
+  hasher_.add(notes);
 }
 
 Word Fingerprinter::take() {
   machine_.settle();
-  const std::size_t most_found = machine_.heap().blocks().size() + max_threads;
-  if (found_.size() < most_found) found_.resize(2 * most_found);
-  epoch_ = std::exchange(next_epoch, next_epoch + most_found);
-  found_count_ = hashed_count_ = 0;
-  unfound_threads_ = machine_.alive();
-  unfound_blocks_ = machine_.heap().owned_count();
-  order_.count = 0;
-  order_.key = 0;
-
+  const Heap& heap = machine_.heap();
+  const std::size_t most_nodes = heap.blocks().size() + max_threads;
+  const std::size_t most_queued = most_nodes + machine_.edges().size() + Machine::edge_padding;
+  if (queue_.size() < most_queued) queue_.resize(2 * most_queued);
+  epoch_ = last_visit_ = std::exchange(next_epoch, next_epoch + most_nodes);
+  unfound_blocks_ = heap.owned_count();
   hasher_ = {};
   hasher_.add(static_cast<Word>(machine_.spurious_wakeups_left()));
-  const std::span<const std::byte> whole = machine_.observer_memory().whole;
-  for (std::size_t index = 0; index < whole.size() / word_size; ++index)
-    hasher_.add(element<Word>(whole, index));
-  if (unfound_threads_.has(0)) find_thread(0);
-  drain();
+
+  // Pointers to pinned blocks are hashed as they are, so no edge leads there.
+  for (Block& block : heap.early_blocks()) {
+    if (block.kind == BlockKind::pinned && block.live != 0) add_root(block.node);
+  }
+  add_root(machine_.node_of(0));
+  walk();
   add_remaining_threads();
   add_unreachable_blocks();
+  add_notes();
   return std::max<Word>(hasher_.value(), 1);
 }
 

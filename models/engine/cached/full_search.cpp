@@ -31,10 +31,13 @@ bool FullSearch::halt_here() {
 }
 
 bool FullSearch::explore_transition() {
-  Node& node = path_.back();
+  Visit& visit = path_.back();
   ++transitions_;
-  if (!node.branching.take(machine_)) return halt_here();
-  node.recorded = machine_.recorded();
+  visit.branching.go_back(machine_);
+  const Word thread_hash = machine_.node_of(visit.branching.thread()).summary.hash;
+  if (!visit.branching.take(machine_)) return halt_here();
+  open_[visit.index].next_steps |= machine_.footprint().as_step_of(thread_hash);
+  visit.recorded = machine_.recorded();
   if (machine_.alive().empty()) {
     reach(OutcomeSets::nothing_further);
     return true;
@@ -42,22 +45,30 @@ bool FullSearch::explore_transition() {
   const Word fingerprint = fingerprinter_.take();
   finished_.prefetch(fingerprint);
   const SubjectOrder& order = fingerprinter_.subject_order();
+  Footprint::Union next_steps = Footprint::unknown;
   if (const std::uint32_t index = find_open(fingerprint); index != none) {
-    node.lowest_reached = std::min(node.lowest_reached, index);
+    visit.lowest_reached = std::min(visit.lowest_reached, index);
     if (order.key != open_[index].order.key) symmetries_.push_back({index, order});
   } else if (const auto known = finished_.find(fingerprint)) {
-    reach(sets_.by_subject(*known, order));
+    reach(sets_.by_subject(static_cast<OutcomeSets::Id>(*known), order));
+    next_steps = static_cast<Footprint::Union>(*known >> 32U);
   } else {
     return push(fingerprint);
   }
-  return !machine_.touched_unguarded_memory() || look_one_step_ahead();
+  return machine_.footprint().empty() || look_one_step_ahead(next_steps);
 }
 
 /// Clocks are not part of a state, so the known state's successors were checked for races against
 /// some other past. If a program has a race, some schedule has its two accesses in adjacent steps;
-/// running each successor once more after this step therefore leaves no race unseen.
-bool FullSearch::look_one_step_ahead() {
-  Branching next(machine_.mark(), machine_.runnable().without(path_.back().branching.thread()));
+/// running once more each successor that might race with this step therefore leaves none unseen.
+bool FullSearch::look_one_step_ahead(Footprint::Union next_steps) {
+  ThreadSet rivals;
+  for (const int slot : machine_.alive().without(path_.back().branching.thread())) {
+    if (machine_.footprint().may_race(next_steps, machine_.node_of(slot).summary.hash))
+      rivals.add(slot);
+  }
+  if (rivals.empty()) return true;
+  Branching next(machine_.mark(), rivals & machine_.runnable());
   if (machine_.halted()) return halt_here();
   while (next.advance()) {
     if (next.take(machine_)) continue;
@@ -69,9 +80,9 @@ bool FullSearch::look_one_step_ahead() {
 }
 
 void FullSearch::reach(OutcomeSets::Id outcomes) {
-  Node& node = path_.back();
-  node.outcomes =
-      sets_.unite(node.outcomes, node.recorded ? sets_.extend(outcomes, *node.recorded) : outcomes);
+  Visit& visit = path_.back();
+  visit.outcomes = sets_.unite(visit.outcomes,
+                               visit.recorded ? sets_.extend(outcomes, *visit.recorded) : outcomes);
 }
 
 void FullSearch::link(std::uint32_t index) {
@@ -94,7 +105,7 @@ bool FullSearch::push(Word fingerprint) {
     chains_.assign(2 * chains_.size(), none);
     for (std::uint32_t earlier = 0; earlier < index; ++earlier) link(earlier);
   }
-  open_.push_back({fingerprint, none, fingerprinter_.subject_order()});
+  open_.push_back({fingerprint, none, 0, fingerprinter_.subject_order()});
   link(index);
   const int preferred = shuffles_ ? threads.nth(static_cast<int>(random_() % threads.size())) : 0;
   path_.push_back({{machine_.mark(), threads, preferred}, index, index});
@@ -102,26 +113,26 @@ bool FullSearch::push(Word fingerprint) {
 }
 
 bool FullSearch::pop() {
-  Node node = path_.back();
+  Visit visit = path_.back();
   path_.pop_back();
-  if (node.lowest_reached == node.index) {
-    if (node.outcomes == OutcomeSets::no_outcome) {
+  if (visit.lowest_reached == visit.index) {
+    if (visit.outcomes == OutcomeSets::no_outcome) {
       finding_ = {path_through(path_), {.fault = livelock()}};
       return false;
     }
-    close_component(node);
+    close_component(visit);
   }
   if (path_.empty()) {
-    root_outcomes_ = node.outcomes;
+    root_outcomes_ = visit.outcomes;
   } else {
-    path_.back().lowest_reached = std::min(path_.back().lowest_reached, node.lowest_reached);
-    reach(node.outcomes);
+    path_.back().lowest_reached = std::min(path_.back().lowest_reached, visit.lowest_reached);
+    reach(visit.outcomes);
   }
   return true;
 }
 
 /// Nothing is recorded along a cycle, so all the states of a component have the same outcomes.
-void FullSearch::close_component(Node& root) {
+void FullSearch::close_component(Visit& root) {
   const auto in_component = [&](const Symmetry& symmetry) { return symmetry.index >= root.index; };
   if (!symmetries_.empty() && in_component(symmetries_.back())) [[unlikely]] {
     for (OutcomeSets::Id before = OutcomeSets::no_outcome;
@@ -138,7 +149,8 @@ void FullSearch::close_component(Node& root) {
   for (; open_.size() > root.index; open_.pop_back()) {
     const OpenState& state = open_.back();
     chains_[state.fingerprint & (chains_.size() - 1)] = state.next_in_chain;
-    finished_.put(state.fingerprint, sets_.by_place(root.outcomes, state.order));
+    finished_.put(state.fingerprint,
+                  Word{state.next_steps} << 32U | sets_.by_place(root.outcomes, state.order));
   }
 }
 

@@ -35,7 +35,7 @@ private:
   static constexpr std::uint32_t none = ~std::uint32_t{0};
 
   /// A state on the current path.
-  struct Node {
+  struct Visit {
     Branching branching;
     std::uint32_t index; // in open_
     std::uint32_t lowest_reached;
@@ -47,6 +47,7 @@ private:
   struct OpenState {
     Word fingerprint;
     std::uint32_t next_in_chain;
+    Footprint::Union next_steps;
     SubjectOrder order;
   };
 
@@ -57,10 +58,10 @@ private:
   };
 
   bool explore_transition();
-  bool look_one_step_ahead();
+  bool look_one_step_ahead(Footprint::Union next_steps);
   bool push(Word fingerprint);
   bool pop();
-  void close_component(Node& root);
+  void close_component(Visit& root);
   void reach(OutcomeSets::Id outcomes);
   void link(std::uint32_t index);
   [[nodiscard]] std::uint32_t find_open(Word fingerprint) const;
@@ -73,7 +74,7 @@ private:
   bool shuffles_;
   std::minstd_rand random_;
 
-  std::vector<Node> path_;
+  std::vector<Visit> path_;
   std::vector<OpenState> open_;
   std::vector<std::uint32_t> chains_; // a hash index over open_
   std::vector<Symmetry> symmetries_;

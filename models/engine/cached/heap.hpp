@@ -6,6 +6,7 @@
 
 #include "engine/cached/facts.hpp"
 #include "engine/cached/layout.hpp"
+#include "engine/cached/node.hpp"
 #include "engine/cached/region.hpp"
 #include "engine/cached/undo_log.hpp"
 
@@ -15,30 +16,24 @@ enum class BlockKind : std::uint8_t {
   ordinary,
   pinned,      // made during set-up, so it has the same address on every schedule
   scaffolding, // part of the state only while something points to it
-  exception,   // its reference count is kept by code that the pass did not see
+  library,     // allocated by code that the pass did not see: exceptions and their messages
 };
 
 struct Block {
-  static constexpr unsigned mapped_words = 63;
-
-  /// The part that backtracking restores.
-  struct Summary {
-    Word hash;     // of everything but the pointers
-    Word pointers; // a bit for each of the first words; the top bit: there are more further on
-    Word live;
-  };
-
-  Summary summary;
+  Node node;
+  Word live;
   Address start;
   std::uint32_t size;
   std::uint32_t first_fact;
   std::uint16_t fact_mask;
   BlockKind kind;
-  std::int8_t subject; // -1 for none
+
   bool dirty;
   Block* next_dirty;
-  Word visit; // the fingerprint's, to number the block
 
+  [[nodiscard]] bool holds(Address address, std::size_t bytes) const {
+    return live != 0 && address - start <= size && bytes <= size - (address - start);
+  }
   [[nodiscard]] std::uint32_t word_count() const { return (size + word_size - 1) / word_size; }
   [[nodiscard]] std::uint32_t fact_at(Address address) const {
     return first_fact + (static_cast<std::uint32_t>((address - start) / word_size) & fact_mask);
@@ -48,7 +43,7 @@ struct Block {
 /// The model's heap. No address is used twice on one schedule, so a dangling pointer stays one.
 class Heap {
 public:
-  Heap(UndoLog& undo, const Facts& facts);
+  explicit Heap(UndoLog& undo);
 
   /// Starts a step: what exists now must be saved before it changes.
   void begin_step() {
@@ -75,6 +70,8 @@ public:
     else undo_.save(at(first), (address + size - first + word_size - 1) & ~(word_size - 1));
   }
   void before_unseen_writes();
+  /// The same, for code that is known to write only to blocks that the library allocated.
+  void before_writes_to_exceptions();
 
   /// Whether no other thread can know of the block yet.
   [[nodiscard]] bool is_private(const Block& block) const {
@@ -82,12 +79,23 @@ public:
   }
   void publish() { first_private_ = extent_.count; }
 
-  /// Brings the summaries up to date.
-  void settle();
+  /// Calls `summarise` on each live block that has changed.
+  template <class Summarise> void settle(Summarise summarise) {
+    for (Block* block = first_dirty_; block != nullptr; block = block->next_dirty) {
+      if (block->live != 0) summarise(*block);
+    }
+    forget_changes();
+  }
   /// After backtracking to a settled state.
-  void forget_changes();
+  void forget_changes() {
+    for (Block* block = first_dirty_; block != nullptr; block = block->next_dirty)
+      block->dirty = false;
+    first_dirty_ = nullptr;
+  }
 
   [[nodiscard]] std::span<Block> blocks() const { return {blocks_, extent_.count}; }
+  /// The blocks up to the last pinned one.
+  [[nodiscard]] std::span<Block> early_blocks() const { return {blocks_, extent_.early}; }
   [[nodiscard]] std::uint32_t index_of(const Block& block) const {
     return static_cast<std::uint32_t>(&block - blocks_);
   }
@@ -102,17 +110,18 @@ private:
     std::uint32_t top = 0;
     std::uint32_t count = 0;
     std::uint32_t owned = 0;
+    std::uint32_t early = 0;
   };
 
+  void save_whole(Block& block);
   void touch(Block& block) {
     if (block.dirty) return;
     block.dirty = true;
     block.next_dirty = std::exchange(first_dirty_, &block);
   }
-  void summarise(Block& block) const;
 
   UndoLog& undo_;
-  const Facts& facts_;
+
   Block* blocks_;
   std::uint32_t* block_at_;
   Extent extent_;

@@ -1,11 +1,10 @@
 #include "engine/cached/machine.hpp"
 
-#include <cxxabi.h>
-
 #include <fmt/format.h>
 
 #include "engine/cached/context_switch.hpp"
 #include "engine/cached/crash_guard.hpp"
+#include "engine/cached/exception_abi.hpp"
 #include "engine/cached/hasher.hpp"
 #include "engine/call_stack.hpp"
 
@@ -14,18 +13,6 @@ namespace {
 
 /// A loop of operations that commute with everything must still end its step some time.
 constexpr int most_operations_in_a_step = 1000;
-
-/// The Itanium C++ ABI's __cxa_eh_globals.
-struct ExceptionGlobals {
-  Address caught;
-  std::uint32_t uncaught;
-};
-
-ExceptionGlobals& exception_globals() {
-  static thread_local auto* const globals =
-      reinterpret_cast<ExceptionGlobals*>(abi::__cxa_get_globals());
-  return *globals;
-}
 
 void map_stacks() {
   static const Region stacks(max_threads * stack_size, Sharing::this_process, stacks_base);
@@ -64,7 +51,7 @@ void with_machine(const Program& program, Observer& observer, Facts& facts,
 Machine::Machine(const Program& program, Observer& observer, Facts& facts, UndoLog& undo,
                  RaceDetector& races)
     : program_(program), observer_(observer), facts_(facts), undo_(undo), races_(races),
-      heap_(undo, facts), observer_memory_(observer.memory()) {
+      heap_(undo), observer_memory_(observer.memory()) {
   map_stacks();
   guard_against_crashes();
   active_ = this;
@@ -83,6 +70,7 @@ void Machine::reset(const RunMode& mode) {
   mode_ = mode;
   most_merged_ = mode.unreduced ? 0 : most_operations_in_a_step;
   checks_every_access_ = mode.unreduced || facts_.has(Habit::uses_weak_orders);
+  watches_stacks_ = mode.unreduced || facts_.has(Habit::shares_stacks);
   sightings_.clear();
   observer_.begin_run(*this, mode.traced);
   undo_.save(world_);
@@ -120,6 +108,8 @@ void Machine::thread_main() {
   machine.finish(Operation::start, 0);
   at<void(void*)>(start.first)(at<void>(start.object));
 
+  if (std::exchange(ctlpool_exception_in_flight, nullptr) != nullptr)
+    machine.abort_run(FaultKind::crash, "an exception is not caught");
   ctlpool_top_frame = nullptr;
   machine.begin(Mover::left, {.operation = Operation::exit});
   if (const Address group = machine.self().group; group != 0) machine.release(group);
@@ -135,7 +125,7 @@ bool Machine::step(Transition& transition) {
   heap_.begin_step();
   choices_ = &transition.choices;
   choices_->met = 0;
-  touched_unguarded_ = false;
+  footprint_ = {};
   recorded_.reset();
   unstarted_ = {};
 
@@ -192,6 +182,7 @@ void Machine::suspend() {
 
 void Machine::leave() {
   peeking_ = false;
+  ctlpool_exception_in_flight = nullptr;
   Address abandoned = 0;
   ctlpool_switch_stack(&abandoned, engine_stack_);
   __builtin_unreachable();
@@ -205,7 +196,7 @@ Machine::Readiness Machine::readiness(int slot) const {
   };
   // A thread whose object has been freed runs on, into the error.
   const auto is_freed = [this](Address object) {
-    return in_heap(object) && heap_.find(object)->summary.live == 0;
+    return in_heap(object) && heap_.find(object)->live == 0;
   };
   switch (request.operation) {
   case Operation::lock:
@@ -272,62 +263,13 @@ void Machine::declare_hang() {
 void Machine::check_for_leaks() {
   if (heap_.owned_count() == 0) return;
   for (const Block& block : heap_.blocks()) {
-    if (block.summary.live == 0 || block.kind == BlockKind::scaffolding) continue;
+    if (block.live == 0 || block.kind == BlockKind::scaffolding) continue;
     Fault fault{.kind = FaultKind::leak,
                 .message = fmt::format("a block of {} bytes is never freed", block.size)};
     if (!sightings_.empty()) fault.parties = {sightings_.front().party};
     halt_ = {.fault = std::move(fault), .address = block.start};
     return;
   }
-}
-
-void Machine::settle() {
-  heap_.settle();
-  for (const int slot : unsettled_) {
-    if (world_.alive.has(slot)) summarise(slot);
-  }
-  unsettled_ = {};
-}
-
-void Machine::summarise(int slot) {
-  Thread& thread = threads_[slot];
-  Hasher hasher;
-  std::uint32_t next_pointer = world_.pointer_count;
-  const auto add = [&](Word value) {
-    if (cached::in_model(value)) {
-      if (in_stack_of(slot, value)) {
-        value = stacks_base + (stack_top(slot) - value);
-      } else {
-        if (next_pointer == pointers_.size()) [[unlikely]]
-          pointers_.resize(2 * pointers_.size() + 64);
-        pointers_[next_pointer++] = value;
-        value = heap_base;
-      }
-    }
-    hasher.add(value);
-  };
-  const Request& request = thread.pending;
-  add(static_cast<Word>(request.operation) | Word{thread.uncaught_exceptions} << 8U);
-  for (const Word value : {request.object, request.first, request.second, request.flags,
-                           thread.group, thread.value, thread.caught_exceptions})
-    add(value);
-  thread.for_each_frame(
-      [&](const CallSite& site, const Word* values) {
-        hasher.add(address_of(&site));
-        for (std::uint32_t index = 0; index < site.value_count; ++index) add(values[index]);
-      },
-      [&](Address start, std::size_t size) {
-        for (; size >= word_size; start += word_size, size -= word_size) {
-          Word value = 0;
-          std::memcpy(&value, at(start), word_size);
-          add(value);
-        }
-        for (; size > 0; ++start, --size) hasher.add(*at<std::uint8_t>(start));
-      });
-  hasher.add(thread.history);
-  thread.hash = hasher.value();
-  thread.first_pointer = std::exchange(world_.pointer_count, next_pointer);
-  thread.pointer_count = next_pointer - thread.first_pointer;
 }
 
 void Machine::record_move(Operation operation) {
@@ -412,7 +354,8 @@ void Machine::record(int subject, std::uint8_t value) {
 }
 
 void Machine::name_subject(int subject, const void* object) {
-  heap_.find(address_of(object))->subject = static_cast<std::int8_t>(subject);
+  subjects_.at(subject) = &heap_.find(address_of(object))->node;
+  world_.subject_count = std::max(world_.subject_count, static_cast<std::uint8_t>(subject + 1));
 }
 
 } // namespace ctlpool::engine::cached

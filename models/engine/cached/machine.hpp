@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -10,6 +11,7 @@
 
 #include "engine/cached/abi.hpp"
 #include "engine/cached/facts.hpp"
+#include "engine/cached/footprint.hpp"
 #include "engine/cached/heap.hpp"
 #include "engine/cached/race_detector.hpp"
 #include "engine/cached/thread.hpp"
@@ -29,7 +31,8 @@ struct RunMode {
   /// Every operation is a step and every access is checked, so the run does not depend on facts.
   bool unreduced = false;
   bool traced = false;
-  bool keeps_history = false;
+  bool keeps_history = false; // these two tell more states apart, for the audit
+  bool keeps_addresses = false;
   Address watched = 0;        // the accesses to this word are kept, to show both sides of a race
   Schedule* record = nullptr; // receives every operation
 };
@@ -71,16 +74,20 @@ public:
   /// Brings the summaries of blocks and threads up to date.
   void settle();
 
-  /// Whether the last step touched plain memory that no single guard protects.
-  [[nodiscard]] bool touched_unguarded_memory() const { return touched_unguarded_; }
+  /// The plain memory that the last step touched and that no single guard protects.
+  [[nodiscard]] const Footprint& footprint() const { return footprint_; }
   /// What the last step added to the outcome.
   [[nodiscard]] const std::optional<Outcome>& recorded() const { return recorded_; }
 
   [[nodiscard]] const Heap& heap() const { return heap_; }
   [[nodiscard]] ThreadSet alive() const { return world_.alive; }
   [[nodiscard]] const Thread& thread(int slot) const { return threads_[slot]; }
-  [[nodiscard]] const Word* pointers_of(const Thread& thread) const {
-    return pointers_.data() + thread.first_pointer;
+  [[nodiscard]] Node& node_of(int slot) { return threads_[slot].node; }
+  /// The edges of all nodes. At least `edge_padding` more may be read past the end.
+  [[nodiscard]] std::span<Node* const> edges() const { return {edges_.data(), world_.edge_count}; }
+  static constexpr std::size_t edge_padding = 4;
+  [[nodiscard]] std::span<const Node* const> subjects() const {
+    return {subjects_.data(), world_.subject_count};
   }
   [[nodiscard]] int spurious_wakeups_left() const { return world_.spurious_wakeups; }
   [[nodiscard]] const ObserverMemory& observer_memory() const { return observer_memory_; }
@@ -99,11 +106,15 @@ public:
   // ---- For model code, through abi.hpp: memory (memory_operations.cpp)
 
   enum class Use : std::uint8_t { read, blind_read, write };
-  void access(Address address, std::size_t size, Use use);
+  void access(Address address, std::size_t size, Use use) {
+    if (in_heap(address)) access_heap(address, size, use);
+    else if (watches_stacks_ || !in_stack_of(current_, address))
+      access_outside_heap(address, size, use);
+  }
   void accumulate(Address address, std::size_t size);
   [[nodiscard]] bool is_observed(Address address) const;
-  void before_opaque_call();
-  void* allocate(std::size_t size, std::size_t alignment, bool exception = false);
+  void before_opaque_call(bool only_exceptions);
+  void* allocate(std::size_t size, std::size_t alignment, bool by_library = false);
   void free(Address address);
   Word atomic(Address address, Word operand, Word expected, AtomicAccess access);
   void await(Address address, std::size_t size, Word value);
@@ -130,7 +141,8 @@ private:
   /// What a step may change besides memory and threads.
   struct alignas(word_size) World {
     ThreadSet alive;
-    std::uint32_t pointer_count = 0;
+    std::uint32_t edge_count = 0;
+    std::uint8_t subject_count = 0;
     std::uint8_t spurious_wakeups = 0;
     std::int8_t last_to_exit = 0;
     BlockKind next_block = BlockKind::pinned;
@@ -191,17 +203,27 @@ private:
   WakeReason choose_reason(std::uint8_t reasons);
 
   /// Fails the run unless the bytes are alive. Null for a stack.
-  Block* require_alive(Address address, std::size_t size);
-  void require_in_scope(Address address);
+  Block* require_alive(Address address, std::size_t size) {
+    Block* const block = heap_.find(address);
+    if (block != nullptr && block->holds(address, size)) [[likely]]
+      return block;
+    require_on_a_stack(address);
+    return nullptr;
+  }
+  void require_on_a_stack(Address address);
+
   void before_write(Block* block, Address address, std::size_t size);
+  void access_heap(Address address, std::size_t size, Use use);
   void access_outside_heap(Address address, std::size_t size, Use use);
   Exposure exposure_of(Address address, AtomicAccess access);
-  void check_word(Address word, Word mask, bool writes);
+  void check_word(Address word, Word mask, bool writes, std::uint32_t memory_class);
   void observe(WordFacts& facts, Word mask);
   [[nodiscard]] bool is_alone() const;
   void note_sighting(Address address, std::size_t size, bool writes, std::string_view verb);
   void release(Address object);
 
+  class Summariser;
+  void summarise(Block& block);
   void summarise(int slot);
   [[nodiscard]] std::vector<Party> waiting_threads() const;
   [[nodiscard]] std::vector<Party> parties_to(FaultKind kind) const;
@@ -222,10 +244,12 @@ private:
   RunMode mode_;
   int most_merged_ = 0;
   bool checks_every_access_ = false;
+  bool watches_stacks_ = false;
 
   World world_;
   std::array<Thread, max_threads> threads_{};
-  std::vector<Word> pointers_; // those that the threads hold, along the current schedule
+  std::vector<Node*> edges_ = std::vector<Node*>(64); // of every summary along the current schedule
+  std::array<const Node*, max_subjects> subjects_{};
   ThreadSet unsettled_;
 
   Address engine_stack_ = 0;
@@ -235,7 +259,7 @@ private:
   int merged_ = 0;
   bool may_commit_ = false;
   bool peeking_ = false;
-  bool touched_unguarded_ = false;
+  Footprint footprint_;
   std::optional<Outcome> recorded_;
   std::optional<Halt> halt_;
   std::vector<Sighting> sightings_;

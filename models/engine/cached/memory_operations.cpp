@@ -54,23 +54,14 @@ bool Machine::is_alone() const {
   return world_.alive == ThreadSet::only(current_) && races_.follows_everything(current_);
 }
 
-Block* Machine::require_alive(Address address, std::size_t size) {
-  if (!in_heap(address)) [[unlikely]] {
-    require_in_scope(address);
-    return nullptr;
-  }
-  Block* const block = heap_.find(address);
-  if (block != nullptr && block->summary.live == 0) [[unlikely]] {
+void Machine::require_on_a_stack(Address address) {
+  if (in_heap(address)) {
+    const Block* const block = heap_.find(address);
+    if (block == nullptr || block->live != 0)
+      abort_run(FaultKind::crash, "an access runs past the end of its heap block");
     note_sighting(block->start, 1, true, "uses it");
     abort_run(FaultKind::use_after_free, "memory is used after it was freed", block->start);
   }
-  if (block == nullptr || address < block->start || size > block->start + block->size - address ||
-      address > block->start + block->size) [[unlikely]]
-    abort_run(FaultKind::crash, "an access runs past the end of its heap block");
-  return block;
-}
-
-void Machine::require_in_scope(Address address) {
   if (in_stack_of(current_, address)) return;
   if (!cached::in_model(address))
     abort_run(FaultKind::crash, "a write or a lock goes to memory that is not the program's");
@@ -96,8 +87,8 @@ void Machine::before_write(Block* block, Address address, std::size_t size) {
   }
 }
 
-void Machine::check_word(Address word, Word mask, bool writes) {
-  touched_unguarded_ = true;
+void Machine::check_word(Address word, Word mask, bool writes, std::uint32_t memory_class) {
+  (writes ? footprint_.writes : footprint_.reads) |= Footprint::bit_for(memory_class);
   if (races_.access(current_, word, mask, writes)) [[likely]]
     return;
   abort_run(FaultKind::data_race,
@@ -109,12 +100,8 @@ void Machine::observe(WordFacts& facts, Word mask) {
     facts_.revoke_ghost(facts, facts.ghost & mask);
 }
 
-void Machine::access(Address address, std::size_t size, Use use) {
+void Machine::access_heap(Address address, std::size_t size, Use use) {
   if (peeking_ || size == 0) return;
-  if (!in_heap(address)) {
-    access_outside_heap(address, size, use);
-    return;
-  }
   Block& block = *require_alive(address, size);
   const bool writes = use == Use::write;
   if (writes) heap_.before_write(block, address, size);
@@ -134,11 +121,12 @@ void Machine::access(Address address, std::size_t size, Use use) {
         remember(*at(word) & mask);
     }
     if (checks_every_access_) [[unlikely]] {
-      check_word(word, mask, writes);
+      check_word(word, mask, writes, block.first_fact);
     } else if (!is_private) {
       if ((missing & mask & ~facts.broken_guards) != 0 && !is_alone()) [[unlikely]]
         facts_.break_guards(facts, missing & mask);
-      if ((Facts::unguarded_bytes(facts.broken_guards) & mask) != 0) check_word(word, mask, writes);
+      if ((Facts::unguarded_bytes(facts.broken_guards) & mask) != 0)
+        check_word(word, mask, writes, block.first_fact);
     }
   }
 }
@@ -146,12 +134,12 @@ void Machine::access(Address address, std::size_t size, Use use) {
 void Machine::access_outside_heap(Address address, std::size_t size, Use use) {
   const bool writes = use == Use::write;
   if (!writes && !cached::in_model(address)) return; // a constant, or the observer's
-  require_in_scope(address);
-  if (!mode_.unreduced && !facts_.has(Habit::shares_stacks)) return;
+  if (peeking_ || size == 0) return;
+  require_on_a_stack(address);
   if (writes) before_write(nullptr, address, size);
   if (mode_.watched != 0) note_sighting(address, size, writes, writes ? "writes it" : "reads it");
   for (Address word = word_of(address), end = address + size; word < end; word += word_size)
-    check_word(word, byte_mask(word, address, end), writes);
+    check_word(word, byte_mask(word, address, end), writes, 0);
 }
 
 void Machine::accumulate(Address address, std::size_t size) {
@@ -169,14 +157,16 @@ bool Machine::is_observed(Address address) const {
   return facts_.word(block->fact_at(address)).never_ghost != 0;
 }
 
-void Machine::before_opaque_call() {
-  if (!peeking_) heap_.before_unseen_writes();
+void Machine::before_opaque_call(bool only_exceptions) {
+  if (peeking_) return;
+  if (only_exceptions) heap_.before_writes_to_exceptions();
+  else heap_.before_unseen_writes();
 }
 
-void* Machine::allocate(std::size_t size, std::size_t alignment, bool exception) {
+void* Machine::allocate(std::size_t size, std::size_t alignment, bool by_library) {
   if (peeking_) return std::malloc(size);
   const Block* const block =
-      heap_.allocate(size, alignment, exception ? BlockKind::exception : world_.next_block);
+      heap_.allocate(size, alignment, by_library ? BlockKind::library : world_.next_block);
   if (block == nullptr) reach_limit("the limit of 32 MiB that one schedule may allocate");
   races_.forget(block->start, std::max<std::size_t>(size, 1));
   if (mode_.watched != 0) [[unlikely]]
@@ -194,7 +184,8 @@ void Machine::free(Address address) {
     abort_run(FaultKind::crash, "memory is freed that was not allocated");
   if (mode_.watched != 0) [[unlikely]]
     note_sighting(address, std::max(block->size, 1U), true, "frees it");
-  if (block->kind != BlockKind::exception && (!heap_.is_private(*block) || checks_every_access_)) {
+  if (block->kind != BlockKind::library && (!heap_.is_private(*block) || checks_every_access_)) {
+    footprint_.frees |= Footprint::bit_for(block->first_fact);
     // Freeing is a write to every byte: an access that is not ordered before it could come after.
     const Word missing = each_byte * static_cast<std::uint8_t>(~self().guards_held);
     for (Address word = address; word < address + block->size; word += word_size) {
@@ -224,7 +215,7 @@ Machine::Exposure Machine::exposure_of(Address address, AtomicAccess access) {
     return ours ? Exposure::private_to_thread : Exposure::shared;
   }
   const Block* const block = heap_.find(address);
-  if (block == nullptr || block->summary.live == 0) return Exposure::shared;
+  if (block == nullptr || block->live == 0) return Exposure::shared;
   WordFacts& facts = facts_.word(block->fact_at(address));
   const Word mask = byte_mask(word_of(address), address, address + access.size);
   const bool reads_only = access.kind == AtomicKind::load;

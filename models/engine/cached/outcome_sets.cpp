@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <iterator>
+#include <numeric>
 
 namespace ctlpool::engine::cached {
 namespace {
@@ -17,15 +18,13 @@ enum class Computation : std::uint8_t { unite, extend, by_place, by_subject };
 Word low_half(__uint128_t value) { return static_cast<Word>(value); }
 Word high_half(__uint128_t value) { return static_cast<Word>(value >> 64U); }
 
-/// The order, followed by the subjects that it lacks.
-std::array<std::uint8_t, max_subjects> completed(const SubjectOrder& order) {
-  std::array<std::uint8_t, max_subjects> subjects = order.subjects;
-  std::array<bool, max_subjects> present{};
-  std::size_t count = order.count;
-  for (const std::uint8_t subject : std::span(subjects).first(count)) present.at(subject) = true;
-  for (std::uint8_t subject = 0; subject < max_subjects; ++subject) {
-    if (!present.at(subject)) subjects.at(count++) = subject;
-  }
+/// The subject at each place. Those that the state does not refer to come last.
+std::array<std::uint8_t, max_subjects> subjects_in(const SubjectOrder& order) {
+  std::array<std::uint8_t, max_subjects> subjects{};
+  std::iota(subjects.begin(), subjects.end(), 0);
+  std::ranges::sort(subjects, {}, [&](std::uint8_t subject) {
+    return std::pair(static_cast<std::uint16_t>(order.numbers.at(subject) - 1), subject);
+  });
   return subjects;
 }
 
@@ -50,7 +49,7 @@ OutcomeSets::Id OutcomeSets::intern() {
     hasher.add(high_half(member));
   }
   const Word key = std::max<Word>(hasher.value(), 1);
-  if (const auto known = ids_.find(key)) return *known;
+  if (const auto known = ids_.find(key)) return static_cast<Id>(*known);
   const Word id = std::atomic_ref(*store_.as<Word>()).fetch_add(scratch_.size() + 1);
   if ((id + scratch_.size() + 1) * sizeof(Packed) > store_.size()) throw std::bad_alloc();
   Packed* const entry = store_.as<Packed>() + id;
@@ -92,7 +91,7 @@ OutcomeSets::Id OutcomeSets::permute(Id set, const SubjectOrder& order, bool to_
   if (set <= nothing_further) return set;
   const Computation computation = to_places ? Computation::by_place : Computation::by_subject;
   return memoised(Hasher::of(computation, set, order.key), [&] {
-    const auto subjects = completed(order);
+    const auto subjects = subjects_in(order);
     for (const Packed member : packed_members(set)) {
       Packed moved = 0;
       for (unsigned place = 0; place < max_subjects; ++place) {

@@ -10,9 +10,9 @@ namespace {
 
 class PathCounter {
 public:
-  PathCounter(Machine& machine, Identity identity)
-      : machine_(machine), fingerprinter_(machine, identity != Identity::by_address) {
-    machine_.reset({.keeps_history = identity == Identity::with_history});
+  PathCounter(Machine& machine, Identity identity) : machine_(machine), fingerprinter_(machine) {
+    machine_.reset({.keeps_history = identity == Identity::with_history,
+                    .keeps_addresses = identity == Identity::by_address});
   }
 
   PathCount count() { return {.paths = paths_from_here(), .states = known_.size()}; }

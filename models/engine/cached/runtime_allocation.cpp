@@ -7,15 +7,12 @@
 #include <exception>
 #include <new>
 
+#include "engine/cached/exception_abi.hpp"
 #include "engine/cached/machine.hpp"
 
 namespace {
 
 namespace cached = ctlpool::engine::cached;
-
-// libstdc++ on x86-64: sizeof(__cxa_refcounted_exception) and sizeof(__cxa_dependent_exception).
-constexpr std::size_t exception_header_size = 128;
-constexpr std::size_t dependent_exception_size = 112;
 
 void* allocate_exception(std::size_t size) {
   if (cached::Machine::in_model())
@@ -34,7 +31,7 @@ void release(void* memory) {
 
 void* operator new(std::size_t size) {
   if (cached::Machine::in_model())
-    return cached::Machine::active().allocate(size, alignof(std::max_align_t));
+    return cached::Machine::active().allocate(size, alignof(std::max_align_t), true);
   if (void* const memory = std::malloc(std::max<std::size_t>(size, 1))) return memory;
   throw std::bad_alloc();
 }
@@ -46,16 +43,19 @@ namespace __cxxabiv1 {
 extern "C" {
 
 void* __cxa_allocate_exception(std::size_t size) noexcept {
-  return static_cast<std::byte*>(allocate_exception(exception_header_size + size)) +
-         exception_header_size;
+  return static_cast<std::byte*>(allocate_exception(cached::bytes_before_thrown_object + size)) +
+         cached::bytes_before_thrown_object;
 }
 void __cxa_free_exception(void* object) noexcept {
-  release(static_cast<std::byte*>(object) - exception_header_size);
+  release(static_cast<std::byte*>(object) - cached::bytes_before_thrown_object);
 }
-void* __cxa_allocate_dependent_exception() noexcept {
-  return allocate_exception(dependent_exception_size);
+__cxa_dependent_exception* __cxa_allocate_dependent_exception() noexcept {
+  return static_cast<__cxa_dependent_exception*>(
+      allocate_exception(sizeof(cached::ExceptionHeader)));
 }
-void __cxa_free_dependent_exception(void* exception) noexcept { release(exception); }
+void __cxa_free_dependent_exception(__cxa_dependent_exception* exception) noexcept {
+  release(exception);
+}
 }
 } // namespace __cxxabiv1
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

@@ -25,8 +25,8 @@ void ShallowSearch::enter(int last_thread, int allowance) {
   const Word key = std::max<Word>(
       Hasher::of(state, can_go_on ? fingerprinter_.number_of_thread(last_thread) : 0), 1);
   const auto best = best_allowance_.find(key);
-  if (best && *best >= static_cast<std::uint32_t>(allowance)) return;
-  best_allowance_.put(key, static_cast<std::uint32_t>(allowance));
+  if (best && *best >= static_cast<Word>(allowance)) return;
+  best_allowance_.put(key, static_cast<Word>(allowance));
 
   const bool switch_is_free = cost_ == Cost::preemptions && !can_go_on;
   if (allowance == 0 && !switch_is_free) {
@@ -40,15 +40,15 @@ void ShallowSearch::enter(int last_thread, int allowance) {
 Pause ShallowSearch::run(std::uint64_t steps) {
   while (steps > 0) {
     if (path_.empty()) return Pause::finished;
-    Node& node = path_.back();
-    if (!node.branching.advance()) {
+    Visit& visit = path_.back();
+    if (!visit.branching.advance()) {
       path_.pop_back();
       continue;
     }
     --steps;
-    const int thread = node.branching.thread();
-    const int price = thread == node.last_thread || node.switch_is_free ? 0 : 1;
-    if (node.branching.take(machine_)) enter(thread, node.allowance - price);
+    const int thread = visit.branching.thread();
+    const int price = thread == visit.last_thread || visit.switch_is_free ? 0 : 1;
+    if (visit.branching.take(machine_)) enter(thread, visit.allowance - price);
     if (machine_.halted() && wanted_(machine_.halt())) {
       finding_ = {path_through(path_), machine_.halt()};
       return Pause::found;

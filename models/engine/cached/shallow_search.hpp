@@ -32,7 +32,7 @@ public:
   [[nodiscard]] std::uint64_t states() const { return best_allowance_.size(); }
 
 private:
-  struct Node {
+  struct Visit {
     Branching branching;
     int allowance;
     int last_thread;
@@ -46,7 +46,7 @@ private:
   StateTable best_allowance_;
   Cost cost_;
   Filter wanted_;
-  std::vector<Node> path_;
+  std::vector<Visit> path_;
   Finding finding_;
   bool confined_ = false;
 };

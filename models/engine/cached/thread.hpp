@@ -7,6 +7,7 @@
 
 #include "engine/cached/abi.hpp"
 #include "engine/cached/layout.hpp"
+#include "engine/cached/node.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -44,6 +45,7 @@ public:
     return *member;
   }
   [[nodiscard]] ThreadSet without(int thread) const { return ThreadSet(bits_ & ~(1U << thread)); }
+  ThreadSet operator&(ThreadSet other) const { return ThreadSet(bits_ & other.bits_); }
   void add(int thread) { bits_ |= 1U << thread; }
   void remove(int thread) { *this = without(thread); }
   bool operator==(const ThreadSet&) const = default;
@@ -78,9 +80,7 @@ struct Thread {
   bool inside_opaque_code;
 
   Word history; // of all that it has read, for the audit
-  Word hash;    // of everything but the pointers
-  std::uint32_t first_pointer;
-  std::uint32_t pointer_count;
+  Node node;
 
   /// Calls `on_frame(site, values)` and then `on_object(start, size)` for each live stack object.
   template <class OnFrame, class OnObject>
