@@ -487,7 +487,8 @@ public:
 
   int prestart_all_core_threads() {
     int started = 0;
-    while (add_idle_worker(true)) ++started;
+    // Departure 7: if core threads may time out, they can leave as fast as this loop adds them.
+    while (started < core_pool_size_.load() && add_idle_worker(true)) ++started;
     return started;
   }
 
