@@ -111,6 +111,8 @@ private:
     int operator()() const {
       const Activity outer = Witness()->task_begins(task_, Shim::peek_interrupted());
       const bool threw = !run_script(task_->script, *task_->executor);
+      // A real operation, so that other threads can act while even an empty task is running.
+      static_cast<void>(this_thread::is_interrupted<Shim>());
       Witness()->task_ends(task_, outer, threw, Shim::peek_interrupted());
       if (threw) throw TaskFailure();
       return task_result;

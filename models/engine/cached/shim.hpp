@@ -33,8 +33,9 @@ struct CachedShim {
       static_cast<void>(load());
     }
     void await_and_set(T expected, T desired) {
-      ctlpool_sched_await(&bits_, sizeof(T), std::bit_cast<Bits>(expected));
-      compare_and_set(expected, desired);
+      do {
+        ctlpool_sched_await(&bits_, sizeof(T), std::bit_cast<Bits>(expected));
+      } while (!compare_and_set(expected, desired)); // it can fail only in a replay
     }
 
   private:
