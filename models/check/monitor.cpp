@@ -58,13 +58,13 @@ engine::ObserverMemory Monitor::memory() {
 }
 
 void Monitor::on_event(const engine::Event& event) {
-  if (tracer_.is_detailed()) tracer_.show_queue(names_of(look_at_pool().queued));
+  tracer_.show_queue(names_of(look_at_pool().queued));
   tracer_.add_event(event);
 }
 
 void Monitor::write_note(const std::function<std::string()>& describe) {
   const auto write = [&] {
-    if (tracer_.is_detailed()) tracer_.show_queue(names_of(look_at_pool().queued));
+    tracer_.show_queue(names_of(look_at_pool().queued));
     tracer_.add_note(control_->current_thread(), describe());
   };
   control_->run_as_host(std::cref(write));

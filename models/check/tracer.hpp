@@ -19,11 +19,10 @@ std::string describe(Ctl ctl);
 /// Collects what happens on a traced run, and words it once the run is over.
 class Tracer {
 public:
-  /// A tracer that is not `detailed` keeps no queue and no call stack of a note. That is for an
+  /// A tracer that is not `detailed` keeps no call stack of a note. That is for an
   /// engine that must trace every run, because it cannot repeat one.
   Tracer(bool detailed, SourceFilter wanted) : detailed_(detailed), wanted_(std::move(wanted)) {}
 
-  [[nodiscard]] bool is_detailed() const { return detailed_; }
 
   void restart();
   void name_ctl(const void* address);

@@ -16,6 +16,8 @@ class SecondOpinionsTest : public CppUnit::TestFixture {
   CPPUNIT_TEST(bound_two_finds_the_jdks_stranded_task);
   CPPUNIT_TEST(the_reference_strands_no_task_within_bound_two);
   CPPUNIT_TEST(real_threads_report_a_hang_with_what_they_noted);
+  CPPUNIT_TEST(real_threads_show_the_queue_in_their_trace);
+  CPPUNIT_TEST(the_comparison_notices_a_disagreement);
   CPPUNIT_TEST_SUITE_END();
 
 public:
@@ -66,6 +68,30 @@ private:
                                       "violated: no-deadlock, exit 0");
     expect_contains(report, "execute a");
     expect_contains(report, "was not replayed");
+  }
+
+  void real_threads_show_the_queue_in_their_trace() {
+    here_.write("stuck.toml", "[pool]\ncore = 1\nmax = 1\n[tasks]\na = ['wait never']\n"
+                              "[clients]\nA = ['execute a', 'execute b']\n");
+    const Ran ran = here_.run(
+        "ctlpool check --json --engine native stuck.toml | jq -c .violation.trace[-1].queue");
+    CPPUNIT_ASSERT_EQUAL_MESSAGE(ran.err, std::string("[\"b\"]\n"), ran.out);
+  }
+
+  void the_comparison_notices_a_disagreement() {
+    here_.write("cached",
+                R"({"scenario": "s", "verdict": "verified", "outcomes": [{"a": "ran"}]})");
+    const auto compare = [this](const std::string& results) {
+      here_.write("other", results);
+      const Ran ran = here_.run("jq -rs --slurpfile cached cached --arg name x --argjson count 1 "
+                                "-f $MODELS/test/agreement/agree.jq other");
+      CPPUNIT_ASSERT_EQUAL(1, ran.exit_code);
+      return ran.err;
+    };
+    expect_contains(compare(R"({"scenario": "s", "outcomes": [{"a": "threw"}]})"), "cached lacks");
+    expect_contains(compare(R"({"scenario": "s", "violation": {"property": "p"}})"), "s: p, and");
+    expect_contains(compare(R"({"scenario": "s", "verdict": "incomplete"})"), "s: incomplete");
+    expect_contains(compare(""), "0 results in place of 1");
   }
 };
 

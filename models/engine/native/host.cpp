@@ -3,7 +3,6 @@
 #include <chrono>
 #include <random>
 #include <string>
-#include <thread>
 
 #include "engine/native/run.hpp"
 
@@ -18,7 +17,7 @@ void delay_sometimes() {
   if (self.random() % self.delay_one_in != 0) return;
   const std::chrono::microseconds time(self.random() % 128);
   if (self.random() % 2 == 0) ctlpool::native::pause_for(time / 8);
-  else std::this_thread::sleep_for(time);
+  else self.run->nap(time);
 }
 
 } // namespace

@@ -183,6 +183,21 @@ void Run::checkpoint() {
   block(for_our_turn);
 }
 
+void Run::wait_while_another_is_alone(Books& books) {
+  while (ending_ || (alone_ != nobody && alone_ != local().slot)) block(books, for_our_turn);
+}
+
+void Run::nap(std::chrono::microseconds time) {
+  Books books(books_);
+  ++napping_;
+  if (alone_ != nobody) quieter_.notify_all();
+  books.unlock();
+  std::this_thread::sleep_for(time);
+  books.lock();
+  --napping_;
+  wait_while_another_is_alone(books);
+}
+
 // ---- Endings
 
 void Run::end(Ending ending) {
@@ -233,10 +248,10 @@ void Run::peek(void (*look)(void*), void* argument) {
   if (self.peeking) return look(argument);
   Books books(books_);
   const bool was_alone = alone_ == self.slot;
-  while (ending_ || (alone_ != nobody && !was_alone)) block(books, for_our_turn);
+  wait_while_another_is_alone(books);
   alone_ = self.slot;
   needs_attention_ = true;
-  quieter_.wait(books, [this] { return running_ == 1 || ending_; });
+  quieter_.wait(books, [this] { return running_ - napping_ == 1 || ending_; });
   if (ending_) stay_behind(books, Operation::yield, nullptr);
   books.unlock();
   self.peeking = true;

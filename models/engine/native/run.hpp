@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
@@ -65,6 +66,8 @@ public:
   void changed(Operation operation);
   /// Waits while another thread has the run to itself, or gives that up if this one has.
   void checkpoint();
+  /// Sleeps as a thread that can still move, but that holds no peek up.
+  void nap(std::chrono::microseconds time);
   void report(Operation operation, std::uintptr_t object = 0);
   bool take_spurious_wakeup();
   host::Mutex& section() { return section_; }
@@ -85,6 +88,7 @@ private:
   void serve(const Local& start, void (*body)(void*), void* argument);
   int launch(Local start, void (*body)(void*), void* argument);
   void block(Books& books, const host::Wait& wait);
+  void wait_while_another_is_alone(Books& books);
   void dispatch();
   void wake(Slot& slot);
   void end(Ending ending);
@@ -105,6 +109,7 @@ private:
   std::array<Slot, max_threads> slots_{};
   std::mt19937_64 seeds_;
   int running_ = 0;
+  int napping_ = 0;    // of those that are running
   int alone_ = nobody; // the thread for which all others stand still
   bool hung_ = false;
   std::optional<Ending> ending_;

@@ -5,7 +5,8 @@
 set -euo pipefail
 
 ctlpool=$1 suite=$2 reports=$3
-too_big_for_bound_2=(s4 set-core-down)
+seed=${SEED:-1}
+most_runs=5000 # at bound 1, for a scenario to go on to bound 2
 
 check() {
   local report=$1
@@ -13,22 +14,20 @@ check() {
   "$ctlpool" check --json "$@" >"$reports/$report.json" || true # judged below
 }
 
-small=() big=()
-for file in "$suite"/*.toml; do
-  if [[ " ${too_big_for_bound_2[*]} " == *" $(basename "$file" .toml) "* ]]; then
-    big+=("$file")
-  else
-    small+=("$file")
-  fi
-done
-
 mkdir -p "$reports"
 check cached "$suite"
+check bound-1 --engine relacy-bound --bound 1 "$suite"
+mapfile -t small < <(jq -r "select(.states <= $most_runs).file" "$reports/bound-1.json")
 check bound-2 --engine relacy-bound --bound 2 "${small[@]}"
-check bound-1 --engine relacy-bound --bound 1 "${big[@]}"
-check random --engine relacy-random --runs 5000 --seed "${SEED:-1}" "$suite"
-check native --engine native --runs 100 --seed "${SEED:-1}" "$suite"
+check random --engine relacy-random --runs 5000 --seed "$seed" "$suite"
+check native --engine native --runs 100 --seed "$seed" "$suite"
 
-echo "seed ${SEED:-1}"
-jq -rs --slurpfile cached "$reports/cached.json" --argjson scenarios $((${#small[@]} + ${#big[@]})) \
-  -f "$(dirname "$0")/agree.jq" "$reports"/{bound-2,bound-1,random,native}.json
+echo "seed $seed; only to bound 1:" \
+  "$(jq -rs "map(select(.states > $most_runs).scenario) | join(\", \")" "$reports/bound-1.json")"
+files=("$suite"/*.toml)
+for report in cached bound-1 bound-2 random native; do
+  expected=${#files[@]}
+  if [[ $report == bound-2 ]]; then expected=${#small[@]}; fi
+  jq -rs --slurpfile cached "$reports/cached.json" --arg name "$report" --argjson count "$expected" \
+    -f "$(dirname "$0")/agree.jq" "$reports/$report.json"
+done
