@@ -23,7 +23,6 @@ public:
   /// engine that must trace every run, because it cannot repeat one.
   Tracer(bool detailed, SourceFilter wanted) : detailed_(detailed), wanted_(std::move(wanted)) {}
 
-
   void restart();
   void name_ctl(const void* address);
   void name_thread(int slot, std::string name);
