@@ -63,6 +63,26 @@ struct Violation {
   engine::Schedule schedule{}; // empty if the engine cannot replay
 };
 
+/// The scenarios of a sweep that did not pass, for one reason.
+struct Cause {
+  std::string description;
+  std::uint64_t count = 0;
+  std::string first{};   // the name of the first such scenario,
+  std::string message{}; // what went wrong in it
+  std::string text{};    // and its file
+};
+
+/// What a batch of a sweep's scenarios, all of one size, came to.
+struct Tally {
+  int size = 0;
+  std::uint64_t scenarios = 0; // of that size, in the whole sweep
+  std::uint64_t set_aside = 0; // the same
+  std::uint64_t passed = 0;
+  std::uint64_t violated = 0;
+  std::uint64_t incomplete = 0;
+  std::vector<Cause> causes{};
+};
+
 struct Result {
   std::string scenario;
   std::string variant;
@@ -76,6 +96,7 @@ struct Result {
   std::optional<Violation> violation{};
   std::string limit{}; // for `incomplete`: what ran out
   std::vector<std::string> notes{};
+  std::optional<Tally> sweep{};
 };
 
 } // namespace ctlpool::check

@@ -159,6 +159,7 @@ private:
   void show_progress() {
     constexpr double seconds_before_progress = 0.5;
     if (running_.empty()) return;
+    if (settings_.status) return status_.show(settings_.status());
     const auto& [job, search] = *running_.begin();
     const engine::Progress progress = search.progress();
     if (progress.seconds < seconds_before_progress) return;

@@ -27,6 +27,7 @@ struct BatchSettings {
   engine::Settings search{.jobs = usable_cores()};
   report::Shard shard{}; // its index and count
   double grace_seconds = 5;
+  std::function<std::string()> status{}; // for a terminal, in place of the first search's progress
 };
 
 /// Runs this shard's jobs, each in its own process, and delivers a record for each in the jobs'

@@ -47,8 +47,12 @@ Accept Reporter::write_later(Format format) {
 }
 
 void Reporter::add(report::Record record) {
-  if (!json_ && records_.empty()) print(report::table_head());
-  print(json_ ? json_lines({&record, 1}) : report::printable(report::table_row(record)));
+  if (json_) {
+    print(json_lines({&record, 1}));
+  } else if (!record.result.sweep) {
+    if (!std::exchange(has_head_, true)) print(report::table_head());
+    print(report::printable(report::table_row(record)));
+  }
   records_.push_back(std::move(record));
 }
 

@@ -16,6 +16,7 @@ class Reporter {
 public:
   void declare(Syntax& syntax);
   void add(report::Record record);
+  [[nodiscard]] std::span<const report::Record> records() const { return records_; }
   /// Returns the exit code.
   int finish();
 
@@ -26,6 +27,7 @@ private:
   using Format = std::function<std::string(std::span<const report::Record>)>;
 
   bool json_ = false;
+  bool has_head_ = false;
   std::vector<std::pair<std::string, Format>> files_;
   std::vector<report::Record> records_;
 

@@ -74,6 +74,24 @@ Json write_violation(const Violation& violation) {
           {"schedule", list_of(violation.schedule, write_move)}};
 }
 
+Json write_cause(const Cause& cause) {
+  return {{"cause", cause.description},
+          {"count", cause.count},
+          {"first", cause.first},
+          {"message", cause.message},
+          {"text", cause.text}};
+}
+
+Json write_tally(const Tally& tally) {
+  return {{"size", tally.size},
+          {"scenarios", tally.scenarios},
+          {"set_aside", tally.set_aside},
+          {"passed", tally.passed},
+          {"violated", tally.violated},
+          {"incomplete", tally.incomplete},
+          {"causes", list_of(tally.causes, write_cause)}};
+}
+
 // ---- Reading
 
 template <class Read> auto read_list(const Json& json, Read read) {
@@ -128,6 +146,21 @@ Violation read_violation(const Json& json) {
           read_list(json.at("schedule"), read_move)};
 }
 
+Cause read_cause(const Json& json) {
+  return {json.at("cause"), json.at("count"), json.at("first"), json.at("message"),
+          json.at("text")};
+}
+
+Tally read_tally(const Json& json) {
+  return {json.at("size"),
+          json.at("scenarios"),
+          json.at("set_aside"),
+          json.at("passed"),
+          json.at("violated"),
+          json.at("incomplete"),
+          read_list(json.at("causes"), read_cause)};
+}
+
 Result read_result(const Json& json) {
   Result result{.scenario = json.at("scenario"),
                 .variant = json.at("variant"),
@@ -142,6 +175,7 @@ Result read_result(const Json& json) {
   for (const Json& edge : json.at("ctl_transitions"))
     result.ctl_transitions.emplace(read_ctl(edge.at(0)), read_ctl(edge.at(1)));
   if (result.verdict == Verdict::violated) result.violation = read_violation(json.at("violation"));
+  if (json.contains("sweep")) result.sweep = read_tally(json.at("sweep"));
   return result;
 }
 
@@ -185,6 +219,7 @@ std::string to_json(const Record& record) {
                    {"total", shard.total},
                    {"run", shard.run}};
   if (result.violation) json["violation"] = write_violation(*result.violation);
+  if (result.sweep) json["sweep"] = write_tally(*result.sweep);
   return dump(json);
 }
 

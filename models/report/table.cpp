@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "report/sweep_text.hpp"
 #include "report/trace_text.hpp"
 #include "scenario/parser.hpp"
 
@@ -42,7 +43,8 @@ std::string failures_in(std::span<const Record> records) {
   std::string text;
   std::size_t failures = 0;
   for (const Record& record : records) {
-    if (record.status == Status::failed && ++failures <= most_failures_shown)
+    if (record.status == Status::failed && !record.result.sweep &&
+        ++failures <= most_failures_shown)
       text +=
           fmt::format("\n---- {}\n{}", record.file.empty() ? record.result.scenario : record.file,
                       details(record));
@@ -83,9 +85,18 @@ std::string notes_in(std::span<const Record> records) {
   return text;
 }
 
+std::uint64_t scenarios_with(Status status, const Record& record) {
+  const std::optional<check::Tally>& batch = record.result.sweep;
+  if (!batch) return record.status == status ? 1 : 0;
+  if (status == Status::passed) return batch->passed;
+  return status == Status::failed ? batch->violated : batch->incomplete;
+}
+
 std::string totals_of(std::span<const Record> records) {
   const auto count = [&](Status status) {
-    return std::ranges::count(records, status, &Record::status);
+    std::uint64_t scenarios = 0;
+    for (const Record& record : records) scenarios += scenarios_with(status, record);
+    return grouped(scenarios);
   };
   std::uint64_t states = 0;
   double seconds = 0;
@@ -117,13 +128,15 @@ std::string table_row(const Record& record) {
 
 std::string details(const Record& record) {
   const check::Result& result = record.result;
+  if (result.sweep) return causes_text(result.sweep->causes);
   std::string text = result.violation ? trace_text(*result.violation) : outcomes_of(result);
   for (const std::string& note : result.notes) text += "note: " + note + "\n";
   return text;
 }
 
 std::string table_foot(std::span<const Record> records) {
-  if (records.size() != 1) return failures_in(records) + notes_in(records) + totals_of(records);
+  if (records.size() != 1 || records[0].result.sweep)
+    return failures_in(records) + sweep_text(records) + notes_in(records) + totals_of(records);
   const std::string text = details(records[0]);
   return (text.empty() ? "" : "\n") + text + totals_of(records);
 }

@@ -1,0 +1,204 @@
+#include <fmt/format.h>
+#include <rapidcheck.h>
+
+#include <array>
+#include <iostream>
+#include <random>
+
+#include "builder/system.hpp"
+#include "cli/options.hpp"
+#include "properties/generated/shrinks.hpp"
+#include "properties/generated/walks.hpp"
+#include "properties/sequential/property.hpp"
+#include "properties/sweep/edits.hpp"
+#include "properties/sweep/ending.hpp"
+#include "report/table.hpp"
+#include "scenario/parser.hpp"
+
+// The property that every generated scenario passes. See docs/sweep.md.
+namespace ctlpool::generated {
+namespace {
+
+using namespace sweep;
+using scenario::QueueKind;
+using sequential::pick;
+
+struct Limits {
+  int tasks = 0;
+  int workers = 0;
+  int clients = 0;
+  int other_steps = 0;
+};
+
+constexpr Limits small{.tasks = 2, .workers = 2, .clients = 2, .other_steps = 2};
+constexpr Limits medium{.tasks = 4, .workers = 2, .clients = 3, .other_steps = 4};
+constexpr Limits large{.tasks = 8, .workers = 4, .clients = 4, .other_steps = 8};
+
+constexpr int schedules_a_case = 100;
+constexpr int schedules_a_shrink = 2000;
+constexpr double seconds_a_search = 120;
+
+struct Case {
+  Scenario scenario;
+  std::uint32_t seed = 0; // of its schedules
+  bool is_shrunk = false;
+};
+
+[[maybe_unused]] void showValue(const Case& shown, std::ostream& out) {
+  out << to_toml(shown.scenario);
+}
+
+// ---- Generating
+
+bool one_in(int count) { return pick(count) == 0; }
+
+template <class Items> auto one_of(const Items& items) {
+  return items[pick(static_cast<int>(items.size()))];
+}
+
+scenario::PoolSettings any_pool(Limits limits) {
+  scenario::PoolSettings pool{.max = 1 + pick(limits.workers)};
+  pool.core = pick(pool.max + 1);
+  pool.queue = static_cast<QueueKind>(pick(scenario::queue_names.size()));
+  if (pool.queue == QueueKind::array || (pool.queue == QueueKind::linked && one_in(4)))
+    pool.capacity = 1 + pick(limits.tasks / 2);
+  pool.policy = static_cast<scenario::Policy>(pick(scenario::policy_names.size()));
+  pool.keep_alive = !one_in(4);
+  pool.core_timeout = one_in(4);
+  return pool;
+}
+
+/// Puts the step somewhere, mostly in a client, unless the scenario might then not end.
+bool try_to_add(Scenario& scenario, Action action, Limits limits) {
+  const auto scripts = one_in(3) || action == Action::raise || action == Action::wait_interrupt ||
+                               action == Action::wait
+                           ? script_count(scenario)
+                           : scenario.clients.size();
+  Position position{static_cast<std::size_t>(pick(static_cast<int>(scripts)))};
+  position.index = pick(static_cast<int>(script_at(scenario, position.script).steps.size()) + 1);
+  const std::vector<Step> steps = steps_that_fit(scenario, position, action, limits.workers);
+  if (steps.empty()) return false;
+  Scenario larger = with_step(scenario, position, one_of(steps));
+  if (!must_end(larger)) return false;
+  scenario = std::move(larger);
+  return true;
+}
+
+/// Also adds the step that this one needs, if the scenario lacks it.
+void add(Scenario& scenario, Action action, Limits limits) {
+  constexpr int tries = 6;
+  if (action == Action::wait && count_of(scenario, Action::open) == 0)
+    add(scenario, Action::open, limits);
+  if (action == Action::await && count_of(scenario, Action::shutdown) == 0)
+    add(scenario, Action::shutdown, limits);
+  if (action == Action::wait_interrupt && count_of(scenario, Action::shutdown_now) == 0)
+    add(scenario, Action::shutdown_now, limits);
+  for (int left = tries; left > 0 && !try_to_add(scenario, action, limits);) --left;
+}
+
+/// Each scenario draws on a few kinds of step, so that steps of one kind meet and those that hide
+/// a race, such as an early shutdown, are often absent.
+Scenario any_scenario(Limits limits) {
+  Scenario scenario{.name = "generated", .pool = any_pool(limits)};
+  scenario.faults = {.thread_start = one_in(5) ? 1 + pick(3) : 0, .spurious_wakeup = one_in(8)};
+  scenario.clients.resize(2 + pick(limits.clients - 1));
+
+  std::vector<Action> kinds(1 + pick(limits.other_steps / 2 + 1));
+  for (Action& kind : kinds) {
+    do kind = static_cast<Action>(pick(scenario::action_names.size()));
+    while (hands_over(kind) || kind == Action::open);
+  }
+  const bool has_futures = std::ranges::any_of(kinds, scenario::needs_a_future) || one_in(4);
+  for (int left = limits.tasks - pick(limits.tasks / 2 + 1); left > 0; --left)
+    add(scenario, has_futures && !one_in(4) ? Action::submit : Action::execute, limits);
+  int left = 1 + pick(limits.other_steps);
+  if (one_in(3)) {
+    add(scenario, one_in(3) ? Action::shutdown_now : Action::shutdown, limits);
+    --left;
+  }
+  for (; left > 0; --left) add(scenario, one_of(kinds), limits);
+  return tidied(scenario);
+}
+
+rc::Gen<Case> cases_within(Limits limits) {
+  const auto fresh = rc::gen::exec(
+      [limits] { return Case{any_scenario(limits), static_cast<std::uint32_t>(pick(1 << 30))}; });
+  return rc::gen::shrink(rc::gen::noShrink(fresh), [](const Case& failing) {
+    std::vector<Case> cases;
+    for (Scenario& simpler : shrinks_of(failing.scenario))
+      cases.push_back({std::move(simpler), failing.seed, /*is_shrunk=*/true});
+    return rc::seq::fromContainer(std::move(cases));
+  });
+}
+
+std::vector<Schedule> schedules_for(const Case& tested) {
+  constexpr auto patiences = std::to_array<std::uint32_t>({2, 4, 8, 16, 32});
+  std::mt19937 random(tested.seed);
+  std::vector<Schedule> schedules(tested.is_shrunk ? schedules_a_shrink : schedules_a_case);
+  for (Schedule& schedule : schedules)
+    schedule = {static_cast<std::uint32_t>(random()), patiences.at(random() % patiences.size())};
+  return schedules;
+}
+
+// ---- Checking
+
+class Hunt {
+public:
+  explicit Hunt(const std::string& variant)
+      : model_(cli::ModelOptions{.variant_name = variant}.load()) {}
+
+  /// Returns the smallest failing scenario that it found. Throws if it failed without one.
+  std::optional<Scenario> run(const std::string& name, Limits limits, bool exhaustive) {
+    std::optional<Scenario> smallest;
+    std::uint64_t cases = 0;
+    const bool holds = rc::check(name, [&] {
+      const Case tested = *cases_within(limits);
+      cases += tested.is_shrunk ? 0 : 1;
+      const std::optional<std::string> fault = fault_in(tested, exhaustive);
+      if (!fault) return;
+      smallest = tested.scenario;
+      RC_FAIL(*fault);
+    });
+    if (!holds && !smallest) throw std::runtime_error("a scenario could not be checked");
+    return smallest;
+  }
+
+private:
+  check::Model model_;
+
+  /// A search explains what it finds, which takes time, so the schedules come first.
+  [[nodiscard]] std::optional<std::string> fault_in(const Case& tested, bool exhaustive) const {
+    const std::optional<std::string> fault = walk(tested.scenario, model_, schedules_for(tested));
+    if (fault || !exhaustive) return fault;
+    const check::Result result = check::run(tested.scenario, model_, check::EngineKind::cached,
+                                            {.time_limit_seconds = seconds_a_search});
+    if (result.violation) return result.violation->message;
+    if (result.verdict == check::Verdict::verified) return std::nullopt;
+    throw std::runtime_error("the search was stopped by " + result.limit);
+  }
+};
+
+int run(const std::string& variant, const std::string& kind, const std::string& file) {
+  if (kind != "small" && kind != "medium" && kind != "large")
+    throw std::runtime_error("the kind of scenario is small, medium or large");
+  const bool is_small = kind == "small";
+  const Limits limits = is_small ? small : kind == "medium" ? medium : large;
+  const std::optional<Scenario> smallest =
+      Hunt(variant).run(fmt::format("{} scenarios on {}", kind, variant), limits, is_small);
+  if (!smallest) return report::exit_passed;
+  builder::write_atomically(file, to_toml(*smallest));
+  fmt::print("See the trace with: ctlpool check --variant {} {}\n", variant, file);
+  return report::exit_failed;
+}
+
+} // namespace
+} // namespace ctlpool::generated
+
+int main(int argc, char** argv) try {
+  if (argc != 4)
+    throw std::runtime_error("usage: generated-properties VARIANT small|medium|large FAILURE.toml");
+  return ctlpool::generated::run(argv[1], argv[2], argv[3]);
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return ctlpool::report::exit_bad_input;
+}
