@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <thread>
 
@@ -19,7 +20,7 @@ struct [[gnu::visibility("default")]] DefaultSpinning {
   /// from the kernel, or two threads that wait for each other would go to sleep every time.
   static constexpr int yields_before_parking = 200;
   static constexpr std::chrono::microseconds slow_yield{500};
-  static constexpr int slow_yield_penalty = 8;
+  static constexpr int slow_yield_penalty = 16;
 };
 
 /// Keeps the processor and touches no shared memory.
@@ -45,21 +46,23 @@ template <class Spinning, class Done> void back_off_until(Done done) {
 }
 
 /// Polls briefly, and says whether `ready()` came true. It yields in between, since the thread that
-/// it waits for may need this processor. If other work takes the processor instead, a parked thread
-/// would have got it back sooner, so the next few waits do not poll.
+/// it waits for may need this processor. A poll is wasted if nothing comes, or if other work takes
+/// the processor, which a parked thread would get back sooner. After one, the thread rests from it.
 template <class Spinning, class Ready> bool yield_until(Ready ready) {
   if constexpr (Spinning::yields_before_parking > 0) {
+    constexpr std::chrono::milliseconds longest_rest(50);
     thread_local Clock::time_point not_before{};
     const Clock::time_point start = Clock::now();
     if (start < not_before) return false;
-    for (int round = 0; round < Spinning::yields_before_parking && !ready(); ++round) {
+    Clock::duration spent{};
+    for (int round = 0; round < Spinning::yields_before_parking && spent < Spinning::slow_yield;
+         ++round) {
+      if (ready()) return true;
       std::this_thread::yield();
-      const Clock::time_point now = Clock::now();
-      if (now - start > Spinning::slow_yield) {
-        not_before = now + (now - start) * Spinning::slow_yield_penalty;
-        break;
-      }
+      spent = Clock::now() - start;
     }
+    not_before =
+        start + std::min<Clock::duration>(spent * Spinning::slow_yield_penalty, longest_rest);
   }
   return ready();
 }
