@@ -16,8 +16,15 @@ namespace ctlpool::native {
 /// compare-and-set both raises the flag and learns whether the thread must be woken.
 template <class Primitives> class Parker {
 public:
-  void interrupt() { raise(interrupt_bit); }
-  void unpark() { raise(permit_bit); }
+  using Semaphore = typename Primitives::Semaphore;
+
+  void interrupt() {
+    if (raise(interrupt_bit)) wake_up_.release();
+  }
+
+  /// Gives a permit. If the owner is asleep, it stays so until the caller releases the result.
+  [[nodiscard]] Semaphore* permit() { return raise(permit_bit) ? &wake_up_ : nullptr; }
+
   [[nodiscard]] bool is_interrupted() const { return (bits_.load() & interrupt_bit) != 0; }
 
   /// For the owner only.
@@ -42,10 +49,11 @@ private:
   static constexpr int permit_bit = 2;
   static constexpr int asleep_bit = 4; // only ever set alone
 
-  void raise(int bit) {
+  /// Returns whether the owner was asleep.
+  bool raise(int bit) {
     int old = bits_.load();
     while (!bits_.compare_and_set(old, (old | bit) & ~asleep_bit)) old = bits_.load();
-    if (old == asleep_bit) wake_up_.release();
+    return old == asleep_bit;
   }
 
   bool clear(int bit) {
@@ -55,7 +63,7 @@ private:
   }
 
   typename Primitives::template Atomic<int> bits_{0};
-  typename Primitives::Semaphore wake_up_;
+  Semaphore wake_up_;
 };
 
 /// A list of parked threads, guarded by the mutex that they wait with. The newest is woken first:
@@ -65,6 +73,8 @@ public:
   template <class Mutex>
   Wake wait(std::unique_lock<Mutex>& lock, typename Primitives::Deadline deadline) {
     Waiter waiter{.parker = &Primitives::current_parker()};
+    if constexpr (requires { waiter.after_unlock = lock.mutex()->after_unlock(); })
+      waiter.after_unlock = lock.mutex()->after_unlock();
     if (!Primitives::has_passed(deadline)) {
       link(waiter);
       // A permit can be left over from a notification that met a time-out, hence the loop.
@@ -85,7 +95,12 @@ public:
     Waiter& waiter = *newest_; // stays alive, since it needs our mutex to leave wait()
     unlink(waiter);
     waiter.notified = true;
-    waiter.parker->unpark();
+    Semaphore* const asleep = waiter.parker->permit();
+    if (asleep == nullptr) return;
+    // Woken now, it could take our processor only to find the mutex taken.
+    if (waiter.after_unlock != nullptr && *waiter.after_unlock == nullptr)
+      *waiter.after_unlock = asleep;
+    else asleep->release();
   }
 
   void notify_all() {
@@ -93,8 +108,11 @@ public:
   }
 
 private:
+  using Semaphore = typename Primitives::Semaphore;
+
   struct Waiter {
     Parker<Primitives>* parker;
+    Semaphore** after_unlock = nullptr;
     Waiter* older = nullptr;
     Waiter* newer = nullptr;
     bool notified = false;

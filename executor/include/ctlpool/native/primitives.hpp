@@ -44,25 +44,6 @@ private:
   std::atomic<Stored> value_;
 };
 
-/// For short critical sections. Whoever finds it taken stays away for some microseconds, so the
-/// holder gets through many sections with the data in its own cache, which beats taking turns.
-/// Nobody needs waking, so unlock() is a plain store: the one place that is weaker than seq_cst.
-template <class Spinning, class Flag = std::atomic<bool>> class Mutex {
-public:
-  void lock() {
-    if (!try_lock()) lock_contended();
-  }
-  bool try_lock() { return !locked_.exchange(true, std::memory_order_acquire); }
-  void unlock() { locked_.store(false, std::memory_order_release); }
-
-private:
-  [[gnu::noinline]] void lock_contended() {
-    back_off_until<Spinning>([this] { return try_lock(); });
-  }
-
-  Flag locked_{false};
-};
-
 /// In place of std::binary_semaphore, which can lose a wake-up in libstdc++ 12.
 class Semaphore {
 public:
@@ -84,6 +65,34 @@ private:
   std::mutex mutex_;
   std::condition_variable changed_;
   bool released_ = false; // under mutex_
+};
+
+/// For short critical sections. Whoever finds it taken stays away for some microseconds, so the
+/// holder gets through many sections with the data in its own cache, which beats taking turns.
+/// Rivals poll, so unlocking is a plain store: the one place that is weaker than seq_cst.
+template <class Spinning, class Flag = std::atomic<bool>> class Mutex {
+public:
+  void lock() {
+    if (!try_lock()) lock_contended();
+  }
+  bool try_lock() { return !locked_.exchange(true, std::memory_order_acquire); }
+  void unlock() {
+    Semaphore* const sleeper = after_unlock_;
+    if (sleeper != nullptr) after_unlock_ = nullptr;
+    locked_.store(false, std::memory_order_release);
+    if (sleeper != nullptr) sleeper->release();
+  }
+
+  /// Where the holder can leave one semaphore for unlock() to release.
+  Semaphore** after_unlock() { return &after_unlock_; }
+
+private:
+  [[gnu::noinline]] void lock_contended() {
+    back_off_until<Spinning>([this] { return try_lock(); });
+  }
+
+  Flag locked_{false};
+  Semaphore* after_unlock_ = nullptr; // under locked_
 };
 
 } // namespace ctlpool::native
