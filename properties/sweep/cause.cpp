@@ -1,9 +1,10 @@
 #include "properties/sweep/cause.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <cctype>
 #include <ranges>
+#include <set>
+#include <sstream>
 
 namespace ctlpool::sweep {
 namespace {
@@ -11,37 +12,55 @@ namespace {
 using check::Property;
 using check::TraceStep;
 
-/// A hang shows long after the step that caused it. Other violations are seen as they happen.
-bool shows_at_rest(const check::Violation& violation) {
-  return violation.property == Property::no_stranded_task ||
-         violation.property == Property::termination || violation.property == Property::no_deadlock;
+/// Threads and tasks of generated scenarios are single letters, or numbered.
+std::string without_names(const std::string& message) {
+  std::istringstream words(message);
+  std::string pattern;
+  for (std::string word; words >> word;) {
+    const bool varies =
+        std::ranges::count_if(word, [](unsigned char c) { return std::isalpha(c) != 0; }) <= 1 ||
+        word.find_first_of("0123456789") != std::string::npos;
+    if (!varies) pattern += " " + word;
+    else if (!pattern.ends_with(" _")) pattern += " _";
+  }
+  return pattern;
 }
 
-/// The innermost function of the pool itself, or else of the executor's other files.
+/// The innermost function of the pool itself. Empty for a step outside the pool.
 std::string place_of(const TraceStep& step) {
-  const auto frames = step.frames | std::views::reverse;
-  const auto in_pool = std::ranges::find_if(frames, [](const check::SourceFrame& frame) {
-    return frame.file.ends_with("ctlpool/pool.hpp") && frame.function != "attempt";
-  });
-  return in_pool != frames.end() ? in_pool->function : step.frames.back().function;
+  for (const check::SourceFrame& frame : step.frames | std::views::reverse) {
+    if (frame.file.ends_with("ctlpool/pool.hpp")) return frame.function;
+  }
+  return {};
+}
+
+int count_after(const TraceStep& step) { return step.ctl ? worker_count_of(*step.ctl) : 0; }
+
+std::string last_change_in(const std::vector<TraceStep>& trace) {
+  std::string change;
+  std::set<std::string> failed_to_start; // threads, until their next change
+  for (std::size_t index = 1; index < trace.size(); ++index) {
+    const TraceStep& step = trace[index];
+    const TraceStep& before = trace[index - 1];
+    if (step.text == "the thread fails to start") failed_to_start.insert(step.thread);
+    if (count_after(step) == count_after(before) && step.queue == before.queue) continue;
+    const std::string place = place_of(step);
+    if (place.empty()) continue;
+    change = " after " + place;
+    if (failed_to_start.erase(step.thread) > 0) change += ", for a thread that did not start";
+  }
+  return change;
 }
 
 } // namespace
 
 std::string cause_of(const check::Violation& violation) {
-  std::string place;
-  bool start_failed = false;
-  const TraceStep* before = nullptr;
-  for (const TraceStep& step : violation.trace) {
-    const bool changes_pool =
-        before != nullptr && (step.ctl != before->ctl || step.queue != before->queue);
-    if (!step.frames.empty() && (changes_pool || !shows_at_rest(violation))) place = place_of(step);
-    start_failed |= step.text == "the thread fails to start";
-    before = &step;
-  }
-  std::string cause(name_of(violation.property));
-  if (!place.empty()) cause += (shows_at_rest(violation) ? " after " : " in ") + place;
-  return start_failed ? cause + ", when a thread fails to start" : cause;
+  const bool is_hang = violation.property == Property::no_stranded_task ||
+                       violation.property == Property::no_deadlock ||
+                       (violation.property == Property::termination &&
+                        violation.message.ends_with("never terminates"));
+  return std::string(name_of(violation.property)) +
+         (is_hang ? last_change_in(violation.trace) : ":" + without_names(violation.message));
 }
 
 } // namespace ctlpool::sweep

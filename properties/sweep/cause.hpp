@@ -6,8 +6,8 @@
 
 namespace ctlpool::sweep {
 
-/// What violations of one origin have in common, on one line: the property, the message without
-/// its names and numbers, and the function that last changed the count or the queue.
+/// What violations of one origin have in common, on one line. For a hang that is the function that
+/// last changed the worker count or the queue, and otherwise the message without names or numbers.
 std::string cause_of(const check::Violation& violation);
 
 } // namespace ctlpool::sweep
