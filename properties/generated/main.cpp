@@ -12,7 +12,6 @@
 #include "properties/sequential/property.hpp"
 #include "properties/sweep/edits.hpp"
 #include "properties/sweep/ending.hpp"
-#include "report/table.hpp"
 #include "scenario/parser.hpp"
 
 // The property that every generated scenario passes. See docs/sweep.md.
@@ -35,8 +34,7 @@ constexpr Limits medium{.tasks = 4, .workers = 2, .clients = 3, .other_steps = 4
 constexpr Limits large{.tasks = 8, .workers = 4, .clients = 4, .other_steps = 8};
 
 constexpr int schedules_a_case = 100;
-constexpr int schedules_a_shrink = 2000;
-constexpr double seconds_a_search = 120;
+constexpr int schedules_a_shrink = 1000;
 
 struct Case {
   Scenario scenario;
@@ -142,52 +140,43 @@ std::vector<Schedule> schedules_for(const Case& tested) {
 
 // ---- Checking
 
-class Hunt {
-public:
-  explicit Hunt(const std::string& variant)
-      : model_(cli::ModelOptions{.variant_name = variant}.load()) {}
+bool is_small(const Scenario& scenario) {
+  return std::ssize(scenario.tasks) <= small.tasks && scenario.pool.max <= small.workers &&
+         std::ssize(scenario.clients) <= small.clients &&
+         std::ssize(positions_in(scenario)) <= small.tasks + small.other_steps;
+}
 
-  /// Returns the smallest failing scenario that it found. Throws if it failed without one.
-  std::optional<Scenario> run(const std::string& name, Limits limits, bool exhaustive) {
-    std::optional<Scenario> smallest;
-    std::uint64_t cases = 0;
-    const bool holds = rc::check(name, [&] {
-      const Case tested = *cases_within(limits);
-      cases += tested.is_shrunk ? 0 : 1;
-      const std::optional<std::string> fault = fault_in(tested, exhaustive);
-      if (!fault) return;
-      smallest = tested.scenario;
+std::string coverage_of(const Scenario& scenario) {
+  if (is_small(scenario)) return "every schedule";
+  const bool is_largest =
+      std::ssize(scenario.tasks) == large.tasks && scenario.pool.max == large.workers;
+  return is_largest ? "generated schedules, 8 tasks and 4 workers" : "generated schedules";
+}
+
+/// A search explains what it finds, which takes time, so the generated schedules come first.
+std::optional<std::string> fault_in(const Case& tested, const check::Model& model) {
+  std::optional<std::string> fault = walk(tested.scenario, model, schedules_for(tested));
+  if (fault || !is_small(tested.scenario)) return fault;
+  const check::Result result = check::run(tested.scenario, model, check::EngineKind::cached, {});
+  if (result.violation) return result.violation->message;
+  if (result.verdict == check::Verdict::verified) return std::nullopt;
+  throw std::runtime_error("the search was stopped by " + result.limit);
+}
+
+int run(const std::string& variant, const std::filesystem::path& file) {
+  const check::Model model = cli::ModelOptions{.variant_name = variant}.load();
+  std::optional<Scenario> smallest;
+  const bool holds = rc::check("generated scenarios pass on " + variant, [&] {
+    const Case tested = *any_case();
+    RC_TAG(coverage_of(tested.scenario));
+    if (const std::optional<std::string> fault = fault_in(tested, model)) {
+      smallest = tested.scenario; // each failure is a shrink of the last
       RC_FAIL(*fault);
-    });
-    if (!holds && !smallest) throw std::runtime_error("a scenario could not be checked");
-    return smallest;
-  }
-
-private:
-  check::Model model_;
-
-  /// A search explains what it finds, which takes time, so the schedules come first.
-  [[nodiscard]] std::optional<std::string> fault_in(const Case& tested, bool exhaustive) const {
-    const std::optional<std::string> fault = walk(tested.scenario, model_, schedules_for(tested));
-    if (fault || !exhaustive) return fault;
-    const check::Result result = check::run(tested.scenario, model_, check::EngineKind::cached,
-                                            {.time_limit_seconds = seconds_a_search});
-    if (result.violation) return result.violation->message;
-    if (result.verdict == check::Verdict::verified) return std::nullopt;
-    throw std::runtime_error("the search was stopped by " + result.limit);
-  }
-};
-
-int run(const std::string& variant, const std::string& kind, const std::string& file) {
-  if (kind != "small" && kind != "medium" && kind != "large")
-    throw std::runtime_error("the kind of scenario is small, medium or large");
-  const bool is_small = kind == "small";
-  const Limits limits = is_small ? small : kind == "medium" ? medium : large;
-  const std::optional<Scenario> smallest =
-      Hunt(variant).run(fmt::format("{} scenarios on {}", kind, variant), limits, is_small);
-  if (!smallest) return report::exit_passed;
+    }
+  });
+  if (!smallest) return holds ? report::exit_passed : report::exit_incomplete;
   builder::write_atomically(file, to_toml(*smallest));
-  fmt::print("See the trace with: ctlpool check --variant {} {}\n", variant, file);
+  fmt::print("See the trace with: ctlpool check --variant {} {}\n", variant, file.string());
   return report::exit_failed;
 }
 
@@ -195,9 +184,8 @@ int run(const std::string& variant, const std::string& kind, const std::string& 
 } // namespace ctlpool::generated
 
 int main(int argc, char** argv) try {
-  if (argc != 4)
-    throw std::runtime_error("usage: generated-properties VARIANT small|medium|large FAILURE.toml");
-  return ctlpool::generated::run(argv[1], argv[2], argv[3]);
+  if (argc != 3) throw std::runtime_error("usage: generated-properties VARIANT FAILURE.toml");
+  return ctlpool::generated::run(argv[1], argv[2]);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return ctlpool::report::exit_bad_input;

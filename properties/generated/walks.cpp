@@ -12,8 +12,8 @@ namespace {
 
 using namespace engine::cached;
 
-// Every thread gets its turns, and a scenario's run takes a few thousand steps at most.
-constexpr int steps_of_a_livelock = 200'000;
+// Every thread gets its turns, and a scenario's run takes some hundreds of steps.
+constexpr int steps_of_a_livelock = 20'000;
 
 std::optional<std::string> walk_once(Machine& machine, Schedule schedule) {
   std::mt19937 random(schedule.seed);
