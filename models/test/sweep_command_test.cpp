@@ -7,11 +7,10 @@ namespace {
 
 const std::string some_sweep = "ctlpool sweep --size 3 --workers 1 --steps execute,shutdown ";
 
-/// Starts the sweep as $parent, and waits until it has finished some batches and is in another.
-const std::string start_sweep = "set -m; export CTLPOOL_CACHE=$PWD/cache; ctlpool build >/dev/null\n" +
-                                some_sweep + R"(--jobs 1 --json >first.json & parent=$!
-  until [ "$(wc -l <first.json)" -ge 2 ] && child=$(pgrep -P $parent);
-do sleep 0.01; done
+/// Starts the sweep as $parent, and waits until it has finished some batches.
+const std::string start_sweep = "set -m; export CTLPOOL_CACHE=$PWD/cache; touch first.json\n" +
+                                some_sweep + R"(--jobs 1 --json >>first.json & parent=$!
+  until (( $(wc -l <first.json) >= 2 )); do sleep 0.01; done
 )";
 
 /// Runs the real program.

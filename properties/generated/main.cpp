@@ -118,9 +118,11 @@ Scenario any_scenario(Limits limits) {
   return tidied(scenario);
 }
 
-rc::Gen<Case> cases_within(Limits limits) {
-  const auto fresh = rc::gen::exec(
-      [limits] { return Case{any_scenario(limits), static_cast<std::uint32_t>(pick(1 << 30))}; });
+rc::Gen<Case> any_case() {
+  const auto fresh = rc::gen::exec([] {
+    const Limits limits = one_in(8) ? small : one_in(3) ? large : medium;
+    return Case{any_scenario(limits), static_cast<std::uint32_t>(pick(1 << 30))};
+  });
   return rc::gen::shrink(rc::gen::noShrink(fresh), [](const Case& failing) {
     std::vector<Case> cases;
     for (Scenario& simpler : shrinks_of(failing.scenario))
