@@ -56,6 +56,7 @@ private:
 template <class Shim, class... Bodies> void together(Bodies... bodies) {
   Threads<Shim> threads;
   (threads.start(std::move(bodies)), ...);
+  threads.join();
 }
 
 template <class Body> engine::Program program_of(Body& body) {

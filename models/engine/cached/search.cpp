@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <random>
+
 #include <stdexcept>
 
 #include <fmt/format.h>
@@ -11,19 +11,20 @@
 #include "engine/budget.hpp"
 #include "engine/cached/crew.hpp"
 #include "engine/cached/full_search.hpp"
+#include "engine/cached/random_walks.hpp"
 #include "engine/cached/replay.hpp"
 #include "engine/cached/shallow_search.hpp"
+#include "engine/cached/shorten.hpp"
 
 namespace ctlpool::engine::cached {
 namespace {
 
 constexpr std::uint64_t steps_between_looks = 512; // at the budget, the facts and the crew
 constexpr std::uint64_t first_round = 4096;
-constexpr std::uint64_t shallow_share = 16; // the full search takes this many steps for each of its
-constexpr std::uint64_t steps_worth_a_fork = 60'000;
-constexpr std::uint64_t steps_for_a_short_trace = 600'000;
-constexpr int warm_up_walks = 40;
-constexpr std::size_t longest_walk = 2000;
+// For so many steps of the full search, each of the others gets one. A walk's steps cost less.
+constexpr std::uint64_t shallow_share = 32;
+constexpr std::uint64_t walk_share = 12;
+constexpr std::uint64_t steps_worth_a_fork = 30'000;
 
 /// The most that one table may take. Only address space is reserved, but a limit may apply to that.
 std::size_t table_bytes(const Settings& settings) {
@@ -32,18 +33,6 @@ std::size_t table_bytes(const Settings& settings) {
   getrlimit(RLIMIT_AS, &address_space);
   return std::clamp<std::size_t>(std::min<std::size_t>(wanted, address_space.rlim_cur / 16),
                                  std::size_t{1} << 20U, std::size_t{1} << 40U);
-}
-
-bool same_fault(const Halt& left, const Halt& right) {
-  return left.fault && right.fault && left.fault->kind == right.fault->kind &&
-         left.fault->code == right.fault->code;
-}
-
-int switches_in(const Path& path) {
-  int switches = 0;
-  for (std::size_t index = 1; index < path.size(); ++index)
-    switches += path[index].thread != path[index - 1].thread ? 1 : 0;
-  return switches;
 }
 
 /// Where a member of the crew leaves what it found.
@@ -77,6 +66,7 @@ public:
     }
     crew_.dismiss();
     result_.states = states();
+    if (!settings_.bound) result_.transitions = full_.transitions() - transitions_before_;
     if (machine_.facts().has(Habit::uses_weak_orders))
       result_.notes.emplace_back(
           "some atomic operations are relaxed: races were judged by the real "
@@ -85,7 +75,8 @@ public:
   }
 
 private:
-  enum class End : std::uint8_t { done, learned, out_of_steps };
+  /// `done`: the result stands. `finished`: one search has nothing left to visit.
+  enum class End : std::uint8_t { done, learned, finished, out_of_steps };
 
   [[nodiscard]] std::uint64_t states() const {
     return settings_.bound ? shallow_.states() : finished_.size() + full_.open_states();
@@ -99,27 +90,29 @@ private:
     mailbox.claimed = mailbox.full = false;
     finished_.clear();
     version_ = machine_.facts().version();
-    result_.transitions = 0;
+    transitions_before_ = full_.transitions();
+
     if (settings_.bound) return search_within_bound();
 
-    int bound = 0;
-    for (std::uint64_t steps = first_round;; steps *= 2) {
-      if (steps >= steps_worth_a_fork && crew_.empty()) hire_crew();
+    shallow_bound_ = 0;
+    shallow_credit_ = shallow_price_ = 0;
+    for (std::uint64_t done = 0;;) {
+      if (done >= steps_worth_a_fork && crew_.empty()) hire_crew();
+      const std::uint64_t round = first_round + done / 4;
+      done += round;
       full_.restart();
-      if (const End end = advance(full_, steps); end != End::out_of_steps) return end;
-      if (!std::exchange(warmed_up_, true)) warm_up();
-      if (has_learned()) return End::learned;
-      if (const End end = look_for_shallow_bugs(bound, steps / shallow_share);
-          end != End::out_of_steps)
-        return end;
+      End end = advance(full_, round);
+      if (end == End::finished) return conclude_verified();
+      if (end == End::out_of_steps) end = look_for_shallow_bugs(round / shallow_share);
+      if (end == End::out_of_steps) end = advance(walks_, round / walk_share);
+      if (end != End::out_of_steps) return end;
     }
   }
 
   End search_within_bound() {
     for (int bound = 0; bound <= settings_.bound; ++bound) {
       shallow_.restart(bound);
-      std::uint64_t steps = ~std::uint64_t{0};
-      if (const End end = advance(shallow_, steps); end != End::out_of_steps) return end;
+      if (const End end = advance(shallow_, ~std::uint64_t{0}); end != End::finished) return end;
       if (!shallow_.was_confined()) break;
     }
     result_.coverage = Coverage::as_asked;
@@ -127,34 +120,34 @@ private:
     return End::done;
   }
 
-  /// Tries rising numbers of preemptions from `bound` on, and leaves it at the first unfinished.
-  End look_for_shallow_bugs(int& bound, std::uint64_t steps) {
-    while (steps > 0) {
-      shallow_.restart(bound);
-      if (const End end = advance(shallow_, steps); end != End::out_of_steps) return end;
-      if (steps > 0) ++bound;
-    }
+  /// Tries rising numbers of preemptions. A bound that is not finished starts from nothing the next
+  /// time, so steps are saved up until there are twice as many as it last had.
+  End look_for_shallow_bugs(std::uint64_t steps) {
+    shallow_credit_ += steps;
+    if (shallow_credit_ < shallow_price_) return End::out_of_steps;
+    shallow_.restart(shallow_bound_);
+    const std::uint64_t before = result_.transitions;
+    const End end = advance(shallow_, shallow_credit_);
+    const std::uint64_t used = std::min(result_.transitions - before, shallow_credit_);
+    shallow_credit_ -= used;
+    shallow_price_ = 2 * used;
+    if (end != End::finished) return end;
+    ++shallow_bound_;
     return End::out_of_steps;
   }
 
-  /// Runs a search for up to `steps`, and takes what it used off them. Only the full search ends
-  /// the exploration by finishing.
-  template <class Search> End advance(Search& search, std::uint64_t& steps) {
-    for (std::uint64_t left = steps; left > 0;) {
-      const std::uint64_t stretch = std::min(left, steps_between_looks);
+  template <class Search> End advance(Search& search, std::uint64_t steps) {
+    while (steps > 0) {
+      const std::uint64_t stretch = std::min(steps, steps_between_looks);
       const Pause pause = search.run(stretch);
-      if constexpr (std::is_same_v<Search, ShallowSearch>) steps = left - stretch;
-      left -= stretch;
       if (has_learned()) return End::learned;
       if (pause == Pause::found) return conclude(search.finding());
-      if (pause == Pause::finished) {
-        if constexpr (std::is_same_v<Search, FullSearch>) return conclude_verified();
-        return End::out_of_steps;
-      }
+      if (pause == Pause::finished) return End::finished;
+      steps -= stretch;
       result_.transitions += stretch;
       if (mail_.as<Mailbox>()->full) return conclude(read_mail());
       if (++looks_ % 256 == 0 && crew_.has_lost_a_member())
-        return stop("a search process was killed");
+        return stop("the loss of a search process");
       if (budget_.spent(states())) return stop(budget_.limit());
     }
     return End::out_of_steps;
@@ -163,23 +156,6 @@ private:
   End stop(std::string_view limit) {
     result_.limit = limit;
     return End::done;
-  }
-
-  /// Random runs reach code that depth-first order comes to late, and so learn its facts early.
-  void warm_up() {
-    std::minstd_rand random(1); // NOLINT(cert-msc*): the same counts on every run
-    for (int walk = 0; walk < warm_up_walks; ++walk) {
-      machine_.reset();
-      Transition transition;
-      for (std::size_t length = 0; length < longest_walk && !machine_.halted(); ++length) {
-        const ThreadSet threads = machine_.runnable();
-        if (threads.empty()) break;
-        if (!threads.has(transition.thread) || random() % 4 == 0)
-          transition.thread = threads.nth(static_cast<int>(random() % threads.size()));
-        transition.choices = {.given = 1, .answers = {static_cast<std::uint8_t>(random())}};
-        machine_.step(transition);
-      }
-    }
   }
 
   void hire_crew() {
@@ -228,7 +204,9 @@ private:
     if (has_learned()) return End::learned;
     if (!finding.halt.fault) return stop(finding.halt.limit);
     const bool is_livelock = finding.halt.fault->kind == FaultKind::livelock;
-    if (!is_livelock) shorten(finding);
+    if (!is_livelock)
+      shorten(machine_, finding, table_bytes(settings_),
+              [this] { return has_learned() || budget_.spent(states()); });
     // A path means something only under the facts that it was found with.
     if (has_learned()) return End::learned;
     result_.schedule = schedule_of(machine_, finding);
@@ -241,23 +219,6 @@ private:
     return End::done;
   }
 
-  /// Looks for the same fault with fewer switches, for a limited time.
-  void shorten(Finding& finding) {
-    const Halt wanted = finding.halt;
-    ShallowSearch search(machine_, table_bytes(settings_), Cost::switches,
-                         [&](const Halt& halt) { return same_fault(halt, wanted); });
-    std::uint64_t steps = 0;
-    for (int bound = 0; bound < switches_in(finding.path); ++bound) {
-      search.restart(bound);
-      Pause pause = Pause::out_of_steps;
-      for (; pause == Pause::out_of_steps; steps += steps_between_looks) {
-        if (steps > steps_for_a_short_trace || has_learned() || budget_.spent(states())) return;
-        pause = search.run(steps_between_looks);
-      }
-      if (pause == Pause::found) finding = search.finding();
-    }
-  }
-
   Machine& machine_;
   const Settings& settings_;
   Budget& budget_;
@@ -266,10 +227,14 @@ private:
   FullSearch full_;
   Region mail_;
   ShallowSearch shallow_;
+  RandomWalks walks_{machine_, settings_.seed};
   Crew crew_;
   std::uint64_t version_ = 0;
+  std::uint64_t transitions_before_ = 0; // by attempts that were given up
   std::uint64_t looks_ = 0;
-  bool warmed_up_ = false;
+  int shallow_bound_ = 0;
+  std::uint64_t shallow_credit_ = 0;
+  std::uint64_t shallow_price_ = 0;
   Exploration result_;
 };
 

@@ -1,0 +1,141 @@
+// The cached engine's reductions, checked on the real executor.
+
+#include <cppunit/extensions/HelperMacros.h>
+
+#include <array>
+
+#include <set>
+#include <string>
+
+#include "builder/compile.hpp"
+#include "builder/variant.hpp"
+#include "check/monitor.hpp"
+#include "check/run.hpp"
+#include "engine/cached/audit.hpp"
+#include "engine/cached/search.hpp"
+#include "scenario/parser.hpp"
+
+namespace ctlpool::test {
+namespace {
+
+using check::EngineKind;
+using engine::cached::Audit;
+using engine::cached::Identity;
+
+const builder::Layout& layout() {
+  static const builder::Layout found = builder::Layout::of_this_program();
+  return found;
+}
+
+check::Model model_of(const std::string& variant) {
+  return {
+      builder::build_model(builder::find_variant(variant, layout()), EngineKind::cached, layout()),
+      variant};
+}
+
+scenario::Scenario scenario_at(const std::string& path) {
+  return scenario::load(layout().source() / "models" / (path + ".toml"));
+}
+
+/// One scenario on one model, ready for either search.
+class Subject {
+public:
+  Subject(const std::string& name, const check::Model& model)
+      : scenario_(scenario_at("suite/" + name)), program_(check::program_for(scenario_, model)) {}
+
+  Audit audit(Identity identity) { return engine::cached::audit(program_, monitor_, identity); }
+  std::set<engine::Outcome> outcomes() {
+    const auto found = engine::cached::explore(program_, monitor_, {}).outcomes;
+    return {found.begin(), found.end()};
+  }
+
+private:
+  scenario::Scenario scenario_;
+  engine::Program program_;
+  check::Tracer tracer_ = check::tracer_for(EngineKind::cached);
+  check::Monitor monitor_{scenario_, tracer_};
+};
+
+/// Between them: like clients, like workers, time-outs, exceptions, futures, faults and setters.
+constexpr auto audited =
+    std::to_array({"s2", "s3", "stranded", "queue-array-last-place", "queue-sync-shutdown",
+                   "time-out-last-worker", "throw-replaces-worker", "future-cancel-twice",
+                   "fault-second-submitter", "set-max-up", "spurious-future",
+                   "mixed-discard-oldest-two-clients"});
+
+class AuditTest : public CppUnit::TestFixture {
+  CPPUNIT_TEST_SUITE(AuditTest);
+  CPPUNIT_TEST(finer_states_give_the_same_paths_and_outcomes);
+  CPPUNIT_TEST(unmerged_steps_give_the_same_outcomes);
+  CPPUNIT_TEST(a_broken_pass_gives_other_paths);
+  CPPUNIT_TEST(two_processes_give_the_same_result);
+  CPPUNIT_TEST(a_shallow_bug_in_a_large_scenario_is_found_early);
+  CPPUNIT_TEST_SUITE_END();
+
+  void finer_states_give_the_same_paths_and_outcomes() {
+    const check::Model model = model_of("reference");
+    std::uint64_t finer_states = 0;
+    for (const std::string name : audited) {
+      Subject subject(name, model);
+      const Audit renamed = subject.audit(Identity::renamed);
+      const std::set<engine::Outcome> outcomes = subject.outcomes();
+      for (const Identity finer : {Identity::by_address, Identity::with_history}) {
+        const Audit audit = subject.audit(finer);
+        finer_states += audit.states - renamed.states;
+        CPPUNIT_ASSERT_EQUAL_MESSAGE(name, audit.paths, renamed.paths);
+        CPPUNIT_ASSERT_MESSAGE(name, audit.outcomes == outcomes);
+      }
+    }
+    CPPUNIT_ASSERT(finer_states > 0);
+  }
+
+  void unmerged_steps_give_the_same_outcomes() {
+    const check::Model model = model_of("reference");
+    for (const std::string name : audited) {
+      Subject subject(name, model);
+      CPPUNIT_ASSERT_MESSAGE(name,
+                             subject.audit(Identity::unmerged).outcomes == subject.outcomes());
+    }
+  }
+
+  void a_broken_pass_gives_other_paths() {
+    const std::string pass = (layout().home / "broken-pass/pass.so").string();
+    const check::Model broken(
+        builder::compile(
+            {.name = "a model with a broken pass",
+             .folder = layout().source(),
+             .units = {{"models/check/modules/cached.cpp",
+                        {"-std=c++20", "-Iexecutor/include", "-Imodels",
+                         "@models/check/modules/cached.flags", "-fpass-plugin=" + pass}}},
+             .other_inputs = {pass}},
+            layout()),
+        "broken");
+    Subject subject("s3", broken);
+    CPPUNIT_ASSERT(subject.audit(Identity::renamed).paths !=
+                   subject.audit(Identity::with_history).paths);
+  }
+
+  void two_processes_give_the_same_result() {
+    const check::Model model = model_of("reference");
+    const scenario::Scenario s4 = scenario_at("suite/s4");
+    const check::Result alone = check::run(s4, model, EngineKind::cached, {.jobs = 1});
+    const check::Result together = check::run(s4, model, EngineKind::cached, {.jobs = 2});
+    CPPUNIT_ASSERT(together.verdict == check::Verdict::verified);
+    CPPUNIT_ASSERT(together.outcomes == alone.outcomes);
+    CPPUNIT_ASSERT(together.ctl_transitions == alone.ctl_transitions);
+    CPPUNIT_ASSERT(together.transitions < alone.transitions);
+  }
+
+  void a_shallow_bug_in_a_large_scenario_is_found_early() {
+    const check::Result result =
+        check::run(scenario_at("bench/stranded-large"), model_of("jdk"), EngineKind::cached, {});
+    CPPUNIT_ASSERT(result.violation &&
+                   result.violation->property == check::Property::no_stranded_task);
+    CPPUNIT_ASSERT_LESS(std::uint64_t{400'000}, result.states);
+  }
+};
+
+CPPUNIT_TEST_SUITE_REGISTRATION(AuditTest);
+
+} // namespace
+} // namespace ctlpool::test

@@ -1,0 +1,230 @@
+// Small programs for the tests of the cached engine. This file is compiled with the pass.
+
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+#include <string_view>
+
+#include "engine/cached/list_nodes.hpp"
+#include "engine/cached/shim.hpp"
+#include "executor/test/shim_contract.hpp"
+#include "test/cached/cases.hpp"
+#include "test/shim_runs.hpp"
+
+namespace ctlpool::test {
+namespace {
+
+using Shim = engine::cached::CachedShim;
+using Counter = Shim::Atomic<int>;
+
+struct Shared {
+  Counter flag{0};
+  Counter other{0};
+  Shim::Mutex first_lock;
+  Shim::Mutex second_lock;
+  Shim::Condition changed;
+  long plain = 0;
+  char left = 0;
+  char right = 0;
+};
+
+void lost_update(Shared& shared) {
+  const auto increment = [&] { shared.flag.store(shared.flag.load() + 1); };
+  together<Shim>(increment, increment, increment);
+  record(0, shared.flag.load());
+}
+
+/// The write changes nothing, so the state after it is the same on both of the writer's branches.
+/// The search gets there first by the branch without the write, and finishes that state.
+void race_behind_a_known_state(Shared& shared) {
+  together<Shim>(
+      [&] {
+        const bool is_late = shared.flag.load() == 1;
+        shared.other.store(1);
+        if (is_late) *static_cast<volatile long*>(&shared.plain) = 0;
+      },
+      [&] {
+        shared.flag.store(1);
+        shared.other.await(1);
+        record(0, static_cast<int>(1 + shared.plain));
+      });
+}
+
+void neighbours_under_different_locks(Shared& shared) {
+  const auto write = [](Shim::Mutex& mutex, char& byte) {
+    const std::lock_guard lock(mutex);
+    byte = 1;
+  };
+  together<Shim>([&] { write(shared.first_lock, shared.left); },
+                 [&] { write(shared.second_lock, shared.right); });
+}
+
+void one_byte_under_different_locks(Shared& shared) {
+  const auto write = [&](Shim::Mutex& mutex) {
+    const std::lock_guard lock(mutex);
+    shared.left = 1;
+  };
+  together<Shim>([&] { write(shared.first_lock); }, [&] { write(shared.second_lock); });
+}
+
+void use_after_unlock(Shared& shared) {
+  auto* const value = new long(1);
+  together<Shim>(
+      [&shared, value] {
+        {
+          const std::lock_guard lock(shared.first_lock);
+          shared.plain = 1;
+          shared.changed.notify_all();
+        }
+        record(0, static_cast<int>(*value));
+      },
+      [&shared, value] {
+        std::unique_lock lock(shared.first_lock);
+        while (shared.plain == 0) shared.changed.wait(lock, Shim::Deadline::never);
+        delete value;
+      });
+}
+
+void opposite_lock_orders(Shared& shared) {
+  const auto nest = [](Shim::Mutex& outer, Shim::Mutex& inner) {
+    const std::lock_guard first(outer);
+    const std::lock_guard second(inner);
+  };
+  together<Shim>([&] { nest(shared.first_lock, shared.second_lock); },
+                 [&] { nest(shared.second_lock, shared.first_lock); });
+}
+
+void notify_without_the_lock(Shared& shared) {
+  together<Shim>(
+      [&] {
+        std::unique_lock lock(shared.first_lock);
+        while (shared.flag.load() == 0) shared.changed.wait(lock, Shim::Deadline::never);
+      },
+      [&] {
+        shared.flag.store(1);
+        shared.changed.notify_all();
+      });
+}
+
+void spin_until_released(Shared& shared) {
+  together<Shim>(
+      [&] {
+        while (shared.flag.load() == 0) {
+        }
+      },
+      [&] { shared.flag.store(1); });
+}
+
+void spin_on_a_missed_pulse(Shared& shared) {
+  together<Shim>(
+      [&] {
+        while (shared.flag.load() == 0) {
+        }
+      },
+      [&] {
+        shared.flag.store(1);
+        shared.flag.store(0);
+      });
+}
+
+/// Two like subjects swap places in a cycle, and whichever is in front when it stops wins.
+void like_subjects_take_turns(Shared& shared) {
+  auto* front = new long(0);
+  auto* back = new long(0);
+  name_subject(0, front);
+  name_subject(1, back);
+  together<Shim>(
+      [&shared, front, back]() mutable {
+        while (shared.flag.load() == 0) std::swap(front, back);
+        record_for(front, 1);
+        delete front;
+        delete back;
+      },
+      [&] { shared.flag.store(1); });
+}
+
+/// Only the last thread to finish looks at the counter, long after the search has left it out.
+void counter_that_is_read_at_last(Shared& shared) {
+  const auto count_if_first = [&] {
+    if (shared.flag.load() == 0) shared.other.add(1);
+    shared.flag.store(1);
+  };
+  together<Shim>(count_if_first, count_if_first, count_if_first);
+  record(0, shared.other.load());
+}
+
+void exceptions(Shared& shared) {
+  struct Base {
+    int value = 1;
+  };
+  struct Derived : std::runtime_error, Base {
+    Derived() : std::runtime_error("derived") { value = 2; }
+  };
+  const auto throw_and_catch = [&](int subject) {
+    try {
+      try {
+        const std::lock_guard lock(shared.first_lock);
+        if (shared.flag.add(1) == 0) throw Derived();
+        throw 3; // NOLINT(misc-throw-by-value-catch-by-reference)
+      } catch (const std::logic_error&) {
+        record(subject, 9);
+      } catch (...) {
+        shared.other.store(1); // the other thread may throw and catch in here
+        throw;
+      }
+    } catch (const Base& base) {
+      record(subject, base.value);
+    } catch (int number) {
+      record(subject, number);
+    }
+  };
+  together<Shim>([&] { throw_and_catch(0); }, [&] { throw_and_catch(1); });
+}
+
+void leak_on_one_schedule(Shared& shared) {
+  together<Shim>(
+      [&] {
+        auto* const volatile block = new long(0);
+        if (shared.flag.load() == 0) delete block;
+      },
+      [&] { shared.flag.store(1); });
+}
+
+template <int Count> void many_threads(Shared& shared) {
+  Threads<Shim> threads;
+  for (int index = 0; index < Count; ++index) threads.start([&] { shared.flag.await(1); });
+  shared.flag.store(1);
+  threads.join();
+}
+
+void run(std::string_view name) {
+  for (const Clause& clause : ShimContract<Shim>::clauses) {
+    if (clause.name == name)
+      return clause.body({.expect = expect, .short_time = Shim::short_time()});
+  }
+  const auto shared = std::make_unique<Shared>();
+  if (name == "lost_update") lost_update(*shared);
+  else if (name == "race_behind_a_known_state") race_behind_a_known_state(*shared);
+  else if (name == "neighbours_under_different_locks") neighbours_under_different_locks(*shared);
+  else if (name == "one_byte_under_different_locks") one_byte_under_different_locks(*shared);
+  else if (name == "use_after_unlock") use_after_unlock(*shared);
+  else if (name == "opposite_lock_orders") opposite_lock_orders(*shared);
+  else if (name == "notify_without_the_lock") notify_without_the_lock(*shared);
+  else if (name == "spin_until_released") spin_until_released(*shared);
+  else if (name == "spin_on_a_missed_pulse") spin_on_a_missed_pulse(*shared);
+  else if (name == "like_subjects_take_turns") like_subjects_take_turns(*shared);
+  else if (name == "counter_that_is_read_at_last") counter_that_is_read_at_last(*shared);
+  else if (name == "exceptions") exceptions(*shared);
+  else if (name == "leak_on_one_schedule") leak_on_one_schedule(*shared);
+  else if (name == "ten_threads") many_threads<10>(*shared);
+  else if (name == "forty_threads") many_threads<40>(*shared);
+  else expect(false);
+}
+
+} // namespace
+} // namespace ctlpool::test
+
+extern "C" void ctlpool_model_main(void* name) {
+  ctlpool::test::Shim::run_first_thread(
+      [name] { ctlpool::test::run(static_cast<const char*>(name)); });
+}
