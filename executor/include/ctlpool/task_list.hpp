@@ -70,7 +70,7 @@ public:
       block->begin = block->end = 0;
       for (Task& task : tasks) {
         if (matches(task)) extracted.push_back(std::move(task));
-        else block->slots[block->end++] = std::move(task);
+        else block->append(task);
       }
       merge_into_previous(block);
     }

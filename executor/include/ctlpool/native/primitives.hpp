@@ -24,7 +24,8 @@ public:
 
   bool compare_and_set(T expected, T desired) {
     auto seen = static_cast<Stored>(expected);
-    return value_.compare_exchange_strong(seen, static_cast<Stored>(desired));
+    return value_.load() == seen && // a failure then costs no locked instruction
+           value_.compare_exchange_strong(seen, static_cast<Stored>(desired));
   }
 
   void await(T wanted) const {
