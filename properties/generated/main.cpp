@@ -12,6 +12,7 @@
 #include "properties/sequential/property.hpp"
 #include "properties/sweep/edits.hpp"
 #include "properties/sweep/ending.hpp"
+#include "properties/sweep/space.hpp"
 #include "scenario/parser.hpp"
 
 // The property that every generated scenario passes. See docs/sweep.md.
@@ -22,17 +23,26 @@ using namespace sweep;
 using scenario::QueueKind;
 using sequential::pick;
 
-struct Limits {
-  int tasks = 0;
-  int workers = 0;
-  int clients = 0;
-  int other_steps = 0;
+struct Range {
+  int least = 0;
+  int most = 0;
 };
 
-constexpr Limits small{.tasks = 2, .workers = 2, .clients = 2, .other_steps = 2};
-constexpr Limits medium{.tasks = 4, .workers = 2, .clients = 3, .other_steps = 4};
-constexpr Limits large{.tasks = 8, .workers = 4, .clients = 4, .other_steps = 8};
+struct Limits {
+  Range tasks;
+  Range workers;
+  Range clients;
+  Range other_steps;
+};
 
+constexpr Limits small{
+    .tasks = {1, 2}, .workers = {1, 2}, .clients = {2, 2}, .other_steps = {1, 2}};
+constexpr Limits medium{
+    .tasks = {2, 5}, .workers = {1, 3}, .clients = {2, 3}, .other_steps = {1, 4}};
+constexpr Limits large{
+    .tasks = {8, 8}, .workers = {4, 4}, .clients = {2, 4}, .other_steps = {1, 8}};
+
+constexpr int largest_size_to_exhaust = 6; // as the sweep counts it
 constexpr int schedules_a_case = 100;
 constexpr int schedules_a_shrink = 1000;
 
@@ -48,6 +58,8 @@ struct Case {
 
 // ---- Generating
 
+int one_within(Range range) { return range.least + pick(range.most - range.least + 1); }
+
 bool one_in(int count) { return pick(count) == 0; }
 
 template <class Items> auto one_of(const Items& items) {
@@ -55,11 +67,11 @@ template <class Items> auto one_of(const Items& items) {
 }
 
 scenario::PoolSettings any_pool(Limits limits) {
-  scenario::PoolSettings pool{.max = 1 + pick(limits.workers)};
+  scenario::PoolSettings pool{.max = one_within(limits.workers)};
   pool.core = pick(pool.max + 1);
   pool.queue = static_cast<QueueKind>(pick(scenario::queue_names.size()));
   if (pool.queue == QueueKind::array || (pool.queue == QueueKind::linked && one_in(4)))
-    pool.capacity = 1 + pick(limits.tasks / 2);
+    pool.capacity = 1 + pick(limits.tasks.most / 2);
   pool.policy = static_cast<scenario::Policy>(pick(scenario::policy_names.size()));
   pool.keep_alive = !one_in(4);
   pool.core_timeout = one_in(4);
@@ -74,7 +86,7 @@ bool try_to_add(Scenario& scenario, Action action, Limits limits) {
                            : scenario.clients.size();
   Position position{static_cast<std::size_t>(pick(static_cast<int>(scripts)))};
   position.index = pick(static_cast<int>(script_at(scenario, position.script).steps.size()) + 1);
-  const std::vector<Step> steps = steps_that_fit(scenario, position, action, limits.workers);
+  const std::vector<Step> steps = steps_that_fit(scenario, position, action, limits.workers.most);
   if (steps.empty()) return false;
   Scenario larger = with_step(scenario, position, one_of(steps));
   if (!must_end(larger)) return false;
@@ -99,17 +111,17 @@ void add(Scenario& scenario, Action action, Limits limits) {
 Scenario any_scenario(Limits limits) {
   Scenario scenario{.name = "generated", .pool = any_pool(limits)};
   scenario.faults = {.thread_start = one_in(5) ? 1 + pick(3) : 0, .spurious_wakeup = one_in(8)};
-  scenario.clients.resize(2 + pick(limits.clients - 1));
+  scenario.clients.resize(one_within(limits.clients));
 
-  std::vector<Action> kinds(1 + pick(limits.other_steps / 2 + 1));
+  std::vector<Action> kinds(1 + pick(limits.other_steps.most / 2 + 1));
   for (Action& kind : kinds) {
     do kind = static_cast<Action>(pick(scenario::action_names.size()));
     while (hands_over(kind) || kind == Action::open);
   }
   const bool has_futures = std::ranges::any_of(kinds, scenario::needs_a_future) || one_in(4);
-  for (int left = limits.tasks - pick(limits.tasks / 2 + 1); left > 0; --left)
+  for (int left = one_within(limits.tasks); left > 0; --left)
     add(scenario, has_futures && !one_in(4) ? Action::submit : Action::execute, limits);
-  int left = 1 + pick(limits.other_steps);
+  int left = one_within(limits.other_steps);
   if (one_in(3)) {
     add(scenario, one_in(3) ? Action::shutdown_now : Action::shutdown, limits);
     --left;
@@ -120,7 +132,7 @@ Scenario any_scenario(Limits limits) {
 
 rc::Gen<Case> any_case() {
   const auto fresh = rc::gen::exec([] {
-    const Limits limits = one_in(8) ? small : one_in(3) ? large : medium;
+    const Limits limits = one_in(4) ? small : one_in(4) ? large : medium;
     return Case{any_scenario(limits), static_cast<std::uint32_t>(pick(1 << 30))};
   });
   return rc::gen::shrink(rc::gen::noShrink(fresh), [](const Case& failing) {
@@ -143,15 +155,14 @@ std::vector<Schedule> schedules_for(const Case& tested) {
 // ---- Checking
 
 bool is_small(const Scenario& scenario) {
-  return std::ssize(scenario.tasks) <= small.tasks && scenario.pool.max <= small.workers &&
-         std::ssize(scenario.clients) <= small.clients &&
-         std::ssize(positions_in(scenario)) <= small.tasks + small.other_steps;
+  return std::ssize(scenario.tasks) <= small.tasks.most &&
+         size_of(scenario) <= largest_size_to_exhaust;
 }
 
 std::string coverage_of(const Scenario& scenario) {
   if (is_small(scenario)) return "every schedule";
   const bool is_largest =
-      std::ssize(scenario.tasks) == large.tasks && scenario.pool.max == large.workers;
+      std::ssize(scenario.tasks) == large.tasks.most && scenario.pool.max == large.workers.most;
   return is_largest ? "generated schedules, 8 tasks and 4 workers" : "generated schedules";
 }
 
