@@ -167,6 +167,7 @@ void Monitor::step_begins(const void* instruction) {
     current_steps_.at(control_->current_thread()) = step;
     return spell(*step, scenario_);
   });
+  if (traced_) tracer_.note_is_call();
 }
 
 Monitor::Activity Monitor::enter(Activity activity, const void* task) {

@@ -93,6 +93,7 @@ std::optional<engine::Fault> Monitor::explain_hang() {
 void Monitor::at_rest() {
   fail_on([this] { return complaint_at_rest(); });
   note([] { return std::string("all is at rest: close()"); });
+  if (traced_) tracer_.note_is_call();
 }
 
 void Monitor::closed() {

@@ -92,11 +92,10 @@ engine::Program program_for(const scenario::Scenario& scenario, const Model& mod
 
 Violation violation_of(const engine::Fault& fault, const Tracer& tracer,
                        engine::Schedule schedule) {
-  return {.property = property_of(fault),
-          .message = fault.message,
-          .trace = tracer.steps(),
-          .participants = tracer.participants(fault),
-          .schedule = std::move(schedule)};
+  Violation violation{
+      .property = property_of(fault), .message = fault.message, .schedule = std::move(schedule)};
+  tracer.explain(fault.parties, violation);
+  return violation;
 }
 
 Tracer tracer_for(EngineKind engine) { return {engine != EngineKind::native, is_under_test}; }

@@ -16,7 +16,14 @@ namespace {
 std::string demangled(const char* symbol) {
   const std::unique_ptr<char, decltype(&std::free)> name(
       abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), &std::free);
-  return name ? name.get() : symbol;
+  if (name) return name.get();
+  // The library knows no constraints. What comes before the template arguments names the function.
+  std::string start = symbol;
+  const std::size_t arguments = start.rfind('I');
+  if (!start.starts_with("_Z") || arguments == std::string::npos) return symbol;
+  start = "_Z" + start.substr(0, arguments).substr(start.find_first_not_of('Z', 1));
+  const std::string shorter = demangled((start + (start.starts_with("_ZN") ? "Ev" : "v")).c_str());
+  return shorter.starts_with("_Z") ? symbol : shorter;
 }
 
 /// "R ns::Class<T>::method(Args) const" gives "method". A lambda gives its enclosing function, and
@@ -77,11 +84,13 @@ const std::vector<SourceFrame>& frames_at(std::uintptr_t return_address) {
 
 } // namespace
 
-std::vector<SourceFrame> symbolise(const engine::CallStack& stack, const SourceFilter& wanted) {
+std::vector<SourceFrame> symbolise(const engine::CallStack& stack, const SourceFilter& wanted,
+                                   std::string* callee) {
   std::vector<SourceFrame> frames;
   for (const std::uintptr_t address : stack) {
     for (const SourceFrame& frame : frames_at(address)) {
       if (wanted(frame.file)) frames.push_back(frame);
+      else if (callee != nullptr && frames.empty()) *callee = frame.function;
     }
   }
   std::ranges::reverse(frames);

@@ -11,7 +11,9 @@ namespace ctlpool::check {
 /// Whether frames in this source file belong in a trace.
 using SourceFilter = std::function<bool(std::string_view file)>;
 
-/// The functions on a call stack, inlined ones included, outermost first.
-std::vector<SourceFrame> symbolise(const engine::CallStack& stack, const SourceFilter& wanted);
+/// The functions on a call stack, inlined ones included, outermost first. `callee` receives the
+/// name of the unwanted function that the innermost of them called.
+std::vector<SourceFrame> symbolise(const engine::CallStack& stack, const SourceFilter& wanted,
+                                   std::string* callee = nullptr);
 
 } // namespace ctlpool::check

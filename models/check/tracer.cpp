@@ -1,18 +1,43 @@
 #include "check/tracer.hpp"
 
+#include <algorithm>
+#include <map>
+#include <ranges>
 #include <utility>
 
 #include <fmt/format.h>
 
+#include "check/sources.hpp"
 #include "engine/call_stack.hpp"
 
 namespace ctlpool::check {
 
 using engine::Operation;
 
-std::string describe(Ctl ctl) {
-  return fmt::format("{}/{}", run_state_name(ctl), worker_count_of(ctl));
+namespace {
+
+/// A thread runs up to its first operation at once, so it announces a call long before the call
+/// does anything. This moves each announcement down to the thread's next step.
+void defer_calls(std::vector<Moment>& moments) {
+  for (auto call = moments.end(); call != moments.begin();) {
+    if ((--call)->step.operation != call_operation) continue;
+    const auto next = std::find_if(call + 1, moments.end(), [&](const Moment& moment) {
+      return moment.step.thread == call->step.thread;
+    });
+    if (next == moments.end() || next == call + 1) continue;
+    call->step.ctl = std::prev(next)->step.ctl;
+    call->step.queue = std::prev(next)->step.queue;
+    std::rotate(call, call + 1, next);
+  }
 }
+
+std::vector<TraceStep> steps_of(std::vector<Moment> moments) {
+  std::vector<TraceStep> steps;
+  for (Moment& moment : moments) steps.push_back(std::move(moment.step));
+  return steps;
+}
+
+} // namespace
 
 void Tracer::restart() {
   entries_.clear();
@@ -60,57 +85,72 @@ void Tracer::show_queue(std::vector<std::string> queue) {
   if (!entries_.empty()) entries_.back().queue = std::move(queue);
 }
 
-std::string Tracer::text_of(const engine::Event& event) const {
-  const bool is_ctl = event.object == ctl_address_;
-  const auto value = [&](std::uint64_t bits) {
-    if (is_ctl) return describe(Ctl{static_cast<std::int32_t>(bits)});
-    const auto number = static_cast<std::int64_t>(bits);
-    const bool is_small = number >= INT32_MIN && number <= UINT32_MAX;
-    return is_small ? std::to_string(static_cast<std::int32_t>(number))
-                    : std::string("a large value");
+Moment Tracer::moment_of(const Entry& entry) const {
+  const engine::Event& event = entry.event;
+  Moment moment{.step = {.thread = names_.at(entry.thread),
+                         .operation = std::string(entry.is_call ? call_operation : note_operation),
+                         .text = entry.note.value_or(""),
+                         .ctl = entry.ctl,
+                         .queue = entry.queue},
+                .object = event.object,
+                .before = event.before,
+                .after = event.after};
+  moment.step.frames = symbolise(event.stack, wanted_, &moment.callee);
+  if (entry.note) return moment;
+  moment.operation = event.operation;
+  moment.step.operation = engine::name_of(event.operation);
+  return moment;
+}
+
+std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) const {
+  std::vector<Moment> moments;
+  std::array<std::size_t, engine::max_threads> thread_in_slot{};
+  std::map<std::uintptr_t, std::size_t> spawns; // by the slot that is about to start
+  std::size_t events = 0;
+  const auto add_accesses = [&] {
+    for (const engine::Party& party : parties) {
+      if (party.events_before != events || moments.empty()) continue;
+      moments.push_back({.step = {.thread = names_.at(thread_in_slot.at(party.thread)),
+                                  .operation = std::string(access_operation),
+                                  .text = party.doing,
+                                  .frames = symbolise(party.stack, wanted_),
+                                  .ctl = moments.back().step.ctl,
+                                  .queue = moments.back().step.queue}});
+    }
   };
-  const std::string_view object = is_ctl ? "ctl " : "";
-  switch (event.operation) {
-  case Operation::load: return fmt::format("read {}{}", object, value(event.before));
-  case Operation::store:
-  case Operation::update:
-    return fmt::format("change {}{} -> {}", object, value(event.before), value(event.after));
-  case Operation::failed_update:
-    return fmt::format("compare-and-set fails on {}{}", object, value(event.before));
-  case Operation::wake:
-    return std::array{"wake: notified", "wake: timed out", "wake: interrupted"}.at(event.before);
-  default: return std::string(engine::name_of(event.operation));
-  }
-}
-
-std::vector<TraceStep> Tracer::steps() const {
-  std::map<std::uintptr_t, std::string> objects{{0, ""},
-                                                {ctl_address_, ctl_address_ != 0 ? "ctl" : ""}};
-  std::vector<TraceStep> steps;
   for (const Entry& entry : entries_) {
-    const engine::Event& event = entry.event;
-    const std::uintptr_t object = event.operation == Operation::spawn ? 0 : event.object;
-    steps.push_back(
-        {.thread = names_.at(entry.thread),
-         .operation = std::string(entry.note ? "note" : engine::name_of(event.operation)),
-         .text = entry.note ? *entry.note : text_of(event),
-         .object =
-             objects.try_emplace(object, fmt::format("#{}", objects.size() - 1)).first->second,
-         .frames = symbolise(event.stack, wanted_),
-         .ctl = entry.ctl,
-         .queue = entry.queue});
+    if (!entry.note) {
+      add_accesses();
+      ++events;
+    }
+    thread_in_slot.at(entry.event.thread) = entry.thread;
+    Moment& moment = moments.emplace_back(moment_of(entry));
+    if (moment.is(Operation::spawn)) spawns[moment.object] = moments.size() - 1;
+    if (moment.is(Operation::start) && spawns.contains(entry.event.thread))
+      moments[spawns[entry.event.thread]].spawned = moment.step.thread;
   }
-  return steps;
+  add_accesses();
+  defer_calls(moments);
+  word_plainly(moments, ctl_address_);
+  if (ctl_) word_in_pool_terms(moments);
+  mark_stale_reads(moments);
+  return moments;
 }
 
-std::vector<Participant> Tracer::participants(const engine::Fault& fault) const {
-  std::vector<Participant> participants;
-  for (const engine::Party& party : fault.parties) {
-    std::string doing = party.doing;
-    if (party.holder) doing += fmt::format(" that {} holds", name_of(*party.holder));
-    participants.push_back({name_of(party.thread), doing, symbolise(party.stack, wanted_)});
+std::vector<TraceStep> Tracer::steps() const { return steps_of(moments({})); }
+
+void Tracer::explain(std::span<const engine::Party> parties, Violation& violation) const {
+  std::vector<Moment> all = moments(parties);
+  for (const engine::Party& party : parties) {
+    Participant& participant = violation.participants.emplace_back(
+        name_of(party.thread), party.doing, symbolise(party.stack, wanted_));
+    word_plainly(participant, all);
+    if (ctl_) word_in_pool_terms(participant);
+    if (party.holder) participant.doing += fmt::format(", which {} holds", name_of(*party.holder));
+    add_excerpts(participant.frames, violation.sources);
   }
-  return participants;
+  violation.trace = steps_of(std::move(all));
+  for (const TraceStep& step : violation.trace) add_excerpts(step.frames, violation.sources);
 }
 
 } // namespace ctlpool::check

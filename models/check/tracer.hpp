@@ -2,19 +2,17 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "check/result.hpp"
 #include "check/symbols.hpp"
+#include "check/wording.hpp"
 #include "engine/engine.hpp"
 
 namespace ctlpool::check {
-
-/// "RUNNING/2"
-std::string describe(Ctl ctl);
 
 /// Collects what happens on a traced run, and words it once the run is over.
 class Tracer {
@@ -30,12 +28,15 @@ public:
 
   void add_event(const engine::Event& event);
   void add_note(int slot, std::string text);
+  /// Says that the latest note begins a step of the scenario.
+  void note_is_call() { entries_.back().is_call = true; }
   /// These say how things stand after the latest step.
   void show_ctl(Ctl ctl);
   void show_queue(std::vector<std::string> queue);
 
   [[nodiscard]] std::vector<TraceStep> steps() const;
-  [[nodiscard]] std::vector<Participant> participants(const engine::Fault& fault) const;
+  /// Fills in the trace, the participants and the sources.
+  void explain(std::span<const engine::Party> parties, Violation& violation) const;
 
 private:
   struct Entry {
@@ -44,10 +45,12 @@ private:
     std::optional<std::string> note;
     std::optional<Ctl> ctl;
     std::vector<std::string> queue;
+    bool is_call = false;
   };
 
   void add(const engine::Event& event, std::optional<std::string> note);
-  [[nodiscard]] std::string text_of(const engine::Event& event) const;
+  [[nodiscard]] Moment moment_of(const Entry& entry) const;
+  [[nodiscard]] std::vector<Moment> moments(std::span<const engine::Party> parties) const;
 
   bool detailed_;
   SourceFilter wanted_;

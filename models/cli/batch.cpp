@@ -151,6 +151,7 @@ private:
                                          at_once_ > 1 ? " for each search at a time" : ""));
     report::Record record = report::judge(std::move(result), job.expect);
     record.file = job.file;
+    if (record.result.violation) record.content = job.content;
     record.shard = settings_.shard;
     record.shard.position = index + 1;
     finished_.emplace(index, std::move(record));

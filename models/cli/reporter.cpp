@@ -25,6 +25,13 @@ void check_writable(const fs::path& file) {
   if (access(needed.c_str(), W_OK) != 0) builder::throw_errno("write " + file.string());
 }
 
+bool wants_colour() {
+  const char* const refusal = std::getenv("NO_COLOR");
+  const char* const terminal = std::getenv("TERM");
+  return isatty(STDOUT_FILENO) != 0 && (refusal == nullptr || *refusal == '\0') &&
+         (terminal == nullptr || std::string_view(terminal) != "dumb");
+}
+
 std::string json_lines(std::span<const report::Record> records) {
   std::string text;
   for (const report::Record& record : records) text += report::to_json(record) + "\n";
@@ -35,6 +42,7 @@ std::string json_lines(std::span<const report::Record> records) {
 
 void Reporter::declare(Syntax& syntax) {
   syntax.flag("--json", json_, "Print one JSON object a scenario, one a line, and no table");
+  syntax.flag("--full-trace", full_trace_, "Show every step of a trace, with nothing folded");
   syntax.option("--save-json", "FILE", write_later(json_lines), "Also write that JSON to a file");
   syntax.option("--junit", "FILE", write_later(report::to_junit), "Also write JUnit XML");
 }
@@ -57,7 +65,7 @@ void Reporter::add(report::Record record) {
 }
 
 int Reporter::finish() {
-  if (!json_) print(report::printable(report::table_foot(records_)));
+  if (!json_) print(report::table_foot(records_, {full_trace_, wants_colour()}));
   for (const report::Record& record : records_) {
     if (record.status == report::Status::passed) continue;
     const std::string title = record.result.scenario + ": " + std::string(name_of(record.status));

@@ -27,6 +27,7 @@ private:
   using Format = std::function<std::string(std::span<const report::Record>)>;
 
   bool json_ = false;
+  bool full_trace_ = false;
   bool has_head_ = false;
   std::vector<std::pair<std::string, Format>> files_;
   std::vector<report::Record> records_;

@@ -78,6 +78,7 @@ struct Party {
   std::string doing;           // "waits for a lock", "writes 8 bytes"
   std::optional<int> holder{}; // of the lock that it waits for
   CallStack stack{};
+  std::optional<std::size_t> events_before{}; // for an access: its place in the traced run
 };
 
 struct Fault {

@@ -53,6 +53,8 @@ Json write_step(const TraceStep& step) {
   json["frames"] = list_of(step.frames, write_frame);
   if (step.ctl) json["ctl"] = write_ctl(*step.ctl);
   json["queue"] = step.queue;
+  json["weight"] = weight_names.at(static_cast<std::size_t>(step.weight));
+  if (!step.stale.empty()) json["stale"] = step.stale;
   return json;
 }
 
@@ -66,12 +68,19 @@ Json write_move(const engine::Move& move) {
   return Json::array({move.thread, move.operation, move.choices});
 }
 
+Json write_sources(const Excerpts& sources) {
+  Json json = Json::object();
+  for (const auto& [file, lines] : sources) json[file] = lines; // pairs of number and text
+  return json;
+}
+
 Json write_violation(const Violation& violation) {
   return {{"property", name_of(violation.property)},
           {"message", violation.message},
           {"trace", list_of(violation.trace, write_step)},
           {"participants", list_of(violation.participants, write_participant)},
-          {"schedule", list_of(violation.schedule, write_move)}};
+          {"schedule", list_of(violation.schedule, write_move)},
+          {"sources", write_sources(violation.sources)}};
 }
 
 Json write_cause(const Cause& cause) {
@@ -130,6 +139,8 @@ TraceStep read_step(const Json& json) {
                  read_list(json.at("frames"), read_frame)};
   if (json.contains("ctl")) step.ctl = read_ctl(json.at("ctl"));
   json.at("queue").get_to(step.queue);
+  step.weight = read_name<Weight>(json.at("weight"), "weight", weight_names);
+  step.stale = json.value("stale", "");
   return step;
 }
 
@@ -140,10 +151,12 @@ Participant read_participant(const Json& json) {
 engine::Move read_move(const Json& json) { return {json.at(0), json.at(1), json.at(2)}; }
 
 Violation read_violation(const Json& json) {
-  return {read_name<Property>(json.at("property"), "property", property_names), json.at("message"),
+  return {read_name<Property>(json.at("property"), "property", property_names),
+          json.at("message"),
           read_list(json.at("trace"), read_step),
           read_list(json.at("participants"), read_participant),
-          read_list(json.at("schedule"), read_move)};
+          read_list(json.at("schedule"), read_move),
+          json.at("sources")};
 }
 
 Cause read_cause(const Json& json) {

@@ -43,6 +43,7 @@ struct Record {
   std::string reason{}; // why it did not pass
   std::string file{};   // empty for a scenario that was generated
   Shard shard{};
+  std::string content{}; // of a violation: its scenario or program, for a saved schedule
 };
 
 /// Holds the result against what was expected; by default, that every property holds.

@@ -7,8 +7,8 @@
 #include <map>
 #include <set>
 
+#include "report/json.hpp"
 #include "report/sweep_text.hpp"
-#include "report/trace_text.hpp"
 #include "scenario/parser.hpp"
 
 namespace ctlpool::report {
@@ -39,15 +39,15 @@ std::string outcomes_of(const check::Result& result) {
   return text;
 }
 
-std::string failures_in(std::span<const Record> records) {
+std::string failures_in(std::span<const Record> records, const TraceStyle& style) {
   std::string text;
   std::size_t failures = 0;
   for (const Record& record : records) {
     if (record.status == Status::failed && !record.result.sweep &&
         ++failures <= most_failures_shown)
-      text +=
-          fmt::format("\n---- {}\n{}", record.file.empty() ? record.result.scenario : record.file,
-                      details(record));
+      text += fmt::format("\n---- {}\n{}",
+                          printable(record.file.empty() ? record.result.scenario : record.file),
+                          details(record, style));
   }
   if (failures > most_failures_shown)
     text += fmt::format("\n{} more failed; check one alone to see its trace\n",
@@ -126,19 +126,21 @@ std::string table_row(const Record& record) {
                      fmt::format("{:.2f} s", result.seconds), label);
 }
 
-std::string details(const Record& record) {
+std::string details(const Record& record, const TraceStyle& style) {
   const check::Result& result = record.result;
-  if (result.sweep) return causes_text(result.sweep->causes);
-  std::string text = result.violation ? trace_text(*result.violation) : outcomes_of(result);
-  for (const std::string& note : result.notes) text += "note: " + note + "\n";
+  if (result.sweep) return printable(causes_text(result.sweep->causes));
+  std::string text =
+      result.violation ? trace_text(*result.violation, style) : printable(outcomes_of(result));
+  for (const std::string& note : result.notes) text += "note: " + printable(note) + "\n";
   return text;
 }
 
-std::string table_foot(std::span<const Record> records) {
+std::string table_foot(std::span<const Record> records, const TraceStyle& style) {
   if (records.size() != 1 || records[0].result.sweep)
-    return failures_in(records) + sweep_text(records) + notes_in(records) + totals_of(records);
-  const std::string text = details(records[0]);
-  return (text.empty() ? "" : "\n") + text + totals_of(records);
+    return failures_in(records, style) +
+           printable(sweep_text(records) + notes_in(records) + totals_of(records));
+  const std::string text = details(records[0], style);
+  return (text.empty() ? "" : "\n") + text + printable(totals_of(records));
 }
 
 } // namespace ctlpool::report

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "report/record.hpp"
+#include "report/trace_text.hpp"
 
 // The report for a terminal. Each text ends its last line.
 namespace ctlpool::report {
@@ -16,9 +17,9 @@ std::string table_head();
 std::string table_row(const Record& record);
 
 /// Its trace or its outcomes, and what the verdict does not cover.
-std::string details(const Record& record);
+std::string details(const Record& record, const TraceStyle& style = {});
 
-/// All that follows the rows: details where they help, and the totals.
-std::string table_foot(std::span<const Record> records);
+/// All that follows the rows: details where they help, and the totals. It is printable().
+std::string table_foot(std::span<const Record> records, const TraceStyle& style = {});
 
 } // namespace ctlpool::report

@@ -6,7 +6,13 @@
 
 namespace ctlpool::report {
 
-/// The property, what went wrong, and the steps that lead there, for a terminal.
-std::string trace_text(const check::Violation& violation);
+struct TraceStyle {
+  bool is_full = false; // every step, with nothing folded
+  bool has_colour = false;
+};
+
+/// The property, what went wrong, and the steps that lead there, for a terminal. The only control
+/// characters in it are line feeds and those of its colours.
+std::string trace_text(const check::Violation& violation, const TraceStyle& style = {});
 
 } // namespace ctlpool::report

@@ -72,6 +72,7 @@ void Machine::reset(const RunMode& mode) {
   checks_every_access_ = mode.unreduced || facts_.has(Habit::uses_weak_orders);
   watches_stacks_ = mode.unreduced || facts_.has(Habit::shares_stacks);
   sightings_.clear();
+  events_reported_ = 0;
   observer_.begin_run(*this, mode.traced);
   undo_.save(world_);
   world_.spurious_wakeups = static_cast<std::uint8_t>(program_.spurious_wakeups);
@@ -291,6 +292,7 @@ void Machine::report(const Event& event) {
   const Event traced{event.thread, event.operation, event.object,
                      event.before, event.after,     capture_call_stack()};
   observer_.on_event(traced);
+  ++events_reported_;
 }
 
 void Machine::abort_run(FaultKind kind, std::string_view message, Address address) {

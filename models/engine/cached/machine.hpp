@@ -263,6 +263,7 @@ private:
   std::optional<Outcome> recorded_;
   std::optional<Halt> halt_;
   std::vector<Sighting> sightings_;
+  std::size_t events_reported_ = 0;
   std::array<CallStack, max_threads> stopped_at_; // on a traced run
 };
 

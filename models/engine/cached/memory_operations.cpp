@@ -273,6 +273,7 @@ void Machine::note_sighting(Address address, std::size_t size, bool writes, std:
        size,
        writes,
        {.thread = current_, .doing = std::string(verb), .stack = capture_call_stack()}});
+  sightings_.back().party.events_before = events_reported_;
 }
 
 std::vector<Party> Machine::parties_to(FaultKind kind) const {
