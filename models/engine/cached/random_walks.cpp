@@ -22,11 +22,15 @@ void RandomWalks::walk() {
   machine_.reset();
   finding_.path.clear();
   const unsigned mean_run = 3U << (random_() % 3);
+  ThreadSet awake = ThreadSet::all();
   for (int thread = 0; finding_.path.size() < longest_walk && !machine_.halted();) {
-    const ThreadSet threads = machine_.runnable();
+    ThreadSet threads = machine_.runnable();
     if (threads.empty()) return;
-    if (!threads.has(thread) || random_() % mean_run == 0)
-      thread = threads.nth(static_cast<int>(random_() % threads.size()));
+    if (threads.has(thread) && random_() % mean_run == 0) awake.remove(thread);
+    // A preempted thread sleeps until no other can run, so that much happens inside its window.
+    if ((threads & awake).empty()) awake = ThreadSet::all();
+    threads = threads & awake;
+    if (!threads.has(thread)) thread = threads.nth(static_cast<int>(random_() % threads.size()));
     Transition transition{thread, {.given = 1, .answers = {static_cast<std::uint8_t>(random_())}}};
     machine_.step(transition);
     finding_.path.push_back(transition);

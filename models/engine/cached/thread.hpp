@@ -26,6 +26,7 @@ public:
   };
 
   ThreadSet() = default;
+  static ThreadSet all() { return ThreadSet(~0U); }
   static ThreadSet only(int thread) { return ThreadSet(1U << thread); }
 
   [[nodiscard]] Iterator begin() const { return Iterator(bits_); }
