@@ -19,6 +19,7 @@ public:
   [[nodiscard]] std::span<const report::Record> records() const { return records_; }
   /// Returns the exit code.
   int finish();
+  [[nodiscard]] bool prints_json() const { return json_; }
 
   /// Reports a file that cannot be checked.
   void refuse(const scenario::InputError& error) const;

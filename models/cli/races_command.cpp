@@ -1,0 +1,84 @@
+#include "cli/options.hpp"
+#include "cli/reporter.hpp"
+#include "races/claims.hpp"
+#include "races/texts.hpp"
+#include "report/json.hpp"
+
+namespace ctlpool::cli {
+namespace {
+
+class Races final : public Command {
+public:
+  void declare(Syntax& syntax) override {
+    syntax.arguments("NAME", /*required=*/false, names_, "The race to reproduce and explain");
+    syntax.flag("--check", check_,
+                "Check that each race (or each one named) breaks its property, and that the right "
+                "code passes");
+    syntax.flag("--markdown", markdown_, "Print the entries as docs/races.md has them");
+    declare_search_options(syntax, settings_);
+    reporter_.declare(syntax);
+  }
+
+  int run() override {
+    if (check_ && markdown_) throw std::runtime_error("give --check or --markdown, not both");
+    const builder::Layout layout = builder::Layout::of_this_program();
+    const std::vector<races::Race> chosen = choose(races::read_catalogue(layout));
+    if (check_) return check_all(chosen, layout);
+    if (markdown_) print(races::markdown(chosen));
+    else if (!names_.empty()) return reproduce(chosen, layout);
+    else if (!reporter_.prints_json()) print(report::printable(races::listing(chosen)));
+    else
+      for (const races::Race& race : chosen) print(races::json_line(race));
+    return report::exit_passed;
+  }
+
+private:
+  std::vector<std::string> names_;
+  bool check_ = false;
+  bool markdown_ = false;
+  BatchSettings settings_;
+  Reporter reporter_;
+
+  [[nodiscard]] std::vector<races::Race> choose(std::vector<races::Race> catalogue) const {
+    if (names_.empty()) return catalogue;
+    std::vector<std::string_view> known;
+    for (const races::Race& race : catalogue) known.emplace_back(race.name);
+    std::vector<races::Race> chosen;
+    for (const std::string& name : names_)
+      chosen.push_back(catalogue[scenario::require_keyword("race", name, known, {"races"})]);
+    return chosen;
+  }
+
+  int reproduce(std::span<const races::Race> chosen, const builder::Layout& layout) {
+    if (chosen.size() > 1) throw std::runtime_error("name one race, or several with --check");
+    if (!reporter_.prints_json()) print(report::printable(races::account(chosen[0])));
+    return check_claims(std::span<const races::Claim>(claims_of(chosen[0], layout)).first(1),
+                        layout);
+  }
+
+  int check_all(std::span<const races::Race> chosen, const builder::Layout& layout) {
+    std::vector<races::Claim> claims;
+    for (const races::Race& race : chosen)
+      std::ranges::move(claims_of(race, layout), std::back_inserter(claims));
+    return check_claims(claims, layout);
+  }
+
+  int check_claims(std::span<const races::Claim> claims, const builder::Layout& layout) {
+    constexpr check::EngineKind engine = check::EngineKind::cached;
+    const auto models = build_models(claims, engine, settings_.search.jobs, layout);
+    std::vector<Job> jobs;
+    for (std::size_t index = 0; index < claims.size(); ++index) {
+      const races::Claim& claim = claims[index];
+      jobs.push_back(
+          job_for(claim.scenario, claim.file, {models[index], claim.variant.name}, engine));
+    }
+    run_batch(jobs, settings_, [this](report::Record record) { reporter_.add(std::move(record)); });
+    return reporter_.finish();
+  }
+};
+
+const bool registered =
+    add_command<Races>("races", "List the catalogue of races, or reproduce and explain one");
+
+} // namespace
+} // namespace ctlpool::cli

@@ -1,0 +1,101 @@
+#include "races/catalogue.hpp"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "scenario/input.hpp"
+
+namespace ctlpool::races {
+namespace {
+
+namespace fs = std::filesystem;
+using scenario::InputError;
+
+constexpr std::size_t max_bytes = std::size_t{1} << 16U;
+constexpr auto keys = std::to_array<std::string_view>(
+    {"part", "guard", "change", "property", "in_jdk", "explanation", "source"});
+
+/// A race.toml.
+class Description {
+public:
+  explicit Description(const fs::path& file) : file_(file) {
+    try {
+      table_ = toml::parse(scenario::read_file(file, max_bytes));
+    } catch (const toml::parse_error& error) {
+      throw InputError({file_, error.source().begin.line}, std::string(error.description()));
+    }
+    for (const auto& [key, value] : table_) {
+      if (std::ranges::count(keys, key.str()) == 0)
+        throw InputError(place_of(key), scenario::describe_unknown("key", key, keys));
+    }
+  }
+
+  [[nodiscard]] std::string text(const std::string& key) const {
+    std::string value = table_[key].value_or(std::string());
+    if (value.empty()) throw InputError(place_of(key), "'" + key + "' needs a text in quotes");
+    return value;
+  }
+
+  [[nodiscard]] std::size_t keyword(const std::string& key, scenario::Words choices) const {
+    return scenario::require_keyword(key, text(key), choices, place_of(key));
+  }
+
+  [[nodiscard]] bool flag(const std::string& key) const {
+    if (table_.contains(key) && !table_[key].is_boolean())
+      throw InputError(place_of(key), "'" + key + "' must be true or false, without quotes");
+    return table_[key].value_or(false);
+  }
+
+private:
+  std::string file_;
+  toml::table table_;
+
+  [[nodiscard]] scenario::Place place_of(std::string_view key) const {
+    const toml::node* const node = table_.get(key);
+    return {file_, node != nullptr ? node->source().begin.line : 0};
+  }
+};
+
+std::optional<check::Property> property_in(const Description& description) {
+  std::vector<std::string_view> choices(check::property_names.begin(), check::property_names.end());
+  choices.emplace_back("none");
+  const std::size_t index = description.keyword("property", choices);
+  if (index == check::property_names.size()) return std::nullopt;
+  return static_cast<check::Property>(index);
+}
+
+Race read_race(const fs::path& folder, const builder::Layout& layout) {
+  const Description description(folder / "race.toml");
+  if (!fs::exists(folder / "change.patch") && !fs::exists(folder / "corrected.hpp"))
+    throw InputError({folder.native()}, "a race needs change.patch, or corrected.hpp");
+  Race race{.name = folder.filename(),
+            .folder = folder,
+            .part = description.keyword("part", part_names),
+            .guard = description.text("guard"),
+            .change = description.text("change"),
+            .property = property_in(description),
+            .explanation = description.text("explanation"),
+            .source = description.text("source"),
+            .in_jdk = description.flag("in_jdk"),
+            .changed = builder::find_variant(folder.filename().native(), layout)};
+  race.corrected.extension = race.changed.extension;
+  if (fs::exists(folder / "corrected.hpp"))
+    race.corrected = {.name = "corrected", .extension = folder / "corrected.hpp"};
+  return race;
+}
+
+} // namespace
+
+std::vector<Race> read_catalogue(const builder::Layout& layout) {
+  std::vector<Race> races;
+  for (const fs::directory_entry& entry :
+       fs::directory_iterator(fs::canonical(layout.source() / "models/races"))) {
+    if (entry.is_directory()) races.push_back(read_race(entry.path(), layout));
+  }
+  std::ranges::sort(races, {}, [](const Race& race) { return std::tie(race.part, race.name); });
+  return races;
+}
+
+} // namespace ctlpool::races

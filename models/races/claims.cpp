@@ -1,0 +1,45 @@
+#include "races/claims.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+#include "scenario/parser.hpp"
+
+namespace ctlpool::races {
+
+std::vector<Claim> claims_of(const Race& race, const builder::Layout& layout) {
+  const scenario::Scenario scenario = scenario::load(race.scenario());
+  std::vector<Claim> claims;
+  const auto add = [&](const builder::Variant& variant, std::optional<check::Property> broken) {
+    Claim& claim = claims.emplace_back(variant, scenario, race.scenario());
+    claim.scenario.name = race.name + (variant.name == race.name ? "" : " (" + variant.name + ")");
+    claim.scenario.expect = {.violated = broken};
+  };
+  add(race.changed, race.property);
+  add(race.corrected, std::nullopt);
+  if (race.in_jdk) {
+    builder::Variant jdk = builder::find_variant("jdk", layout);
+    jdk.extension = race.changed.extension;
+    add(jdk, race.property);
+  }
+  return claims;
+}
+
+std::vector<std::filesystem::path> build_models(std::span<const Claim> claims,
+                                                check::EngineKind engine, std::size_t jobs,
+                                                const builder::Layout& layout) {
+  std::vector<std::filesystem::path> models(claims.size());
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t index = next++; index < claims.size(); index = next++)
+      models[index] = builder::build_model(claims[index].variant, engine, layout);
+  };
+  std::vector<std::future<void>> builders;
+  while (builders.size() < std::min(jobs, claims.size()))
+    builders.push_back(std::async(std::launch::async, work));
+  for (std::future<void>& builder : builders) builder.get();
+  return models;
+}
+
+} // namespace ctlpool::races
