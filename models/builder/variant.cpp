@@ -6,7 +6,6 @@
 #include <fstream>
 #include <set>
 
-#include "builder/compile.hpp"
 #include "builder/digest.hpp"
 #include "builder/system.hpp"
 #include "scenario/input.hpp"
@@ -114,7 +113,7 @@ fs::path patched_tree(const Variant& variant, const Layout& layout) {
   return tree; // ours, or that of a builder who was quicker
 }
 
-fs::path build_model(const Variant& variant, check::EngineKind engine, const Layout& layout) {
+Recipe model_recipe(const Variant& variant, check::EngineKind engine, const Layout& layout) {
   const std::string_view family = family_of(engine);
   const std::string stem = fmt::format("models/check/modules/{}", family);
   const fs::path include =
@@ -125,13 +124,16 @@ fs::path build_model(const Variant& variant, check::EngineKind engine, const Lay
   if (variant.extension)
     unit.flags.push_back(
         fmt::format("-DCTLPOOL_EXTENSION=\"{}\"", fs::absolute(*variant.extension).string()));
-  return compile({.name = fmt::format("the {} model of {}", family, variant.name),
-                  .folder = layout.source(),
-                  .units = {unit},
-                  .link_flags = {"@" + stem + ".flags"},
-                  .with_pass = engine == check::EngineKind::cached,
-                  .other_inputs = {stem + ".flags"}},
-                 layout);
+  return {.name = fmt::format("the {} model of {}", family, variant.name),
+          .folder = layout.source(),
+          .units = {unit},
+          .link_flags = {"@" + stem + ".flags"},
+          .with_pass = engine == check::EngineKind::cached,
+          .other_inputs = {stem + ".flags"}};
+}
+
+fs::path build_model(const Variant& variant, check::EngineKind engine, const Layout& layout) {
+  return compile(model_recipe(variant, engine, layout), layout);
 }
 
 } // namespace ctlpool::builder

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "builder/compile.hpp"
 #include "builder/layout.hpp"
 #include "check/result.hpp"
 
@@ -26,6 +27,9 @@ Variant find_variant(std::string_view name, const Layout& layout);
 
 /// The folder that holds the variant's executor/include. Throws if a patch does not apply.
 std::filesystem::path patched_tree(const Variant& variant, const Layout& layout);
+
+/// What build_model() compiles.
+Recipe model_recipe(const Variant& variant, check::EngineKind engine, const Layout& layout);
 
 /// The shared object for check::Model. In its debug information, a relative path starts at
 /// Layout::source(). Throws std::runtime_error with the message of patch or of the compiler.

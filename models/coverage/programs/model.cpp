@@ -1,0 +1,70 @@
+// Small programs on the cached engine, for the parts of the library that scenario files cannot
+// express. The scenario that the engine passes in has nothing but a program's name.
+
+#include <array>
+#include <string_view>
+
+#include "coverage/programs/future_programs.hpp"
+#include "coverage/programs/pool_programs.hpp"
+#include "coverage/programs/queue_programs.hpp"
+#include "engine/cached/list_nodes.hpp"
+#include "scenario/scenario.hpp"
+
+// So that a method that nothing calls has probes too.
+template class ctlpool::BasicPool<ctlpool::coverage::Shim>;
+template class ctlpool::BasicThreadPoolExecutor<ctlpool::coverage::Shim>;
+template class ctlpool::BasicFuture<ctlpool::coverage::Shim, int>;
+
+namespace ctlpool::coverage {
+namespace {
+
+struct Program {
+  const char* name;
+  void (*run)();
+};
+
+constexpr auto programs = std::to_array<Program>({
+    {"refuses_bad_settings", refuses_bad_settings},
+    {"changes_settings", changes_settings},
+    {"replaces_factory_and_handler", replaces_factory_and_handler},
+    {"counts_while_workers_run", counts_while_workers_run},
+    {"describes_itself", describes_itself},
+    {"reports_what_hooks_and_factories_throw", reports_what_hooks_and_factories_throw},
+    {"stands_in_while_interrupted", stands_in_while_interrupted},
+    {"refuses_to_close_from_within", refuses_to_close_from_within},
+    {"interrupted_close_stops_the_pool", interrupted_close_stops_the_pool},
+    {"moves", moves},
+    {"drains_a_queue_that_holds_back", drains_a_queue_that_holds_back},
+    {"stops_tokens", stops_tokens},
+    {"sleeps", sleeps},
+    {"explains_errors", explains_errors},
+    {"waits_with_a_time_out", waits_with_a_time_out},
+    {"moves_a_result_out_once", moves_a_result_out_once},
+    {"result_that_cannot_be_stored", result_that_cannot_be_stored},
+    {"stops_a_submitted_task", stops_a_submitted_task},
+    {"runs_a_future_once", runs_a_future_once},
+    {"invokes_all", invokes_all},
+    {"invokes_all_in_time", invokes_all_in_time},
+    {"invokes_any", invokes_any},
+    {"invokes_any_in_vain", invokes_any_in_vain},
+    {"removes_across_blocks", removes_across_blocks},
+    {"grows_and_shrinks", grows_and_shrinks},
+    {"reuses_an_arrays_room", reuses_an_arrays_room},
+    {"room_in_queues", room_in_queues},
+});
+
+} // namespace
+} // namespace ctlpool::coverage
+
+/// Null past the last.
+extern "C" const char* ctlpool_program_name(std::size_t index) {
+  using ctlpool::coverage::programs;
+  return index < programs.size() ? programs.at(index).name : nullptr;
+}
+
+extern "C" void ctlpool_model_main(void* argument) {
+  const std::string_view name = static_cast<const ctlpool::scenario::Scenario*>(argument)->name;
+  for (const auto& program : ctlpool::coverage::programs) {
+    if (name == program.name) ctlpool::coverage::Shim::run_first_thread(program.run);
+  }
+}
