@@ -172,6 +172,8 @@ inline void explains_errors() {
   const auto explains = [](const std::exception& error) { return *error.what() != '\0'; };
   expect(explains(RejectedExecution()) && explains(Interrupted()) && explains(TimedOut()));
   expect(explains(Cancelled()) && explains(Abandoned()));
+  // The search has a process of its own, so this silences nothing else.
+  expect(std::freopen("/dev/null", "w", stderr) != nullptr);
   print_uncaught(std::make_exception_ptr(Failure()));
   print_uncaught(std::make_exception_ptr(0));
 }

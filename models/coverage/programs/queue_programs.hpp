@@ -62,6 +62,8 @@ inline void removes_across_blocks() {
   queue.poll(1);
   queue.remove(7, 4);
   queue.remove(0, 7);
+  queue.offer(14);
+  queue.remove(0, 14);
 
   MirroredQueue full_blocks(linked_queue<Shim>());
   full_blocks.offer(12);
