@@ -1,6 +1,6 @@
 #!/bin/bash
 # Usage: properties/generated/hunt.sh FOLDER [RACE...]
-# Lets the generator loose on these races, or on all that break a property, with no hint of their
+# Lets the generator loose on these races, or on all harmful patches, with no hint of their
 # scenarios. A race is found if `ctlpool check` fails on the shrunk file and passes it without the
 # change. The files stay in FOLDER. RC_PARAMS sets the seed and the most cases for each race.
 set -euo pipefail
@@ -9,7 +9,7 @@ folder=${1:?a folder for the shrunk scenarios}
 shift
 races=("$@")
 if ((${#races[@]} == 0)); then
-  mapfile -t races < <(build/ctlpool races --json | jq -r 'select(.harmless | not) | .name')
+  mapfile -t races < <(build/ctlpool races --json | jq -r 'select(.patch and .property) | .name')
 fi
 mkdir -p "$folder"
 

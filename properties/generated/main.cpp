@@ -94,15 +94,21 @@ bool try_to_add(Scenario& scenario, Action action, Limits limits) {
   return true;
 }
 
-/// Also adds the step that this one needs, if the scenario lacks it.
+/// A step without which this one would wait forever, or do nothing.
+std::optional<Action> partner_of(Action action) {
+  switch (action) {
+  case Action::wait: return Action::open;
+  case Action::await: return Action::shutdown;
+  case Action::purge: return Action::cancel;
+  case Action::wait_interrupt: return one_in(2) ? Action::shutdown_now : Action::cancel_interrupt;
+  default: return std::nullopt;
+  }
+}
+
 void add(Scenario& scenario, Action action, Limits limits) {
   constexpr int tries = 6;
-  if (action == Action::wait && count_of(scenario, Action::open) == 0)
-    add(scenario, Action::open, limits);
-  if (action == Action::await && count_of(scenario, Action::shutdown) == 0)
-    add(scenario, Action::shutdown, limits);
-  if (action == Action::wait_interrupt && count_of(scenario, Action::shutdown_now) == 0)
-    add(scenario, Action::shutdown_now, limits);
+  const std::optional<Action> partner = partner_of(action);
+  if (partner && count_of(scenario, *partner) == 0) add(scenario, *partner, limits);
   for (int left = tries; left > 0 && !try_to_add(scenario, action, limits);) --left;
 }
 
@@ -118,7 +124,10 @@ Scenario any_scenario(Limits limits) {
     do kind = static_cast<Action>(pick(scenario::action_names.size()));
     while (hands_over(kind) || kind == Action::open);
   }
-  const bool has_futures = std::ranges::any_of(kinds, scenario::needs_a_future) || one_in(4);
+  const bool has_futures =
+      one_in(4) || std::ranges::any_of(kinds, [](Action kind) {
+        return needs_a_future(kind) || kind == Action::purge || kind == Action::wait_interrupt;
+      });
   for (int left = one_within(limits.tasks); left > 0; --left)
     add(scenario, has_futures && !one_in(4) ? Action::submit : Action::execute, limits);
   int left = one_within(limits.other_steps);
