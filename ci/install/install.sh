@@ -34,6 +34,7 @@ install_checker() {
   shift
   rm -rf "$home"
   copy_folder "$build/source" "$home/source"
+  find "$home/source" -name node_modules -prune -exec rm -rf {} +
   install -t "$home" "$build/ctlpool" "$build/ctlpool-pass.so"
   install -D -m 644 -t "$home/cache" "$@" "$build"/cache/*.inputs
   mkdir -p "$root/bin"

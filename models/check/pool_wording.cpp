@@ -39,9 +39,11 @@ std::string caller_of(const Frames& frames) {
   return {};
 }
 
-/// A wait is shown where it was asked for.
-void drop_waiting_helper(Frames& frames) {
-  while (frames.size() > 1 && is_in_file(frames, "ctlpool/this_thread.hpp")) frames.pop_back();
+/// A wait, or what a task does, is shown where it was asked for.
+void drop_helpers(Frames& frames) {
+  while (frames.size() > 1 &&
+         (is_in_file(frames, "ctlpool/this_thread.hpp") || frames.back().function == "attempt"))
+    frames.pop_back();
 }
 
 std::string awaited_in(const Frames& frames) {
@@ -251,7 +253,7 @@ void word_in_pool_terms(std::span<Moment> moments) {
   std::map<std::string, std::vector<std::size_t>> operations; // of each thread
   for (std::size_t index = 0; index < moments.size(); ++index) {
     Moment& moment = moments[index];
-    drop_waiting_helper(moment.step.frames);
+    drop_helpers(moment.step.frames);
     moment.changes_queue = index > 0 && moment.step.queue != moments[index - 1].step.queue;
     if (moment.operation) operations[moment.step.thread].push_back(index);
   }
@@ -267,7 +269,7 @@ void word_in_pool_terms(std::span<Moment> moments) {
 }
 
 void word_in_pool_terms(Participant& party) {
-  drop_waiting_helper(party.frames);
+  drop_helpers(party.frames);
   const std::string awaited = awaited_in(party.frames);
   if (party.doing.starts_with("waits on ") && !awaited.empty())
     party.doing = "waits for " + awaited;

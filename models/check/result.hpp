@@ -81,6 +81,14 @@ struct Violation {
   Excerpts sources{};          // around every frame
 };
 
+/// What following one schedule led to.
+struct Replay {
+  std::optional<Violation> violation{};
+  std::vector<TraceStep> trace{}; // if there was no violation
+  std::size_t moves_made = 0;
+  std::string misfit{}; // why the next move cannot be made; empty if all were
+};
+
 /// The scenarios of a sweep that did not pass, for one reason.
 struct Cause {
   std::string description;

@@ -122,4 +122,16 @@ Result run(const scenario::Scenario& scenario, const Model& model, EngineKind en
   return result;
 }
 
+Replay replay(const scenario::Scenario& scenario, const Model& model,
+              const engine::Schedule& schedule) {
+  Tracer tracer = tracer_for(EngineKind::cached);
+  Monitor monitor(scenario, tracer);
+  const engine::cached::Replay found =
+      engine::cached::replay(program_for(scenario, model), monitor, schedule);
+  Replay replay{.moves_made = found.moves_made, .misfit = found.misfit};
+  if (found.fault) replay.violation = violation_of(*found.fault, tracer, schedule);
+  else replay.trace = tracer.steps();
+  return replay;
+}
+
 } // namespace ctlpool::check

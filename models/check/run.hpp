@@ -27,6 +27,10 @@ private:
 Result run(const scenario::Scenario& scenario, const Model& model, EngineKind engine,
            const engine::Settings& settings);
 
+/// Follows one schedule in this process. The model must have been compiled for the cached engine.
+Replay replay(const scenario::Scenario& scenario, const Model& model,
+              const engine::Schedule& schedule);
+
 // The parts of run(), for those who drive an engine themselves.
 engine::Program program_for(const scenario::Scenario& scenario, const Model& model);
 Tracer tracer_for(EngineKind engine);

@@ -6,6 +6,7 @@
 #include "cli/files.hpp"
 #include "cli/options.hpp"
 #include "cli/reporter.hpp"
+#include "cli/schedule_saver.hpp"
 #include "scenario/parser.hpp"
 
 namespace ctlpool::cli {
@@ -36,13 +37,15 @@ public:
     model_.declare(syntax);
     declare_search_options(syntax, settings_);
     reporter_.declare(syntax);
+    saver_.declare(syntax);
   }
 
   int run() override {
+    saver_.prepare(model_);
     const std::vector<Job> jobs = scenario_jobs();
     if (settings_.shard.index > jobs.size()) complain("this shard has no scenario to check");
     run_batch(jobs, settings_, [this](report::Record record) { reporter_.add(std::move(record)); });
-    return reporter_.finish();
+    return saver_.finish(reporter_);
   }
 
 private:
@@ -50,6 +53,7 @@ private:
   ModelOptions model_;
   BatchSettings settings_;
   Reporter reporter_;
+  ScheduleSaver saver_;
 
   /// Reads them all before any search, so that a slip in the last costs no time.
   [[nodiscard]] std::vector<ScenarioFile> read_scenarios() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,5 +13,8 @@ namespace ctlpool::cli {
 std::vector<std::string> expand_folders(const std::vector<std::string>& paths,
                                         std::string_view kind,
                                         const std::vector<std::string_view>& extensions);
+
+/// Throws unless a report may be written there.
+void check_writable(const std::filesystem::path& file);
 
 } // namespace ctlpool::cli

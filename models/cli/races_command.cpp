@@ -1,5 +1,6 @@
 #include "cli/options.hpp"
 #include "cli/reporter.hpp"
+#include "cli/schedule_saver.hpp"
 #include "races/claims.hpp"
 #include "races/texts.hpp"
 #include "report/json.hpp"
@@ -17,6 +18,7 @@ public:
     syntax.flag("--markdown", markdown_, "Print the entries as docs/races.md has them");
     declare_search_options(syntax, settings_);
     reporter_.declare(syntax);
+    saver_.declare(syntax);
   }
 
   int run() override {
@@ -38,6 +40,7 @@ private:
   bool markdown_ = false;
   BatchSettings settings_;
   Reporter reporter_;
+  ScheduleSaver saver_;
 
   [[nodiscard]] std::vector<races::Race> choose(std::vector<races::Race> catalogue) const {
     if (names_.empty()) return catalogue;
@@ -73,7 +76,7 @@ private:
           job_for(claim.scenario, claim.file, {models[index], claim.variant.name}, engine));
     }
     run_batch(jobs, settings_, [this](report::Record record) { reporter_.add(std::move(record)); });
-    return reporter_.finish();
+    return saver_.finish(reporter_);
   }
 };
 

@@ -6,24 +6,14 @@
 #include <cstdlib>
 
 #include "builder/system.hpp"
+#include "cli/files.hpp"
 #include "report/ci_formats.hpp"
+#include "report/html.hpp"
 #include "report/json.hpp"
 #include "report/table.hpp"
 
 namespace ctlpool::cli {
 namespace {
-
-namespace fs = std::filesystem;
-
-void check_writable(const fs::path& file) {
-  if (!file.has_filename() || fs::is_directory(file))
-    throw std::runtime_error(scenario::quote(file.native()) + " is not the name of a file");
-  // As in `--junit *.toml`, where the name of the report was forgotten.
-  if (file.extension() == ".toml" && fs::exists(file))
-    throw std::runtime_error("will not write a report over " + file.string());
-  const fs::path needed = fs::exists(file) ? file : fs::absolute(file).parent_path();
-  if (access(needed.c_str(), W_OK) != 0) builder::throw_errno("write " + file.string());
-}
 
 bool wants_colour() {
   const char* const refusal = std::getenv("NO_COLOR");
@@ -45,6 +35,8 @@ void Reporter::declare(Syntax& syntax) {
   syntax.flag("--full-trace", full_trace_, "Show every step of a trace, with nothing folded");
   syntax.option("--save-json", "FILE", write_later(json_lines), "Also write that JSON to a file");
   syntax.option("--junit", "FILE", write_later(report::to_junit), "Also write JUnit XML");
+  syntax.option("--html", "FILE", write_later(report::to_html),
+                "Also write a page with the results, and traces to step through");
 }
 
 Accept Reporter::write_later(Format format) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "report/trace_rows.hpp"
 #include "scenario/input.hpp"
 
 namespace ctlpool::report {
@@ -55,6 +56,12 @@ Json write_step(const TraceStep& step) {
   json["queue"] = step.queue;
   json["weight"] = weight_names.at(static_cast<std::size_t>(step.weight));
   if (!step.stale.empty()) json["stale"] = step.stale;
+  return json;
+}
+
+Json write_row(const Row& row) {
+  Json json{{"step", row.step}, {"text", row.text}, {"indented", row.is_indented}};
+  if (row.place) json["place"] = write_frame(*row.place);
   return json;
 }
 
@@ -201,14 +208,7 @@ Shard read_shard(const Json& json) {
   return shard;
 }
 
-bool limit_depth(int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-  if (depth > max_depth) throw std::runtime_error("nested too deeply for a report");
-  return true;
-}
-
-} // namespace
-
-std::string to_json(const Record& record) {
+Json write_record(const Record& record) {
   const Result& result = record.result;
   const Shard& shard = record.shard;
   Json json{{"format_version", format_version},
@@ -233,11 +233,28 @@ std::string to_json(const Record& record) {
                    {"run", shard.run}};
   if (result.violation) json["violation"] = write_violation(*result.violation);
   if (result.sweep) json["sweep"] = write_tally(*result.sweep);
+  return json;
+}
+
+} // namespace
+
+std::string to_json(const Record& record) { return dump(write_record(record)); }
+
+std::string to_page_json(const Record& record) {
+  Json json = write_record(record);
+  if (const std::optional<Violation>& violation = record.result.violation) {
+    Json& part = json["violation"];
+    part.erase("schedule");
+    part["folded"] = list_of(folded_rows(violation->trace), write_row);
+    part["unfolded"] = list_of(all_rows(violation->trace), write_row);
+  }
   return dump(json);
 }
 
 Record record_from_json(std::string_view line) try {
-  const Json json = Json::parse(line, limit_depth);
+  if (scenario::depth_of_json(line) > max_depth)
+    throw std::runtime_error("nested too deeply for a report");
+  const Json json = Json::parse(line);
   if (json.at("format_version") != format_version)
     throw std::runtime_error("this program reads reports of format version " +
                              std::to_string(format_version) + " only");

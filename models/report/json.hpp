@@ -13,6 +13,9 @@ inline constexpr int format_version = 1;
 /// One object on one line, without the line's end.
 std::string to_json(const Record& record);
 
+/// The same for the HTML page, which also gets the rows of the trace.
+std::string to_page_json(const Record& record);
+
 /// Throws std::runtime_error for anything but the text that to_json() writes.
 Record record_from_json(std::string_view line);
 

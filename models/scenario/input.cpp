@@ -85,6 +85,20 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+int depth_of_json(std::string_view text) {
+  int depth = 0;
+  int deepest = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char letter = text[at];
+    if (letter == '"') in_string = !in_string;
+    else if (in_string) at += letter == '\\' ? 1 : 0;
+    else if (letter == ']' || letter == '}') --depth;
+    else if (letter == '[' || letter == '{') deepest = std::max(deepest, ++depth);
+  }
+  return deepest;
+}
+
 std::string quote(std::string_view word) {
   std::string text(word.substr(0, longest_quote));
   std::ranges::replace_if(text, [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');

@@ -33,6 +33,10 @@ std::string read_file(const std::filesystem::path& path, std::size_t limit);
 /// Removes the first line from `text`, and returns it without its line feed.
 std::string_view take_line(std::string_view& text);
 
+/// How deeply the lists and objects of JSON text nest. The JSON library's own callback for this
+/// takes time in the square of a list's length.
+int depth_of_json(std::string_view text);
+
 /// A user's word for a message: in quotes, cut short, and without control characters.
 std::string quote(std::string_view word);
 

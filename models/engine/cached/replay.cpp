@@ -55,6 +55,26 @@ Replayed follow_once(Machine& machine, const Schedule& schedule, const RunMode& 
   return replayed;
 }
 
+/// Visits all states after the present one. False as soon as a run ends or halts, or there are too
+/// many states to tell.
+bool is_trapped(Machine& machine) {
+  constexpr std::size_t most_states = 2'000'000;
+  Fingerprinter fingerprinter(machine);
+  std::unordered_set<Word> seen;
+  std::vector<Branching> path;
+  for (;;) {
+    if (machine.alive().empty() || seen.size() > most_states) return false;
+    if (seen.insert(fingerprinter.take()).second) {
+      const ThreadSet threads = machine.runnable();
+      if (machine.halted()) return false;
+      path.emplace_back(machine.mark(), threads);
+    }
+    while (!path.empty() && !path.back().advance()) path.pop_back();
+    if (path.empty()) return true;
+    if (!path.back().take(machine)) return false;
+  }
+}
+
 } // namespace
 
 Schedule schedule_of(Machine& machine, const Finding& finding) {
@@ -74,6 +94,16 @@ Replayed follow(Machine& machine, const Schedule& schedule) {
   // Now that the memory at fault is known, a second run can keep the call stacks of its uses.
   return follow_once(machine, schedule,
                      {.unreduced = true, .traced = true, .watched = replayed.halt->address});
+}
+
+bool ends_in_livelock(Machine& machine, const Schedule& schedule) {
+  for (;;) {
+    const std::uint64_t version = machine.facts().version();
+    follow_once(machine, schedule, {.unreduced = true});
+    const bool trapped = !machine.halted() && is_trapped(machine);
+    // A fingerprint leaves out what the facts say that nothing reads.
+    if (machine.facts().version() == version) return trapped;
+  }
 }
 
 } // namespace ctlpool::engine::cached

@@ -21,4 +21,7 @@ struct Replayed {
 /// observer sees a traced run.
 Replayed follow(Machine& machine, const Schedule& schedule);
 
+/// Whether a search from the end of the schedule, which must fit, shows that no run can end.
+bool ends_in_livelock(Machine& machine, const Schedule& schedule);
+
 } // namespace ctlpool::engine::cached

@@ -265,6 +265,8 @@ Replay replay(const Program& program, Observer& observer, const Schedule& schedu
     const Replayed replayed = follow(machine, schedule);
     result = {.moves_made = replayed.moves_made, .misfit = replayed.misfit};
     if (replayed.halt) result.fault = replayed.halt->fault;
+    else if (replayed.misfit.empty() && ends_in_livelock(machine, schedule))
+      result.fault = livelock();
     if (replayed.halt && !result.fault)
       result.misfit = fmt::format("it reaches {}", replayed.halt->limit);
   });

@@ -18,7 +18,8 @@ struct Replay {
   std::string misfit{}; // why move number `moves_made` (from 0) cannot be made; empty if all were
 };
 
-/// Runs one schedule, traced, in this process. A livelock is not a fault of any one schedule.
+/// Runs one schedule, traced, in this process. If it ends in no fault, a search from its last
+/// state finds out whether that is a livelock.
 Replay replay(const Program& program, Observer& observer, const Schedule& schedule);
 
 } // namespace ctlpool::engine::cached

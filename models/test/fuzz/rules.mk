@@ -13,3 +13,16 @@ $(BUILD)/fuzz/scenario: models/test/fuzz/scenario_fuzzer.cpp $$(SCENARIO_FORMAT_
 
 fuzz-scenario: $(BUILD)/fuzz/scenario
 	$< -max_total_time=$(FUZZ_SECONDS) -timeout=5 -artifact_prefix=$<- $<-corpus models/suite
+
+.PHONY: fuzz-schedule
+fuzz: fuzz-schedule
+
+$(BUILD)/fuzz/schedule: models/test/fuzz/schedule_fuzzer.cpp models/replay/schedule_file.cpp \
+    models/replay/schedule_file.hpp $(call objects_of,models/scenario/input.cpp \
+    models/builder/digest.cpp models/builder/system.cpp)
+	@mkdir -p $@-corpus
+	$(CLANG) $(HOST_FLAGS) $(FUZZ_FLAGS) $(filter %.cpp %.o,$^) -lfmt -lxxhash -o $@
+
+fuzz-schedule: $(BUILD)/fuzz/schedule
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=5 -max_len=16384 -artifact_prefix=$<- $<-corpus \
+	  models/test/fixtures

@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "cli/reporter.hpp"
+#include "cli/schedule_saver.hpp"
+#include "replay/replay.hpp"
+#include "scenario/parser.hpp"
+
+namespace ctlpool::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("+-./_").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(word, is_plain)) return word;
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return quoted + "'";
+}
+
+class Replay final : public Command {
+public:
+  void declare(Syntax& syntax) override {
+    syntax.arguments("FILE", /*required=*/true, files_,
+                     "A schedule from --save-schedule. Any code in it is compiled and run");
+    syntax.option("--variant", "NAME", store_text(other_.variant_name),
+                  "Replay on this, in place of the saved variant and patch");
+    syntax.option("--patch", "FILE", store_text(other_.patch), "In place of the saved patch");
+    syntax.option("--extension", "FILE", store_text(other_.extension),
+                  "In place of the saved extension");
+    syntax.flag(
+        "--search", search_,
+        "Leave the schedule aside and check its scenario or program afresh, as `check` does");
+    declare_search_options(syntax, settings_);
+    reporter_.declare(syntax);
+    saver_.declare(syntax);
+  }
+
+  int run() override {
+    if (files_.size() > 1) throw std::runtime_error("replay takes one file");
+    saved_ = replay::parse(scenario::read_file(files_[0], replay::max_file_bytes), files_[0]);
+    run_scenario();
+    return saver_.finish(reporter_);
+  }
+
+private:
+  std::vector<std::string> files_;
+  ModelOptions other_{.variant_name = ""};
+  bool search_ = false;
+  BatchSettings settings_;
+  Reporter reporter_;
+  ScheduleSaver saver_;
+  replay::SavedSchedule saved_;
+
+  [[nodiscard]] std::string code_options() const {
+    std::string options;
+    for (const auto& [name, value] : {std::pair{"--variant", other_.variant_name},
+                                      {"--patch", other_.patch},
+                                      {"--extension", other_.extension}}) {
+      if (!value.empty()) options += fmt::format(" {} {}", name, shell_word(value));
+    }
+    return options;
+  }
+
+  void run_scenario() {
+    const builder::Layout layout = builder::Layout::of_this_program();
+    const replay::Code& code = saved_.code;
+    ModelOptions options = other_;
+    if (options.variant_name.empty()) {
+      options.variant_name = code.variant;
+      if (options.patch.empty() && code.patch) options.patch = unpack(*code.patch, layout);
+    }
+    if (options.extension.empty() && code.extension)
+      options.extension = unpack(*code.extension, layout);
+    saver_.prepare(options);
+
+    scenario::Scenario scenario = scenario::parse(saved_.content, files_[0] + " (its scenario)");
+    scenario.name = saved_.name;
+    scenario.expect.reset(); // a violation fails here, even if the scenario's file expects it
+    const check::Model model = options.load();
+    deliver(job_for(scenario, files_[0], model, options.engine),
+            [&] { return check::replay(scenario, model, schedule_of(saved_)); });
+  }
+
+  /// A replay runs in this process, so that a debugger follows it.
+  void deliver(const Job& job, const std::function<check::Replay()>& follow) {
+    if (search_)
+      return run_batch({&job, 1}, settings_,
+                       [this](report::Record record) { reporter_.add(std::move(record)); });
+    const auto start = std::chrono::steady_clock::now();
+    check::Result result = replay::judge(
+        saved_, follow(),
+        fmt::format("ctlpool replay {}{} --search", shell_word(files_[0]), code_options()));
+    result.variant = job.variant;
+    result.seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    report::Record record = report::judge(std::move(result), std::nullopt);
+    record.file = files_[0];
+    record.content = job.content;
+    reporter_.add(std::move(record));
+  }
+};
+
+const bool registered = add_command<Replay>("replay", "Run a saved schedule again, step for step");
+
+} // namespace
+} // namespace ctlpool::cli

@@ -1,0 +1,71 @@
+#include "cli/schedule_saver.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "builder/system.hpp"
+#include "cli/files.hpp"
+#include "replay/replay.hpp"
+
+namespace ctlpool::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_schedule(const report::Record& record) {
+  return record.result.violation && !record.result.violation->schedule.empty();
+}
+
+} // namespace
+
+void ScheduleSaver::declare(Syntax& syntax) {
+  const auto accept = [this](const std::string& file) {
+    check_writable(file);
+    file_ = file;
+  };
+  syntax.option("--save-schedule", "FILE", accept,
+                "Write the schedule of the first violation, for `ctlpool replay`");
+}
+
+void ScheduleSaver::prepare(ModelOptions& model) {
+  if (file_.empty()) return;
+  if (model.engine != check::EngineKind::cached)
+    throw std::runtime_error(fmt::format("--save-schedule needs the cached engine: {} gives no "
+                                         "schedule that can be replayed",
+                                         name_of(model.engine)));
+  replay::Code& code = code_.emplace(replay::Code{model.variant_name});
+  for (auto [path, copy] : {std::tie(model.patch, code.patch), {model.extension, code.extension}}) {
+    if (path.empty()) continue;
+    copy = replay::attach(path);
+    // A pipe can be read only once.
+    if (!fs::is_regular_file(path)) path = unpack(*copy, builder::Layout::of_this_program());
+  }
+}
+
+int ScheduleSaver::finish(Reporter& reporter) const {
+  const int exit_code = reporter.finish();
+  if (!file_.empty()) save(reporter.records());
+  return exit_code;
+}
+
+void ScheduleSaver::save(std::span<const report::Record> records) const {
+  auto record = std::ranges::find_if(records, [](const report::Record& one) {
+    return has_schedule(one) && one.status == report::Status::failed;
+  });
+  if (record == records.end()) record = std::ranges::find_if(records, has_schedule);
+  if (record == records.end())
+    return complain(fmt::format("no violation was found, so {} was not written", file_));
+
+  const check::Result& result = record->result;
+  const check::Violation& violation = result.violation.value();
+  const bool is_program = false;
+  builder::write_atomically(
+      file_,
+      replay::to_text({result.scenario, violation.property, is_program, record->content,
+                       code_.value_or(replay::Code{result.variant}), replay::moves_of(violation)}));
+  if (const auto count = std::ranges::count_if(records, has_schedule); count > 1)
+    complain(fmt::format("of {} violations, {} holds that of {}", count, file_, result.scenario));
+}
+
+} // namespace ctlpool::cli

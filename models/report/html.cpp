@@ -1,0 +1,41 @@
+#include "report/html.hpp"
+
+#include <fmt/format.h>
+
+#include "report/json.hpp"
+
+namespace ctlpool::report {
+namespace {
+
+// page/rules.mk makes a string literal of each of these files.
+constexpr std::string_view markup =
+#include "page.html.inc"
+    ;
+constexpr std::string_view style =
+#include "page.css.inc"
+    ;
+constexpr std::string_view script =
+#include "page.js.inc"
+    ;
+
+/// Only "<" can end a script element early, and JSON has it only inside strings.
+void append_escaped(std::string& page, std::string_view json) {
+  for (const char letter : json) {
+    if (letter == '<') page += "\\u003c";
+    else page += letter;
+  }
+}
+
+} // namespace
+
+std::string to_html(std::span<const Record> records) {
+  std::string page = fmt::format("{}<style>\n{}</style>\n", markup, style);
+  for (const Record& record : records) {
+    page += R"(<script type="application/json">)";
+    append_escaped(page, to_page_json(record));
+    page += "</script>\n";
+  }
+  return page + fmt::format("<script type=\"module\">\n{}</script>\n", script);
+}
+
+} // namespace ctlpool::report

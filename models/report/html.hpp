@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "report/record.hpp"
+
+namespace ctlpool::report {
+
+/// One page that needs no other file: the records as JSON, and the script in page/ that shows them.
+std::string to_html(std::span<const Record> records);
+
+} // namespace ctlpool::report

@@ -1,0 +1,33 @@
+.PHONY: test-page lint-page format-page page-screenshot
+
+PAGE := models/report/page
+PAGE_LITERALS := $(patsubst %,$(BUILD)/page/page.%.inc,html css js)
+PAGE_PACKAGES := $(PAGE)/node_modules/.package-lock.json
+
+$(BUILD)/page/%.inc: $(PAGE)/%
+	@mkdir -p $(@D)
+	{ printf 'R"embedded('; cat $<; echo ')embedded"'; } >$@
+
+FLAGS_models/report/html.cpp += -I$(BUILD)/page
+$(call objects_of,models/report/html.cpp) tidy/models/report/html.cpp: $(PAGE_LITERALS)
+
+$(PAGE_PACKAGES): $(PAGE)/package.json $(PAGE)/package-lock.json
+	cd $(PAGE) && npm ci
+
+test: test-page
+test-page: $(PAGE_PACKAGES) $(BUILD)/ctlpool ## test the HTML report in Chromium; screenshots go to build/page
+	CTLPOOL=$(BUILD)/ctlpool SCREENSHOTS=$(BUILD)/page node --test $(PAGE)/page.test.js
+
+page-screenshot: test-page ## take docs/report.png again
+	cp $(BUILD)/page/report.png docs/report.png
+
+ifneq ($(origin FILES),command line)
+lint: lint-page
+format: format-page
+endif
+
+lint-page: $(PAGE_PACKAGES)
+	cd $(PAGE) && node_modules/.bin/tsc && node_modules/.bin/prettier --check page.*
+
+format-page: $(PAGE_PACKAGES)
+	cd $(PAGE) && node_modules/.bin/prettier --write page.*
