@@ -120,6 +120,21 @@ CPPUNIT_TEST_FIXTURE(LifecycleTest, each_of_several_closers_waits_for_every_thre
   CPPUNIT_ASSERT_EQUAL(0, early.load());
 }
 
+CPPUNIT_TEST_FIXTURE(LifecycleTest, a_thread_that_is_slow_to_end_holds_up_one_other_at_most) {
+  ThreadPoolExecutor pool({.uncaught_exception_handler = [](const auto&) {}});
+  const auto kill_worker = [&](const std::function<void()>& at_exit) {
+    pool.execute([at_exit] {
+      thread_local const auto held = on_destruction(at_exit);
+      fail();
+    });
+  };
+  kill_worker(gate.task());
+  gate.await_arrivals(1);
+  for (int worker = 0; worker < 30; ++worker) kill_worker(counting());
+  eventually([&] { return count == 29; });
+  gate.open();
+}
+
 CPPUNIT_TEST_FIXTURE(LifecycleTest, moving_keeps_the_pool_and_assigning_closes_the_old_one) {
   ThreadPoolExecutor target({.terminated = log.task("old pool terminated")});
   auto source = fixed_thread_pool(3);

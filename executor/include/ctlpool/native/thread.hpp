@@ -80,10 +80,11 @@ private:
   Parker<Primitives> parker_;
   const ThreadGroup<Primitives>* group_ = nullptr;
   std::thread handle_; // under the group's mutex_ until the thread has ended
+  std::unique_ptr<Thread> ended_before_;
 };
 
-/// Each thread that ends joins the one that ended before it. So at most one waits to be reclaimed,
-/// and whoever joins that one has joined them all.
+/// Each thread that ends joins those that ended before it, so only the last few wait to be
+/// reclaimed.
 template <class Primitives> class ThreadGroup {
   using Member = Thread<Primitives>;
 
@@ -114,7 +115,7 @@ public:
 
   void join_all() {
     const std::lock_guard one_at_a_time(joining_);
-    while (const std::unique_ptr<Member> last = await_last()) last->handle_.join();
+    while (std::unique_ptr<Member> ended = await_ended()) join_each(std::move(ended));
   }
 
 private:
@@ -122,18 +123,26 @@ private:
     return "pool-" + std::to_string(number_) + "-thread-" + std::to_string(++named_);
   }
 
-  void retire(std::unique_ptr<Member> member) {
-    std::unique_lock lock(mutex_);
-    const std::unique_ptr<Member> previous = std::exchange(last_ended_, std::move(member));
-    if (--running_ == 0) all_ended_.notify_one();
-    lock.unlock();
-    if (previous) previous->handle_.join();
+  static void join_each(std::unique_ptr<Member> ended) {
+    for (; ended; ended = std::move(ended->ended_before_)) ended->handle_.join();
   }
 
-  std::unique_ptr<Member> await_last() {
+  /// Joins first and is listed after, so that no thread waits for one that itself waits.
+  void retire(std::unique_ptr<Member> member) {
+    std::unique_lock lock(mutex_);
+    std::unique_ptr<Member> ended = std::move(ended_);
+    lock.unlock();
+    join_each(std::move(ended));
+    lock.lock();
+    member->ended_before_ = std::move(ended_);
+    ended_ = std::move(member);
+    if (--running_ == 0) all_ended_.notify_one();
+  }
+
+  std::unique_ptr<Member> await_ended() {
     std::unique_lock lock(mutex_);
     all_ended_.wait(lock, [this] { return running_ == 0; });
-    return std::move(last_ended_);
+    return std::move(ended_);
   }
 
   [[gnu::visibility("default")]] static inline std::atomic<std::uint64_t> groups_made{0};
@@ -142,9 +151,9 @@ private:
   std::mutex joining_;
   std::mutex mutex_;
   std::condition_variable all_ended_;
-  std::size_t running_ = 0;            // under mutex_
-  std::uint64_t named_ = 0;            // under mutex_
-  std::unique_ptr<Member> last_ended_; // under mutex_
+  std::size_t running_ = 0;       // under mutex_
+  std::uint64_t named_ = 0;       // under mutex_
+  std::unique_ptr<Member> ended_; // under mutex_; the head of a list
 };
 
 } // namespace ctlpool::native
