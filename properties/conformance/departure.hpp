@@ -8,14 +8,17 @@
 
 namespace ctlpool::conformance {
 
-/// Where the reference knowingly differs from the JDK, as far as a port can show it.
+/// Where the reference knowingly differs from the JDK, as far as a port can show it. One that has
+/// an entry in the catalogue of races goes by that name.
 enum class Departure : std::uint8_t {
-  stranded_task,
-  abandoned_future,
-  no_thread,
-  after_execute_once,
-  discard_oldest_bounded,
-  discard_oldest_terminates,
+  rollback_strands_task,
+  dropped_future_hangs,
+  accepts_without_thread,
+  no_stand_in,
+  after_execute_twice,
+  discard_oldest_recurses,
+  discard_oldest_without_terminate,
+  prestart_churn,
   factory_throws,
   terminated_throws,
 };
@@ -26,13 +29,16 @@ struct DepartureText {
 };
 
 inline constexpr auto departure_texts = std::to_array<DepartureText>({
-    {"stranded-task", "a worker's slot is given back, and an accepted task stays queued for ever"},
-    {"abandoned-future", "the future of a task that was dropped never completes"},
-    {"no-thread", "a task is accepted or left queued although no thread can be started"},
-    {"after-execute-once", "an afterExecute that throws is called again"},
-    {"discard-oldest-bounded", "discard-oldest recurses without end when there is no older task"},
-    {"discard-oldest-terminates",
+    {"rollback-strands-task",
+     "a worker's slot is given back, and an accepted task stays queued for ever"},
+    {"dropped-future-hangs", "the future of a task that was dropped never completes"},
+    {"accepts-without-thread", "a task is accepted although no thread can be started for it"},
+    {"no-stand-in", "the last worker cannot be replaced, and the queued tasks stay there"},
+    {"after-execute-twice", "an afterExecute that throws is called again"},
+    {"discard-oldest-recurses", "discard-oldest recurses without end when there is no older task"},
+    {"discard-oldest-without-terminate",
      "discard-oldest empties the queue, and the pool never terminates"},
+    {"prestart-churn", "prestartAllCoreThreads goes on for as long as its threads time out"},
     {"factory-throws", "what the thread factory throws reaches the pool's caller"},
     {"terminated-throws", "what the terminated hook throws reaches the pool's caller"},
 });

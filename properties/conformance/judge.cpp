@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "scenario/parser.hpp"
 
@@ -20,6 +21,17 @@ Objection breaks(Property property, std::string message, Departures explained_by
 
 Departures only(Departure departure) { return Departures().set(index_of(departure)); }
 
+bool is_dropped(std::optional<Fate> fate) {
+  return fate == Fate::discarded || fate == Fate::returned || fate == Fate::removed;
+}
+
+int started_by_prestart_all(std::string_view event) {
+  constexpr std::string_view step = "prestart_all: ";
+  int started = 0;
+  if (event.starts_with(step)) std::from_chars(event.begin() + step.size(), event.end(), started);
+  return started;
+}
+
 bool holds(const Names& names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
 }
@@ -27,12 +39,13 @@ bool holds(const Names& names, const std::string& name) {
 } // namespace
 
 Judge::Judge(const Race& race, const NewPool& pool)
-    : race_(race), pool_(pool), highest_max_(pool.max) {
+    : race_(race), pool_(pool), highest_core_(pool.core), highest_max_(pool.max) {
   for (const auto* scripts : {&race.scenario.clients, &race.scenario.tasks}) {
     for (const scenario::Script& script : *scripts)
       all_steps_.insert(all_steps_.end(), script.steps.begin(), script.steps.end());
   }
   for (const scenario::Step& step : all_steps_) {
+    if (step.action == Action::set_core) highest_core_ = std::max(highest_core_, step.argument);
     if (step.action == Action::set_max) highest_max_ = std::max(highest_max_, step.argument);
   }
 }
@@ -73,13 +86,17 @@ std::vector<scenario::Step> Judge::handovers() const {
 }
 
 std::optional<Fate> Judge::fate_of(const std::string& task) const {
-  const bool refused = saw("refused " + task);
   if (saw("start " + task)) {
     if (!saw("before " + task)) return Fate::caller_ran;
     return saw("threw " + task) ? Fate::threw : Fate::ran;
   }
   if (saw("cancel " + task + ": true") || saw("cancel_interrupt " + task + ": true"))
     return Fate::cancelled;
+  return fate_if_dropped(task);
+}
+
+std::optional<Fate> Judge::fate_if_dropped(const std::string& task) const {
+  const bool refused = saw("refused " + task);
   if (was_returned(task)) return Fate::returned;
   if (saw("remove " + task + ": true")) return Fate::removed;
   if (refused && pool_.policy == Policy::abort) return Fate::rejected;
@@ -95,6 +112,17 @@ scenario::Outcome Judge::outcome() const {
     outcome[task] = fate_of(task).value_or(Fate::none);
   }
   return outcome;
+}
+
+/// From outside one cannot tell whether a cancel came before its task was dropped, or after.
+bool Judge::is_possible(const scenario::Outcome& ending) const {
+  const auto is_alike = [this](const auto& seen, const auto& known) {
+    return seen == known || (seen.first == known.first && seen.second == Fate::cancelled &&
+                             fate_if_dropped(seen.first) == known.second);
+  };
+  return std::ranges::any_of(race_.outcomes, [&](const scenario::Outcome& known) {
+    return std::ranges::equal(ending, known, is_alike);
+  });
 }
 
 std::optional<Objection> Judge::note(const Rest& rest) {
@@ -114,30 +142,35 @@ std::optional<Objection> Judge::note(const Rest& rest) {
         return breaks(Property::termination, thread + " still has a task after termination");
     }
   }
-  const auto overflow = [](const std::string& event) { return event.ends_with(": overflow"); };
-  if (std::ranges::any_of(rest.events, overflow))
-    return breaks(Property::no_livelock, "the rejection handler calls itself without end",
-                  only(Departure::discard_oldest_bounded));
+  for (const std::string& event : rest.events) {
+    if (event.ends_with(": overflow"))
+      return breaks(Property::no_livelock, "the rejection handler calls itself without end",
+                    only(Departure::discard_oldest_recurses));
+    if (started_by_prestart_all(event) > highest_core_)
+      return breaks(Property::worker_count, event + " is more than the core size",
+                    only(Departure::prestart_churn));
+  }
   return std::nullopt;
 }
 
 Departures Judge::explain_hang() const {
   if (pool_.policy == Policy::discard_oldest && refused_any() && last_.state == "terminating" &&
       last_.active == 0 && last_.workers > 0)
-    return only(Departure::discard_oldest_terminates);
+    return only(Departure::discard_oldest_without_terminate);
   for (const scenario::Step& step : all_steps_) {
     if (step.action != Action::get) continue;
     const std::string& task = race_.scenario.tasks.at(step.argument).name;
     const std::optional<Fate> fate = fate_of(task);
-    const bool dropped = fate == Fate::discarded || fate == Fate::returned || fate == Fate::removed;
-    if (dropped && !holds(last_.done, task)) return only(Departure::abandoned_future);
+    if (is_dropped(fate) && !holds(last_.done, task)) return only(Departure::dropped_future_hangs);
   }
   return {};
 }
 
 std::optional<Objection> Judge::at_rest() const {
   if (!last_.queue.empty() && (last_.workers == 0 || last_.active < last_.workers)) {
-    const Departure known = lacked_a_thread() ? Departure::no_thread : Departure::stranded_task;
+    const Departure known = !lacked_a_thread() ? Departure::rollback_strands_task
+                            : saw("uncaught")  ? Departure::no_stand_in
+                                               : Departure::accepts_without_thread;
     const bool as_in_jdk = last_.workers == 0 && (lacked_a_thread() || last_.state != "running");
     return breaks(Property::no_stranded_task,
                   fmt::format("{} is still queued, and no worker will take it", last_.queue[0]),
@@ -202,20 +235,18 @@ std::optional<Objection> Judge::at_end() const {
     if (std::optional<Objection> objection = judge_task(step)) return objection;
   }
   const scenario::Outcome ending = outcome();
-  if (!race_.outcomes.contains(ending)) {
+  if (!is_possible(ending)) {
     return Objection{"outcome",
                      fmt::format("{} is none of the {} outcomes that the scenario can have",
-                                 scenario::to_toml(ending), race_.outcomes.size()),
-                     lacked_a_thread() ? only(Departure::no_thread) : Departures()};
+                                 scenario::to_toml(ending), race_.outcomes.size())};
   }
   for (const scenario::Step& step : steps) {
     const std::string& task = race_.scenario.tasks.at(step.argument).name;
     const Fate fate = ending.at(task);
     if (step.action != Action::submit || fate == Fate::rejected || holds(last_.done, task))
       continue;
-    const bool dropped = fate == Fate::discarded || fate == Fate::returned || fate == Fate::removed;
     return breaks(Property::future_completes, "the future of " + task + " never completes",
-                  dropped ? only(Departure::abandoned_future) : Departures());
+                  is_dropped(fate) ? only(Departure::dropped_future_hangs) : Departures());
   }
   return std::nullopt;
 }

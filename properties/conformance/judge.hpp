@@ -35,8 +35,6 @@ public:
   /// For when that is so after a shutdown.
   [[nodiscard]] std::optional<Objection> at_end() const;
 
-  [[nodiscard]] scenario::Outcome outcome() const;
-
 private:
   [[nodiscard]] bool saw(const std::string& event) const { return events_.contains(event); }
   [[nodiscard]] bool uses(scenario::Action action) const;
@@ -44,6 +42,9 @@ private:
   [[nodiscard]] bool refused_any() const;
   [[nodiscard]] bool was_returned(const std::string& task) const;
   [[nodiscard]] std::optional<scenario::Fate> fate_of(const std::string& task) const;
+  [[nodiscard]] std::optional<scenario::Fate> fate_if_dropped(const std::string& task) const;
+  [[nodiscard]] scenario::Outcome outcome() const;
+  [[nodiscard]] bool is_possible(const scenario::Outcome& ending) const;
   [[nodiscard]] std::vector<scenario::Step> handovers() const;
   [[nodiscard]] Departures explain_hang() const;
   [[nodiscard]] std::optional<Objection> judge_task(const scenario::Step& handover) const;
@@ -52,6 +53,7 @@ private:
   const Race& race_;
   const NewPool& pool_;
   std::vector<scenario::Step> all_steps_;
+  int highest_core_;
   int highest_max_;
   std::multiset<std::string> events_;
   Rest last_;

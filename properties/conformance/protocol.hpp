@@ -15,7 +15,7 @@
 namespace ctlpool::conformance {
 
 inline constexpr int protocol_version = 1;
-inline constexpr std::size_t max_line_bytes = std::size_t{1} << 16U;
+inline constexpr std::size_t max_line_bytes = std::size_t{1} << 20U;
 
 /// How many times one rejection may come back to the handler before a port calls it an overflow.
 inline constexpr int max_handler_depth = 20;

@@ -12,7 +12,8 @@
 namespace ctlpool::conformance {
 namespace {
 
-constexpr std::size_t most_moves = 20'000;
+constexpr std::size_t most_moves = 5000;
+constexpr std::size_t most_lines_told = 200;
 
 // No client has these names, because a client's name is a word.
 constexpr std::string_view clock_name = "(clock)";
@@ -52,6 +53,12 @@ std::vector<Names> thread_faults(const scenario::Scenario& scenario) {
     }
   }
   return sets;
+}
+
+/// Whether a pause is the one before a step, and not one inside the pool.
+bool is_step(std::string_view point) {
+  return point != "remove" &&
+         std::ranges::count(scenario::action_names, point.substr(0, point.find(' '))) > 0;
 }
 
 Request request_for(const std::string& move) {
@@ -127,9 +134,9 @@ private:
 
   std::optional<Objection> absorb(Rest rest) {
     const std::string mover = moves_.empty() ? "" : moves_.back();
-    if (!answers_.empty() && answers_.back().paused.contains(mover)) {
+    if (const std::string from = pause_of(mover, answers_.size() - 1); !from.empty()) {
       paths_[mover] += ";";
-      if (answers_.back().paused.at(mover) == "poll") polling_.insert(mover);
+      if (from == "poll") polling_.insert(mover);
     }
     for (const auto& [thread, point] : rest.paused) {
       polling_.erase(thread);
@@ -155,21 +162,36 @@ private:
     return possible;
   }
 
+  /// Empty if the thread is not paused in that answer, or there is no such answer.
+  [[nodiscard]] std::string pause_of(const std::string& thread, std::size_t answer) const {
+    const bool is_paused = answer < answers_.size() && answers_[answer].paused.contains(thread);
+    return is_paused ? answers_[answer].paused.at(thread) : "";
+  }
+
+  /// One line for each stretch in which one thread moves, and one for its events.
   [[nodiscard]] Names tell() const {
     Names story;
     if (!pool_.no_thread.empty())
       story.push_back(fmt::format("no thread at: {}", fmt::join(pool_.no_thread, ", ")));
+    Names steps;
+    Names events;
     for (std::size_t index = 0; index < answers_.size(); ++index) {
       const Rest& rest = answers_[index];
       const std::string mover = index == 0 ? "(start)" : moves_[index - 1];
-      const bool goes_on = index < moves_.size() && moves_[index] == mover;
-      if (goes_on && rest.events.empty() && index + 1 < answers_.size()) continue;
-      const auto pause = rest.paused.find(mover);
-      std::string line =
-          fmt::format("{:<10} {:<20} {}/{} [{}]  {}", mover,
-                      pause != rest.paused.end() ? "up to " + pause->second : "", rest.state,
-                      rest.workers, fmt::join(rest.queue, " "), fmt::join(rest.events, "; "));
-      story.push_back(line.erase(line.find_last_not_of(' ') + 1));
+      if (const std::string from = pause_of(mover, index - 1); is_step(from)) steps.push_back(from);
+      events.insert(events.end(), rest.events.begin(), rest.events.end());
+      if (index + 1 < answers_.size() && moves_[index] == mover) continue;
+      if (const std::string to = pause_of(mover, index); !to.empty())
+        steps.push_back("pauses at '" + to + "'");
+      story.push_back(fmt::format("{:<10} {:<40} {}/{} [{}]", mover,
+                                  fmt::to_string(fmt::join(std::exchange(steps, {}), ", ")),
+                                  rest.state, rest.workers, fmt::join(rest.queue, " ")));
+      if (!events.empty())
+        story.push_back(fmt::format("{:<12} {}", "", fmt::join(std::exchange(events, {}), "; ")));
+    }
+    if (story.size() > most_lines_told) {
+      story.resize(most_lines_told);
+      story.emplace_back("and so on");
     }
     return story;
   }

@@ -1,10 +1,11 @@
 # Each patch here, and each of the catalogue's, is a bug in a copy of the executor under
 # build/seeded/NAME. The properties and `ctlpool conform` must notice.
-.PHONY: seeded-properties
+.PHONY: seeded-properties conform-catalogue
 
 SEEDED := $(BUILD)/seeded
+RACE_FOLDERS := models/races
 
-$(SEEDED)/%/patched: $$(wildcard properties/seeded/$$*.patch models/races/$$*/change.patch) \
+$(SEEDED)/%/patched: $$(wildcard properties/seeded/$$*.patch $(RACE_FOLDERS)/$$*/change.patch) \
     $(shell find executor/include -type f)
 	rm -rf $(@D)
 	mkdir -p $(@D)/executor
@@ -15,7 +16,7 @@ $(SEEDED)/%/patched: $$(wildcard properties/seeded/$$*.patch models/races/$$*/ch
 SEEDED_HEADERS := $(wildcard properties/*/*.hpp properties/ports/native/*.hpp) \
   models/scenario/scenario.hpp
 compile_seeded = $(COMPILER_LAUNCHER) $(CLANG) -I$(@D)/executor/include $(HOST_FLAGS) -O0 -g0 \
-  -Wno-unused -c $< -o $@
+  -w -c $< -o $@
 
 $(SEEDED)/%/native_port.o: $(NATIVE_PORT_SOURCE) $(SEEDED)/%/patched $(SEEDED_HEADERS)
 	$(compile_seeded)
@@ -46,3 +47,8 @@ seeded-properties: $(SEEDED)/parts/properties $(SEEDED)/old-keep-alive/pool-prop
 	@$(call expect_falsified,$<,ctl-packing ctl-ordering ctl-counting)
 	@$(call expect_falsified,$<,array-queue linked-queue synchronous-queue future)
 	@$(call expect_falsified,$(word 2,$^),pool)
+
+PATCHED_RACES := $(patsubst $(RACE_FOLDERS)/%/change.patch,%,$(wildcard $(RACE_FOLDERS)/*/change.patch))
+
+conform-catalogue: $(PATCHED_RACES:%=$(SEEDED)/%/port) $(BUILD)/ctlpool ## show which level of conform catches each race
+	@properties/seeded/catalogue.sh $(BUILD) $(RACE_FOLDERS) $(PATCHED_RACES)

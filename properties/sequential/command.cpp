@@ -3,7 +3,7 @@
 namespace ctlpool::sequential {
 
 std::string spell(const Command& command) {
-  const std::string verb(verb_names.at(static_cast<std::size_t>(command.verb)));
+  std::string verb(verb_names.at(static_cast<std::size_t>(command.verb)));
   if (command.verb <= Verb::remove) return verb + " " + task_name(command.argument);
   if (command.verb <= Verb::advance) return verb + " " + std::to_string(command.argument);
   if (command.verb == Verb::core_timeout) return verb + (command.argument != 0 ? " on" : " off");

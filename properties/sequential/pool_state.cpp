@@ -75,7 +75,8 @@ private:
     }
     if (!is_running() || !queue_has_room()) return add_worker(task, max);
     queue.push_back(task);
-    if (count() > 0 || add_worker(no_task, max) || like_jdk(Departure::no_thread)) return true;
+    if (count() > 0 || add_worker(no_task, max) || like_jdk(Departure::accepts_without_thread))
+      return true;
     queue.pop_back();
     return false;
   }
@@ -86,7 +87,7 @@ private:
       const bool made_room = !queue.empty();
       if (made_room) drop(pop());
       if (try_execute(task)) return "";
-      if (!made_room && !like_jdk(Departure::discard_oldest_bounded)) break;
+      if (!made_room && !like_jdk(Departure::discard_oldest_recurses)) break;
     }
     drop(task);
     return "";

@@ -59,7 +59,7 @@ protected:
   void drop(int task) {
     TaskState& state = tasks[task];
     if (state.submitted && state.result == Result::pending &&
-        !like_jdk(Departure::abandoned_future))
+        !like_jdk(Departure::dropped_future_hangs))
       state.result = Result::abandoned;
   }
 
@@ -131,7 +131,7 @@ protected:
     log("after", task);
     if (task_threw) log("after-exception", task);
     if (!setup_.tasks[task].after_execute_throws) return task_threw;
-    if (!task_threw && like_jdk(Departure::after_execute_once)) {
+    if (!task_threw && like_jdk(Departure::after_execute_twice)) {
       log("after", task);
       log("after-exception", task);
     }
@@ -173,7 +173,7 @@ protected:
   void leave(bool died) try {
     try_terminate();
     if (!died) return;
-    if (!add_worker(no_task, max) && is_orphaned() && !like_jdk(Departure::no_thread))
+    if (!add_worker(no_task, max) && is_orphaned() && !like_jdk(Departure::no_stand_in))
       serve_orphaned_queue();
     else log("uncaught");
   } catch (const Escaped&) {

@@ -32,14 +32,15 @@ class BrokenPortTest : public ConformFixture {
   CPPUNIT_TEST_SUITE_END();
 
   /// The native port, except that it does `mischief` when it is told to purge.
-  std::string conform_with(const std::string& mischief, const std::string& options = "") const {
+  std::string conform_with(const std::string& mischief,
+                           const std::string& options = "--level 1") const {
     here_.write("port", "coproc native-port\nwhile read -r line; do\n"
                         "  if [[ $line == *purge* ]]; then " +
                             mischief +
                             "; fi\n"
                             "  echo \"$line\" >&${COPROC[1]}; read -r line <&${COPROC[0]}\n"
                             "  echo \"$line\"\ndone\n");
-    return "ctlpool conform --level 1 " + options + " -- bash port";
+    return "ctlpool conform " + options + " -- bash port";
   }
 
   const std::string last_command_ = R"(last command: {"do":"step","step":"purge"})";
@@ -57,19 +58,21 @@ class BrokenPortTest : public ConformFixture {
   }
 
   void reports_a_hang() {
-    expect(conform_with("sleep 600", "--patience 700 --commands 1"), 1,
-           {"gave no answer within 0.7 s", last_command_});
+    here_.write("purge.toml", "[pool]\ncore = 1\nmax = 1\n[clients]\nA = ['purge']\n");
+    expect(
+        conform_with("sleep 600", "--patience 2000 --level 3 purge.toml"), 1,
+        {"gave no answer within 2 s", R"(last command: {"do":"start","clients":{"A":["purge"]}})"});
   }
 
   void reports_garbage() {
     expect(conform_with(R"(printf 'debug \033[2J\377\n')"), 1,
            {"printed 'debug ?[2J?', but the line is not JSON", last_command_});
-    expect(conform_with("echo {}", "--json") + " | jq -r .violation.message", 0,
+    expect(conform_with("echo {}", "--level 1 --json") + " | jq -r .violation.message", 0,
            {R"("state" is missing)", last_command_});
   }
 
   void reports_endless_output() {
-    expect("ctlpool conform --level 1 -- cat /dev/zero", 1, {"a line of more than 65536 bytes"});
+    expect("ctlpool conform --level 1 -- cat /dev/zero", 1, {"a line of more than 1048576 bytes"});
     expect("ctlpool conform --level 1 --patience 100 -- yes ''", 1, {"gave no answer"});
   }
 
@@ -85,7 +88,7 @@ class BrokenPortTest : public ConformFixture {
       for try in {1..100}; do
         ps -o stat= -p "$pids" | grep -qv Z || { echo none left; exit; }; sleep 0.05
       done)";
-    expect("ctlpool conform --level 1 --patience 1000 -- bash port; test -s pids || exit" +
+    expect("ctlpool conform --level 1 --patience 2000 -- bash port; test -s pids || exit" +
                none_left,
            0, {"gave no answer", "none left"});
     for (const std::string signal : {"INT", "TERM", "KILL"}) {
@@ -111,6 +114,9 @@ class SeededPortTest : public ConformFixture {
   CPPUNIT_TEST_SUITE(SeededPortTest);
   CPPUNIT_TEST(shrinks_sequential_bugs_to_minimal_scripts);
   CPPUNIT_TEST(saves_requests_that_repeat_the_failure);
+  CPPUNIT_TEST(free_runs_break_properties);
+  CPPUNIT_TEST(an_outcome_must_be_one_that_the_checker_found);
+  CPPUNIT_TEST(forced_schedules_find_narrow_races);
   CPPUNIT_TEST_SUITE_END();
 
   static std::string port(const std::string& bug) {
@@ -138,8 +144,74 @@ class SeededPortTest : public ConformFixture {
                "; do $port <run.jsonl | tail -1 | jq -j .completed; done",
            0, {"10[exit"});
   }
+
+  /// The port with the race's patch is refuted on the race's scenario.
+  void expect_race(const std::string& race, int level, const std::string& property) const {
+    expect("ctlpool conform --runs 5000 --level " + std::to_string(level) + " $MODELS/races/" +
+               race + " -- " + port(race),
+           1, {"refuted at level " + std::to_string(level), ": " + property + ": in " + race});
+  }
+
+  void free_runs_break_properties() {
+    expect_race("no-self-interrupt", 2, "termination");
+    expect_race("reentrant-worker-lock", 2, "interrupts");
+    expect_race("dropped-future-hangs", 2, "no-deadlock");
+    here_.write("idle.toml", "[pool]\ncore = 1\nmax = 1\n[clients]\nA = ['execute a']\n");
+    expect("ctlpool conform --level 2 idle.toml -- " + port("core-not-kept"), 1, {": core-kept: "});
+    here_.write("dropped.toml", "[pool]\ncore = 1\nmax = 1\npolicy = 'discard'\n"
+                                "[clients]\nA = ['shutdown', 'submit a']\n");
+    expect("ctlpool conform --level 2 dropped.toml -- " + port("dropped-future-hangs"), 1,
+           {": future-completes: ", "The departure is dropped-future-hangs"});
+  }
+
+  void an_outcome_must_be_one_that_the_checker_found() {
+    expect("ctlpool conform --level 2 $MODELS/suite/queue-array-grows.toml -- " +
+               port("never-grows"),
+           1, {": outcome: ", "= \"rejected\""});
+  }
+
+  void forced_schedules_find_narrow_races() {
+    expect_race("no-recheck-after-offer", 3, "no-stranded-task");
+    expect_race("leaver-ignores-queue", 3, "no-stranded-task");
+    expect_race("no-wake-up-chain", 3, "termination");
+    expect_race("taken-task-dropped", 3, "task-fate");
+    expect_race("thread-counts-itself", 3, "worker-count");
+    expect_race("double-decrement", 3, "ctl-transitions");
+    expect_race("discard-oldest-spins", 3, "no-livelock");
+  }
 };
 
+/// The real ThreadPoolExecutor shows each departure, and passes only if those are allowed.
+class JdkPortTest : public ConformFixture {
+  CPPUNIT_TEST_SUITE(JdkPortTest);
+  CPPUNIT_TEST(names_the_sequential_departures);
+  CPPUNIT_TEST(names_the_racy_departures);
+  CPPUNIT_TEST(is_refuted_by_the_reference);
+  CPPUNIT_TEST_SUITE_END();
+
+  void names_the_sequential_departures() {
+    expect(
+        "ctlpool conform --variant jdk --level 1 --scripts 1000 --json -- jdk-port |"
+        "jq -c '[.verdict, (.departures | keys[])]'",
+        0,
+        {R"(["bounded","accepts-without-thread","after-execute-twice","discard-oldest-recurses",)"
+         R"("dropped-future-hangs","factory-throws","no-stand-in","terminated-throws"])"});
+  }
+
+  void names_the_racy_departures() {
+    expect("ctlpool conform --variant jdk --level 3 $MODELS/races/{rollback-strands-task,"
+           "discard-oldest-without-terminate} -- jdk-port",
+           0, {"departure rollback-strands-task", "departure discard-oldest-without-terminate"});
+  }
+
+  void is_refuted_by_the_reference() {
+    expect("ctlpool conform --level 1 -- jdk-port", 1, {"refuted at level 1", "The departure is"});
+    expect("ctlpool conform --level 3 $MODELS/suite/stranded.toml -- jdk-port", 1,
+           {"b is still queued", "The departure is rollback-strands-task", "pauses at 'factory'"});
+  }
+};
+
+CPPUNIT_TEST_SUITE_REGISTRATION(JdkPortTest);
 CPPUNIT_TEST_SUITE_REGISTRATION(BrokenPortTest);
 CPPUNIT_TEST_SUITE_REGISTRATION(SeededPortTest);
 

@@ -60,7 +60,7 @@ class ProtocolTest : public CppUnit::TestFixture {
 
   void refuses_long_and_deep_lines() {
     expect_contains(refusal(decode_rest, std::string(max_line_bytes + 1, '[')), "longer than");
-    const std::string deep = std::string(30'000, '[') + std::string(30'000, ']');
+    const std::string deep = std::string(500'000, '[') + std::string(500'000, ']');
     expect_contains(refusal(decode_rest, answer("\"queue\":" + deep)), "a list of strings");
   }
 

@@ -1,4 +1,4 @@
-.PHONY: test-conform conform conform-jdk conform-native conform-seeded
+.PHONY: test-conform conform
 
 FLAGS_properties/test/ += -O0
 
@@ -13,17 +13,15 @@ test: test-conform
 test-conform: $(CONFORM_TEST)
 	$< ProtocolTest BrokenPortTest
 
-conform: conform-jdk conform-native conform-seeded ## test the JDK and the native build as ports
+SEEDED_PORTS := count-lost old-keep-alive core-stays-untimed never-grows core-not-kept \
+  no-self-interrupt reentrant-worker-lock dropped-future-hangs no-recheck-after-offer \
+  leaver-ignores-queue no-wake-up-chain taken-task-dropped thread-counts-itself double-decrement \
+  discard-oldest-spins
 
-CONFORM = $(BUILD)/ctlpool conform --seed $(SEED) --level 1
+CONFORM_OPTIONS ?= --runs 20 --schedules 60
 
-conform-jdk: $(BUILD)/jdk-port $(BUILD)/ctlpool
-	$(CONFORM) --variant jdk -- $<
-
-conform-native: $(BUILD)/native-port $(BUILD)/ctlpool
-	$(CONFORM) -- $<
-
-SEEDED_PORTS := count-lost old-keep-alive core-stays-untimed
-
-conform-seeded: $(CONFORM_TEST) $(SEEDED_PORTS:%=$(BUILD)/seeded/%/port)
-	$< SeededPortTest
+# One after another, since each uses all cores.
+conform: $(CONFORM_TEST) ports $(SEEDED_PORTS:%=$(BUILD)/seeded/%/port) ## test the JDK, the native build and seeded bugs as ports
+	$(BUILD)/ctlpool conform --seed $(SEED) $(CONFORM_OPTIONS) --variant jdk -- $(BUILD)/jdk-port
+	$(BUILD)/ctlpool conform --seed $(SEED) $(CONFORM_OPTIONS) -- $(BUILD)/native-port
+	$< JdkPortTest SeededPortTest

@@ -7,7 +7,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 
-/** Lets `ctlpool conform` drive java.util.concurrent.ThreadPoolExecutor: see docs/conformance.md. */
+/** The JDK's ThreadPoolExecutor as a port for `ctlpool conform`: see docs/conformance.md. */
 public final class JdkPort {
   record Request(@SerializedName("do") String verb, int core, int max, String queue, int capacity,
       String policy, int keep_alive, boolean core_timeout, Map<String, List<String>> tasks,

@@ -103,7 +103,8 @@ final class Monitor {
   synchronized Map<String, Object> awaitRest() throws InterruptedException {
     while (!actors.stream().allMatch(Actor::atRest)) wait();
     Map<String, String> paused = new HashMap<>();
-    for (Actor actor : actors) if (actor.pausedAt != null) paused.put(actor.getName(), actor.pausedAt);
+    for (Actor actor : actors)
+      if (actor.pausedAt != null) paused.put(actor.getName(), actor.pausedAt);
     Map<String, Object> reply = new HashMap<>(Map.of("events", events, "paused", paused));
     events = new ArrayList<>();
     return reply;

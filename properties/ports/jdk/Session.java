@@ -45,7 +45,8 @@ final class Session extends ThreadPoolExecutor {
     super(setup.core(), setup.max(), setup.keep_alive(), TimeUnit.SECONDS,
         new WatchedQueue(switch (setup.queue()) {
           case "array" -> new ArrayBlockingQueue<>(setup.capacity());
-          case "linked" -> new LinkedBlockingQueue<>(setup.capacity() > 0 ? setup.capacity() : Integer.MAX_VALUE);
+          case "linked" ->
+            new LinkedBlockingQueue<>(setup.capacity() > 0 ? setup.capacity() : Integer.MAX_VALUE);
           default -> new SynchronousQueue<>();
         }, monitor));
     this.setup = setup;
@@ -155,8 +156,11 @@ final class Session extends ThreadPoolExecutor {
       case "remove" -> { return task.accepted ? remove(task.queued) : "none"; }
       case "purge" -> purge();
       case "shutdown" -> shutdown();
-      case "shutdown_now" -> { return shutdownNow().stream().map(String::valueOf).collect(Collectors.joining(" ")); }
-      case "await" -> monitor.block(() -> !isTerminated(), () -> awaitTermination(1, TimeUnit.DAYS));
+      case "shutdown_now" -> {
+        return shutdownNow().stream().map(String::valueOf).collect(Collectors.joining(" "));
+      }
+      case "await" ->
+        monitor.block(() -> !isTerminated(), () -> awaitTermination(1, TimeUnit.DAYS));
       case "set_core" -> setCorePoolSize(Integer.parseInt(argument));
       case "set_max" -> setMaximumPoolSize(Integer.parseInt(argument));
       case "set_keep_alive" -> setKeepAliveTime(Integer.parseInt(argument), TimeUnit.SECONDS);
@@ -178,10 +182,16 @@ final class Session extends ThreadPoolExecutor {
     return "";
   }
 
-  private CountDownLatch gate(String name) { return gates.computeIfAbsent(name, key -> new CountDownLatch(1)); }
+  private CountDownLatch gate(String name) {
+    return gates.computeIfAbsent(name, key -> new CountDownLatch(1));
+  }
 
   private void pass(CountDownLatch gate) throws Exception {
-    if (gate.getCount() > 0) monitor.block(() -> gate.getCount() > 0, () -> { gate.await(); return null; });
+    if (gate.getCount() > 0)
+      monitor.block(() -> gate.getCount() > 0, () -> {
+        gate.await();
+        return null;
+      });
   }
 
   Map<String, Object> awaitRest() throws InterruptedException {
@@ -192,8 +202,11 @@ final class Session extends ThreadPoolExecutor {
     reply.put("largest", getLargestPoolSize());
     reply.put("completed", getCompletedTaskCount());
     reply.put("queue", getQueue().stream().map(String::valueOf).toList());
-    reply.put("done", tasks.values().stream()
-        .filter(task -> task.future() != null && task.future().isDone()).map(String::valueOf).toList());
+    reply.put("done", tasks.values()
+                          .stream()
+                          .filter(task -> task.future() != null && task.future().isDone())
+                          .map(String::valueOf)
+                          .toList());
     return reply;
   }
 

@@ -73,7 +73,8 @@ final class WatchedQueue extends AbstractQueue<Runnable> implements BlockingQueu
 
   @Override public boolean isEmpty() {
     boolean empty = real.isEmpty();
-    if (Monitor.self() != null && Monitor.self().lastPoint.equals("timed-out")) monitor.pause("looked");
+    if (Monitor.self() != null && Monitor.self().lastPoint.equals("timed-out"))
+      monitor.pause("looked");
     return empty;
   }
 
@@ -103,7 +104,10 @@ final class WatchedQueue extends AbstractQueue<Runnable> implements BlockingQueu
     };
   }
 
-  @Override public int drainTo(Collection<? super Runnable> to) { return drainTo(to, Integer.MAX_VALUE); }
+  @Override
+  public int drainTo(Collection<? super Runnable> to) {
+    return drainTo(to, Integer.MAX_VALUE);
+  }
   @Override public int size() { return real.size(); }
   @Override public Runnable peek() { return real.peek(); }
   @Override public int remainingCapacity() { return real.remainingCapacity(); }
