@@ -18,7 +18,7 @@ enum class Departure : std::uint8_t {
   after_execute_twice,
   discard_oldest_recurses,
   discard_oldest_without_terminate,
-  prestart_churn,
+  prestart_without_end,
   factory_throws,
   terminated_throws,
 };
@@ -38,7 +38,7 @@ inline constexpr auto departure_texts = std::to_array<DepartureText>({
     {"discard-oldest-recurses", "discard-oldest recurses without end when there is no older task"},
     {"discard-oldest-without-terminate",
      "discard-oldest empties the queue, and the pool never terminates"},
-    {"prestart-churn", "prestartAllCoreThreads goes on for as long as its threads time out"},
+    {"prestart-without-end", "prestartAllCoreThreads goes on for as long as its threads time out"},
     {"factory-throws", "what the thread factory throws reaches the pool's caller"},
     {"terminated-throws", "what the terminated hook throws reaches the pool's caller"},
 });

@@ -148,7 +148,7 @@ std::optional<Objection> Judge::note(const Rest& rest) {
                     only(Departure::discard_oldest_recurses));
     if (started_by_prestart_all(event) > highest_core_)
       return breaks(Property::worker_count, event + " is more than the core size",
-                    only(Departure::prestart_churn));
+                    only(Departure::prestart_without_end));
   }
   return std::nullopt;
 }

@@ -199,9 +199,14 @@ class JdkPortTest : public ConformFixture {
   }
 
   void names_the_racy_departures() {
-    expect("ctlpool conform --variant jdk --level 3 $MODELS/races/{rollback-strands-task,"
+    here_.write("prestart.toml", "[pool]\ncore = 2\nmax = 2\ncore_timeout = true\n"
+                                 "[clients]\nA = ['prestart_all']\n");
+    expect("ctlpool conform --variant jdk --level 3 prestart.toml "
+           "$MODELS/races/{rollback-strands-task,"
            "discard-oldest-without-terminate} -- jdk-port",
-           0, {"departure rollback-strands-task", "departure discard-oldest-without-terminate"});
+           0,
+           {"departure rollback-strands-task", "departure discard-oldest-without-terminate",
+            "departure prestart-without-end"});
   }
 
   void is_refuted_by_the_reference() {
