@@ -78,6 +78,7 @@ class CachedEngineTest : public CppUnit::TestFixture {
   CPPUNIT_TEST(tells_a_spin_from_a_trap);
   CPPUNIT_TEST(follows_like_subjects_round_a_cycle);
   CPPUNIT_TEST(keeps_a_counter_once_it_is_read);
+  CPPUNIT_TEST(early_loads_hide_nothing);
   CPPUNIT_TEST(each_thread_catches_its_own_exception);
   CPPUNIT_TEST(finds_a_leak_on_one_schedule);
   CPPUNIT_TEST(widens_its_clocks_up_to_a_limit);
@@ -126,6 +127,11 @@ class CachedEngineTest : public CppUnit::TestFixture {
 
   void keeps_a_counter_once_it_is_read() {
     CPPUNIT_ASSERT_EQUAL(std::string("10 20 30"), outcomes_of("counter_that_is_read_at_last"));
+  }
+
+  void early_loads_hide_nothing() {
+    CPPUNIT_ASSERT_EQUAL(std::string("10 20"), outcomes_of("value_that_comes_late"));
+    expect_fault("settled_load_after_a_free", FaultKind::use_after_free);
   }
 
   void each_thread_catches_its_own_exception() {

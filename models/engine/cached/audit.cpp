@@ -5,6 +5,7 @@
 
 #include "engine/cached/branching.hpp"
 #include "engine/cached/fingerprint.hpp"
+#include "engine/cached/stride.hpp"
 
 namespace ctlpool::engine::cached {
 namespace {
@@ -46,8 +47,8 @@ private:
     }
     std::uint64_t paths = 0;
     Branching branching(machine_.mark(), machine_.runnable());
-    while (!machine_.halted() && branching.advance() && branching.take(machine_)) {
-      Outcome next = machine_.recorded().value_or(Outcome{});
+    while (!machine_.halted() && branching.advance() && branching.take(machine_, stride_)) {
+      Outcome next = stride_.recorded().value_or(Outcome{});
       for (std::size_t subject = 0; subject < next.size(); ++subject)
         next[subject] |= so_far[subject];
       paths += count_paths(next);
@@ -58,6 +59,7 @@ private:
   }
 
   Machine& machine_;
+  Stride stride_{machine_};
   Fingerprinter fingerprinter_;
   bool keeps_outcomes_;
   std::unordered_map<Word, std::optional<std::uint64_t>> known_;

@@ -48,6 +48,12 @@ public:
     return machine.step(current_);
   }
 
+  /// The same, through something that takes further steps after it.
+  template <class Stepper> bool take(Machine& machine, Stepper& stepper) {
+    go_back(machine);
+    return stepper.take(current_);
+  }
+
   /// The current transition, with its choices fixed so that it can be taken again.
   [[nodiscard]] Transition taken() const {
     Transition transition = current_;

@@ -6,6 +6,7 @@
 
 #include "engine/cached/layout.hpp"
 #include "engine/cached/region.hpp"
+#include "engine/cached/value_graph.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -62,6 +63,11 @@ public:
     std::atomic_ref(facts).fetch_or(bits);
   }
 
+  [[nodiscard]] ValueGraph& values() const { return known_->values; }
+  void learn_change(Address place, Word from, Word to) {
+    if (known_->values.add(place, from, to)) invalidate();
+  }
+
   void break_guards(WordFacts& facts, Word bits) {
     const Word before = std::atomic_ref(facts.broken_guards).fetch_or(bits);
     if (unguarded_bytes(before | bits) != unguarded_bytes(before)) invalidate();
@@ -95,6 +101,7 @@ private:
     std::uint64_t version;
     Word habits;
     std::array<Address, lock_guard_count> guard_locks;
+    ValueGraph values;
     alignas(64) std::array<WordFacts, pinned_words + 2 * class_words> words;
   };
 

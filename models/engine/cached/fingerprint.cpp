@@ -47,8 +47,7 @@ void Fingerprinter::walk() {
 }
 
 Word Fingerprinter::note_of(int slot) const {
-  return Hasher::of(element<Word>(machine_.observer_memory().threads, slot)) +
-         machine_.thread(slot).wake_reasons;
+  return Hasher::of(machine_.observer_note(slot)) + machine_.thread(slot).wake_reasons;
 }
 
 /// Orders the threads that nothing points to. Any order is sound; the less it depends on slots,

@@ -35,9 +35,9 @@ bool FullSearch::explore_transition() {
   ++transitions_;
   visit.branching.go_back(machine_);
   const Word thread_hash = machine_.node_of(visit.branching.thread()).summary.hash;
-  if (!visit.branching.take(machine_)) return halt_here();
-  open_[visit.index].next_steps |= machine_.footprint().as_step_of(thread_hash);
-  visit.recorded = machine_.recorded();
+  if (!visit.branching.take(machine_, stride_)) return halt_here();
+  open_[visit.index].next_steps |= stride_.footprint().as_step_of(thread_hash);
+  visit.recorded = stride_.recorded();
   if (machine_.alive().empty()) {
     reach(OutcomeSets::nothing_further);
     return true;
@@ -55,7 +55,7 @@ bool FullSearch::explore_transition() {
   } else {
     return push(fingerprint);
   }
-  return machine_.footprint().empty() || look_one_step_ahead(next_steps);
+  return stride_.footprint().empty() || look_one_step_ahead(next_steps);
 }
 
 /// Clocks are not part of a state, so the known state's successors were checked for races against
@@ -63,15 +63,17 @@ bool FullSearch::explore_transition() {
 /// running once more each successor that might race with this step therefore leaves none unseen.
 bool FullSearch::look_one_step_ahead(Footprint::Union next_steps) {
   ThreadSet rivals;
-  for (const int slot : machine_.alive().without(path_.back().branching.thread())) {
-    if (machine_.footprint().may_race(next_steps, machine_.node_of(slot).summary.hash))
+  const ThreadSet movers = stride_.movers();
+  for (const int slot : machine_.alive()) {
+    if (movers != ThreadSet::only(slot) &&
+        stride_.footprint().may_race(next_steps, machine_.node_of(slot).summary.hash))
       rivals.add(slot);
   }
   if (rivals.empty()) return true;
   Branching next(machine_.mark(), rivals & machine_.runnable());
   if (machine_.halted()) return halt_here();
   while (next.advance()) {
-    if (next.take(machine_)) continue;
+    if (next.take(machine_, stride_)) continue;
     halt_here();
     finding_.path.push_back(next.taken());
     return false;

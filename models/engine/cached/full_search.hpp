@@ -8,6 +8,7 @@
 #include "engine/cached/fingerprint.hpp"
 #include "engine/cached/outcome_sets.hpp"
 #include "engine/cached/state_table.hpp"
+#include "engine/cached/stride.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -26,7 +27,8 @@ public:
   void restart();
   Pause run(std::uint64_t steps);
 
-  [[nodiscard]] const Finding& finding() const { return finding_; }
+  /// Uses the machine.
+  Finding finding() { return {stride_.spell_out(finding_.path), finding_.halt}; }
   [[nodiscard]] OutcomeSets::Id outcomes() const { return root_outcomes_; }
   [[nodiscard]] std::uint64_t transitions() const { return transitions_; }
   [[nodiscard]] std::size_t open_states() const { return open_.size(); }
@@ -68,6 +70,7 @@ private:
   bool halt_here();
 
   Machine& machine_;
+  Stride stride_{machine_};
   Fingerprinter fingerprinter_;
   StateTable& finished_;
   OutcomeSets& sets_;

@@ -86,6 +86,7 @@ public:
     }
     forget_changes();
   }
+  [[nodiscard]] bool was_changed() const { return first_dirty_ != nullptr; }
   /// After backtracking to a settled state.
   void forget_changes() {
     for (Block* block = first_dirty_; block != nullptr; block = block->next_dirty)

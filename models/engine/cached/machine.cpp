@@ -127,6 +127,7 @@ bool Machine::step(Transition& transition) {
   choices_ = &transition.choices;
   choices_->met = 0;
   footprint_ = {};
+  loads_early_ = transition.is_early;
   recorded_.reset();
   unstarted_ = {};
 

@@ -74,6 +74,13 @@ public:
   /// Brings the summaries of blocks and threads up to date.
   void settle();
 
+  /// If the thread is about to load an atomic at a fixed address: what that holds.
+  [[nodiscard]] std::optional<Word> value_awaiting_load(int slot) const;
+  /// Tries that load with any value, and takes it back. Returns a hash of the thread at its next
+  /// operation, unless it touches more than its own stack on the way. The machine must be settled.
+  std::optional<Word> result_of_load(int slot, Word value);
+  [[nodiscard]] Word observer_note(int slot) const;
+
   /// The plain memory that the last step touched and that no single guard protects.
   [[nodiscard]] const Footprint& footprint() const { return footprint_; }
   /// What the last step added to the outcome.
@@ -259,6 +266,8 @@ private:
   int merged_ = 0;
   bool may_commit_ = false;
   bool peeking_ = false;
+  bool loads_early_ = false;
+  bool touched_shared_memory_ = false;
   Footprint footprint_;
   std::optional<Outcome> recorded_;
   std::optional<Halt> halt_;

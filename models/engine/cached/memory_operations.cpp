@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "engine/cached/hasher.hpp"
 #include "engine/cached/machine.hpp"
 #include "engine/call_stack.hpp"
 
@@ -102,6 +103,7 @@ void Machine::observe(WordFacts& facts, Word mask) {
 
 void Machine::access_heap(Address address, std::size_t size, Use use) {
   if (peeking_ || size == 0) return;
+  touched_shared_memory_ = true;
   Block& block = *require_alive(address, size);
   const bool writes = use == Use::write;
   if (writes) heap_.before_write(block, address, size);
@@ -135,6 +137,7 @@ void Machine::access_outside_heap(Address address, std::size_t size, Use use) {
   const bool writes = use == Use::write;
   if (!writes && !cached::in_model(address)) return; // a constant, or the observer's
   if (peeking_ || size == 0) return;
+  touched_shared_memory_ |= !in_stack_of(current_, address) || facts_.has(Habit::shares_stacks);
   require_on_a_stack(address);
   if (writes) before_write(nullptr, address, size);
   if (mode_.watched != 0) note_sighting(address, size, writes, writes ? "writes it" : "reads it");
@@ -175,6 +178,7 @@ void* Machine::allocate(std::size_t size, std::size_t alignment, bool by_library
 }
 
 void Machine::free(Address address) {
+  touched_shared_memory_ = true;
   if (!cached::in_model(address)) {
     std::free(at(address));
     return;
@@ -238,8 +242,9 @@ Word Machine::atomic(Address address, Word operand, Word expected, AtomicAccess 
 
   const bool is_constant = access.kind == AtomicKind::load && !cached::in_model(address);
   Block* const block = is_constant ? nullptr : require_alive(address, access.size);
-  // With no step of its own, only the race detector can order it against the block's end.
-  if (exposure == Exposure::unobserved && !mode_.unreduced)
+  // If the search does not try it at every moment, only the race detector can order it against the
+  // block's end.
+  if (std::exchange(loads_early_, false) || exposure == Exposure::unobserved || mode_.unreduced)
     this->access(address, access.size, Use::blind_read);
   const Word old = load(address, access.size);
   const bool fails = access.kind == AtomicKind::compare_exchange && old != expected;
@@ -249,6 +254,8 @@ Word Machine::atomic(Address address, Word operand, Word expected, AtomicAccess 
   if (access.kind != AtomicKind::load && !fails) {
     before_write(block, address, access.size);
     store(address, access.size, result_of(access.kind, old, operand));
+    if (exposure == Exposure::shared && block != nullptr && block->kind == BlockKind::pinned)
+      facts_.learn_change(address, old, load(address, access.size));
     if (access.kind == AtomicKind::store) races_.clear_releases(address);
     if (synchronises && access.releases) races_.release(current_, address);
     if (exposure == Exposure::shared) heap_.publish();
@@ -256,6 +263,43 @@ Word Machine::atomic(Address address, Word operand, Word expected, AtomicAccess 
   if (!access.blind || mode_.traced)
     finish(fails ? Operation::failed_update : operation, address, old, load(address, access.size));
   return old;
+}
+
+std::optional<Word> Machine::value_awaiting_load(int slot) const {
+  const Request& request = threads_[slot].pending;
+  if (request.operation != Operation::load || !world_.alive.has(slot) || mode_.unreduced)
+    return std::nullopt;
+  const Block* const block = heap_.find(request.object);
+  if (block == nullptr || block->kind != BlockKind::pinned || block->live == 0) return std::nullopt;
+  return load(request.object, std::bit_cast<AtomicAccess>(request.flags).size);
+}
+
+std::optional<Word> Machine::result_of_load(int slot, Word value) {
+  const Mark before = mark();
+  const Request request = threads_[slot].pending;
+  const std::vector<std::byte> notes(observer_memory_.all.begin(), observer_memory_.all.end());
+  undo_.save(*at(word_of(request.object)));
+  store(request.object, std::bit_cast<AtomicAccess>(request.flags).size, value);
+
+  const RunMode mode = std::exchange(mode_, {});
+  const int most_merged = std::exchange(most_merged_, 0);
+  touched_shared_memory_ = false;
+  Transition trial{.thread = slot};
+  std::optional<Word> result;
+  if (step(trial) && trial.choices.met == 0 && !touched_shared_memory_ && !heap_.was_changed() &&
+      !recorded_ && std::ranges::equal(notes, observer_memory_.all)) {
+    settle();
+    Hasher hasher;
+    const Node::Summary& summary = node_of(slot).summary;
+    hasher.add(summary.hash);
+    for (const Node* node : edges().subspan(summary.first_edge, summary.edge_count))
+      hasher.add(address_of(node));
+    result = hasher.value();
+  }
+  mode_ = mode;
+  most_merged_ = most_merged;
+  restore(before);
+  return result;
 }
 
 void Machine::await(Address address, std::size_t size, Word value) {

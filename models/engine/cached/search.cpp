@@ -165,12 +165,11 @@ private:
       Pause pause = Pause::out_of_steps;
       while (pause == Pause::out_of_steps && !has_learned())
         pause = search.run(steps_between_looks);
-      const Path& path = search.finding().path;
+      if (pause != Pause::found) return;
+      const Path path = search.finding().path;
       Mailbox& mailbox = *mail_.as<Mailbox>();
       // What does not fit, the leader finds for itself: a faulty state never enters the table.
-      if (pause != Pause::found || path.size() > Mailbox::capacity ||
-          mailbox.claimed.exchange(true))
-        return;
+      if (path.size() > Mailbox::capacity || mailbox.claimed.exchange(true)) return;
       std::ranges::copy(path, mailbox.path.begin());
       mailbox.length = path.size();
       mailbox.full = true;

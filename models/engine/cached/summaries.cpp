@@ -101,6 +101,13 @@ void Machine::summarise(int slot) {
   thread.node.summary = summariser.finish(false);
 }
 
+Word Machine::observer_note(int slot) const {
+  Word note = 0;
+  if (!observer_memory_.threads.empty())
+    std::memcpy(&note, &observer_memory_.threads[slot * word_size], word_size);
+  return note;
+}
+
 void Machine::settle() {
   heap_.settle([this](Block& block) { summarise(block); });
   for (const int slot : unsettled_) {

@@ -118,6 +118,7 @@ struct Choices {
 struct Transition {
   int thread = 0;
   Choices choices{};
+  bool is_early = false; // it starts with a load that is taken before its time: see Stride
 };
 
 } // namespace ctlpool::engine::cached

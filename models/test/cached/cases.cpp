@@ -153,6 +153,41 @@ void counter_that_is_read_at_last(Shared& shared) {
   record(0, shared.other.load());
 }
 
+/// The reader's test looks settled until the search comes to the one schedule that resets the flag.
+void value_that_comes_late(Shared& shared) {
+  shared.flag.store(1);
+  together<Shim>(
+      [&] {
+        if (shared.other.load() == 2) shared.flag.store(-1);
+      },
+      [&] {
+        const bool is_positive = shared.flag.load() > 0;
+        shared.first_lock.lock();
+        shared.first_lock.unlock();
+        record(0, is_positive ? 1 : 2);
+      },
+      [&] {
+        shared.flag.store(2);
+        shared.other.store(2);
+      });
+}
+
+/// A load that can give only one result is taken early, but its memory must outlive it all the
+/// same.
+void settled_load_after_a_free(Shared& shared) {
+  auto* const counter = new Counter(1);
+  together<Shim>(
+      [&shared, counter] {
+        counter->store(2);
+        shared.flag.store(1);
+        if (counter->load() > 0) shared.other.store(1);
+      },
+      [&shared, counter] {
+        shared.flag.await(1);
+        delete counter;
+      });
+}
+
 void exceptions(Shared& shared) {
   struct Base {
     int value = 1;
@@ -214,6 +249,8 @@ void run(std::string_view name) {
   else if (name == "spin_on_a_missed_pulse") spin_on_a_missed_pulse(*shared);
   else if (name == "like_subjects_take_turns") like_subjects_take_turns(*shared);
   else if (name == "counter_that_is_read_at_last") counter_that_is_read_at_last(*shared);
+  else if (name == "value_that_comes_late") value_that_comes_late(*shared);
+  else if (name == "settled_load_after_a_free") settled_load_after_a_free(*shared);
   else if (name == "exceptions") exceptions(*shared);
   else if (name == "leak_on_one_schedule") leak_on_one_schedule(*shared);
   else if (name == "ten_threads") many_threads<10>(*shared);
