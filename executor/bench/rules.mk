@@ -1,4 +1,4 @@
-.PHONY: bench bench-pool
+.PHONY: bench-pool
 
 POOL_BENCH_CLASSES := $(BUILD)/bench-pool-java
 
@@ -9,6 +9,5 @@ $(POOL_BENCH_CLASSES)/PoolBench.class: executor/bench/PoolBench.java
 	javac -Xlint:all -Werror -d $(@D) $<
 
 # The heap is there from the start, so that the JDK is not timed while it grows one.
-bench: bench-pool
 bench-pool: $(BUILD)/bench-pool $(POOL_BENCH_CLASSES)/PoolBench.class ## time the pool beside the JDK, Asio and oneTBB; ONLY=purge for some rows
 	$(BUILD)/bench-pool 'java -Xms1g -XX:+AlwaysPreTouch -cp $(POOL_BENCH_CLASSES) PoolBench' '$(ONLY)'

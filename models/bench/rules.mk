@@ -1,0 +1,12 @@
+.PHONY: bench bench-search bench-s5
+
+# Timings must not overlap, with each other or with a compiler.
+bench: all $(BUILD)/bench-pool ## time the checker beside Spin, then the pool beside its peers
+	$(MAKE) --no-print-directory bench-search
+	$(MAKE) --no-print-directory bench-pool
+
+bench-search: all ## time the cached search beside Spin, and on one core against two
+	models/bench/search.sh $(BUILD)/ctlpool
+
+bench-s5: all ## verify s5, which has four tasks and three workers
+	models/bench/search.sh $(BUILD)/ctlpool s5
