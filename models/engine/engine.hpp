@@ -39,11 +39,13 @@ enum class Operation : std::uint8_t {
   rest, // the wait for every other thread to block or end
   yield,
   exit,
+  sleep,
+  read_clock,
 };
 
 inline constexpr auto operation_names = std::to_array<std::string_view>(
     {"start", "load", "store", "update", "failed_update", "await", "lock", "try_lock", "unlock",
-     "wait", "wake", "notify", "spawn", "join", "rest", "yield", "exit"});
+     "wait", "wake", "notify", "spawn", "join", "rest", "yield", "exit", "sleep", "read_clock"});
 
 constexpr std::string_view name_of(Operation operation) {
   return operation_names.at(static_cast<std::size_t>(operation));
@@ -146,6 +148,9 @@ struct Program {
   int spurious_wakeups = 0;            // how many one run may inject
   bool time_outs_are_progress = false; // if not, a state that only a time-out can leave is a hang
   std::size_t stack_limit = std::size_t{32} << 10U;
+  bool mixes_accesses = false; // it may use one place both atomically and plainly
+  /// Objects of the host that it may write, because nothing that it does depends on them.
+  std::vector<std::span<const std::byte>> sinks{};
 };
 
 struct Progress {

@@ -27,7 +27,9 @@ enum class Habit : std::uint8_t {
   probes_locks,          // so taking and releasing a lock no longer commute with everything
   notifies_without_lock, // so a notification can slip in before a wait
   shares_stacks,
-  uses_weak_orders,
+  uses_weak_orders, // so a thread can learn what another did without being ordered after it
+  may_read_stale_values,
+  reads_clock,
   needs_many_threads,
 };
 

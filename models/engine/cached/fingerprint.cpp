@@ -107,6 +107,28 @@ void Fingerprinter::add_notes() {
   hasher_.add(notes);
 }
 
+/// Under weak orders the two sides of a race may be any number of steps apart on every schedule,
+/// so looking one step ahead is not enough: what could still race is part of the state.
+void Fingerprinter::add_race_history() {
+  slots_.clear();
+  stretches_.clear();
+  for (const int slot : machine_.alive()) {
+    slots_.push_back(slot);
+    Word name = number_of_thread(slot) << 32U;
+    machine_.thread(slot).for_each_frame(
+        [](const CallSite& /*site*/, const Word* /*values*/) {},
+        [&](Address start, std::size_t size) {
+          stretches_.push_back({start, size, std::exchange(name, name + size + word_size)});
+        });
+  }
+  std::ranges::sort(slots_, {}, [this](int slot) { return number_of_thread(slot); });
+  for (const Block& block : machine_.heap().blocks()) {
+    if (block.live != 0 && number_of(block.node) != 0)
+      stretches_.push_back({block.start, block.size, number_of(block.node) << 32U});
+  }
+  hasher_.add(machine_.races().history(slots_, stretches_));
+}
+
 Word Fingerprinter::take() {
   machine_.settle();
   const Heap& heap = machine_.heap();
@@ -122,11 +144,16 @@ Word Fingerprinter::take() {
   for (Block& block : heap.early_blocks()) {
     if (block.kind == BlockKind::pinned && block.live != 0) add_root(block.node);
   }
+  for (Block& global : machine_.globals()) {
+    if (global.kind != BlockKind::pinned) add_root(global.node);
+  }
   add_root(machine_.node_of(0));
   walk();
   add_remaining_threads();
   add_unreachable_blocks();
   add_notes();
+  if (machine_.facts().has(Habit::uses_weak_orders)) [[unlikely]]
+    add_race_history();
   return std::max<Word>(hasher_.value(), 1);
 }
 

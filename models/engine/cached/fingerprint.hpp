@@ -39,6 +39,7 @@ private:
   void add_remaining_threads();
   void add_unreachable_blocks();
   void add_notes();
+  void add_race_history();
   [[nodiscard]] Word note_of(int slot) const;
   [[nodiscard]] Word rank_of(int slot) const;
 
@@ -50,6 +51,8 @@ private:
   std::uint32_t unfound_blocks_ = 0;
   std::vector<Node*> queue_;
   std::size_t queued_ = 0;
+  std::vector<int> slots_;
+  std::vector<Stretch> stretches_;
 };
 
 } // namespace ctlpool::engine::cached

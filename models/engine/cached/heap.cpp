@@ -17,10 +17,7 @@ Heap::Heap(UndoLog& undo) : undo_(undo) {
 
 Block* Heap::allocate(std::size_t size, std::size_t alignment, BlockKind kind) {
   if (size > heap_size || alignment > heap_size) return nullptr;
-  const std::size_t step = std::max(alignment, granule);
-  const std::size_t offset = (extent_.top + step - 1) & ~(step - 1);
-  const std::size_t end =
-      offset + (size / granule + 1) * granule; // room for a past-the-end pointer
+  const auto [offset, end] = place_block(extent_.top, size, alignment);
   if (end > heap_size) return nullptr;
   if (kind == BlockKind::pinned && end > Facts::pinned_words * word_size)
     kind = BlockKind::ordinary;

@@ -104,7 +104,6 @@ public:
   [[nodiscard]] std::uint32_t owned_count() const { return extent_.owned; }
 
 private:
-  static constexpr std::size_t granule = 16;
   static constexpr std::size_t most_blocks = heap_size / granule;
 
   struct alignas(word_size) Extent {

@@ -36,6 +36,18 @@ constexpr Address stack_top(int thread) {
   return stack_bottom(thread) + stack_size - 64 - static_cast<std::size_t>(thread) * 1344;
 }
 
+/// Where a block goes when the heap is in use up to the offset `top`, and the next top.
+struct Placement {
+  std::size_t offset;
+  std::size_t end;
+};
+inline constexpr std::size_t granule = 16;
+constexpr Placement place_block(std::size_t top, std::size_t size, std::size_t alignment) {
+  const std::size_t step = alignment > granule ? alignment : granule;
+  const std::size_t offset = (top + step - 1) & ~(step - 1);
+  return {offset, offset + (size / granule + 1) * granule}; // room for a past-the-end pointer
+}
+
 template <class T = Word> T* at(Address address) {
   return reinterpret_cast<T*>(address); // NOLINT(performance-no-int-to-ptr)
 }

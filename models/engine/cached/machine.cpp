@@ -209,7 +209,9 @@ Machine::Readiness Machine::readiness(int slot) const {
     const std::uint8_t reasons = own_reasons_to_wake(thread);
     if (thread.wake_reasons != 0 || (reasons & woken_by_flag) != 0) return Readiness::ready;
     if (reasons != 0) return Readiness::may_time_out;
-    return world_.spurious_wakeups > 0 ? Readiness::may_wake : Readiness::blocked;
+    return world_.spurious_wakeups > 0 && request.first != address_of(&no_mutex)
+               ? Readiness::may_wake
+               : Readiness::blocked;
   }
   case Operation::await:
     return ready_if(std::memcmp(at(request.object), &request.first, request.second) == 0 ||
@@ -263,15 +265,22 @@ void Machine::declare_hang() {
 }
 
 void Machine::check_for_leaks() {
-  if (heap_.owned_count() == 0) return;
+  if (heap_.owned_count() == 0 || world_.ended_by_exit) return;
+  if (world_.globals != 0) return look_for_lost_blocks();
   for (const Block& block : heap_.blocks()) {
     if (block.live == 0 || block.kind == BlockKind::scaffolding) continue;
-    Fault fault{.kind = FaultKind::leak,
-                .message = fmt::format("a block of {} bytes is never freed", block.size)};
-    if (!sightings_.empty()) fault.parties = {sightings_.front().party};
-    halt_ = {.fault = std::move(fault), .address = block.start};
-    return;
+    return report_leak(block);
   }
+}
+
+void Machine::report_leak(const Block& block) {
+  // A program's runtime keeps an empty block for each thread that has yet to be joined.
+  Fault fault{.kind = FaultKind::leak,
+              .message = block.size == 0 && world_.globals != 0
+                             ? "a thread has ended, and is never joined or detached"
+                             : fmt::format("a block of {} bytes is never freed", block.size)};
+  if (!sightings_.empty()) fault.parties = {sightings_.front().party};
+  halt_ = {.fault = std::move(fault), .address = block.start};
 }
 
 void Machine::record_move(Operation operation) {

@@ -140,6 +140,23 @@ public:
   void retire_group(Address group);
   Thread& self() { return threads_[current_]; }
 
+  // ---- For whole programs (program_operations.cpp and clock.cpp)
+
+  void add_global(Address address, std::size_t size, std::size_t alignment);
+  void end_scope(Address address, std::size_t size);
+  void fence(bool acquires, bool releases) { races_.fence(current_, acquires, releases); }
+  void learn(Habit habit) { facts_.learn(habit); }
+  void yield();
+  bool fails_spuriously();
+  bool sleep_on(Address address, std::size_t size, Word value, bool timed);
+  void wake_sleepers(Address address, bool all);
+  [[noreturn]] void end_process(bool looks_for_leaks);
+  void pass_time(Address clock);
+  Word read_clock(Address clock);
+  /// The first blocks of the heap, which hold the global variables.
+  [[nodiscard]] std::span<Block> globals() const { return heap_.blocks().first(world_.globals); }
+  [[nodiscard]] const RaceDetector& races() const { return races_; }
+
   /// Halts the run from model code, or from a signal that model code raised.
   [[noreturn]] void abort_run(FaultKind kind, std::string_view message, Address address = 0);
   [[noreturn]] void reach_limit(std::string_view limit);
@@ -153,6 +170,8 @@ private:
     std::uint8_t spurious_wakeups = 0;
     std::int8_t last_to_exit = 0;
     BlockKind next_block = BlockKind::pinned;
+    bool ended_by_exit = false;
+    std::uint32_t globals = 0;
   };
 
   enum class Readiness : std::uint8_t { blocked, may_wake, may_time_out, ready };
@@ -208,6 +227,9 @@ private:
   void give_up(Address mutex);
   std::uint8_t guard_of(Address mutex);
   WakeReason choose_reason(std::uint8_t reasons);
+  void wake_waiters(Address condition, bool all);
+  /// Stands in for the mutex of a wait that has none.
+  static constexpr Word no_mutex = 0;
 
   /// Fails the run unless the bytes are alive. Null for a stack.
   Block* require_alive(Address address, std::size_t size) {
@@ -224,6 +246,10 @@ private:
   void access_outside_heap(Address address, std::size_t size, Use use);
   Exposure exposure_of(Address address, AtomicAccess access);
   void check_word(Address word, Word mask, bool writes, std::uint32_t memory_class);
+  void check_atomic(const Block* block, Address address, std::size_t size, bool writes,
+                    Exposure exposure);
+  [[noreturn]] void report_race(Address word);
+  [[nodiscard]] bool is_sink(Address address) const;
   void observe(WordFacts& facts, Word mask);
   [[nodiscard]] bool is_alone() const;
   void note_sighting(Address address, std::size_t size, bool writes, std::string_view verb);
@@ -236,6 +262,11 @@ private:
   [[nodiscard]] std::vector<Party> parties_to(FaultKind kind) const;
   void declare_hang();
   void check_for_leaks();
+  void report_leak(const Block& block);
+  void look_for_lost_blocks();
+  void for_each_word_of_threads(const std::function<void(Word)>& visit);
+  [[nodiscard]] std::optional<Word> newest_timestamp();
+  void set_clock(Address clock, Word era);
 
   static inline Machine* active_ = nullptr;
   static inline bool in_model_ = false;

@@ -49,6 +49,13 @@ Operation operation_of(AtomicKind kind) {
   return kind == AtomicKind::store ? Operation::store : Operation::update;
 }
 
+/// Whether the operation orders itself after what it reads, and before whoever reads what it wrote.
+bool synchronises_fully(AtomicAccess access) {
+  return (access.acquires || access.kind == AtomicKind::store) &&
+         (access.releases || access.kind == AtomicKind::load) &&
+         (access.acquires_on_failure || access.kind != AtomicKind::compare_exchange);
+}
+
 } // namespace
 
 bool Machine::is_alone() const {
@@ -92,6 +99,10 @@ void Machine::check_word(Address word, Word mask, bool writes, std::uint32_t mem
   (writes ? footprint_.writes : footprint_.reads) |= Footprint::bit_for(memory_class);
   if (races_.access(current_, word, mask, writes)) [[likely]]
     return;
+  report_race(word);
+}
+
+void Machine::report_race(Address word) {
   abort_run(FaultKind::data_race,
             "two threads use the same memory, at least one writes, and nothing orders them", word);
 }
@@ -136,7 +147,7 @@ void Machine::access_heap(Address address, std::size_t size, Use use) {
 void Machine::access_outside_heap(Address address, std::size_t size, Use use) {
   const bool writes = use == Use::write;
   if (!writes && !cached::in_model(address)) return; // a constant, or the observer's
-  if (peeking_ || size == 0) return;
+  if (peeking_ || size == 0 || (!cached::in_model(address) && is_sink(address))) return;
   touched_shared_memory_ |= !in_stack_of(current_, address) || facts_.has(Habit::shares_stacks);
   require_on_a_stack(address);
   if (writes) before_write(nullptr, address, size);
@@ -162,8 +173,13 @@ bool Machine::is_observed(Address address) const {
 
 void Machine::before_opaque_call(bool only_exceptions) {
   if (peeking_) return;
-  if (only_exceptions) heap_.before_writes_to_exceptions();
-  else heap_.before_unseen_writes();
+  if (only_exceptions) return heap_.before_writes_to_exceptions();
+  heap_.before_unseen_writes();
+  if (!watches_stacks_) return;
+  for (const int slot : world_.alive.without(current_)) {
+    const Address in_use = threads_[slot].stack_pointer;
+    before_write(nullptr, in_use, stack_top(slot) - in_use);
+  }
 }
 
 void* Machine::allocate(std::size_t size, std::size_t alignment, bool by_library) {
@@ -233,7 +249,7 @@ Machine::Exposure Machine::exposure_of(Address address, AtomicAccess access) {
 
 Word Machine::atomic(Address address, Word operand, Word expected, AtomicAccess access) {
   if (peeking_) return load(address, access.size);
-  if (!access.sequentially_consistent && !access.acquires && !access.releases)
+  if (!synchronises_fully(access)) [[unlikely]]
     facts_.learn(Habit::uses_weak_orders);
   const Exposure exposure = exposure_of(address, access);
   const Operation operation = operation_of(access.kind);
@@ -244,13 +260,17 @@ Word Machine::atomic(Address address, Word operand, Word expected, AtomicAccess 
   Block* const block = is_constant ? nullptr : require_alive(address, access.size);
   // If the search does not try it at every moment, only the race detector can order it against the
   // block's end.
-  if (std::exchange(loads_early_, false) || exposure == Exposure::unobserved || mode_.unreduced)
+  if ((std::exchange(loads_early_, false) || exposure == Exposure::unobserved || mode_.unreduced) &&
+      !program_.mixes_accesses)
     this->access(address, access.size, Use::blind_read);
   const Word old = load(address, access.size);
   const bool fails = access.kind == AtomicKind::compare_exchange && old != expected;
   const bool synchronises = !is_constant && !(exposure == Exposure::unobserved && access.blind);
   if (synchronises && (fails ? access.acquires_on_failure : access.acquires))
     races_.acquire(current_, address);
+  else if (synchronises && access.kind != AtomicKind::store) races_.read_weakly(current_, address);
+  if (program_.mixes_accesses && !is_constant) [[unlikely]]
+    check_atomic(block, address, access.size, access.kind != AtomicKind::load && !fails, exposure);
   if (access.kind != AtomicKind::load && !fails) {
     before_write(block, address, access.size);
     store(address, access.size, result_of(access.kind, old, operand));
@@ -258,6 +278,7 @@ Word Machine::atomic(Address address, Word operand, Word expected, AtomicAccess 
       facts_.learn_change(address, old, load(address, access.size));
     if (access.kind == AtomicKind::store) races_.clear_releases(address);
     if (synchronises && access.releases) races_.release(current_, address);
+    else if (synchronises) races_.write_weakly(current_, address);
     if (exposure == Exposure::shared) heap_.publish();
   }
   if (!access.blind || mode_.traced)
@@ -266,6 +287,7 @@ Word Machine::atomic(Address address, Word operand, Word expected, AtomicAccess 
 }
 
 std::optional<Word> Machine::value_awaiting_load(int slot) const {
+  if (program_.mixes_accesses) return std::nullopt; // its plain writes are not in the value graph
   const Request& request = threads_[slot].pending;
   if (request.operation != Operation::load || !world_.alive.has(slot) || mode_.unreduced)
     return std::nullopt;

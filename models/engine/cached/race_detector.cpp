@@ -7,6 +7,7 @@
 #include <limits>
 #include <ostream>
 
+#include "engine/cached/race_history.hpp"
 #include "engine/cached/region.hpp"
 #include "engine/relacy/relacy.hpp"
 
@@ -36,7 +37,9 @@ template <int Width> class RelacyDetector final : public RaceDetector {
 public:
   using Threads = std::array<rl::thread_info_base*, Width>;
 
-  RelacyDetector(const Threads& threads, UndoLog& undo) : threads_(threads), undo_(undo) {}
+  RelacyDetector(const Threads& threads, UndoLog& undo) : threads_(threads), undo_(undo) {
+    for (int slot = 0; slot < Width; ++slot) first_times_[slot] = threads[slot]->own_acq_rel_order_;
+  }
 
   [[nodiscard]] int width() const override { return Width; }
 
@@ -53,10 +56,7 @@ public:
   }
 
   void release(int thread, Address object) override {
-    Sync* sync = find_sync(object);
-    if (sync != nullptr) undo_.save(sync->clock);
-    else sync = add_sync(object);
-    sync->clock.release(threads_[thread]);
+    saved_sync(object).clock.release(threads_[thread]);
   }
 
   void clear_releases(Address object) override {
@@ -71,18 +71,25 @@ public:
     rl::sync_var<Width> handover;
     handover.release(threads_[parent]);
     handover.acquire(threads_[child]);
+    if (!has_fences_) return;
+    undo_.save(fences_[child]);
+    fences_[child] = {};
   }
 
   [[nodiscard]] bool follows_everything(int thread) const override {
-    // A slot that was never used still has its first timestamp, 1.
     return std::ranges::all_of(threads_, [&](const rl::thread_info_base* other) {
-      return other->own_acq_rel_order_ <=
-             std::max<rl::timestamp_t>(1, threads_[thread]->acq_rel_order_[other->index_]);
+      return follows(thread, other->index_);
     });
+  }
+
+  [[nodiscard]] bool follows(int thread, int other) const override {
+    return threads_[other]->own_acq_rel_order_ <=
+           std::max(first_times_[other], threads_[thread]->acq_rel_order_[other]);
   }
 
   bool access(int thread, Address word, Word mask, bool writes) override {
     Shadow& shadow = shadow_of(word);
+    if (shadow.sync != 0 && !follows_atomic_accesses(thread, shadow, mask, writes)) return false;
     const bool whole = mask == ~Word{0};
     if (shadow.cell == 0 || (!whole && shadow.by_byte == 0)) make_cells(shadow, !whole);
     if (shadow.by_byte == 0) return access(cells_[shadow.cell], thread, writes);
@@ -93,16 +100,85 @@ public:
   }
 
   bool release_memory(int thread, Address word) override {
-    return shadow_of(word).cell == 0 || access(thread, word, ~Word{0}, true);
+    const Shadow& shadow = shadow_of(word);
+    if (shadow.cell != 0) return access(thread, word, ~Word{0}, true);
+    return follows_atomic_accesses(thread, shadow, ~Word{0}, true);
+  }
+
+  bool access_atomically(int thread, Address object, Word mask, bool writes) override {
+    const std::span<const Cell> cells = cells_of(shadow_of(object));
+    for (std::size_t byte = 0; byte < cells.size(); ++byte) {
+      if (cells.size() > 1 && (mask >> (8 * byte) & 1U) == 0) continue;
+      if (!knows(thread, cells[byte].store_acq_rel_timestamp_) ||
+          (writes && !knows(thread, cells[byte].load_acq_rel_timestamp_)))
+        return false;
+    }
+    Sync& sync = saved_sync(object);
+    rl::timestamp_t& last = (writes ? sync.writes : sync.reads)[thread];
+    undo_.save(last);
+    undo_.save(sync.mask);
+    last = ++threads_[thread]->own_acq_rel_order_;
+    sync.mask |= mask;
+    return true;
+  }
+
+  void read_weakly(int thread, Address object) override {
+    if (Sync* sync = find_sync(object))
+      merge(saved_fences(thread).unacquired.data(), times_of(*sync));
+  }
+
+  void write_weakly(int thread, Address object) override {
+    merge(times_of(saved_sync(object)), fences_[thread].released.data());
+  }
+
+  void fence(int thread, bool acquires, bool releases) override {
+    Fences& fences = saved_fences(thread);
+    if (acquires) merge(threads_[thread]->acq_rel_order_, fences.unacquired.data());
+    if (releases) merge(fences.released.data(), threads_[thread]->acq_rel_order_);
+  }
+
+  [[nodiscard]] Word history(std::span<const int> threads,
+                             std::span<const Stretch> memory) const override {
+    RaceHistory<Width> history(holders_);
+    Word name = 0;
+    for (const int thread : threads) {
+      history.add_thread(threads_[thread]->acq_rel_order_);
+      history.add_holder(++name, fences_[thread].unacquired.data());
+      history.add_holder(++name, fences_[thread].released.data());
+    }
+    for_each_shadow(memory, [&](const Shadow& shadow, Word place) {
+      for (std::uint32_t index = shadow.sync; index != 0; index = syncs_[index].next)
+        history.add_holder(place + syncs_[index].object % word_size, times_of(syncs_[index]));
+    });
+    for_each_shadow(memory, [&](const Shadow& shadow, Word place) {
+      for (std::uint32_t index = shadow.sync; index != 0; index = syncs_[index].next) {
+        const Sync& sync = syncs_[index];
+        history.add_accesses(~(place + sync.object % word_size), sync.reads.data(),
+                             sync.writes.data());
+      }
+      for (const Cell& cell : cells_of(shadow))
+        history.add_accesses(place++, cell.load_acq_rel_timestamp_, cell.store_acq_rel_timestamp_);
+    });
+    return history.value();
   }
 
 private:
   using Cell = rl::var_data_impl<Width>;
+  using Times = std::array<rl::timestamp_t, Width>;
+
+  struct Fences {
+    Times unacquired; // what the next acquire fence will learn
+    Times released;   // what the last release fence knew
+  };
 
   struct Sync {
     Address object;
     std::uint32_t next; // another object in the same word
     rl::sync_var<Width> clock;
+    // The bytes and the times of atomic accesses, where those are noted.
+    Word mask = 0;
+    Times reads{};
+    Times writes{};
   };
 
   struct alignas(word_size) Used {
@@ -112,6 +188,56 @@ private:
 
   [[nodiscard]] Shadow& shadow_of(Address address) const {
     return shadows_[(address - heap_base) / word_size];
+  }
+
+  [[nodiscard]] std::span<const Cell> cells_of(const Shadow& shadow) const {
+    if (shadow.cell == 0) return {};
+    return {&cells_[shadow.cell], shadow.by_byte != 0 ? word_size : 1};
+  }
+
+  template <class Visit> void for_each_shadow(std::span<const Stretch> memory, Visit visit) const {
+    for (const Stretch& stretch : memory) {
+      for (std::size_t offset = 0; offset < stretch.size; offset += word_size)
+        visit(shadow_of(stretch.start + offset), stretch.name + offset);
+    }
+  }
+
+  /// Relacy keeps a clock's entries private; they are all that it holds.
+  static rl::timestamp_t* times_of(Sync& sync) {
+    static_assert(sizeof sync.clock == sizeof(Times));
+    return reinterpret_cast<rl::timestamp_t*>(&sync.clock);
+  }
+
+  static void merge(rl::timestamp_t* into, const rl::timestamp_t* from) {
+    for (int slot = 0; slot < Width; ++slot) into[slot] = std::max(into[slot], from[slot]);
+  }
+
+  [[nodiscard]] bool knows(int thread, const rl::timestamp_t* times) const {
+    return std::equal(times, times + Width, threads_[thread]->acq_rel_order_, std::less_equal());
+  }
+
+  [[nodiscard]] bool follows_atomic_accesses(int thread, const Shadow& shadow, Word mask,
+                                             bool writes) const {
+    for (std::uint32_t index = shadow.sync; index != 0; index = syncs_[index].next) {
+      const Sync& sync = syncs_[index];
+      if ((sync.mask & mask) != 0 &&
+          (!knows(thread, sync.writes.data()) || (writes && !knows(thread, sync.reads.data()))))
+        return false;
+    }
+    return true;
+  }
+
+  Fences& saved_fences(int thread) {
+    has_fences_ = true;
+    undo_.save(fences_[thread]);
+    return fences_[thread];
+  }
+
+  Sync& saved_sync(Address object) {
+    Sync* const sync = find_sync(object);
+    if (sync == nullptr) return *add_sync(object);
+    undo_.save(sync->clock);
+    return *sync;
   }
 
   bool access(Cell& cell, int thread, bool writes) {
@@ -157,6 +283,10 @@ private:
   Cell* cells_ = pools().cells.as<Cell>();
   Sync* syncs_ = pools().syncs.as<Sync>();
   Used used_;
+  Times first_times_{}; // which a slot has until it is used
+  std::array<Fences, Width> fences_{};
+  bool has_fences_ = false;
+  mutable typename RaceHistory<Width>::Holders holders_;
 };
 
 /// Runs Relacy's threads once each, from the last to the first. The model's own threads have

@@ -67,10 +67,9 @@ public:
     crew_.dismiss();
     result_.states = states();
     if (!settings_.bound) result_.transitions = full_.transitions() - transitions_before_;
-    if (machine_.facts().has(Habit::uses_weak_orders))
-      result_.notes.emplace_back(
-          "some atomic operations are relaxed: races were judged by the real "
-          "orders, but stale reads were not explored");
+    if (machine_.facts().has(Habit::may_read_stale_values))
+      result_.notes.emplace_back("some atomic operations are weaker than seq_cst: races were "
+                                 "judged by the real orders, but stale reads were not explored");
     return result_;
   }
 

@@ -138,7 +138,10 @@ void Machine::notify(Address condition, bool all) {
                                                                       : Mover::both,
         {.operation = Operation::notify, .object = condition, .first = all ? 1U : 0U});
   require_alive(condition, 1);
+  wake_waiters(condition, all);
+}
 
+void Machine::wake_waiters(Address condition, bool all) {
   const auto wake = [this](int slot, std::uint8_t reasons) {
     undo_.save(threads_[slot]);
     threads_[slot].wake_reasons = reasons;
@@ -163,6 +166,11 @@ void Machine::spawn(void (*body)(void*), void* argument, Address group) {
   // A new thread inherits its slot's clock, which would hide a race with the thread that just left.
   ThreadSet taken = world_.alive;
   taken.add(world_.last_to_exit);
+  // With weak orders no other schedule need show such a race, so no unknown past is inherited.
+  taken.add(0);
+  while (program_.mixes_accesses && taken.first_absent() < races_.width() &&
+         !races_.follows(current_, taken.first_absent()))
+    taken.add(taken.first_absent());
   const int slot = taken.first_absent();
   if (slot >= races_.width()) {
     facts_.learn(Habit::needs_many_threads);
