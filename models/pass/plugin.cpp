@@ -2,6 +2,7 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>
 
+#include "pass/program.hpp"
 #include "pass/stages.hpp"
 
 namespace ctlpool::pass {
@@ -9,6 +10,7 @@ namespace ctlpool::pass {
 bool calls_opaque_code(const llvm::CallBase& call) {
   const llvm::Function* const callee = call.getCalledFunction();
   if (callee == nullptr || !callee->isDeclaration() || callee->isIntrinsic()) return false;
+  if (callee->hasFnAttribute(accesses_are_reported)) return false;
   const llvm::StringRef name = callee->getName();
   return !name.starts_with("ctlpool_") && !name.starts_with("_ZN7ctlpool") &&
          !name.starts_with("_ZNK7ctlpool");
@@ -44,8 +46,39 @@ struct Instrument : llvm::PassInfoMixin<Instrument> {
   static bool isRequired() { return true; } // NOLINT(readability-identifier-naming): LLVM's name
 };
 
+struct Stage : llvm::PassInfoMixin<Stage> {
+  explicit Stage(void (*change)(llvm::Module&)) : change(change) {}
+
+  llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& /*cache*/) const {
+    change(module);
+    return llvm::PreservedAnalyses::none();
+  }
+
+  void (*change)(llvm::Module&);
+};
+
+/// A whole program gets only optimisations that keep every access to shared memory where it is.
+/// The usual ones assume that there is no race, leak or use after free, and so remove some.
+void add_program_stages(llvm::PassBuilder& builder, llvm::ModulePassManager& passes) {
+  passes.addPass(Stage(link_runtime));
+  llvm::cantFail(builder.parsePassPipeline(
+      passes, "globaldce,coro-early,function(lower-expect,mem2reg),always-inline"));
+  passes.addPass(Stage(keep_unused_reads));
+  llvm::cantFail(builder.parsePassPipeline(
+      passes, "cgscc(inline,function(sroa,early-cse,instsimplify,simplifycfg),coro-split),"
+              "coro-cleanup,function(lower-constant-intrinsics,sroa,sccp,early-cse,adce,"
+              "simplifycfg),globaldce"));
+  passes.addPass(Stage(refuse_the_unknown));
+  passes.addPass(Stage(instrument_program));
+}
+
 // The pass runs last, so it sees what the optimiser left alive and nothing undoes its work.
 void register_with(llvm::PassBuilder& builder) {
+  builder.registerPipelineParsingCallback(
+      [&builder](llvm::StringRef name, llvm::ModulePassManager& passes, auto /*inner*/) {
+        if (name == "ctlpool-program") add_program_stages(builder, passes);
+        return name == "ctlpool-program";
+      });
   builder.registerOptimizerLastEPCallback(
       [](llvm::ModulePassManager& passes, llvm::OptimizationLevel /*level*/) {
         passes.addPass(Instrument());

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+
+// The stages of `opt -passes=ctlpool-program`, which takes a user's whole program as one module
+// that has not been optimised. The calls that they emit are in engine/cached/program_abi.hpp.
+namespace ctlpool::pass {
+
+/// Fills in what the program leaves undefined from models/program/runtime, and hides all but the
+/// runtime's entry point.
+void link_runtime(llvm::Module& module);
+
+/// A read can race even if nothing uses its value.
+void keep_unused_reads(llvm::Module& module);
+
+/// Ends the process with a message for each thing in the module that the checker cannot model.
+void refuse_the_unknown(llvm::Module& module);
+
+/// Moves globals and thread-local variables into the model's heap, and applies stages.hpp.
+void instrument_program(llvm::Module& module);
+
+/// The attribute of a library function that touches only what its caller has reported.
+inline constexpr llvm::StringLiteral accesses_are_reported = "ctlpool-reported";
+
+/// Whether the file belongs to the C++ library or to the runtime, rather than to the user.
+inline bool is_library_file(llvm::StringRef file) {
+  return file.contains("/include/c++/") || file.contains("/include/x86_64-linux-gnu/") ||
+         file.contains("models/program/runtime/") || file.contains("models/program/include/") ||
+         file.ends_with("cached/list_nodes.hpp");
+}
+
+/// Whether the file only passes on the memory order that its caller gives it.
+inline bool wraps_atomics(llvm::StringRef file) {
+  return is_library_file(file) && (file.ends_with("/atomic") || file.ends_with("/atomic_base.h"));
+}
+
+inline llvm::StringRef file_of(const llvm::Function& function) {
+  return function.getSubprogram() != nullptr ? function.getSubprogram()->getFilename() : "";
+}
+
+/// A list, so that the function may change meanwhile.
+template <class Kind> llvm::SmallVector<Kind*> all_of_kind(llvm::Function& function) {
+  llvm::SmallVector<Kind*> found;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (auto* const one = llvm::dyn_cast<Kind>(&instruction)) found.push_back(one);
+  }
+  return found;
+}
+
+} // namespace ctlpool::pass

@@ -1,0 +1,345 @@
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/CaptureTracking.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
+
+#include "engine/cached/layout.hpp"
+#include "pass/program.hpp"
+#include "pass/stages.hpp"
+
+namespace ctlpool::pass {
+namespace {
+
+using Builder = llvm::IRBuilder<>;
+using llvm::AtomicOrdering;
+
+constexpr int iterations_between_yields = 20'000;
+
+llvm::CallInst* emit(Builder& builder, llvm::StringRef name, llvm::ArrayRef<llvm::Value*> arguments,
+                     llvm::Type* result = nullptr) {
+  llvm::SmallVector<llvm::Type*> types;
+  for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
+  return builder.CreateCall(hook(*builder.GetInsertBlock()->getModule(), name,
+                                 result != nullptr ? result : builder.getVoidTy(), types),
+                            arguments);
+}
+
+// ---- Atomics
+
+/// The file that chose the instruction's memory order.
+llvm::StringRef author_of(const llvm::Instruction& instruction) {
+  const llvm::DILocation* at = instruction.getDebugLoc();
+  while (at != nullptr && wraps_atomics(at->getFilename())) at = at->getInlinedAt();
+  return at != nullptr ? at->getFilename() : "";
+}
+
+bool is_weak(const llvm::Instruction& instruction) {
+  constexpr AtomicOrdering strongest = AtomicOrdering::SequentiallyConsistent;
+  if (const auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) // but a static's guard
+    return load->getOrdering() != strongest &&
+           !load->getPointerOperand()->getName().starts_with("_ZGV");
+  if (const auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction))
+    return store->getOrdering() != strongest;
+  if (const auto* const update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction))
+    return update->getOrdering() != strongest;
+  const auto* const exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction);
+  return exchange != nullptr && (exchange->getSuccessOrdering() != strongest ||
+                                 exchange->getFailureOrdering() != strongest);
+}
+
+/// A spurious failure is a load.
+void allow_spurious_failure(llvm::AtomicCmpXchgInst& exchange) {
+  Builder builder(&exchange);
+  llvm::Value* const fails =
+      emit(builder, "ctlpool_sched_fails_spuriously", {}, builder.getInt8Ty());
+  llvm::Instruction* failure = nullptr;
+  llvm::Instruction* attempt = nullptr;
+  llvm::SplitBlockAndInsertIfThenElse(builder.CreateIsNotNull(fails), &exchange, &failure,
+                                      &attempt);
+  builder.SetInsertPoint(&exchange);
+  llvm::PHINode* const result = builder.CreatePHI(exchange.getType(), 2);
+  exchange.replaceAllUsesWith(result);
+  exchange.moveBefore(attempt);
+  builder.SetInsertPoint(failure);
+  llvm::LoadInst* const old = builder.CreateAlignedLoad(
+      exchange.getCompareOperand()->getType(), exchange.getPointerOperand(), exchange.getAlign());
+  old->setAtomic(exchange.getFailureOrdering());
+  result->addIncoming(
+      builder.CreateInsertValue(llvm::Constant::getNullValue(exchange.getType()), old, 0),
+      failure->getParent());
+  result->addIncoming(&exchange, attempt->getParent());
+}
+
+/// For the operations that the engine lacks: nand, min, max and those on floating point.
+void lower_to_a_loop(llvm::AtomicRMWInst& update) {
+  llvm::BasicBlock* const before = update.getParent();
+  llvm::BasicBlock* const loop = llvm::SplitBlock(before, &update);
+  llvm::BasicBlock* const after = llvm::SplitBlock(loop, update.getNextNode());
+  loop->getTerminator()->eraseFromParent();
+  Builder builder(&update);
+  llvm::Type* const bits = builder.getIntNTy(update.getType()->getPrimitiveSizeInBits());
+  llvm::PHINode* const guess = builder.CreatePHI(bits, 2);
+  llvm::Value* const old = builder.CreateBitCast(guess, update.getType());
+  llvm::Value* const wanted =
+      llvm::buildAtomicRMWValue(update.getOperation(), builder, old, update.getValOperand());
+  llvm::Value* const result = builder.CreateAtomicCmpXchg(
+      update.getPointerOperand(), guess, builder.CreateBitCast(wanted, bits), update.getAlign(),
+      update.getOrdering(),
+      llvm::AtomicCmpXchgInst::getStrongestFailureOrdering(update.getOrdering()));
+  guess->addIncoming(llvm::Constant::getNullValue(bits), before);
+  guess->addIncoming(builder.CreateExtractValue(result, 0), loop);
+  builder.CreateCondBr(builder.CreateExtractValue(result, 1), after, loop);
+  update.replaceAllUsesWith(old);
+  update.eraseFromParent();
+}
+
+void prepare_atomic(llvm::Instruction& instruction) {
+  Builder builder(&instruction);
+  const llvm::StringRef author = author_of(instruction);
+  if (is_weak(instruction) && !is_library_file(author))
+    emit(builder, "ctlpool_note_weak_order", {});
+
+  if (auto* const fence = llvm::dyn_cast<llvm::FenceInst>(&instruction)) {
+    if (fence->getSyncScopeID() != llvm::SyncScope::SingleThread)
+      emit(builder, "ctlpool_fence",
+           {builder.getInt32(llvm::isAcquireOrStronger(fence->getOrdering()) ? 1 : 0),
+            builder.getInt32(llvm::isReleaseOrStronger(fence->getOrdering()) ? 1 : 0)});
+    fence->eraseFromParent();
+  } else if (auto* const exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction)) {
+    if (exchange->isWeak() && !is_library_file(author)) allow_spurious_failure(*exchange);
+  } else if (auto* const update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) {
+    // A future tells nobody what these read, so they may as well synchronise, which costs less.
+    if (is_library_file(author) && author.ends_with("/atomic_futex.h"))
+      update->setOrdering(AtomicOrdering::AcquireRelease);
+    if (update->getOperation() == llvm::AtomicRMWInst::Nand ||
+        update->getOperation() > llvm::AtomicRMWInst::Xor)
+      lower_to_a_loop(*update);
+  }
+}
+
+// ---- Stacks and calls
+
+void report_ends_of_scope(llvm::Function& function) {
+  const auto report = [&](llvm::Value& object, std::uint64_t size) {
+    if (!llvm::PointerMayBeCaptured(&object, true, true)) return;
+    llvm::SmallVector<llvm::Instruction*> ends;
+    for (llvm::User* user : object.users()) {
+      auto* const marker = llvm::dyn_cast<llvm::IntrinsicInst>(user);
+      if (marker != nullptr && marker->getIntrinsicID() == llvm::Intrinsic::lifetime_end)
+        ends.push_back(marker);
+    }
+    if (ends.empty()) llvm::append_range(ends, all_of_kind<llvm::ReturnInst>(function));
+    for (llvm::Instruction* end : ends) {
+      Builder builder(end);
+      emit(builder, "ctlpool_end_scope", {&object, builder.getInt64(size)});
+    }
+  };
+  const llvm::DataLayout& layout = function.getParent()->getDataLayout();
+  for (llvm::AllocaInst* object : all_of_kind<llvm::AllocaInst>(function)) {
+    // The engine checks whole words.
+    object->setAlignment(std::max(object->getAlign(), llvm::Align(engine::cached::word_size)));
+    report(*object, *object->getAllocationSize(layout));
+  }
+  for (llvm::Argument& argument : function.args()) {
+    if (argument.hasByValAttr())
+      report(argument, layout.getTypeAllocSize(argument.getParamByValType()));
+  }
+}
+
+/// A variadic function keeps its arguments where the fingerprint does not look, so its caller
+/// keeps a copy.
+void keep_variadic_arguments(llvm::CallBase& call) {
+  const llvm::Function* const callee = call.getCalledFunction();
+  if (callee != nullptr && (callee->isDeclaration() || is_library_file(file_of(*callee)))) return;
+  Builder at_entry(&call.getFunction()->getEntryBlock().front());
+  for (llvm::Value* argument :
+       llvm::drop_begin(call.args(), call.getFunctionType()->getNumParams())) {
+    if (!llvm::isa<llvm::Constant>(argument))
+      Builder(&call).CreateStore(argument, at_entry.CreateAlloca(argument->getType()));
+  }
+}
+
+/// Unseen code counts as writing the object that it is a method of, and reading its references.
+void report_references(llvm::CallBase& call) {
+  const llvm::StringRef name = call.getCalledFunction()->getName();
+  if (!name.starts_with("_Z")) return;
+  Builder builder(&call);
+  for (unsigned index = 0; index < call.arg_size(); ++index) {
+    const std::uint64_t size = std::max(call.getParamDereferenceableBytes(index),
+                                        call.getParamDereferenceableOrNullBytes(index));
+    if (size == 0) continue;
+    emit(builder, index == 0 && !name.starts_with("_ZNK") ? "ctlpool_write" : "ctlpool_read",
+         {call.getArgOperand(index), builder.getInt64(size)});
+  }
+}
+
+/// A loop with no operation in it would never let another thread run. The count starts again at
+/// each operation, so it does not depend on which of them the search merges into one step.
+void make_loops_yield(llvm::Function& function) {
+  Builder builder(function.getContext());
+  llvm::Value* const fuel =
+      function.getParent()->getOrInsertGlobal("ctlpool_fuel", builder.getInt32Ty());
+  llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> back_edges;
+  llvm::FindFunctionBackedges(function, back_edges);
+  llvm::SmallPtrSet<const llvm::BasicBlock*, 8> seen;
+  for (const auto& [from, head] : back_edges) {
+    if (!seen.insert(head).second) continue;
+    llvm::Instruction* const first = &*const_cast<llvm::BasicBlock*>(head)->getFirstInsertionPt();
+    builder.SetInsertPoint(first);
+    llvm::Value* const left =
+        builder.CreateSub(builder.CreateLoad(builder.getInt32Ty(), fuel), builder.getInt32(1));
+    builder.CreateStore(left, fuel);
+    builder.SetInsertPoint(
+        llvm::SplitBlockAndInsertIfThen(builder.CreateIsNeg(left), first, false));
+    emit(builder, "ctlpool_sched_yield", {});
+  }
+  for (llvm::CallInst* call : all_of_kind<llvm::CallInst>(function)) {
+    const llvm::StringRef name = call->getCalledOperand()->getName();
+    if (name.starts_with("ctlpool_sched_") || name == "ctlpool_set_thread_value")
+      Builder(call->getNextNode()).CreateStore(builder.getInt32(iterations_between_yields), fuel);
+  }
+}
+
+// ---- Variables
+
+class Variables {
+public:
+  explicit Variables(llvm::Module& module)
+      : module_(module), layout_(module.getDataLayout()), builder_(module.getContext()) {
+    for (llvm::GlobalVariable& variable : module.globals()) {
+      if (variable.isDeclaration()) continue;
+      if (variable.isThreadLocal()) thread_locals_.push_back(&variable);
+      else if (!variable.isConstant()) globals_.push_back(&variable);
+    }
+  }
+
+  /// They become the first blocks of the heap, so their addresses are known now.
+  void move_globals() {
+    begin("ctlpool_lay_out_globals");
+    std::size_t top = 0;
+    for (llvm::GlobalVariable* variable : globals_) {
+      const std::uint64_t alignment = layout_.getPreferredAlign(variable).value();
+      const auto [offset, end] = engine::cached::place_block(top, size_of(*variable), alignment);
+      top = end;
+      llvm::Constant* const address = llvm::ConstantExpr::getIntToPtr(
+          builder_.getInt64(engine::cached::heap_base + offset), builder_.getPtrTy());
+      emit(builder_, "ctlpool_add_global",
+           {address, builder_.getInt64(size_of(*variable)), builder_.getInt64(alignment)});
+      variable->replaceAllUsesWith(address);
+      initialise(address, *variable);
+    }
+    builder_.CreateRetVoid();
+  }
+
+  /// They share one block for each thread.
+  void move_thread_locals() {
+    begin("ctlpool_new_thread_locals");
+    llvm::CallInst* const block =
+        emit(builder_, "ctlpool_allocate", {builder_.getInt64(0), builder_.getInt64(0)},
+             builder_.getPtrTy());
+    std::uint64_t size = 0;
+    llvm::Align widest;
+    for (llvm::GlobalVariable* variable : thread_locals_) {
+      const llvm::Align alignment = layout_.getPreferredAlign(variable);
+      const std::uint64_t offset = llvm::alignTo(size, alignment);
+      size = offset + size_of(*variable);
+      widest = std::max(widest, alignment);
+      for (llvm::User* user : llvm::make_early_inc_range(variable->users())) {
+        auto* const instruction = llvm::cast<llvm::Instruction>(user);
+        Builder at_use(instruction);
+        llvm::Value* const address = at_use.CreateConstGEP1_64(
+            at_use.getInt8Ty(), emit(at_use, "ctlpool_thread_value", {}, at_use.getPtrTy()),
+            offset);
+        const auto* const lookup = llvm::dyn_cast<llvm::IntrinsicInst>(instruction);
+        if (lookup != nullptr && lookup->getIntrinsicID() == llvm::Intrinsic::threadlocal_address) {
+          instruction->replaceAllUsesWith(address);
+          instruction->eraseFromParent();
+        } else {
+          instruction->replaceUsesOfWith(variable, address);
+        }
+      }
+      initialise(builder_.CreateConstGEP1_64(builder_.getInt8Ty(), block, offset), *variable);
+    }
+    block->setArgOperand(0, builder_.getInt64(std::max<std::uint64_t>(size, 1)));
+    block->setArgOperand(1, builder_.getInt64(widest.value()));
+    builder_.CreateRet(block);
+  }
+
+private:
+  void begin(llvm::StringRef name) {
+    llvm::Function* const function = module_.getFunction(name);
+    function->setSubprogram(nullptr);
+    function->setLinkage(llvm::GlobalValue::InternalLinkage);
+    function->setUWTableKind(llvm::UWTableKind::Default);
+    builder_.SetInsertPoint(llvm::BasicBlock::Create(module_.getContext(), "", function));
+  }
+
+  [[nodiscard]] std::uint64_t size_of(const llvm::GlobalVariable& variable) const {
+    return layout_.getTypeAllocSize(variable.getValueType());
+  }
+
+  /// The variable stays behind as the constant that holds its first value.
+  void initialise(llvm::Value* address, llvm::GlobalVariable& variable) {
+    if (variable.getInitializer()->isNullValue()) {
+      variable.eraseFromParent();
+      return;
+    }
+    variable.setThreadLocal(false);
+    variable.setConstant(true);
+    builder_.CreateMemCpy(address, llvm::Align(), &variable, llvm::Align(), size_of(variable))
+        ->setNoSanitizeMetadata();
+  }
+
+  llvm::Module& module_;
+  const llvm::DataLayout& layout_;
+  Builder builder_;
+  llvm::SmallVector<llvm::GlobalVariable*> globals_;
+  llvm::SmallVector<llvm::GlobalVariable*> thread_locals_;
+};
+
+/// The runtime calls the library's own X as real_X, if it has reported what that touches, or else
+/// as unseen_X.
+void reveal_library_names(llvm::Module& module) {
+  for (llvm::Function& function : llvm::make_early_inc_range(module)) {
+    llvm::StringRef name = function.getName();
+    const bool is_reported = name.consume_front("real_");
+    if (!function.isDeclaration() || (!is_reported && !name.consume_front("unseen_"))) continue;
+    if (is_reported) function.addFnAttr(accesses_are_reported);
+    function.setName("\1" + name.str()); // which no other declaration has, and is emitted as is
+  }
+}
+
+} // namespace
+
+void instrument_program(llvm::Module& module) {
+  reveal_library_names(module);
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction* instruction : all_of_kind<llvm::Instruction>(function)) {
+      auto* const call = llvm::dyn_cast<llvm::CallBase>(instruction);
+      if (instruction->isAtomic()) prepare_atomic(*instruction);
+      else if (call != nullptr && calls_opaque_code(*call)) report_references(*call);
+      else if (call != nullptr && call->getFunctionType()->isVarArg())
+        keep_variadic_arguments(*call);
+    }
+    // Exceptions go through the real unwinder, which leaves the stack as it is if none is caught.
+    for (llvm::ResumeInst* resume : all_of_kind<llvm::ResumeInst>(function)) {
+      Builder builder(resume);
+      emit(builder, "ctlpool_before_exception_call", {});
+    }
+    if (!function.isDeclaration()) report_ends_of_scope(function);
+  }
+  Variables variables(module);
+  variables.move_globals();
+  variables.move_thread_locals();
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    normalise(function);
+    hook_accesses(function);
+    make_loops_yield(function);
+  }
+  record_frames(module);
+}
+
+} // namespace ctlpool::pass

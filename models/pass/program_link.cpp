@@ -1,0 +1,194 @@
+#include <cstdlib>
+#include <map>
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IRReader/IRReader.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/SourceMgr.h>
+
+#include "pass/program.hpp"
+#include "pass/stages.hpp"
+
+namespace ctlpool::pass {
+namespace {
+
+llvm::cl::opt<std::string> runtime_file("ctlpool-runtime", llvm::cl::desc("The runtime's bitcode"));
+
+constexpr llvm::StringLiteral entry_name = "ctlpool_program_main";
+
+[[noreturn]] void give_up(const llvm::Twine& message) {
+  llvm::errs() << message << '\n';
+  std::exit(1); // NOLINT(concurrency-mt-unsafe)
+}
+
+/// Takes over from a declaration that has the name already.
+void rename(llvm::Function& function, const std::string& name) {
+  if (llvm::Function* const other = function.getParent()->getFunction(name)) {
+    other->replaceAllUsesWith(&function);
+    other->eraseFromParent();
+  }
+  function.setName(name);
+}
+
+llvm::SmallVector<llvm::Function*> named_with(llvm::Module& module, llvm::StringRef prefix) {
+  llvm::SmallVector<llvm::Function*> found;
+  for (llvm::Function& function : module) {
+    if (function.getName().starts_with(prefix)) found.push_back(&function);
+  }
+  return found;
+}
+
+void resolve_aliases(llvm::Module& module) {
+  for (llvm::GlobalAlias& alias : llvm::make_early_inc_range(module.aliases())) {
+    alias.replaceAllUsesWith(alias.getAliasee());
+    alias.eraseFromParent();
+  }
+}
+
+std::unique_ptr<llvm::Module> load_runtime(llvm::LLVMContext& context) {
+  llvm::SMDiagnostic error;
+  std::unique_ptr<llvm::Module> runtime = llvm::parseIRFile(runtime_file, error, context);
+  if (!runtime) give_up("cannot read " + runtime_file + ": " + error.getMessage());
+  for (llvm::Function* function : named_with(*runtime, "model_"))
+    rename(*function, function->getName().substr(llvm::StringRef("model_").size()).str());
+  return runtime;
+}
+
+/// A header may give a copy of a function whose definition is in a library.
+void settle_copies(llvm::Module& module, const llvm::Module& runtime) {
+  for (llvm::Function& function : module) {
+    if (!function.hasAvailableExternallyLinkage()) continue;
+    const llvm::GlobalValue* const ours = runtime.getNamedValue(function.getName());
+    if (ours != nullptr && ours->hasExternalLinkage() && !ours->isDeclaration())
+      function.deleteBody();
+  }
+  for (llvm::GlobalVariable& variable : module.globals()) {
+    if (!variable.hasAvailableExternallyLinkage()) continue;
+    variable.setInitializer(nullptr);
+    variable.setLinkage(llvm::GlobalValue::ExternalLinkage);
+  }
+}
+
+/// The library turns a wait for a duration into one until a time, and afterwards asks the clock
+/// how the wait ended. Neither needs the clock, which would cost states.
+void spare_clock_reads(llvm::Function& function) {
+  if (!is_library_file(file_of(function))) return;
+  const llvm::StringRef name = function.getSubprogram()->getName().split('<').first;
+  if (!name.ends_with("_for") && name != "__wait_until_impl") return;
+  for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
+    const llvm::Function* const callee = call->getCalledFunction();
+    if (callee == nullptr || !callee->isDeclaration() ||
+        !callee->getName().ends_with("clock3nowEv"))
+      continue;
+    call->setCalledFunction(function.getParent()->getOrInsertFunction(
+        name.ends_with("_for") ? "ctlpool_start_of_wait" : "ctlpool_end_of_wait",
+        callee->getFunctionType()));
+  }
+}
+
+void prepare_calls(llvm::Function& function) {
+  for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
+    call->removeFnAttr(llvm::Attribute::Builtin); // or an unused `new` would vanish
+    if (!call->isIndirectCall()) continue;
+    llvm::IRBuilder<> builder(call);
+    builder.CreateCall(hook(*function.getParent(), "ctlpool_before_indirect_call",
+                            builder.getVoidTy(), {builder.getPtrTy()}),
+                       {call->getCalledOperand()});
+  }
+}
+
+/// Defines `name` to call the functions of llvm.global_ctors or llvm.global_dtors.
+void call_in_order(llvm::Module& module, llvm::StringRef list_name, llvm::StringRef name,
+                   bool backwards) {
+  std::multimap<std::uint64_t, llvm::Value*> by_priority;
+  if (llvm::GlobalVariable* const list = module.getNamedGlobal(list_name)) {
+    for (const llvm::Use& use : list->getInitializer()->operands()) {
+      const auto* const entry = llvm::cast<llvm::ConstantStruct>(use);
+      by_priority.emplace(llvm::cast<llvm::ConstantInt>(entry->getOperand(0))->getZExtValue(),
+                          entry->getOperand(1));
+    }
+    list->eraseFromParent();
+  }
+  llvm::Function* const caller = module.getFunction(name);
+  caller->setSubprogram(nullptr);
+  caller->addFnAttr(llvm::Attribute::NoInline); // since it has no debug information
+  caller->setUWTableKind(llvm::UWTableKind::Default);
+  llvm::IRBuilder<> builder(llvm::BasicBlock::Create(module.getContext(), "", caller));
+  builder.SetInsertPoint(builder.CreateRetVoid());
+  for (const auto& [priority, function] : by_priority) {
+    llvm::CallInst* const call = builder.CreateCall(caller->getFunctionType(), function);
+    call->setIsNoInline();
+    if (backwards) builder.SetInsertPoint(call);
+  }
+}
+
+void hide(llvm::Module& module) {
+  for (const char* const list : {"llvm.used", "llvm.compiler.used"}) {
+    if (llvm::GlobalVariable* const used = module.getNamedGlobal(list)) used->eraseFromParent();
+  }
+  for (llvm::GlobalObject& object : module.global_objects()) {
+    if (object.isDeclaration() || object.getName() == entry_name) continue;
+    object.setComdat(nullptr);
+    object.setVisibility(llvm::GlobalValue::DefaultVisibility);
+    object.setLinkage(llvm::GlobalValue::InternalLinkage);
+    // Nobody must take the runtime's malloc or memcpy for the C library's.
+    if (llvm::isa<llvm::Function>(object)) object.setName("model." + object.getName().str());
+  }
+}
+
+void set_attributes(llvm::Function& function) {
+  function.addFnAttr(llvm::Attribute::SanitizeThread); // which forbids speculative reads
+  function.addFnAttr("probe-stack", "inline-asm");
+  if (wraps_atomics(file_of(function)) && !function.hasFnAttribute(llvm::Attribute::NoInline))
+    function.addFnAttr(llvm::Attribute::AlwaysInline); // to make the order a constant
+}
+
+} // namespace
+
+void link_runtime(llvm::Module& module) {
+  llvm::Function* const main = module.getFunction("main");
+  if (main == nullptr || main->isDeclaration()) give_up("the program has no main()");
+  main->setName("ctlpool_users_main");
+  main->addFnAttr(llvm::Attribute::NoInline);
+
+  std::unique_ptr<llvm::Module> runtime = load_runtime(module.getContext());
+  settle_copies(module, *runtime);
+  for (llvm::Module* part : {&module, runtime.get()}) {
+    for (llvm::Function& function : *part) {
+      spare_clock_reads(function);
+      prepare_calls(function);
+    }
+  }
+  module.getOrInsertFunction(entry_name, runtime->getFunction(entry_name)->getFunctionType());
+  if (llvm::Linker::linkModules(module, std::move(runtime), llvm::Linker::LinkOnlyNeeded))
+    give_up("the program clashes with the checker's runtime");
+
+  resolve_aliases(module);
+  call_in_order(module, "llvm.global_ctors", "ctlpool_construct_globals", false);
+  call_in_order(module, "llvm.global_dtors", "ctlpool_destroy_globals", true);
+  hide(module);
+  for (llvm::Function& function : llvm::make_early_inc_range(module)) {
+    if (!function.isDeclaration()) {
+      set_attributes(function);
+    } else if (function.hasExternalWeakLinkage() && function.getName().starts_with("_ZTH")) {
+      // The initialiser of a thread-local variable that turns out to need none.
+      function.replaceAllUsesWith(llvm::Constant::getNullValue(function.getType()));
+      function.eraseFromParent();
+    }
+  }
+}
+
+void keep_unused_reads(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (is_library_file(file_of(function))) continue;
+    for (llvm::LoadInst* load : all_of_kind<llvm::LoadInst>(function)) {
+      if (load->use_empty() &&
+          !llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(load->getPointerOperand())))
+        load->setVolatile(true);
+    }
+  }
+}
+
+} // namespace ctlpool::pass

@@ -1,0 +1,179 @@
+#include <array>
+#include <cstdlib>
+#include <map>
+#include <optional>
+#include <set>
+#include <string_view>
+
+#include <dlfcn.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "pass/program.hpp"
+
+namespace ctlpool::pass {
+namespace {
+
+constexpr std::uint64_t largest_local_variable = std::uint64_t{256} << 10U;
+constexpr std::uint64_t most_global_bytes = std::uint64_t{16} << 20U;
+
+/// Library code that may run unseen, by the start of its name. It keeps no state of its own, takes
+/// no lock, and allocates only through operator new.
+constexpr auto unseen_functions = std::to_array<std::string_view>(
+    {// Exceptions
+     "__cxa_allocate_exception", "__cxa_bad_", "__cxa_begin_catch", "__cxa_call_unexpected",
+     "__cxa_deleted_virtual", "__cxa_free_exception", "__cxa_get_exception_ptr",
+     "__cxa_init_primary_exception", "__cxa_pure_virtual", "__cxa_rethrow", "__cxa_throw",
+     "__dynamic_cast", "__gcc_personality_v0", "__gxx_personality_v0",
+     "std::__exception_ptr::", "std::__throw_", "std::current_exception", "std::rethrow_exception",
+     "std::terminate", "std::uncaught_exception", "std::bad_",
+     "std::domain_error::", "std::exception::", "std::future_category",
+     "std::future_error::", "std::invalid_argument::", "std::length_error::", "std::logic_error::",
+     "std::nested_exception::", "std::out_of_range::", "std::overflow_error::",
+     "std::range_error::", "std::runtime_error::", "std::system_error::", "std::underflow_error::",
+     "std::_V2::error_category::", "std::_V2::generic_category", "std::_V2::system_category",
+     // Streams, of which only those on strings and the swallowed standard ones can be had
+     "std::__cxx11::basic_istringstream<char,", "std::__cxx11::basic_ostringstream<char,",
+     "std::__cxx11::basic_stringbuf<char,", "std::__cxx11::basic_stringstream<char,",
+     "std::basic_ios<char, std::char_traits<char>>::clear",
+     "std::basic_ios<char, std::char_traits<char>>::init", "std::basic_iostream<char,",
+     "std::basic_istream<char,", "std::basic_ostream<char,", "std::basic_streambuf<char,",
+     "std::iostream::", "std::istream::", "std::ostream::", "std::ctype<char>::_M_widen_init",
+     "std::getline<char,", "std::ios_base::ios_base", "std::ios_base::~ios_base",
+     "std::locale::~locale", "std::operator<<<", "std::operator>><",
+     // These go to the model's heap
+     "operator delete", "operator new"});
+
+constexpr auto unseen_symbols = std::to_array<std::string_view>(
+    {"_ZNSt6localeC1Ev", "_ZSt4cerr", "_ZSt4clog", "_ZSt4cout", "_ZSt7nothrow", "__dso_handle",
+     "__ehdr_start", "__etext", "abort", "stderr", "stdout"});
+
+/// These only read their arguments and constant tables.
+constexpr auto pure_functions = std::to_array<std::string_view>(
+    {"isalnum", "isalpha", "isblank", "iscntrl", "isdigit", "isgraph", "islower", "isprint",
+     "ispunct", "isspace", "isupper", "isxdigit", "tolower", "toupper"});
+
+std::string readable_name(const llvm::GlobalValue& value) {
+  std::string symbol = value.getName().str();
+  llvm::ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(symbol.c_str())) return symbol;
+  if (!demangler.isFunction()) return llvm::demangle(symbol);
+  const std::unique_ptr<char, decltype(&std::free)> name(
+      demangler.getFunctionName(nullptr, nullptr), &std::free);
+  return name.get();
+}
+
+bool is_in_a_system_library(llvm::StringRef name) {
+  return dlsym(RTLD_DEFAULT, name.str().c_str()) != nullptr;
+}
+
+bool is_known(llvm::GlobalValue& value) {
+  const llvm::StringRef name = value.getName();
+  if (name.starts_with("ctlpool_") || name.starts_with("unseen_") || name.starts_with("real_") ||
+      llvm::is_contained(unseen_symbols, std::string_view(name)))
+    return true;
+  if (!is_in_a_system_library(name)) return false;
+  auto* const function = llvm::dyn_cast<llvm::Function>(&value);
+  if (function == nullptr) // a stream would call a subclass of its buffer from unseen frames
+    return name.starts_with("_ZT") && !name.starts_with("_ZTISt15basic_streambuf") &&
+           !name.starts_with("_ZTINSt7__cxx1115basic_stringbuf");
+  if (function->doesNotAccessMemory() ||
+      llvm::is_contained(pure_functions, std::string_view(name))) {
+    function->addFnAttr(accesses_are_reported);
+    return true;
+  }
+  const std::string readable = readable_name(value);
+  return llvm::any_of(unseen_functions,
+                      [&](std::string_view start) { return readable.starts_with(start); });
+}
+
+bool is_known(const llvm::IntrinsicInst& call) {
+  if (call.isAssumeLikeIntrinsic() || llvm::isa<llvm::MemIntrinsic>(call)) return true;
+  const llvm::StringRef name = call.getCalledFunction()->getName();
+  constexpr std::array harmless{"llvm.va_",       "llvm.trap",           "llvm.ubsantrap",
+                                "llvm.debugtrap", "llvm.x86.sse2.pause", "llvm.prefetch",
+                                "llvm.stacksave", "llvm.stackrestore"};
+  return call.doesNotAccessMemory() ||
+         llvm::any_of(harmless, [&](const char* start) { return name.starts_with(start); });
+}
+
+llvm::Type* atomic_type_of(const llvm::Instruction& instruction) {
+  if (!instruction.isAtomic() || llvm::isa<llvm::FenceInst>(instruction)) return nullptr;
+  if (llvm::isa<llvm::LoadInst>(instruction)) return instruction.getType();
+  return instruction.getOperand(llvm::isa<llvm::StoreInst>(instruction) ? 0 : 1)->getType();
+}
+
+std::optional<std::string> objection_to(const llvm::Instruction& instruction) {
+  const llvm::DataLayout& layout = instruction.getModule()->getDataLayout();
+  if (const auto* const object = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {
+    if (!object->isStaticAlloca()) return "an array of variable length, or alloca()";
+    if (*object->getAllocationSize(layout) > largest_local_variable)
+      return "a local variable of more than 256 KiB";
+  } else if (llvm::Type* const type = atomic_type_of(instruction)) {
+    if (layout.getTypeStoreSize(type) > sizeof(std::uint64_t))
+      return "an atomic of more than 8 bytes";
+  } else if (const auto* const intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) {
+    if (!is_known(*intrinsic)) return intrinsic->getCalledFunction()->getName().str();
+  } else if (const auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+             call != nullptr && call->isInlineAsm()) {
+    const llvm::StringRef text =
+        llvm::StringRef(llvm::cast<llvm::InlineAsm>(call->getCalledOperand())->getAsmString())
+            .trim();
+    if (!text.empty() && text != "pause" && text != "nop") return "inline assembly";
+  }
+  return std::nullopt;
+}
+
+/// "file:line: " of the nearest code of the user's that leads to `used`.
+std::string place_of(const llvm::Value& used) {
+  llvm::SmallVector<const llvm::Value*> queue{&used};
+  std::set<const llvm::Value*> seen{&used};
+  const auto add = [&](const llvm::Value* value) {
+    if (seen.insert(value).second) queue.push_back(value);
+  };
+  for (std::size_t next = 0; next < queue.size(); ++next) { // NOLINT(modernize-loop-convert): grows
+    const auto* const instruction = llvm::dyn_cast<llvm::Instruction>(queue[next]);
+    if (instruction == nullptr || llvm::isa<llvm::AllocaInst>(instruction))
+      llvm::for_each(queue[next]->users(), add);
+    if (instruction == nullptr) continue;
+    for (const llvm::DILocation* at = instruction->getDebugLoc(); at != nullptr;
+         at = at->getInlinedAt()) {
+      if (at->getLine() != 0 && !is_library_file(at->getFilename()))
+        return (at->getFilename() + ":" + llvm::Twine(at->getLine()) + ": ").str();
+    }
+    add(instruction->getFunction());
+  }
+  return "";
+}
+
+} // namespace
+
+void refuse_the_unknown(llvm::Module& module) {
+  std::map<std::string, const llvm::Value*> refused;
+  std::uint64_t global_bytes = 0;
+  for (llvm::GlobalValue& value : module.global_values()) {
+    if (value.isDeclaration() && !value.getName().starts_with("llvm.") && !is_known(value))
+      refused.emplace(readable_name(value), &value);
+    if (const auto* const variable = llvm::dyn_cast<llvm::GlobalVariable>(&value);
+        variable != nullptr && !variable->isDeclaration() && !variable->isConstant()) {
+      global_bytes += module.getDataLayout().getTypeAllocSize(variable->getValueType());
+      if (global_bytes > most_global_bytes)
+        refused.emplace("more than 16 MiB of global variables", variable);
+    }
+  }
+  for (const llvm::Function& function : module) {
+    for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (const auto objection = objection_to(instruction))
+        refused.emplace(*objection, &instruction);
+    }
+  }
+  if (refused.empty()) return;
+  for (const auto& [what, value] : refused)
+    llvm::errs() << place_of(*value) << "the checker cannot model " << what << '\n';
+  llvm::errs() << "It runs only code that it compiled: name the file that defines a function, or "
+                  "leave the call out of the test.\n";
+  std::exit(1); // NOLINT(concurrency-mt-unsafe)
+}
+
+} // namespace ctlpool::pass
