@@ -96,7 +96,7 @@ Inputs build(const Recipe& recipe, const Layout& layout, const fs::path& output)
   const std::string complaint = recipe.name + " does not compile:";
   const std::string rule = output.string() + ".d";
   Inputs inputs;
-  Command link{compiler, "-shared", "-Wl,-Bsymbolic", "-Qunused-arguments", "-o", output};
+  Command objects;
   for (std::size_t i = 0; i < recipe.units.size(); ++i) {
     const std::string object = fmt::format("{}.{}.o", output.string(), i);
     Command command{compiler, "-O1", "-g", "-fPIC", "-Qunused-arguments"};
@@ -107,8 +107,14 @@ Inputs build(const Recipe& recipe, const Layout& layout, const fs::path& output)
     for (const std::string& file : prerequisites_in(rule)) {
       if (!belongs_to_the_system(file)) inputs.insert(file);
     }
-    link.push_back(object);
+    objects.push_back(object);
   }
+  if (recipe.link) {
+    recipe.link(objects, output);
+    return inputs;
+  }
+  Command link{compiler, "-shared", "-Wl,-Bsymbolic", "-Qunused-arguments", "-o", output};
+  append(link, objects);
   append(link, recipe.link_flags);
   run_tool(link, recipe.folder, complaint);
   return inputs;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,9 @@ struct Recipe {
   std::vector<std::string> link_flags{};
   bool with_pass = false;
   std::vector<std::string> other_inputs{}; // besides sources and headers: response files
+  /// Makes the shared object from the units' objects, if the linker alone will not do.
+  std::function<void(const std::vector<std::string>& objects, const std::filesystem::path& output)>
+      link{};
 };
 
 /// The shared object, from the cache unless the recipe, the compiler, the pass or the contents of

@@ -6,6 +6,7 @@
 //
 //   ctlpool
 //   ctlpool-pass.so
+//   ctlpool-runtime.bc         the C and C++ libraries of a checked program
 //   source/executor/include/   in a checkout these two are links,
 //   source/models/             and in an installed copy plain folders
 //   cache/                     compiled models and patched headers; safe to delete
@@ -21,6 +22,7 @@ struct Layout {
 
   [[nodiscard]] std::filesystem::path source() const { return home / "source"; }
   [[nodiscard]] std::filesystem::path pass() const { return home / "ctlpool-pass.so"; }
+  [[nodiscard]] std::filesystem::path runtime() const { return home / "ctlpool-runtime.bc"; }
   [[nodiscard]] std::filesystem::path prebuilt() const { return home / "cache"; }
 
   /// Throws std::runtime_error, with advice, if the cache cannot be made or written.

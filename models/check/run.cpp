@@ -15,13 +15,6 @@
 namespace ctlpool::check {
 namespace {
 
-Model::Entry load(const std::filesystem::path& module) {
-  void* const library = dlopen(std::filesystem::absolute(module).c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* const entry = library != nullptr ? dlsym(library, "ctlpool_model_main") : nullptr;
-  if (entry == nullptr) throw std::runtime_error(dlerror()); // NOLINT(concurrency-mt-unsafe)
-  return reinterpret_cast<Model::Entry>(entry);
-}
-
 /// The executor and a user's extension, but not the plumbing that the checker or a Task adds.
 bool is_under_test(std::string_view file) {
   if (file.starts_with("/usr/") || file.ends_with("ctlpool/task.hpp")) return false;
@@ -59,13 +52,6 @@ Property property_of(const engine::Fault& fault) {
   throw std::logic_error("no such fault");
 }
 
-Verdict verdict_of(const engine::Exploration& exploration) {
-  if (exploration.fault) return Verdict::violated;
-  if (exploration.coverage == engine::Coverage::every_schedule) return Verdict::verified;
-  return exploration.coverage == engine::Coverage::as_asked ? Verdict::bounded
-                                                            : Verdict::incomplete;
-}
-
 std::vector<scenario::Outcome> outcomes_of(const engine::Exploration& exploration,
                                            const scenario::Scenario& scenario) {
   std::vector<scenario::Outcome> outcomes;
@@ -81,8 +67,22 @@ std::vector<scenario::Outcome> outcomes_of(const engine::Exploration& exploratio
 
 } // namespace
 
+Model::Entry load(const std::filesystem::path& module, const char* entry_name) {
+  void* const library = dlopen(std::filesystem::absolute(module).c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* const entry = library != nullptr ? dlsym(library, entry_name) : nullptr;
+  if (entry == nullptr) throw std::runtime_error(dlerror()); // NOLINT(concurrency-mt-unsafe)
+  return reinterpret_cast<Model::Entry>(entry);
+}
+
+Verdict verdict_of(const engine::Exploration& exploration) {
+  if (exploration.fault) return Verdict::violated;
+  if (exploration.coverage == engine::Coverage::every_schedule) return Verdict::verified;
+  return exploration.coverage == engine::Coverage::as_asked ? Verdict::bounded
+                                                            : Verdict::incomplete;
+}
+
 Model::Model(const std::filesystem::path& module, std::string variant)
-    : entry_(load(module)), variant_(std::move(variant)) {}
+    : entry_(load(module, "ctlpool_model_main")), variant_(std::move(variant)) {}
 
 engine::Program program_for(const scenario::Scenario& scenario, const Model& model) {
   return {.main = model.entry(),

@@ -33,6 +33,8 @@ Replay replay(const scenario::Scenario& scenario, const Model& model,
 
 // The parts of run(), for those who drive an engine themselves.
 engine::Program program_for(const scenario::Scenario& scenario, const Model& model);
+Model::Entry load(const std::filesystem::path& module, const char* entry_name);
+Verdict verdict_of(const engine::Exploration& exploration);
 Tracer tracer_for(EngineKind engine);
 Violation violation_of(const engine::Fault& fault, const Tracer& tracer, engine::Schedule schedule);
 

@@ -11,7 +11,6 @@
 #include <link.h>
 
 namespace ctlpool::check {
-namespace {
 
 std::string demangled(const char* symbol) {
   const std::unique_ptr<char, decltype(&std::free)> name(
@@ -25,6 +24,8 @@ std::string demangled(const char* symbol) {
   const std::string shorter = demangled((start + (start.starts_with("_ZN") ? "Ev" : "v")).c_str());
   return shorter.starts_with("_Z") ? symbol : shorter;
 }
+
+namespace {
 
 /// "R ns::Class<T>::method(Args) const" gives "method". A lambda gives its enclosing function, and
 /// a call operator its class.
@@ -75,7 +76,9 @@ const std::vector<SourceFrame>& frames_at(std::uintptr_t return_address) {
                       const char* function) {
     if (file != nullptr && function != nullptr)
       static_cast<std::vector<SourceFrame>*>(frames)->push_back(
-          {.function = plain_name(demangled(function)), .file = file, .line = line});
+          {.function = plain_name(*function == '_' ? demangled(function) : function),
+           .file = file,
+           .line = line});
     return 0;
   };
   backtrace_pcinfo(state, return_address - 1, add, ignore, &entry->second);

@@ -8,6 +8,9 @@
 
 namespace ctlpool::check {
 
+/// A symbol or the name of a type, as C++ spells it.
+std::string demangled(const char* symbol);
+
 /// Whether frames in this source file belong in a trace.
 using SourceFilter = std::function<bool(std::string_view file)>;
 

@@ -5,6 +5,7 @@
 
 #include "cli/files.hpp"
 #include "cli/options.hpp"
+#include "cli/program_options.hpp"
 #include "cli/reporter.hpp"
 #include "cli/schedule_saver.hpp"
 #include "scenario/parser.hpp"
@@ -33,8 +34,11 @@ void tell_apart(std::vector<ScenarioFile>& files) {
 class Check final : public Command {
 public:
   void declare(Syntax& syntax) override {
-    syntax.arguments("PATH", /*required=*/true, paths_, "Scenario files, or folders of them");
+    syntax.arguments("PATH", /*required=*/true, paths_,
+                     "Scenario files or folders of them; or the C and C++ files of one program, "
+                     "with compiler flags after --");
     model_.declare(syntax);
+    program_.declare(syntax);
     declare_search_options(syntax, settings_);
     reporter_.declare(syntax);
     saver_.declare(syntax);
@@ -42,7 +46,8 @@ public:
 
   int run() override {
     saver_.prepare(model_);
-    const std::vector<Job> jobs = scenario_jobs();
+    const std::vector<Job> jobs =
+        program_.applies_to(paths_, model_) ? std::vector{program_.job(paths_)} : scenario_jobs();
     if (settings_.shard.index > jobs.size()) complain("this shard has no scenario to check");
     run_batch(jobs, settings_, [this](report::Record record) { reporter_.add(std::move(record)); });
     return saver_.finish(reporter_);
@@ -51,6 +56,7 @@ public:
 private:
   std::vector<std::string> paths_;
   ModelOptions model_;
+  ProgramOptions program_;
   BatchSettings settings_;
   Reporter reporter_;
   ScheduleSaver saver_;
@@ -85,7 +91,8 @@ private:
   }
 };
 
-const bool registered = add_command<Check>("check", "Check scenarios over their schedules");
+const bool registered =
+    add_command<Check>("check", "Check scenarios, or a C++ program, over their schedules");
 
 } // namespace
 } // namespace ctlpool::cli

@@ -1,0 +1,80 @@
+#include "cli/program_options.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <sstream>
+
+#include "scenario/input.hpp"
+
+namespace ctlpool::cli {
+namespace {
+
+constexpr std::uint64_t most_spurious_wakeups = 100;
+constexpr auto time_out_names = std::to_array<std::string_view>({"any", "never"});
+
+} // namespace
+
+void ProgramOptions::declare(Syntax& syntax) {
+  const auto option = [&](const char* name, const char* value, Accept accept, const char* help) {
+    syntax.option(
+        name, value,
+        [this, accept = std::move(accept)](const std::string& word) {
+          is_given_ = true;
+          accept(word);
+        },
+        help);
+  };
+  option(
+      "--arguments", "WORDS",
+      [this](const std::string& words) {
+        std::istringstream in(words);
+        spec_.arguments.assign(std::istream_iterator<std::string>(in), {});
+      },
+      "For a program: what main() gets, separated by spaces");
+  option("--spurious-wakeups", "N", store_number(spec_.spurious_wakeups, 0, most_spurious_wakeups),
+         "For a program: how many one schedule may have (default 1)");
+  option(
+      "--time-outs", "WHEN",
+      [this](const std::string& word) {
+        const auto index = scenario::find_keyword(word, time_out_names);
+        if (!index)
+          throw std::runtime_error(scenario::describe_unknown("value", word, time_out_names));
+        spec_.time_outs = *index == 0;
+      },
+      "For a program: timed waits expire at any moment (any, the default) or never");
+  syntax.after_dashes(spec_.flags);
+}
+
+bool ProgramOptions::applies_to(const std::vector<std::string>& paths,
+                                const ModelOptions& model) const {
+  if (std::ranges::none_of(paths, program::is_source)) {
+    if (is_given_ || !spec_.flags.empty())
+      throw std::runtime_error(
+          "--arguments, --spurious-wakeups, --time-outs and flags after -- are "
+          "for a program, but no C or C++ file was named");
+    return false;
+  }
+  if (const auto other = std::ranges::find_if_not(paths, program::is_source); other != paths.end())
+    throw scenario::InputError({*other}, "a program is checked alone, and this is not a C or C++ "
+                                         "source file");
+  if (model.variant_name != ModelOptions().variant_name || !model.patch.empty() ||
+      !model.extension.empty() || model.engine != check::EngineKind::cached)
+    throw std::runtime_error(
+        "--variant, --patch, --extension and --engine are for scenarios, not for a program");
+  return true;
+}
+
+Job ProgramOptions::job(const std::vector<std::string>& paths) const {
+  program::Spec spec = spec_;
+  spec.folder = std::filesystem::current_path();
+  spec.sources = paths;
+  const program::Built built(spec, builder::Layout::of_this_program());
+  return {.name = built.name(),
+          .file = paths.at(0),
+          .variant = std::string(program::variant_name),
+          .engine = check::EngineKind::cached,
+          .search = [built](const engine::Settings& settings) { return built.check(settings); },
+          .content = to_json(spec)};
+}
+
+} // namespace ctlpool::cli

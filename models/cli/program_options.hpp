@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/options.hpp"
+#include "program/program.hpp"
+
+namespace ctlpool::cli {
+
+/// What `check` takes for a C or C++ program, and for nothing else.
+class ProgramOptions {
+public:
+  void declare(Syntax& syntax);
+
+  /// Whether the paths are a program. Throws std::runtime_error if they or the options are a mix.
+  [[nodiscard]] bool applies_to(const std::vector<std::string>& paths,
+                                const ModelOptions& model) const;
+
+  /// Compiles the program if the cache lacks it.
+  [[nodiscard]] Job job(const std::vector<std::string>& paths) const;
+
+private:
+  program::Spec spec_;
+  bool is_given_ = false;
+};
+
+} // namespace ctlpool::cli

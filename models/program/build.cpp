@@ -1,0 +1,90 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "builder/compile.hpp"
+#include "builder/system.hpp"
+#include "program/program.hpp"
+#include "scenario/input.hpp"
+
+namespace ctlpool::program {
+namespace {
+
+namespace fs = std::filesystem;
+using Command = std::vector<std::string>;
+
+constexpr auto cpp_extensions = std::to_array<std::string_view>({".cpp", ".cc", ".cxx", ".c++"});
+
+bool is_c(const fs::path& file) { return file.extension() == ".c"; }
+
+/// The flags of the user come after the defaults, and before what the checker depends on.
+builder::Unit unit_for(const std::string& source, const Spec& spec, const builder::Layout& layout) {
+  const fs::path include = layout.source() / "models/program/include";
+  Command flags{"-x", "c"};
+  if (!is_c(source))
+    flags = {"-x", "c++", "-std=c++20", "-isystem", include, "-include", include / "prelude.h"};
+  for (const std::string& flag : spec.flags) {
+    const bool is_for_the_other =
+        flag.starts_with("-std=") && (flag.find("++") != flag.npos) == is_c(source);
+    if (!is_for_the_other) flags.push_back(flag);
+  }
+  flags.insert(flags.end(),
+               {"-idirafter", layout.source() / "executor/include", "-pthread", "-O1", "-g",
+                "-fPIC", "-fdebug-compilation-dir=.", "-fexceptions", "-U_FORTIFY_SOURCE",
+                "-fno-stack-protector", "-fno-math-errno",
+                // What is undefined must happen, so that it can be reported.
+                "-fno-delete-null-pointer-checks", "-fno-finite-loops", "-fno-strict-aliasing",
+                "-fsanitize=return,unreachable", "-fsanitize-trap=return,unreachable", "-emit-llvm",
+                "-Xclang", "-disable-llvm-passes"});
+  return {source.starts_with('-') ? "./" + source : source, flags};
+}
+
+void link(const std::string& name, const Command& objects, const fs::path& output,
+          const builder::Layout& layout) {
+  const std::string whole = output.string() + ".whole.bc";
+  const std::string instrumented = output.string() + ".instrumented.bc";
+  Command join{"llvm-link-19", "-o", whole};
+  join.insert(join.end(), objects.begin(), objects.end());
+  builder::run_tool(join, ".", name + " does not link:");
+  builder::run_tool({"opt-19", "-load-pass-plugin=" + layout.pass().string(),
+                     "-passes=ctlpool-program", "-ctlpool-runtime=" + layout.runtime().string(),
+                     whole, "-o", instrumented},
+                    ".", name + " cannot be checked:");
+  builder::run_tool({"clang++-19", "-O1", "-fPIC", "-Xclang", "-disable-llvm-passes", "-mllvm",
+                     "-enable-tail-merge=false", "-shared", "-Wl,-Bsymbolic", instrumented,
+                     "-Qunused-arguments", "-o", output},
+                    ".", name + " does not compile:");
+}
+
+} // namespace
+
+bool is_source(const fs::path& file) {
+  return file.extension() == ".C" || is_c(file) ||
+         scenario::find_keyword(file.extension().native(), cpp_extensions).has_value();
+}
+
+fs::path build(const Spec& spec, const builder::Layout& layout) {
+  builder::Recipe recipe{.name = spec.sources.at(0),
+                         .folder = spec.folder,
+                         .other_inputs = {layout.pass(), layout.runtime()}};
+  std::set<fs::path> seen;
+  for (const std::string& source : spec.sources) {
+    const fs::path file = fs::path(spec.folder) / source;
+    if (!fs::is_regular_file(file))
+      throw scenario::InputError({source}, fs::exists(file) ? "this is not a plain file"
+                                                            : "there is no such file");
+    if (seen.insert(fs::canonical(file)).second)
+      recipe.units.push_back(unit_for(source, spec, layout));
+  }
+  for (const std::string& flag : spec.flags) {
+    if (flag.starts_with('@')) recipe.other_inputs.push_back(flag.substr(1));
+  }
+  recipe.link = [&](const Command& objects, const fs::path& output) {
+    link(recipe.name, objects, output, layout);
+  };
+  return builder::compile(recipe, layout);
+}
+
+} // namespace ctlpool::program

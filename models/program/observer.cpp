@@ -1,0 +1,166 @@
+#include "program/observer.hpp"
+
+#include <cxxabi.h>
+#include <fmt/format.h>
+#include <printf.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <iostream>
+
+#include "engine/cached/layout.hpp"
+#include "engine/cached/machine.hpp"
+#include "engine/cached/program_abi.hpp"
+#include "program/host.hpp"
+
+namespace ctlpool::program {
+namespace {
+
+using check::Property;
+
+const std::array standard_streams{&std::cout, &std::cerr, &std::clog};
+
+class Nowhere final : public std::streambuf {
+  int_type overflow(int_type letter) override { return traits_type::not_eof(letter); }
+  std::streamsize xsputn(const char* /*text*/, std::streamsize size) override { return size; }
+};
+
+/// Null unless the exception in flight is a std::exception. This may run the program's code.
+const char* what_was_thrown() {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (...) {
+    return nullptr;
+  }
+}
+
+/// A string with a precision need not end, so only its start is known to be read.
+void read_strings(const char* format, std::va_list arguments) {
+  std::array<int, 64> types{};
+  const std::size_t count = parse_printf_format(format, types.size(), types.data());
+  if (count > types.size()) ctlpool_reach_limit("the limit of 64 arguments to printf");
+  const bool strings_end = std::strchr(format, '.') == nullptr;
+  for (const int type : std::span(types).first(count)) {
+    if ((type & PA_FLAG_PTR) != 0) ctlpool_reach_limit("a %n, which the checker cannot model");
+    if (type == (PA_DOUBLE | PA_FLAG_LONG_DOUBLE)) {
+      static_cast<void>(va_arg(arguments, long double));
+    } else if (type == PA_DOUBLE) {
+      static_cast<void>(va_arg(arguments, double));
+    } else if (const char* const text = va_arg(arguments, const char*);
+               type == PA_STRING && text != nullptr) {
+      ctlpool_read(text, 1);
+      if (strings_end) ctlpool_read(text, std::strlen(text) + 1);
+    }
+  }
+}
+
+} // namespace
+
+ProgramObserver::ProgramObserver(const Spec& spec, check::Tracer& tracer)
+    : spec_(spec), tracer_(tracer), arguments_{const_cast<char*>(spec.sources.at(0).c_str())} {
+  for (const std::string& word : spec.arguments)
+    arguments_.push_back(const_cast<char*>(word.c_str()));
+  arguments_.push_back(nullptr);
+  static Nowhere nowhere;
+  for (std::ostream* stream : standard_streams) stream_buffers_.push_back(stream->rdbuf(&nowhere));
+  active_ = this;
+}
+
+ProgramObserver::~ProgramObserver() {
+  active_ = nullptr;
+  for (std::size_t index = 0; index < standard_streams.size(); ++index)
+    standard_streams.at(index)->rdbuf(stream_buffers_[index]);
+  if (outer_terminate_ != nullptr) std::set_terminate(outer_terminate_);
+}
+
+engine::Program ProgramObserver::program(void (*entry)(void*)) const {
+  engine::Program program{.main = entry,
+                          .spurious_wakeups = spec_.spurious_wakeups,
+                          .time_outs_are_progress = true,
+                          .stack_limit =
+                              engine::cached::stack_size - 2 * engine::cached::stack_guard_size,
+                          .mixes_accesses = true};
+  for (const std::ostream* stream : standard_streams)
+    program.sinks.emplace_back(reinterpret_cast<const std::byte*>(stream), sizeof *stream);
+  return program;
+}
+
+void ProgramObserver::begin_run(engine::Control& control, bool traced) {
+  control_ = &control;
+  traced_ = traced;
+  if (traced) tracer_.restart();
+  // By now the engine has set its own handler.
+  if (outer_terminate_ == nullptr) outer_terminate_ = std::set_terminate(on_terminate);
+}
+
+void ProgramObserver::on_event(const engine::Event& event) { tracer_.add_event(event); }
+
+void ProgramObserver::fail(Property property, const std::function<std::string()>& describe) {
+  control_->fail(static_cast<int>(property), [&] {
+    std::string message = describe();
+    if (traced_) tracer_.add_note(control_->current_thread(), message);
+    return message;
+  });
+  std::abort(); // the cached engine does not return
+}
+
+void ProgramObserver::on_terminate() {
+  const std::type_info* const type = abi::__cxa_current_exception_type();
+  if (type == nullptr || !engine::cached::Machine::in_model()) active().outer_terminate_();
+  const char* const what = what_was_thrown();
+  active().fail(Property::no_uncaught_exception, [&] {
+    return fmt::format("nothing catches this {}{}{}", check::demangled(type->name()),
+                       what != nullptr ? ": " : "", what != nullptr ? what : "");
+  });
+}
+
+} // namespace ctlpool::program
+
+using ctlpool::check::Property;
+using ctlpool::program::ProgramObserver;
+
+extern "C" {
+
+int ctlpool_argument_count() noexcept {
+  return static_cast<int>(ProgramObserver::active().spec().arguments.size()) + 1;
+}
+char** ctlpool_arguments() noexcept { return ProgramObserver::active().arguments(); }
+bool ctlpool_times_out() noexcept { return ProgramObserver::active().spec().time_outs; }
+int ctlpool_take_errno() noexcept { return std::exchange(errno, 0); }
+
+void ctlpool_assertion_failed(const char* condition, const char* file, unsigned line) noexcept {
+  const auto describe = [&] {
+    return fmt::format("assert({}) fails at {}:{}", condition, file, line);
+  };
+  ProgramObserver::active().fail(Property::assertions, describe);
+}
+
+void ctlpool_exited_with(int status) noexcept {
+  ProgramObserver::active().fail(Property::assertions, [&] {
+    return fmt::format("the program exits with status {}", status);
+  });
+}
+
+void ctlpool_misused(const char* message) noexcept {
+  ProgramObserver::active().fail(Property::no_crash, [&] { return message; });
+}
+
+int ctlpool_format(char* buffer, std::size_t size, const char* format,
+                   std::va_list arguments) noexcept {
+  ctlpool_read(format, std::strlen(format) + 1);
+  std::va_list copy;
+  va_copy(copy, arguments);
+  ctlpool::program::read_strings(format, copy);
+  va_end(copy);
+  va_copy(copy, arguments);
+  const int length = std::vsnprintf(nullptr, 0, format, copy);
+  va_end(copy);
+  if (size == 0 || length < 0) return length;
+  size = std::min(size, static_cast<std::size_t>(length) + 1);
+  ctlpool_write(buffer, size);
+  return std::vsnprintf(buffer, size, format, arguments);
+}
+}

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "check/tracer.hpp"
+#include "program/program.hpp"
+
+namespace ctlpool::program {
+
+/// Serves the runtime's calls in host.hpp while it exists, and traces the program. It also swallows
+/// what goes to the standard streams.
+class ProgramObserver final : public engine::Observer {
+public:
+  ProgramObserver(const Spec& spec, check::Tracer& tracer);
+  ProgramObserver(const ProgramObserver&) = delete;
+  ProgramObserver& operator=(const ProgramObserver&) = delete;
+  ~ProgramObserver() override;
+
+  static ProgramObserver& active() { return *active_; }
+  [[nodiscard]] engine::Program program(void (*entry)(void*)) const;
+
+  void begin_run(engine::Control& control, bool traced) override;
+  void on_event(const engine::Event& event) override;
+
+  [[nodiscard]] const Spec& spec() const { return spec_; }
+  [[nodiscard]] char** arguments() { return arguments_.data(); }
+  [[noreturn]] void fail(check::Property property, const std::function<std::string()>& describe);
+
+private:
+  static void on_terminate();
+
+  static inline ProgramObserver* active_ = nullptr;
+  const Spec& spec_;
+  check::Tracer& tracer_;
+  std::vector<char*> arguments_;
+  std::vector<std::streambuf*> stream_buffers_;
+  std::terminate_handler outer_terminate_ = nullptr;
+  engine::Control* control_ = nullptr;
+  bool traced_ = false;
+};
+
+} // namespace ctlpool::program

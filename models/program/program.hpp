@@ -1,0 +1,64 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "builder/layout.hpp"
+#include "check/result.hpp"
+
+// Checks a user's own C or C++ program, with a main(), on the cached engine.
+namespace ctlpool::program {
+
+/// The `variant` of a program's result.
+inline constexpr std::string_view variant_name = "program";
+
+/// All that is needed to build and run a program again.
+struct Spec {
+  std::string folder; // where the compiler runs
+  std::vector<std::string> sources{};
+  std::vector<std::string> flags{};
+  std::vector<std::string> arguments{};
+  int spurious_wakeups = 1;
+  bool time_outs = true; // whether timed waits may expire
+};
+
+std::string to_json(const Spec& spec);
+/// Throws std::runtime_error if the text is not one that to_json() writes.
+Spec spec_from_json(const std::string& text);
+
+/// By the file's extension.
+bool is_source(const std::filesystem::path& file);
+
+/// The shared object, compiled unless the cache has it. Throws std::runtime_error with the
+/// compiler's message, or with the names of what the checker cannot model.
+std::filesystem::path build(const Spec& spec, const builder::Layout& layout);
+
+/// What following one schedule led to.
+struct Replay {
+  std::optional<check::Violation> violation{}; // a livelock is not a fault of any one schedule
+  std::vector<check::TraceStep> trace{};
+  std::size_t moves_made = 0;
+  std::string misfit{}; // why the next move cannot be made; empty if all were
+};
+
+/// A program that has been built, and loaded for the life of the process.
+class Built {
+public:
+  Built(Spec spec, const builder::Layout& layout);
+
+  [[nodiscard]] const Spec& spec() const { return spec_; }
+  /// The first file's stem, and the arguments.
+  [[nodiscard]] std::string name() const;
+
+  // Both run in this process.
+  [[nodiscard]] check::Result check(const engine::Settings& settings) const;
+  [[nodiscard]] Replay replay(const engine::Schedule& schedule) const;
+
+private:
+  Spec spec_;
+  void (*entry_)(void*);
+};
+
+} // namespace ctlpool::program

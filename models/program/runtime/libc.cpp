@@ -1,0 +1,222 @@
+#include <cerrno>
+#include <cstdarg>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "program/runtime/runtime.hpp"
+
+using std::size_t;
+
+extern "C" {
+long real_strtol(const char* text, char** end, int base) noexcept;
+unsigned long real_strtoul(const char* text, char** end, int base) noexcept;
+double real_strtod(const char* text, char** end) noexcept;
+float real_strtof(const char* text, char** end) noexcept;
+char* real_strerror(int error) noexcept;
+size_t real_strlen(const char* text) noexcept;
+}
+
+namespace {
+
+constexpr size_t unlimited = SIZE_MAX;
+constexpr size_t usual_alignment = 16;
+
+std::uint32_t random_state = 1;
+
+/// Up to and including the final zero.
+size_t read_string(const char* text) {
+  ctlpool_read(text, 1);
+  const size_t size = real_strlen(text) + 1;
+  ctlpool_read(text, size);
+  return size;
+}
+
+template <class Parse> auto parse_number(const char* text, char** end, Parse parse) {
+  read_string(text);
+  if (end != nullptr) ctlpool_write(static_cast<void*>(end), sizeof *end);
+  ctlpool_take_errno();
+  const auto number = parse();
+  if (const int error = ctlpool_take_errno(); error != 0) ctlpool::runtime::fail_with(error);
+  return number;
+}
+
+} // namespace
+
+extern "C" {
+
+// ---- Memory. It comes zeroed, and no block is empty.
+
+void* model_aligned_alloc(size_t alignment, size_t size) {
+  return ctlpool_allocate(size > 0 ? size : 1, alignment);
+}
+void* model_malloc(size_t size) { return model_aligned_alloc(usual_alignment, size); }
+void* model_calloc(size_t count, size_t size) {
+  size_t bytes = 0;
+  return __builtin_mul_overflow(count, size, &bytes) ? nullptr : model_malloc(bytes);
+}
+int model_posix_memalign(void** block, size_t alignment, size_t size) {
+  *block = model_aligned_alloc(alignment, size);
+  return 0;
+}
+void model_free(void* block) { ctlpool_free(block); }
+void* model_realloc(void* old, size_t size) {
+  void* const block = old == nullptr || size > 0 ? model_malloc(size) : nullptr;
+  const size_t old_size = ctlpool_size_of(old);
+  __builtin_memcpy(block, old, old_size < size ? old_size : size);
+  ctlpool_free(old);
+  return block;
+}
+
+void* model_memmove(void* to, const void* from, size_t size) {
+  return __builtin_memmove(to, from, size);
+}
+void* model_memcpy(void* to, const void* from, size_t size) {
+  return __builtin_memcpy(to, from, size);
+}
+void* model_memset(void* to, int byte, size_t size) { return __builtin_memset(to, byte, size); }
+
+int model_memcmp(const unsigned char* left, const unsigned char* right, size_t size) {
+  for (size_t at = 0; at < size; ++at) {
+    if (left[at] != right[at]) return left[at] - right[at];
+  }
+  return 0;
+}
+int model_bcmp(const unsigned char* left, const unsigned char* right, size_t size) {
+  return model_memcmp(left, right, size);
+}
+const char* model_memchr(const char* text, int byte, size_t size) {
+  for (size_t at = 0; at < size; ++at) {
+    if (text[at] == static_cast<char>(byte)) return text + at;
+  }
+  return nullptr;
+}
+
+void model_qsort(char* first, size_t count, size_t size, int (*compare)(const void*, const void*)) {
+  for (size_t sorted = 1; sorted < count; ++sorted) {
+    for (char* at = first + sorted * size; at != first && compare(at - size, at) > 0; at -= size) {
+      for (char* byte = at; byte != at + size; ++byte) std::swap(*byte, *(byte - size));
+    }
+  }
+}
+
+// ---- Strings
+
+size_t model_strlen(const char* text) { return read_string(text) - 1; }
+size_t model_strnlen(const char* text, size_t most) {
+  const char* const end = model_memchr(text, 0, most);
+  return end != nullptr ? end - text : most;
+}
+int model_strncmp(const char* left, const char* right, size_t most) {
+  for (size_t at = 0; at < most; ++at) {
+    if (left[at] != right[at] || left[at] == 0)
+      return static_cast<unsigned char>(left[at]) - static_cast<unsigned char>(right[at]);
+  }
+  return 0;
+}
+int model_strcmp(const char* left, const char* right) {
+  return model_strncmp(left, right, unlimited);
+}
+const char* model_strchr(const char* text, int byte) {
+  return model_memchr(text, byte, read_string(text));
+}
+const char* model_strrchr(const char* text, int byte) {
+  for (size_t at = read_string(text); at-- > 0;) {
+    if (text[at] == static_cast<char>(byte)) return text + at;
+  }
+  return nullptr;
+}
+const char* model_strstr(const char* text, const char* part) {
+  for (const size_t length = model_strlen(part); model_strncmp(text, part, length) != 0; ++text) {
+    if (*text == 0) return nullptr;
+  }
+  return text;
+}
+void* model_strcpy(char* to, const char* from) { return model_memcpy(to, from, read_string(from)); }
+void* model_strncpy(char* to, const char* from, size_t size) {
+  return model_memcpy(model_memset(to, 0, size), from, model_strnlen(from, size));
+}
+char* model_strcat(char* to, const char* from) {
+  model_strcpy(to + model_strlen(to), from);
+  return to;
+}
+void* model_strndup(const char* text, size_t most) {
+  const size_t length = model_strnlen(text, most);
+  return model_memcpy(model_malloc(length + 1), text, length);
+}
+void* model_strdup(const char* text) { return model_strndup(text, unlimited); }
+const char* model_strerror(int error) { return real_strerror(error); }
+
+// ---- Numbers
+
+long model_strtol(const char* text, char** end, int base) {
+  return parse_number(text, end, [=] { return real_strtol(text, end, base); });
+}
+unsigned long model_strtoul(const char* text, char** end, int base) {
+  return parse_number(text, end, [=] { return real_strtoul(text, end, base); });
+}
+double model_strtod(const char* text, char** end) {
+  return parse_number(text, end, [=] { return real_strtod(text, end); });
+}
+float model_strtof(const char* text, char** end) {
+  return parse_number(text, end, [=] { return real_strtof(text, end); });
+}
+long model_strtoll(const char* text, char** end, int base) { return model_strtol(text, end, base); }
+unsigned long model_strtoull(const char* text, char** end, int base) {
+  return model_strtoul(text, end, base);
+}
+long model_atol(const char* text) { return model_strtol(text, nullptr, 10); }
+int model_atoi(const char* text) { return static_cast<int>(model_atol(text)); }
+double model_atof(const char* text) { return model_strtod(text, nullptr); }
+
+int model_rand_r(std::uint32_t* state) {
+  *state = *state * 1'664'525 + 1'013'904'223;
+  return static_cast<int>(*state >> 1U ^ *state >> 17U);
+}
+int model_rand() {
+  std::uint32_t step = __atomic_fetch_add(&random_state, 0x9e37'79b9, __ATOMIC_SEQ_CST);
+  return model_rand_r(&step);
+}
+void model_srand(std::uint32_t seed) { __atomic_store_n(&random_state, seed, __ATOMIC_SEQ_CST); }
+
+// ---- Output goes nowhere. No file can be opened, so each is standard output or standard error.
+
+int model_vsnprintf(char* buffer, size_t size, const char* format, std::va_list arguments) {
+  return ctlpool_format(buffer, size, format, arguments);
+}
+int model_vprintf(const char* format, std::va_list arguments) {
+  return ctlpool_format(nullptr, 0, format, arguments);
+}
+int model_vfprintf(void* /*file*/, const char* format, std::va_list arguments) {
+  return model_vprintf(format, arguments);
+}
+
+// va_start works only in the variadic function itself.
+#define RETURN_FORMATTED(buffer, size)                                                             \
+  std::va_list arguments;                                                                          \
+  va_start(arguments, format);                                                                     \
+  const int length = ctlpool_format(buffer, size, format, arguments);                              \
+  va_end(arguments);                                                                               \
+  return length
+
+int model_printf(const char* format, ...) { RETURN_FORMATTED(nullptr, 0); }
+int model_fprintf(void* /*file*/, const char* format, ...) { RETURN_FORMATTED(nullptr, 0); }
+int model_sprintf(char* buffer, const char* format, ...) { RETURN_FORMATTED(buffer, unlimited); }
+int model_snprintf(char* buffer, size_t size, const char* format, ...) {
+  RETURN_FORMATTED(buffer, size);
+}
+
+int model_puts(const char* text) { return static_cast<int>(read_string(text)); }
+int model_fputs(const char* text, void* /*file*/) { return model_puts(text); }
+void model_perror(const char* /*text*/) {}
+int model_putchar(int letter) { return static_cast<unsigned char>(letter); }
+int model_fputc(int letter, void* /*file*/) { return model_putchar(letter); }
+int model_putc(int letter, void* /*file*/) { return model_putchar(letter); }
+size_t model_fwrite(const void* data, size_t size, size_t count, void* /*file*/) {
+  ctlpool_read(data, size * count);
+  return count;
+}
+int model_fflush(void* /*file*/) { return 0; }
+void model_setbuf(void* /*file*/, char* /*buffer*/) {}
+int model_setvbuf(void* /*file*/, char* /*buffer*/, int /*mode*/, size_t /*size*/) { return 0; }
+}

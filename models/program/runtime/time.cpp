@@ -1,0 +1,91 @@
+#include <sys/time.h>
+
+#include <limits>
+#include <utility>
+
+#include "program/runtime/runtime.hpp"
+
+using namespace ctlpool::runtime;
+namespace cached = ctlpool::engine::cached;
+
+namespace {
+
+/// Only time_point::max() and its like lie beyond this.
+constexpr std::time_t end_of_time = 4'000'000'000;
+
+std::uint64_t the_clock = 0;
+thread_local bool wait_timed_out = false;
+
+std::time_t seconds_now() {
+  const auto era = static_cast<std::int64_t>(ctlpool_sched_read_clock(&the_clock));
+  return cached::first_second + era * cached::era_seconds;
+}
+
+} // namespace
+
+namespace ctlpool::runtime {
+
+bool may_expire(const timespec* deadline) {
+  if (deadline == nullptr || deadline->tv_sec > end_of_time) return false;
+  const bool is_at_once = deadline->tv_sec <= 0 && deadline->tv_nsec <= 0;
+  return is_at_once || ctlpool_times_out();
+}
+
+void pass_time() { ctlpool_sched_pass_time(&the_clock); }
+
+bool wait_until(const void* condition, void* mutex, const timespec* deadline) {
+  const bool timed_out = ctlpool_sched_wait(condition, mutex, may_expire(deadline), nullptr) ==
+                         cached::woken_by_time_out;
+  if (timed_out) pass_time();
+  wait_timed_out = timed_out;
+  return !timed_out;
+}
+
+bool sleep_on(const std::uint32_t* address, std::uint32_t value, const timespec* deadline) {
+  const bool was_woken = ctlpool_sched_sleep_on(address, sizeof value, value, may_expire(deadline));
+  if (!was_woken) pass_time();
+  return was_woken;
+}
+
+} // namespace ctlpool::runtime
+
+extern "C" {
+
+// The pass puts these two in place of the clock in the library's wait_for and its like.
+std::int64_t ctlpool_start_of_wait() { return 0; }
+std::int64_t ctlpool_end_of_wait() {
+  using Limits = std::numeric_limits<std::int64_t>;
+  return std::exchange(wait_timed_out, false) ? Limits::max() : Limits::min();
+}
+
+int model_clock_gettime(clockid_t /*clock*/, timespec* time) {
+  *time = {}; // or the timestamp that it is about to replace would count as held
+  time->tv_sec = seconds_now();
+  return 0;
+}
+int model_timespec_get(timespec* time, int base) { return model_clock_gettime(0, time) + base; }
+int model_gettimeofday(timeval* time, void* /*zone*/) {
+  *time = {};
+  time->tv_sec = seconds_now();
+  return 0;
+}
+std::time_t model_time(std::time_t* copy) {
+  if (copy == nullptr) return seconds_now();
+  *copy = 0;
+  return *copy = seconds_now();
+}
+double model_difftime(std::time_t end, std::time_t start) {
+  return static_cast<double>(end - start);
+}
+
+int model_nanosleep(const timespec* /*time*/, timespec* /*left*/) {
+  pass_time();
+  return 0;
+}
+int model_clock_nanosleep(clockid_t /*clock*/, int /*flags*/, const timespec* time,
+                          timespec* left) {
+  return model_nanosleep(time, left);
+}
+int model_usleep(unsigned /*microseconds*/) { return model_nanosleep(nullptr, nullptr); }
+unsigned model_sleep(unsigned /*seconds*/) { return model_usleep(0); }
+}

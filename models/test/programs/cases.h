@@ -1,0 +1,35 @@
+// Packs many small programs into one, since compiling takes longer than checking. main() runs the
+// case that its argument names. ProgramTest reads the comment on each CASE line:
+//
+//   verified, incomplete or the property that fails; then `noted` if the result must warn of
+//   stale reads; then options for `ctlpool check`
+//
+// A violation must point to every line of the case that ends in `// here`.
+#pragma once
+
+#include <assert.h>
+#include <string.h>
+
+static struct {
+  const char* name;
+  void (*body)(void);
+} cases[80];
+
+static void add_case(const char* name, void (*body)(void)) {
+  int place = 0;
+  while (cases[place].name) ++place;
+  cases[place].name = name;
+  cases[place].body = body;
+}
+
+#define CASE(name)                                                                                 \
+  static void name(void);                                                                          \
+  __attribute__((constructor)) static void add_##name(void) { add_case(#name, name); }             \
+  static void name(void)
+
+int main(int count, char** arguments) {
+  int place = 0;
+  while (strcmp(cases[place].name, arguments[count - 1]) != 0) ++place;
+  cases[place].body();
+  return 0;
+}

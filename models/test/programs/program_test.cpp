@@ -1,0 +1,178 @@
+#include <fstream>
+#include <regex>
+#include <set>
+
+#include "builder/layout.hpp"
+#include "program/program.hpp"
+#include "report/json.hpp"
+#include "test/expect.hpp"
+#include "test/workspace.hpp"
+
+namespace ctlpool::test {
+namespace {
+
+/// See cases.h.
+struct Case {
+  std::string name;
+  std::string outcome;
+  bool is_noted = false;
+  std::string options;
+  std::set<int> lines{};
+};
+
+builder::Layout layout() { return builder::Layout::of_this_program(); }
+
+std::vector<Case> cases_in(const std::filesystem::path& file) {
+  const std::regex head(R"(CASE\((\w+)\) \{ +// (\S+)( noted)?(.*))");
+  std::vector<Case> cases;
+  std::ifstream in(file);
+  int number = 1;
+  for (std::string line; std::getline(in, line); ++number) {
+    if (std::smatch match; line.starts_with("CASE")) {
+      CPPUNIT_ASSERT_MESSAGE(line, std::regex_match(line, match, head));
+      cases.push_back({match[1], match[2], match[3].matched, match[4]});
+    } else if (line.ends_with("// here")) {
+      cases.back().lines.insert(number);
+    }
+  }
+  CPPUNIT_ASSERT(!cases.empty());
+  return cases;
+}
+
+std::string outcome_of(const check::Result& result) {
+  return std::string(result.violation ? name_of(result.violation->property)
+                                      : name_of(result.verdict));
+}
+
+/// Empty if the run went as the case says.
+std::string complaint_about(const Case& expected, const Ran& ran) {
+  if (ran.out.empty() || !ran.err.empty()) return ran.err;
+  const check::Result result = report::record_from_json(ran.out).result;
+  if (outcome_of(result) != expected.outcome) return "it is " + outcome_of(result);
+  if (ran.exit_code != (result.violation ? 1 : expected.outcome == "incomplete" ? 3 : 0))
+    return "it exits with " + std::to_string(ran.exit_code);
+  if ((ran.out.find("stale reads") != std::string::npos) != expected.is_noted)
+    return "the note on stale reads is wrong";
+  std::set<int> lines = expected.lines;
+  if (lines.empty()) return "";
+  for (const check::Participant& party : result.violation->participants) {
+    for (const check::SourceFrame& frame : party.frames) lines.erase(frame.line);
+  }
+  return lines.empty() ? "" : "it does not point to line " + std::to_string(*lines.begin());
+}
+
+const std::string counts_twice = R"(#include <atomic>
+#include <cassert>
+#include "count.h"
+int main() { assert(count() == COUNT); }
+)";
+
+/// Runs the real program on C and C++ programs whose answers are known.
+class ProgramTest : public CppUnit::TestFixture {
+  CPPUNIT_TEST_SUITE(ProgramTest);
+  CPPUNIT_TEST(posix);
+  CPPUNIT_TEST(waiting);
+  CPPUNIT_TEST(memory);
+  CPPUNIT_TEST(joins_files_and_follows_their_changes);
+  CPPUNIT_TEST(refuses_what_it_cannot_model);
+  CPPUNIT_TEST(names_the_cause_of_bad_input);
+  CPPUNIT_TEST(replays_a_schedule);
+  CPPUNIT_TEST_SUITE_END();
+
+public:
+  void posix() { run_cases("posix.c"); }
+  void waiting() { run_cases("waiting.cpp"); }
+  void memory() { run_cases("memory.cpp"); }
+
+  void joins_files_and_follows_their_changes() {
+    here_.write("my test.cpp", counts_twice);
+    here_.write("count.h", "extern \"C\" int count();\n");
+    here_.write("count.c", "static int counted = 1;\nint count(void) { return ++counted; }\n");
+    const std::string check =
+        "CTLPOOL_CACHE=cache ctlpool check 'my test.cpp' count.c -- -std=c++17";
+    expect_contains(here_.run(check + " -DCOUNT=2").out, "verified");
+    const Ran without_a_compiler =
+        here_.run("mkdir bin; ln -s $(command -v ctlpool) bin; PATH=bin " + check + " -DCOUNT=2");
+    expect_contains(without_a_compiler.out, "verified");
+    expect_contains(here_.run(check + " -DCOUNT=3").out, "fails at my test.cpp:4");
+    here_.write("count.c", "int count(void) { return 5; }\n");
+    expect_contains(here_.run(check + " -DCOUNT=2").out, "violated: assertions");
+    expect_contains(here_.run(check + " -DNDEBUG").out, "no assert was checked");
+  }
+
+  void refuses_what_it_cannot_model() {
+    here_.write("files.cpp", R"(#include <cstdio>
+#include <fstream>
+#include <sys/socket.h>
+int elsewhere(int);
+void never_called() { std::remove("a"); }
+int main(int count, char**) {
+  std::ofstream("a") << 1;
+  socket(0, 0, 0);
+  asm volatile("mfence");
+  volatile char sized[count];
+  return elsewhere(sized[0]);
+})");
+    const Ran ran = here_.run("ctlpool check files.cpp --json");
+    CPPUNIT_ASSERT_EQUAL(2, ran.exit_code);
+    CPPUNIT_ASSERT_EQUAL(std::string(), ran.out);
+    expect_contains(ran.err, "files.cpp:7: the checker cannot model std::basic_");
+    expect_contains(ran.err, "files.cpp:8: the checker cannot model socket");
+    expect_contains(ran.err, "files.cpp:9: the checker cannot model inline assembly");
+    expect_contains(ran.err, "files.cpp:10: the checker cannot model an array of variable length");
+    expect_contains(ran.err, "files.cpp:11: the checker cannot model elsewhere");
+    CPPUNIT_ASSERT(ran.err.find("remove") == std::string::npos);
+  }
+
+  void names_the_cause_of_bad_input() {
+    here_.write("slip.c", "int main(void) {\n  return zero;\n}\n");
+    here_.write("library.c", "int one(void) { return 1; }\n");
+    here_.write("again.c", "int one(void) { return 1; }\n");
+    for (const auto& [words, message] : std::vector<std::pair<std::string, std::string>>{
+             {"slip.c", "slip.c:2:10: error: use of undeclared identifier 'zero'"},
+             {"library.c", "the program has no main()"},
+             {"library.c again.c", "'one'"},
+             {"absent.cpp", "absent.cpp: there is no such file"},
+             {"slip.c s1.toml", "s1.toml: a program is checked alone"},
+             {"slip.c --engine native", "are for scenarios"},
+             {"slip.c --time-outs nevr", "never"},
+             {"$MODELS/suite/s1.toml -- -O2", "are for a program"}}) {
+      const Ran ran = here_.run("ctlpool check " + words);
+      expect_contains(ran.err, message);
+      CPPUNIT_ASSERT_EQUAL(2, ran.exit_code);
+    }
+  }
+
+  void replays_a_schedule() {
+    const program::Spec spec{
+        .folder = folder(), .sources = {"posix.c"}, .arguments = {"futex_reads_twice"}};
+    const program::Built built(program::spec_from_json(to_json(spec)), layout());
+    engine::Schedule schedule = built.check({}).violation.value().schedule;
+    CPPUNIT_ASSERT(built.replay(schedule).violation.value().property ==
+                   check::Property::no_deadlock);
+    schedule.at(1).operation = engine::Operation::join;
+    CPPUNIT_ASSERT_EQUAL(std::size_t{1}, built.replay(schedule).moves_made);
+  }
+
+private:
+  Workspace here_;
+
+  static std::filesystem::path folder() { return layout().source() / "models/test/programs"; }
+
+  void run_cases(const std::string& file, const std::string& others = "",
+                 const std::string& flags = "") {
+    std::string complaints;
+    for (const Case& one : cases_in(folder() / file)) {
+      const Ran ran = here_.run("cd $MODELS/test/programs; ctlpool check " + file + " " + others +
+                                " --json --arguments " + one.name + one.options + " -- " + flags);
+      if (const std::string complaint = complaint_about(one, ran); !complaint.empty())
+        complaints += one.name + " should be " + one.outcome + ", but " + complaint + "\n";
+    }
+    CPPUNIT_ASSERT_MESSAGE(complaints, complaints.empty());
+  }
+};
+
+CPPUNIT_TEST_SUITE_REGISTRATION(ProgramTest);
+
+} // namespace
+} // namespace ctlpool::test

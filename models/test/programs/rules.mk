@@ -1,0 +1,15 @@
+# `make test-programs ONLY=waiting` runs the tests whose names hold that word.
+.PHONY: test-programs
+
+# These programs are inputs for the checker, and many are wrong on purpose.
+UNTIDY += $(filter-out %_test.cpp,$(wildcard models/test/programs/*.cpp)) models/examples/%
+
+FLAGS_models/test/programs/program_test.cpp += -O0
+
+$(BUILD)/test-programs: $$(call objects_of,models/test/programs/program_test.cpp \
+    models/test/main.cpp models/test/workspace.cpp $$(PROGRAM_SOURCES))
+	$(CLANG) -pthread -rdynamic $(filter %.o,$^) $(PROGRAM_LIBRARIES) -lcppunit -o $@
+
+test: test-programs
+test-programs: $(BUILD)/test-programs $(BUILD)/ctlpool
+	$(BUILD)/test-programs $(ONLY)
