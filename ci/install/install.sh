@@ -35,7 +35,7 @@ install_checker() {
   rm -rf "$home"
   copy_folder "$build/source" "$home/source"
   find "$home/source" -name node_modules -prune -exec rm -rf {} +
-  install -t "$home" "$build/ctlpool" "$build/ctlpool-pass.so"
+  install -t "$home" "$build"/{ctlpool,ctlpool-pass.so,ctlpool-runtime.bc}
   install -D -m 644 -t "$home/cache" "$@" "$build"/cache/*.inputs
   mkdir -p "$root/bin"
   ln -sfn ../lib/ctlpool/ctlpool "$root/bin/ctlpool"

@@ -56,7 +56,7 @@ fetch_content() {
 # The programs that were built already stand in for minutes of compiling.
 everything() {
   mkdir -p "$sources/build/source/executor"
-  cp -a "$build"/{ctlpool,ctlpool-pass.so,cache} "$sources/build"
+  cp -a "$build"/{ctlpool,ctlpool-pass.so,ctlpool-runtime.bc,cache} "$sources/build"
   ln -sr "$sources/models" "$sources/build/source"
   ln -sr "$sources/executor/include" "$sources/build/source/executor"
   make -C "$sources" --old-file=all install SETUP=no PREFIX="$scratch/first-place"

@@ -37,6 +37,14 @@ llvm::StringRef author_of(const llvm::Instruction& instruction) {
 
 bool is_weak(const llvm::Instruction& instruction) {
   constexpr AtomicOrdering strongest = AtomicOrdering::SequentiallyConsistent;
+  // The library adds to a floating-point atomic in a loop, whose relaxed reads are only guesses.
+  for (const llvm::DILocation* at = instruction.getDebugLoc(); at != nullptr;
+       at = at->getInlinedAt()) {
+    const auto* const attempt = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction);
+    if (wraps_atomics(at->getFilename()) &&
+        at->getScope()->getSubprogram()->getName().contains("_flt<"))
+      return attempt != nullptr && attempt->getSuccessOrdering() != strongest;
+  }
   if (const auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) // but a static's guard
     return load->getOrdering() != strongest &&
            !load->getPointerOperand()->getName().starts_with("_ZGV");

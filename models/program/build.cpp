@@ -24,7 +24,7 @@ builder::Unit unit_for(const std::string& source, const Spec& spec, const builde
   const fs::path include = layout.source() / "models/program/include";
   Command flags{"-x", "c"};
   if (!is_c(source))
-    flags = {"-x", "c++", "-std=c++20", "-isystem", include, "-include", include / "prelude.h"};
+    flags = {"-x", "c++", "-std=c++20", "-I", include, "-include", include / "prelude.h"};
   for (const std::string& flag : spec.flags) {
     const bool is_for_the_other =
         flag.starts_with("-std=") && (flag.find("++") != flag.npos) == is_c(source);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include <dlfcn.h>
 #include <nlohmann/json.hpp>
 
 #include "check/run.hpp"
@@ -25,9 +26,28 @@ bool is_users(std::string_view file) {
       [&](std::string_view part) { return file.find(part) != std::string_view::npos; });
 }
 
-check::Violation explain(const engine::Fault& fault, const check::Tracer& tracer,
-                         engine::Schedule schedule) {
+const void* module_of(std::uintptr_t address) {
+  Dl_info found{};
+  dladdr(reinterpret_cast<void*>(address), &found); // NOLINT(performance-no-int-to-ptr)
+  return found.dli_fbase;
+}
+
+/// Leaves out the locks that the runtime takes to register and run the destructors of globals.
+std::vector<check::TraceStep> without_plumbing(std::vector<check::TraceStep> steps) {
+  std::erase_if(steps, [](const check::TraceStep& step) {
+    return step.operation.ends_with("lock") && (step.frames.empty() || step.frames.back().line == 0);
+  });
+  return steps;
+}
+
+check::Violation explain(engine::Fault fault, const check::Tracer& tracer,
+                         engine::Schedule schedule, void (*entry)(void*)) {
+  // A crash may come from deep inside the C library.
+  const void* const program = module_of(reinterpret_cast<std::uintptr_t>(entry));
+  for (engine::Party& party : fault.parties)
+    std::erase_if(party.stack, [&](std::uintptr_t at) { return module_of(at) != program; });
   check::Violation violation = check::violation_of(fault, tracer, std::move(schedule));
+  violation.trace = without_plumbing(std::move(violation.trace));
   if (fault.kind == engine::FaultKind::observed) {
     const check::TraceStep& last = violation.trace.back();
     violation.participants = {{last.thread, "fails", last.frames}};
@@ -72,7 +92,7 @@ check::Result Built::check(const engine::Settings& settings) const {
                        .transitions = found.transitions,
                        .limit = found.limit,
                        .notes = found.notes};
-  if (found.fault) result.violation = explain(*found.fault, tracer, found.schedule);
+  if (found.fault) result.violation = explain(*found.fault, tracer, found.schedule, entry_);
   if (std::ranges::any_of(spec_.flags, [](auto& flag) {
         return flag.ends_with("NDEBUG") && !flag.starts_with("-U");
       }))
@@ -86,8 +106,8 @@ Replay Built::replay(const engine::Schedule& schedule) const {
   ProgramObserver observer(spec_, tracer);
   const engine::cached::Replay found =
       engine::cached::replay(observer.program(entry_), observer, schedule);
-  Replay replay{.trace = tracer.steps(), .moves_made = found.moves_made, .misfit = found.misfit};
-  if (found.fault) replay.violation = explain(*found.fault, tracer, schedule);
+  Replay replay{.trace = without_plumbing(tracer.steps()), .moves_made = found.moves_made, .misfit = found.misfit};
+  if (found.fault) replay.violation = explain(*found.fault, tracer, schedule, entry_);
   return replay;
 }
 
