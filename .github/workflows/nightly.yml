@@ -24,7 +24,7 @@ jobs:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
       - uses: actions/checkout@v4
       - run: make
-      - run: build/ctlpool sweep --shard "$SHARD/$SHARDS" --json > "shard-$SHARD.json"
+      - run: build/ctlpool sweep --size 5 --shard "$SHARD/$SHARDS" --json > "shard-$SHARD.json"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
