@@ -25,6 +25,7 @@ struct PoolView {
   int max = 0;
   bool core_may_time_out = false;
   std::vector<TaskId> queued{};
+  bool queue_is_corrupt = false;
 };
 
 /// The properties. The monitor learns what happens from the shim, from the pool's hooks and from

@@ -12,7 +12,10 @@
 namespace ctlpool::check {
 
 std::optional<Monitor::Complaint> Monitor::stranded_tasks() {
-  const std::vector<TaskId> queued = look_at_pool().queued;
+  const PoolView view = look_at_pool();
+  if (view.queue_is_corrupt)
+    return Complaint{Property::no_crash, "the queue is corrupt: its size is impossible"};
+  const std::vector<TaskId>& queued = view.queued;
   if (queued.empty()) return std::nullopt;
   bool one_is_busy = false;
   bool one_is_idle = false;
