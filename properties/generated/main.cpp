@@ -78,14 +78,16 @@ scenario::PoolSettings any_pool(Limits limits) {
   return pool;
 }
 
-/// Puts the step somewhere, mostly in a client, unless the scenario might then not end.
+/// Puts the step somewhere, unless the scenario might then not end. It goes mostly into a client,
+/// and often last, where the steps that were added before it have prepared its ground.
 bool try_to_add(Scenario& scenario, Action action, Limits limits) {
   const auto scripts = one_in(3) || action == Action::raise || action == Action::wait_interrupt ||
                                action == Action::wait
                            ? script_count(scenario)
                            : scenario.clients.size();
   Position position{static_cast<std::size_t>(pick(static_cast<int>(scripts)))};
-  position.index = pick(static_cast<int>(script_at(scenario, position.script).steps.size()) + 1);
+  const std::size_t end = script_at(scenario, position.script).steps.size();
+  position.index = one_in(2) ? end : pick(static_cast<int>(end) + 1);
   const std::vector<Step> steps = steps_that_fit(scenario, position, action, limits.workers.most);
   if (steps.empty()) return false;
   Scenario larger = with_step(scenario, position, one_of(steps));
@@ -130,12 +132,9 @@ Scenario any_scenario(Limits limits) {
       });
   for (int left = one_within(limits.tasks); left > 0; --left)
     add(scenario, has_futures && !one_in(4) ? Action::submit : Action::execute, limits);
-  int left = one_within(limits.other_steps);
-  if (one_in(3)) {
-    add(scenario, one_in(3) ? Action::shutdown_now : Action::shutdown, limits);
-    --left;
-  }
-  for (; left > 0; --left) add(scenario, one_of(kinds), limits);
+  if (one_in(2)) add(scenario, one_in(4) ? Action::shutdown_now : Action::shutdown, limits);
+  for (int left = one_within(limits.other_steps); left > 0; --left)
+    add(scenario, one_of(kinds), limits);
   return tidied(scenario);
 }
 
