@@ -1,6 +1,8 @@
 #include "engine/cached/crew.hpp"
 
+#include <cerrno>
 #include <csignal>
+#include <exception>
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -17,7 +19,7 @@ void Crew::hire(int count, const std::function<void(int)>& work) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     try {
       if (getppid() == leader) work(member);
-    } catch (const std::bad_alloc&) { // NOLINT(bugprone-empty-catch): the leader will run out too
+    } catch (const std::exception&) { // the leader will run into the same
     }
     _exit(0);
   }
@@ -27,6 +29,18 @@ void Crew::dismiss() {
   for (const pid_t member : members_) kill(member, SIGKILL);
   for (const pid_t member : members_) waitpid(member, nullptr, 0);
   members_.clear();
+}
+
+bool Crew::wait() {
+  bool all_returned = true;
+  for (const pid_t member : members_) {
+    int status = 0;
+    while (waitpid(member, &status, 0) < 0 && errno == EINTR) {
+    }
+    all_returned &= WIFEXITED(status);
+  }
+  members_.clear();
+  return all_returned;
 }
 
 bool Crew::has_lost_a_member() {

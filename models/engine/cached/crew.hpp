@@ -19,6 +19,8 @@ public:
   /// Runs `work(1)` to `work(count)`, each in a process that ends when it returns.
   void hire(int count, const std::function<void(int)>& work);
   void dismiss();
+  /// Waits for the members to end by themselves. Returns false if one was lost.
+  bool wait();
   [[nodiscard]] bool empty() const { return members_.empty(); }
   /// Whether a member was killed or has crashed. It may have left shared memory in any state.
   bool has_lost_a_member();

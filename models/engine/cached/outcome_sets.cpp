@@ -31,8 +31,15 @@ std::array<std::uint8_t, max_subjects> subjects_in(const SubjectOrder& order) {
 } // namespace
 
 OutcomeSets::OutcomeSets(std::size_t most_bytes, Sharing sharing)
-    : store_(std::min(most_bytes, sizeof(Packed) << 31U), sharing), ids_(most_bytes / 4, sharing),
-      memos_(fewest_memos), scratch_{0} {
+    : store_(std::min(most_bytes, sizeof(Packed) << 31U), sharing), ids_(most_bytes / 4, sharing) {
+  clear();
+}
+
+void OutcomeSets::clear() {
+  ids_.clear();
+  memos_.assign(fewest_memos, {});
+  misses_ = 0;
+  scratch_ = {0};
   *store_.as<Word>() = nothing_further;
   intern();
 }

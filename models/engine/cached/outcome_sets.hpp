@@ -24,6 +24,9 @@ public:
 
   OutcomeSets(std::size_t most_bytes, Sharing sharing);
 
+  /// Forgets all sets. No other process may be using them.
+  void clear();
+
   Id unite(Id left, Id right) {
     if (left == right || right == no_outcome) return left;
     return left == no_outcome ? right : unite_distinct(left, right);

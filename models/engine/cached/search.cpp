@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include <stdexcept>
+#include <system_error>
 
 #include <fmt/format.h>
 #include <sys/resource.h>
@@ -25,6 +26,8 @@ constexpr std::uint64_t first_round = 4096;
 constexpr std::uint64_t shallow_share = 32;
 constexpr std::uint64_t walk_share = 12;
 constexpr std::uint64_t steps_worth_a_fork = 30'000;
+
+constexpr std::string_view lost_process = "the loss of a search process";
 
 /// The most that one table may take. Only address space is reserved, but a limit may apply to that.
 std::size_t table_bytes(const Settings& settings) {
@@ -63,6 +66,8 @@ public:
       }
     } catch (const std::bad_alloc&) {
       result_.limit = "the memory limit";
+    } catch (const std::system_error&) {
+      result_.limit = lost_process;
     }
     crew_.dismiss();
     result_.states = states();
@@ -88,6 +93,7 @@ private:
     Mailbox& mailbox = *mail_.as<Mailbox>();
     mailbox.claimed = mailbox.full = false;
     finished_.clear();
+    sets_.clear();
     version_ = machine_.facts().version();
     transitions_before_ = full_.transitions();
 
@@ -97,7 +103,9 @@ private:
     shallow_credit_ = shallow_price_ = 0;
     for (std::uint64_t done = 0;;) {
       if (done >= steps_worth_a_fork && crew_.empty()) hire_crew();
-      const std::uint64_t round = first_round + done / 4;
+      // A new round loses the states that are still open, which are many in a large cycle.
+      const bool loses_much = full_.open_states() > done / 256;
+      const std::uint64_t round = first_round + (loses_much ? done : done / 4);
       done += round;
       full_.restart();
       End end = advance(full_, round);
@@ -145,8 +153,7 @@ private:
       steps -= stretch;
       result_.transitions += stretch;
       if (mail_.as<Mailbox>()->full) return conclude(read_mail());
-      if (++looks_ % 256 == 0 && crew_.has_lost_a_member())
-        return stop("the loss of a search process");
+      if (++looks_ % 256 == 0 && crew_.has_lost_a_member()) return stop(lost_process);
       if (budget_.spent(states())) return stop(budget_.limit());
     }
     return End::out_of_steps;
@@ -187,7 +194,8 @@ private:
   }
 
   End conclude_verified() {
-    crew_.dismiss();
+    // They have only finished states left to visit, but one may be about to announce a new fact.
+    if (!crew_.wait()) return stop(lost_process);
     if (has_learned()) return End::learned;
     result_.coverage = Coverage::every_schedule;
     result_.outcomes = sets_.members(full_.outcomes());

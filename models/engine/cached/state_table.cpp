@@ -1,7 +1,8 @@
 #include "engine/cached/state_table.hpp"
 
 #include <cstring>
-#include <thread>
+#include <span>
+#include <system_error>
 
 namespace ctlpool::engine::cached {
 namespace {
@@ -9,18 +10,28 @@ namespace {
 constexpr unsigned first_log_buckets = 2;
 constexpr std::size_t small_table_bytes = std::size_t{1} << 20U; // too small for huge pages to pay
 
-class SpinLock {
+class Lock {
 public:
-  explicit SpinLock(std::atomic<bool>& locked) : locked_(locked) {
-    while (locked_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+  explicit Lock(pthread_mutex_t& mutex) : mutex_(mutex) {
+    if (const int error = pthread_mutex_lock(&mutex_))
+      throw std::system_error(error, std::generic_category());
   }
-  SpinLock(const SpinLock&) = delete;
-  SpinLock& operator=(const SpinLock&) = delete;
-  ~SpinLock() { locked_.store(false, std::memory_order_release); }
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+  ~Lock() { pthread_mutex_unlock(&mutex_); }
 
 private:
-  std::atomic<bool>& locked_;
+  pthread_mutex_t& mutex_;
 };
+
+void make_robust(pthread_mutex_t& mutex) {
+  pthread_mutexattr_t attributes;
+  pthread_mutexattr_init(&attributes);
+  pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+  pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+  pthread_mutex_init(&mutex, &attributes);
+  pthread_mutexattr_destroy(&attributes);
+}
 
 } // namespace
 
@@ -37,6 +48,7 @@ void StateTable::clear() {
   if (used > small_table_bytes)
     region_.discard(small_table_bytes, region_.size() - small_table_bytes);
   header_->used = sizeof(Header);
+  for (Shard& shard : header_->shards) make_robust(shard.mutex);
   for (std::atomic<Word>& extent : header_->extents) extent = reserve(first_log_buckets);
 }
 
@@ -65,7 +77,7 @@ void StateTable::grow(std::size_t shard) {
 
 void StateTable::put(Word key, Word value) {
   Shard& shard = header_->shards[shard_of(key)];
-  const SpinLock lock(shard.locked);
+  const Lock lock(shard.mutex);
   const Extent extent = extent_of(key);
   const auto [bucket, index] = extent.probe(key);
   bucket->values[index] = value;

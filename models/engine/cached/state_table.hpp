@@ -6,6 +6,8 @@
 #include <optional>
 #include <utility>
 
+#include <pthread.h>
+
 #include "engine/cached/layout.hpp"
 #include "engine/cached/region.hpp"
 
@@ -32,7 +34,8 @@ public:
     return value;
   }
 
-  /// Adds the key or changes its value. Throws std::bad_alloc if the table cannot grow.
+  /// Adds the key or changes its value. Throws std::bad_alloc if the table cannot grow, and
+  /// std::system_error if a process has died while it was changing the table.
   void put(Word key, Word value);
   void clear();
   [[nodiscard]] std::uint64_t size() const;
@@ -65,7 +68,7 @@ private:
   };
 
   struct alignas(64) Shard {
-    std::atomic<bool> locked;
+    pthread_mutex_t mutex;
     std::atomic<std::uint64_t> size;
   };
 
