@@ -149,7 +149,7 @@ class CachedEngineTest : public CppUnit::TestFixture {
     constexpr std::uint64_t count = 300'000;
     const auto key = [](std::uint64_t index) { return index * 0x9e3779b97f4a7c15; };
     engine::cached::StateTable table(std::size_t{16} << 20U, engine::cached::Sharing::this_process);
-    for (std::uint64_t index = 1; index <= count; ++index) table.put(key(index), index);
+    for (std::uint32_t index = 1; index <= count; ++index) table.put(key(index), index);
     std::uint64_t right = 0;
     for (std::uint64_t index = 1; index <= 2 * count; ++index)
       right += table.find(key(index)).value_or(0) == (index <= count ? index : 0) ? 1 : 0;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
+#include "engine/cached/footprint.hpp"
 #include "engine/cached/layout.hpp"
 #include "engine/cached/region.hpp"
 #include "engine/cached/value_graph.hpp"
@@ -65,6 +66,7 @@ public:
     std::atomic_ref(facts).fetch_or(bits);
   }
 
+  [[nodiscard]] Footprints& footprints() const { return known_->footprints; }
   [[nodiscard]] ValueGraph& values() const { return known_->values; }
   void learn_change(Address place, Word from, Word to) {
     if (known_->values.add(place, from, to)) invalidate();
@@ -104,6 +106,7 @@ private:
     Word habits;
     std::array<Address, lock_guard_count> guard_locks;
     ValueGraph values;
+    Footprints footprints;
     alignas(64) std::array<WordFacts, pinned_words + 2 * class_words> words;
   };
 

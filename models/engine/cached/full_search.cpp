@@ -36,7 +36,7 @@ bool FullSearch::explore_transition() {
   visit.branching.go_back(machine_);
   const Word thread_hash = machine_.node_of(visit.branching.thread()).summary.hash;
   if (!visit.branching.take(machine_, stride_)) return halt_here();
-  open_[visit.index].next_steps |= stride_.footprint().as_step_of(thread_hash);
+  machine_.facts().footprints().add(thread_hash, stride_.footprint());
   visit.recorded = stride_.recorded();
   if (machine_.alive().empty()) {
     reach(OutcomeSets::nothing_further);
@@ -45,28 +45,32 @@ bool FullSearch::explore_transition() {
   const Word fingerprint = fingerprinter_.take();
   finished_.prefetch(fingerprint);
   const SubjectOrder& order = fingerprinter_.subject_order();
-  Footprint::Union next_steps = Footprint::unknown;
+  bool is_finished = false;
   if (const std::uint32_t index = find_open(fingerprint); index != none) {
     visit.lowest_reached = std::min(visit.lowest_reached, index);
     if (order.key != open_[index].order.key) symmetries_.push_back({index, order});
   } else if (const auto known = finished_.find(fingerprint)) {
-    reach(sets_.by_subject(static_cast<OutcomeSets::Id>(*known), order));
-    next_steps = static_cast<Footprint::Union>(*known >> 32U);
+    reach(sets_.by_subject(*known, order));
+    is_finished = true;
   } else {
     return push(fingerprint);
   }
-  return stride_.footprint().empty() || look_one_step_ahead(next_steps);
+  const Footprint& footprint = stride_.footprint();
+  return (footprint.reads | footprint.writes) == 0 || look_one_step_ahead(is_finished);
 }
 
 /// Clocks are not part of a state, so the known state's successors were checked for races against
 /// some other past. If a program has a race, some schedule has its two accesses in adjacent steps;
 /// running once more each successor that might race with this step therefore leaves none unseen.
-bool FullSearch::look_one_step_ahead(Footprint::Union next_steps) {
+bool FullSearch::look_one_step_ahead(bool state_is_finished) {
+  // Every step out of a finished state has left its footprint.
+  const Footprints& footprints = machine_.facts().footprints();
   ThreadSet rivals;
   const ThreadSet movers = stride_.movers();
   for (const int slot : machine_.alive()) {
     if (movers != ThreadSet::only(slot) &&
-        stride_.footprint().may_race(next_steps, machine_.node_of(slot).summary.hash))
+        (!state_is_finished ||
+         footprints.may_race(stride_.footprint(), machine_.node_of(slot).summary.hash)))
       rivals.add(slot);
   }
   if (rivals.empty()) return true;
@@ -107,7 +111,7 @@ bool FullSearch::push(Word fingerprint) {
     chains_.assign(2 * chains_.size(), none);
     for (std::uint32_t earlier = 0; earlier < index; ++earlier) link(earlier);
   }
-  open_.push_back({fingerprint, none, 0, fingerprinter_.subject_order()});
+  open_.push_back({fingerprint, none, fingerprinter_.subject_order()});
   link(index);
   const int preferred = shuffles_ ? threads.nth(static_cast<int>(random_() % threads.size())) : 0;
   path_.push_back({{machine_.mark(), threads, preferred}, index, index});
@@ -151,8 +155,7 @@ void FullSearch::close_component(Visit& root) {
   for (; open_.size() > root.index; open_.pop_back()) {
     const OpenState& state = open_.back();
     chains_[state.fingerprint & (chains_.size() - 1)] = state.next_in_chain;
-    finished_.put(state.fingerprint,
-                  Word{state.next_steps} << 32U | sets_.by_place(root.outcomes, state.order));
+    finished_.put(state.fingerprint, sets_.by_place(root.outcomes, state.order));
   }
 }
 

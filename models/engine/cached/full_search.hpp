@@ -49,7 +49,7 @@ private:
   struct OpenState {
     Word fingerprint;
     std::uint32_t next_in_chain;
-    Footprint::Union next_steps;
+
     SubjectOrder order;
   };
 
@@ -60,7 +60,7 @@ private:
   };
 
   bool explore_transition();
-  bool look_one_step_ahead(Footprint::Union next_steps);
+  bool look_one_step_ahead(bool state_is_finished);
   bool push(Word fingerprint);
   bool pop();
   void close_component(Visit& root);

@@ -56,7 +56,7 @@ OutcomeSets::Id OutcomeSets::intern() {
     hasher.add(high_half(member));
   }
   const Word key = std::max<Word>(hasher.value(), 1);
-  if (const auto known = ids_.find(key)) return static_cast<Id>(*known);
+  if (const auto known = ids_.find(key)) return *known;
   const Word id = std::atomic_ref(*store_.as<Word>()).fetch_add(scratch_.size() + 1);
   if ((id + scratch_.size() + 1) * sizeof(Packed) > store_.size()) throw std::bad_alloc();
   Packed* const entry = store_.as<Packed>() + id;

@@ -25,8 +25,8 @@ void ShallowSearch::enter(int last_thread, int allowance) {
   const Word key = std::max<Word>(
       Hasher::of(state, can_go_on ? fingerprinter_.number_of_thread(last_thread) : 0), 1);
   const auto best = best_allowance_.find(key);
-  if (best && *best >= static_cast<Word>(allowance)) return;
-  best_allowance_.put(key, static_cast<Word>(allowance));
+  if (best && *best >= static_cast<std::uint32_t>(allowance)) return;
+  best_allowance_.put(key, static_cast<std::uint32_t>(allowance));
 
   const bool switch_is_free = cost_ == Cost::preemptions && !can_go_on;
   if (allowance == 0 && !switch_is_free) {

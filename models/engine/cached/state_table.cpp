@@ -75,7 +75,7 @@ void StateTable::grow(std::size_t shard) {
   if (old > small_table_bytes) region_.discard(old & ~Word{63}, (from.mask + 1) * sizeof(Bucket));
 }
 
-void StateTable::put(Word key, Word value) {
+void StateTable::put(Word key, std::uint32_t value) {
   Shard& shard = header_->shards[shard_of(key)];
   const Lock lock(shard.mutex);
   const Extent extent = extent_of(key);
@@ -85,7 +85,7 @@ void StateTable::put(Word key, Word value) {
   std::atomic_ref(bucket->keys[index]).store(key, std::memory_order_release);
   const std::uint64_t size = shard.size.load(std::memory_order_relaxed) + 1;
   shard.size.store(size, std::memory_order_relaxed);
-  if (size > (extent.mask + 1) * slots_in_a_bucket * 13 / 16) grow(shard_of(key));
+  if (size > (extent.mask + 1) * (slots_in_a_bucket - 1)) grow(shard_of(key));
 }
 
 std::uint64_t StateTable::size() const {

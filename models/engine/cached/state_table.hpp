@@ -13,7 +13,7 @@
 
 namespace ctlpool::engine::cached {
 
-/// A map from nonzero hashes to words that forked processes may
+/// A map from nonzero hashes to 32-bit values that forked processes may
 /// share. It grows one shard at a time, so it never needs twice its size. A look-up takes no lock,
 /// and may miss a key while another process grows its shard; that only repeats some work.
 class StateTable {
@@ -23,12 +23,13 @@ public:
 
   void prefetch(Word key) const { __builtin_prefetch(&extent_of(key).home_of(key)); }
 
-  [[nodiscard]] std::optional<Word> find(Word key) const {
+  [[nodiscard]] std::optional<std::uint32_t> find(Word key) const {
     const Extent extent = extent_of(key);
     const auto [bucket, index] = extent.probe(key);
     const std::atomic_ref found(bucket->keys[index]);
     if (found.load(std::memory_order_acquire) != key) return std::nullopt;
-    const Word value = std::atomic_ref(bucket->values[index]).load(std::memory_order_acquire);
+    const std::uint32_t value =
+        std::atomic_ref(bucket->values[index]).load(std::memory_order_acquire);
     // The shard may have been outgrown, and its pages zeroed, between the two reads.
     if (found.load(std::memory_order_relaxed) != key) return std::nullopt;
     return value;
@@ -36,17 +37,17 @@ public:
 
   /// Adds the key or changes its value. Throws std::bad_alloc if the table cannot grow, and
   /// std::system_error if a process has died while it was changing the table.
-  void put(Word key, Word value);
+  void put(Word key, std::uint32_t value);
   void clear();
   [[nodiscard]] std::uint64_t size() const;
 
 private:
   static constexpr unsigned shard_bits = 6;
-  static constexpr std::size_t slots_in_a_bucket = 4;
+  static constexpr std::size_t slots_in_a_bucket = 5;
 
   struct alignas(64) Bucket {
     std::array<Word, slots_in_a_bucket> keys;
-    std::array<Word, slots_in_a_bucket> values;
+    std::array<std::uint32_t, slots_in_a_bucket> values;
   };
 
   struct Extent {
