@@ -70,6 +70,9 @@ public:
   [[nodiscard]] ValueGraph& values() const { return known_->values; }
   void learn_change(Address place, Word from, Word to) {
     if (known_->values.add(place, from, to)) invalidate();
+    // A count that falls can usually rise as well, on some rare schedule. Assuming too much is
+    // sound, and saves a fresh start late in the search.
+    if (to + 1 == from && known_->values.add(place, to, from)) invalidate();
   }
 
   void break_guards(WordFacts& facts, Word bits) {
