@@ -168,8 +168,9 @@ private:
       return say("interrupt " + (is_own ? "itself" : target), !continues);
     if (moment_.callee == "interrupted" && moment_.changes_atomic())
       return say(caller_ + ": clear the interrupt");
+    if (was_set && !is_own) return say(target + " is already interrupted");
     say(fmt::format("{}{} interrupted", is_own ? "is" : target + " is", was_set ? "" : " not"),
-        was_set && !is_own);
+        false);
   }
 
   void word_wait() {

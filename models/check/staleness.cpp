@@ -53,9 +53,7 @@ void mark_stale_reads(std::span<Moment> moments) {
   };
   for (Moment& moment : moments) {
     std::map<std::uintptr_t, Read>& own = reads[moment.step.thread];
-    // A read-modify-write looks again, whether or not it succeeds.
-    if (moment.is(Operation::update) || moment.is(Operation::failed_update))
-      own.erase(moment.object);
+    if (moment.is(Operation::failed_update)) own.erase(moment.object); // it has looked again
     if (acts(moment)) {
       for (const auto& [object, read] : own) {
         if (read.changed_by != nullptr) mark(object, read, moment);

@@ -144,9 +144,12 @@ void Tracer::explain(std::span<const engine::Party> parties, Violation& violatio
   for (const engine::Party& party : parties) {
     Participant& participant = violation.participants.emplace_back(
         name_of(party.thread), party.doing, symbolise(party.stack, wanted_));
-    word_plainly(participant, all);
     if (ctl_) word_in_pool_terms(participant);
-    if (party.holder) participant.doing += fmt::format(", which {} holds", name_of(*party.holder));
+    word_plainly(participant, all);
+    if (party.holder) {
+      participant.doing += fmt::format(", which {} holds", name_of(*party.holder));
+      show_locks_of(name_of(*party.holder), all);
+    }
     add_excerpts(participant.frames, violation.sources);
   }
   violation.trace = steps_of(std::move(all));

@@ -127,9 +127,11 @@ public:
     if (last.base() != held.begin()) held.erase(last.base() - 1);
   }
 
+  const std::vector<Moment*>& of(const std::string& thread) { return by_thread_[thread]; }
+
   std::string describe(const std::string& thread) {
     std::set<std::string> names;
-    for (const Moment* lock : by_thread_[thread]) names.insert(lock->step.object);
+    for (const Moment* lock : of(thread)) names.insert(lock->step.object);
     return names.empty() ? "no lock" : fmt::to_string(fmt::join(names, " and "));
   }
 
@@ -150,7 +152,8 @@ void word_plainly(std::span<Moment> moments, std::uintptr_t ctl_address) {
   for (Moment& moment : moments) {
     TraceStep& step = moment.step;
     locks.follow(moment);
-    if (step.operation == access_operation) step.text += ", holding " + locks.describe(step.thread);
+    if (step.operation == access_operation && !step.text.starts_with("allocates"))
+      step.text += ", holding " + locks.describe(step.thread);
     if (!moment.operation) {
       step.weight = Weight::key;
       continue;
@@ -179,6 +182,12 @@ void word_plainly(Participant& party, std::span<const Moment> moments) {
     if (at != std::string::npos && names.size() == 1)
       party.doing.replace(at, some.size(), without_underscore(names.front()));
   }
+}
+
+void show_locks_of(const std::string& thread, std::span<Moment> moments) {
+  HeldLocks locks;
+  for (Moment& moment : moments) locks.follow(moment);
+  for (Moment* lock : locks.of(thread)) lock->step.weight = Weight::key;
 }
 
 } // namespace ctlpool::check

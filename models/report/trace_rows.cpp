@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
+#include <tuple>
 
 namespace ctlpool::report {
 namespace {
@@ -14,6 +16,8 @@ using check::Weight;
 using Trace = std::span<const TraceStep>;
 
 constexpr std::size_t longest_joined_text = 34;
+constexpr std::size_t longest_cycle = 12;
+constexpr std::size_t fewest_repeats = 2;
 
 bool is_call(const TraceStep& step) { return step.operation == check::call_operation; }
 
@@ -46,6 +50,7 @@ public:
       index = row.step;
     }
     join_short_calls();
+    count_repeats();
     return std::move(rows_);
   }
 
@@ -93,6 +98,40 @@ private:
     return is_call(trace_[call.step]) && trace_[call.step].thread == trace_[row.step].thread &&
            row.text.find(':') == std::string::npos &&
            call.text.size() + row.text.size() <= longest_joined_text;
+  }
+
+  [[nodiscard]] bool are_alike(const Row& one, const Row& other) const {
+    const TraceStep& first = trace_[one.step];
+    const TraceStep& second = trace_[other.step];
+    return std::tie(one.text, one.place, first.thread, first.ctl, first.queue, first.stale) ==
+           std::tie(other.text, other.place, second.thread, second.ctl, second.queue, second.stale);
+  }
+
+  /// How often the `length` rows from `first` on come again at once.
+  [[nodiscard]] std::size_t repeats_of(std::size_t first, std::size_t length) const {
+    std::size_t end = first + length;
+    while (end < rows_.size() && are_alike(rows_[end], rows_[end - length])) ++end;
+    return (end - first) / length - 1;
+  }
+
+  /// A loop shows its first round, and how many more there were.
+  void count_repeats() {
+    std::vector<Row> kept;
+    for (std::size_t index = 0; index < rows_.size();) {
+      std::size_t length = 1;
+      while (length <= longest_cycle && repeats_of(index, length) < fewest_repeats) ++length;
+      if (length > longest_cycle) {
+        kept.push_back(rows_[index++]);
+        continue;
+      }
+      const std::size_t repeats = repeats_of(index, length);
+      std::ranges::copy(std::span(rows_).subspan(index, length), std::back_inserter(kept));
+      index += (repeats + 1) * length;
+      Row& last = kept.emplace_back(rows_[index - 1]);
+      last.text = length == 1 ? fmt::format("... {} more times", repeats)
+                              : fmt::format("... those {} rows, {} more times", length, repeats);
+    }
+    rows_ = std::move(kept);
   }
 
   Trace trace_;

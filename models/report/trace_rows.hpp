@@ -21,7 +21,8 @@ struct Row {
 /// A row for every step.
 std::vector<Row> all_rows(std::span<const check::TraceStep> trace);
 
-/// Leaves out plumbing, and gives one row to a call that no other thread interrupted.
+/// Leaves out plumbing, and gives one row to a call that no other thread interrupted and to
+/// the later rounds of a loop.
 std::vector<Row> folded_rows(std::span<const check::TraceStep> trace);
 
 } // namespace ctlpool::report

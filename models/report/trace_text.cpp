@@ -161,10 +161,12 @@ private:
   void place_columns() {
     std::map<std::string, std::size_t> widths;
     for (const Row& row : rows_) {
-      const std::string& thread = violation_.trace[row.step].thread;
-      const auto [entry, is_new] = widths.try_emplace(thread, 0);
-      if (is_new) threads_.push_back(thread);
-      entry->second = std::max(entry->second, label_of(row).size());
+      std::size_t& width = widths[violation_.trace[row.step].thread];
+      width = std::max(width, label_of(row).size());
+    }
+    for (const TraceStep& step : violation_.trace) {
+      if (widths.contains(step.thread) && offsets_.emplace(step.thread, 0).second)
+        threads_.push_back(step.thread);
     }
     const std::size_t widest = widest_stagger / std::max<std::size_t>(threads_.size(), 2);
     std::size_t offset = 0;

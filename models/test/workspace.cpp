@@ -5,6 +5,7 @@
 
 #include "builder/layout.hpp"
 #include "scenario/input.hpp"
+#include "test/expect.hpp"
 
 namespace ctlpool::test {
 
@@ -26,6 +27,16 @@ Ran Workspace::run(const std::string& script) const {
       {"bash", "-c", wrapper, "bash", builder::Layout::of_this_program().home, script}, path(),
       "cannot run a script:");
   return {std::stoi(read(".code")), read(".out"), read(".err")};
+}
+
+std::string Workspace::expect(const std::string& script, int exit_code, std::string_view text,
+                              std::source_location where) const {
+  const Ran ran = run(script);
+  std::string output = ran.out + ran.err;
+  expect_contains(output + "[exit " + std::to_string(ran.exit_code) + "]",
+                  "[exit " + std::to_string(exit_code) + "]", where);
+  expect_contains(output, text, where);
+  return output;
 }
 
 } // namespace ctlpool::test

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <source_location>
 #include <string>
 
 #include "builder/system.hpp"
@@ -23,6 +24,9 @@ public:
 
   /// Runs a bash script here. `ctlpool` is the program under test, and $MODELS its models/ folder.
   [[nodiscard]] Ran run(const std::string& script) const;
+  /// Runs it, and fails the test unless it exits so and prints that text. Returns both streams.
+  std::string expect(const std::string& script, int exit_code, std::string_view text,
+                     std::source_location where = std::source_location::current()) const;
 
 private:
   builder::ScratchFolder folder_{std::filesystem::temp_directory_path()};

@@ -17,7 +17,7 @@
 
 const ROW_HEIGHT = 22;
 const ROWS_DRAWN = 120;
-const LINES_AROUND = 6;
+const LINES_AROUND = 8;
 const RUN_STATES = ["RUNNING", "SHUTDOWN", "STOP", "TIDYING", "TERMINATED"];
 
 /** @param {string} id */
@@ -164,13 +164,16 @@ class TraceView {
       const width = row.text.length + (row.indented ? 2 : 0) + (stale ? 8 : 0);
       widths.set(thread, Math.max(widths.get(thread) ?? thread.length, width));
     }
-    this.lanes = new Map([...widths.keys()].map((thread, lane) => [thread, lane]));
-    const columns = [...widths.values()].map((width) => `${Math.min(width, 44) + 3}ch`);
-    const rest = this.hasPool ? "14ch 10ch minmax(21ch, 1fr)" : "minmax(28ch, 1fr)";
+    const threads = [...new Set(this.steps.map((step) => step.thread))].filter((thread) =>
+      widths.has(thread),
+    );
+    this.lanes = new Map(threads.map((thread, lane) => [thread, lane]));
+    const columns = threads.map((thread) => `${Math.min(widths.get(thread) ?? 0, 44) + 3}ch`);
+    const rest = this.hasPool ? "14ch 9ch minmax(22ch, 1fr)" : "minmax(28ch, 1fr)";
     byId("lanes").style.setProperty("--lanes", `${columns.join(" ")} ${rest}`);
     byId("lanes").style.setProperty("--row-height", `${ROW_HEIGHT}px`);
     byId("lane-heads").replaceChildren(
-      ...[...widths.keys()].map((thread) => this.inLane(thread, "", thread)),
+      ...threads.map((thread) => this.inLane(thread, "", thread)),
       ...(this.hasPool ? ["ctl", "queue"] : []).map((head) => make("span", "", head)),
     );
     byId("lane-rows").style.height = `${this.rows.length * ROW_HEIGHT}px`;
@@ -204,7 +207,7 @@ class TraceView {
         before &&
         spellCtl(before.ctl) + spellQueue(before) === spellCtl(step.ctl) + spellQueue(step);
       const pool = isAsBefore ? ["", ""] : [spellCtl(step.ctl), spellQueue(step)];
-      const cells = [...(this.hasPool ? pool : []).map((text) => make("span", "", text))];
+      const cells = (this.hasPool ? pool : []).map((text) => make("span", "", text));
       cells.push(make("span", "faint", spellPlace(row.place)));
       cells[0].style.gridColumn = `${this.lanes.size + 1}`;
       const kind = ["call", "access"].includes(step.operation) ? step.operation : "";

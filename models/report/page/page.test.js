@@ -21,7 +21,7 @@ const scratch = mkdtempSync(join(tmpdir(), "ctlpool-page-"));
 const browser = await chromium.launch({
   executablePath: execFileSync("which", [CHROMIUM], { encoding: "utf8" }).trim(),
   chromiumSandbox: process.getuid?.() !== 0,
-  args: ["--disable-gpu", "--disable-quic"],
+  args: ["--disable-gpu", "--disable-quic", "--disable-lcd-text"],
 });
 after(async () => {
   await browser.close();
@@ -41,7 +41,7 @@ async function withPage(name, command, use) {
   const file = join(scratch, `${name}.html`);
   const ran = spawnSync(CTLPOOL, [...command, "--html", file], { encoding: "utf8" });
   assert.notEqual(ran.status, 2, ran.stderr);
-  const page = await browser.newPage({ viewport: { width: 1280, height: 680 }, offline: true });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 670 }, offline: true });
   const url = pathToFileURL(file).href;
   /** @type {string[]} */
   const problems = [];
