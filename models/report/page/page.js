@@ -12,7 +12,8 @@
  * @typedef {{ scenario: string, variant: string, engine: string, verdict: string, status: string,
  *   reason?: string, states: number, seconds: number, notes: string[],
  *   outcomes: Record<string, string>[], ctl_transitions: [Ctl, Ctl][], violation?: Violation,
- *   sweep?: { causes: { cause: string, count: number, message: string, text: string }[] } }} Result
+ *   sweep?: { passed: number, violated: number, incomplete: number,
+ *     causes: { cause: string, count: number, message: string, text: string }[] } }} Result
  */
 
 const ROW_HEIGHT = 22;
@@ -346,10 +347,21 @@ function showResult(result) {
   if (!view) showGraph(result.ctl_transitions, new Map(), 0, undefined);
 }
 
+/**
+ * A result of a sweep stands for a batch of scenarios.
+ * @param {string} wanted
+ * @param {Result} result
+ */
+function scenariosWith(wanted, { status, sweep }) {
+  if (!sweep) return Number(status === wanted);
+  if (wanted === "passed") return sweep.passed;
+  return wanted === "failed" ? sweep.violated : sweep.incomplete;
+}
+
 /** @param {Result[]} results */
 function showResults(results) {
   /** @param {string} status */
-  const count = (status) => results.filter((result) => result.status === status).length;
+  const count = (status) => results.reduce((sum, result) => sum + scenariosWith(status, result), 0);
   const statuses = ["failed", "incomplete", "passed"];
   byId("totals").textContent = statuses.map((status) => `${count(status)} ${status}`).join(", ");
   const worstFirst = statuses.flatMap((status) => results.filter((one) => one.status === status));
