@@ -41,9 +41,10 @@ std::string caller_of(const Frames& frames) {
 
 /// A wait, or what a task does, is shown where it was asked for.
 void drop_helpers(Frames& frames) {
-  while (frames.size() > 1 &&
-         (is_in_file(frames, "ctlpool/this_thread.hpp") || frames.back().function == "attempt"))
-    frames.pop_back();
+  std::erase_if(frames, [](const SourceFrame& frame) {
+    return frame.function == "attempt" && frame.file.ends_with("ctlpool/pool.hpp");
+  });
+  while (frames.size() > 1 && is_in_file(frames, "ctlpool/this_thread.hpp")) frames.pop_back();
 }
 
 std::string awaited_in(const Frames& frames) {

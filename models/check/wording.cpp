@@ -162,7 +162,8 @@ void word_plainly(std::span<Moment> moments, std::uintptr_t ctl_address) {
     const std::string before = values.spell(moment.before, is_ctl);
     moment.value = values.spell(moment.after, is_ctl);
     step.text = text_of(moment, *moment.operation, before);
-    if (step.frames.empty()) step.weight = Weight::plumbing;
+    // Line 0 is code that the compiler wrote, such as that for the destructors of globals.
+    if (step.frames.empty() || step.frames.back().line == 0) step.weight = Weight::plumbing;
   }
 }
 

@@ -68,13 +68,16 @@ Job ProgramOptions::job(const std::vector<std::string>& paths) const {
   program::Spec spec = spec_;
   spec.folder = std::filesystem::current_path();
   spec.sources = paths;
-  const program::Built built(spec, builder::Layout::of_this_program());
+  return job_for(program::Built(spec, builder::Layout::of_this_program()));
+}
+
+Job job_for(const program::Built& built) {
   return {.name = built.name(),
-          .file = paths.at(0),
+          .file = built.spec().sources.at(0),
           .variant = std::string(program::variant_name),
           .engine = check::EngineKind::cached,
           .search = [built](const engine::Settings& settings) { return built.check(settings); },
-          .content = to_json(spec)};
+          .content = to_json(built.spec())};
 }
 
 } // namespace ctlpool::cli

@@ -25,4 +25,6 @@ private:
   bool is_given_ = false;
 };
 
+Job job_for(const program::Built& built);
+
 } // namespace ctlpool::cli

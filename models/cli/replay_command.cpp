@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "cli/program_options.hpp"
 #include "cli/reporter.hpp"
 #include "cli/schedule_saver.hpp"
 #include "replay/replay.hpp"
@@ -45,7 +46,8 @@ public:
   int run() override {
     if (files_.size() > 1) throw std::runtime_error("replay takes one file");
     saved_ = replay::parse(scenario::read_file(files_[0], replay::max_file_bytes), files_[0]);
-    run_scenario();
+    if (saved_.is_program) run_program();
+    else run_scenario();
     return saver_.finish(reporter_);
   }
 
@@ -86,6 +88,17 @@ private:
     const check::Model model = options.load();
     deliver(job_for(scenario, files_[0], model, options.engine),
             [&] { return check::replay(scenario, model, schedule_of(saved_)); });
+  }
+
+  void run_program() {
+    if (!code_options().empty())
+      throw std::runtime_error("--variant, --patch and --extension are not for a program");
+    program::Spec spec = program::spec_from_json(saved_.content);
+    const fs::path beside = fs::absolute(files_[0]).parent_path() / spec.folder;
+    spec.folder =
+        fs::exists(beside / spec.sources.at(0)) ? fs::canonical(beside) : fs::current_path();
+    const program::Built built(spec, builder::Layout::of_this_program());
+    deliver(job_for(built), [&] { return built.replay(schedule_of(saved_)); });
   }
 
   /// A replay runs in this process, so that a debugger follows it.

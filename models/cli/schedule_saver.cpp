@@ -6,6 +6,7 @@
 
 #include "builder/system.hpp"
 #include "cli/files.hpp"
+#include "program/program.hpp"
 #include "replay/replay.hpp"
 
 namespace ctlpool::cli {
@@ -15,6 +16,13 @@ namespace fs = std::filesystem;
 
 bool has_schedule(const report::Record& record) {
   return record.result.violation && !record.result.violation->schedule.empty();
+}
+
+/// With its folder relative to the schedule's, a program is found in any checkout of both.
+std::string relocated(const std::string& description, const fs::path& schedule) {
+  program::Spec spec = program::spec_from_json(description);
+  spec.folder = fs::relative(spec.folder, fs::absolute(schedule).parent_path());
+  return to_json(spec);
 }
 
 } // namespace
@@ -59,10 +67,11 @@ void ScheduleSaver::save(std::span<const report::Record> records) const {
 
   const check::Result& result = record->result;
   const check::Violation& violation = result.violation.value();
-  const bool is_program = false;
+  const bool is_program = result.variant == program::variant_name;
   builder::write_atomically(
       file_,
-      replay::to_text({result.scenario, violation.property, is_program, record->content,
+      replay::to_text({result.scenario, violation.property, is_program,
+                       is_program ? relocated(record->content, file_) : record->content,
                        code_.value_or(replay::Code{result.variant}), replay::moves_of(violation)}));
   if (const auto count = std::ranges::count_if(records, has_schedule); count > 1)
     complain(fmt::format("of {} violations, {} holds that of {}", count, file_, result.scenario));

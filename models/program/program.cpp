@@ -32,14 +32,6 @@ const void* module_of(std::uintptr_t address) {
   return found.dli_fbase;
 }
 
-/// Leaves out the locks that the runtime takes to register and run the destructors of globals.
-std::vector<check::TraceStep> without_plumbing(std::vector<check::TraceStep> steps) {
-  std::erase_if(steps, [](const check::TraceStep& step) {
-    return step.operation.ends_with("lock") && (step.frames.empty() || step.frames.back().line == 0);
-  });
-  return steps;
-}
-
 check::Violation explain(engine::Fault fault, const check::Tracer& tracer,
                          engine::Schedule schedule, void (*entry)(void*)) {
   // A crash may come from deep inside the C library.
@@ -47,7 +39,6 @@ check::Violation explain(engine::Fault fault, const check::Tracer& tracer,
   for (engine::Party& party : fault.parties)
     std::erase_if(party.stack, [&](std::uintptr_t at) { return module_of(at) != program; });
   check::Violation violation = check::violation_of(fault, tracer, std::move(schedule));
-  violation.trace = without_plumbing(std::move(violation.trace));
   if (fault.kind == engine::FaultKind::observed) {
     const check::TraceStep& last = violation.trace.back();
     violation.participants = {{last.thread, "fails", last.frames}};
@@ -101,12 +92,13 @@ check::Result Built::check(const engine::Settings& settings) const {
   return result;
 }
 
-Replay Built::replay(const engine::Schedule& schedule) const {
+check::Replay Built::replay(const engine::Schedule& schedule) const {
   check::Tracer tracer(true, is_users);
   ProgramObserver observer(spec_, tracer);
   const engine::cached::Replay found =
       engine::cached::replay(observer.program(entry_), observer, schedule);
-  Replay replay{.trace = without_plumbing(tracer.steps()), .moves_made = found.moves_made, .misfit = found.misfit};
+  check::Replay replay{
+      .trace = tracer.steps(), .moves_made = found.moves_made, .misfit = found.misfit};
   if (found.fault) replay.violation = explain(*found.fault, tracer, schedule, entry_);
   return replay;
 }

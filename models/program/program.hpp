@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,14 +34,6 @@ bool is_source(const std::filesystem::path& file);
 /// compiler's message, or with the names of what the checker cannot model.
 std::filesystem::path build(const Spec& spec, const builder::Layout& layout);
 
-/// What following one schedule led to.
-struct Replay {
-  std::optional<check::Violation> violation{}; // a livelock is not a fault of any one schedule
-  std::vector<check::TraceStep> trace{};
-  std::size_t moves_made = 0;
-  std::string misfit{}; // why the next move cannot be made; empty if all were
-};
-
 /// A program that has been built, and loaded for the life of the process.
 class Built {
 public:
@@ -54,7 +45,7 @@ public:
 
   // Both run in this process.
   [[nodiscard]] check::Result check(const engine::Settings& settings) const;
-  [[nodiscard]] Replay replay(const engine::Schedule& schedule) const;
+  [[nodiscard]] check::Replay replay(const engine::Schedule& schedule) const;
 
 private:
   Spec spec_;

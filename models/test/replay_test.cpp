@@ -14,6 +14,7 @@ class ReplayTest : public CppUnit::TestFixture {
   CPPUNIT_TEST(takes_the_same_steps_every_time);
   CPPUNIT_TEST(carries_the_users_patch);
   CPPUNIT_TEST(carries_the_users_extension);
+  CPPUNIT_TEST(follows_a_program_to_another_folder);
   CPPUNIT_TEST(a_misfit_names_its_step_and_never_passes);
   CPPUNIT_TEST(a_schedule_that_no_longer_fails_is_incomplete);
   CPPUNIT_TEST(a_livelock_is_confirmed);
@@ -69,6 +70,30 @@ class ReplayTest : public CppUnit::TestFixture {
     here_.expect("rm drop.hpp; ctlpool replay s", 1, "violated: termination");
   }
 
+  void follows_a_program_to_another_folder() {
+    here_.write("one/lost.c", R"(#include <assert.h>
+      #include <pthread.h>
+      #include <stdatomic.h>
+      atomic_int total;
+      static void* add(void* unused) {
+        atomic_store(&total, atomic_load(&total) + 1);
+        return unused;
+      }
+      int main(void) {
+        pthread_t other;
+        pthread_create(&other, 0, add, 0);
+        add(0);
+        pthread_join(other, 0);
+        assert(total == WANTED);
+      })");
+    here_.expect("cd one; mkdir bugs; ctlpool check lost.c --save-schedule bugs/s -- -DWANTED=2", 1,
+                 "read total: 0 (stale)");
+    expect_contains(
+        here_.expect("mv one two; ctlpool replay two/bugs/s", 1, "violated: assertions"),
+        "lost.c:6   atomic_store(&total,");
+    here_.expect("ctlpool replay two/bugs/s --variant jdk", 2, "not for a program");
+  }
+
   void a_misfit_names_its_step_and_never_passes() {
     save_stranded();
     const std::string output =
@@ -95,7 +120,7 @@ class ReplayTest : public CppUnit::TestFixture {
     here_.expect("ctlpool races discard-oldest-spins --save-schedule s", 0, "no-livelock");
     here_.expect("ctlpool replay s", 1, "violated: no-livelock");
     rewrite([](replay::SavedSchedule& saved) { saved.moves.resize(3); });
-    here_.expect("ctlpool replay s", 3, "no-livelock no longer breaks");
+    here_.expect("ctlpool replay s --variant reference", 3, "no-livelock no longer breaks");
   }
 
   void a_checkout_on_windows_changes_nothing() {
@@ -153,11 +178,12 @@ class ReplayTest : public CppUnit::TestFixture {
   void gdb_stops_in_the_executor() {
     save_stranded();
     const std::string output = here_.expect(
-        R"(line=$(grep -n -m1 -F 'ctl_.add(-1)' $MODELS/../executor/include/ctlpool/pool.hpp)
+        R"(line=$(grep -n -m1 -F 'the reservation may have been' $MODELS/../executor/include/ctlpool/pool.hpp)
            gdb -nx -batch -ex 'set breakpoint pending on' -ex "break pool.hpp:${line%%:*}" -ex run \
              -ex backtrace -ex continue --args ctlpool replay s)",
         0, "exited with code 01");
-    for (const char* part : {"Breakpoint 1", "add_worker_failed", "ctl_.add(-1);", "try_execute"})
+    for (const char* part :
+         {"Breakpoint 1", "add_worker_failed", "try_terminate();", "try_execute"})
       expect_contains(output, part);
   }
 

@@ -223,7 +223,9 @@ void Runner::report(Operation operation, std::uintptr_t object, host::Word befor
 }
 
 void Runner::fail(int code, const std::function<std::string()>& describe) {
-  abandon({Fault{.kind = FaultKind::observed, .code = code, .message = describe()}});
+  Fault fault{.kind = FaultKind::observed, .code = code, .message = describe()};
+  if (self().next.operation == Operation::rest) fault.parties = waiting_threads();
+  abandon({std::move(fault)});
 }
 
 int Runner::choose(int count) {
@@ -236,17 +238,23 @@ void Runner::peek(void (*look)(void*), void* argument) {
   peeking_ = was_peeking;
 }
 
-void Runner::hang() {
-  Fault fault = judge_hang(observer_);
+std::vector<Party> Runner::waiting_threads() const {
+  std::vector<Party> parties;
   for (int slot = 0; traced_ && slot < slots_used_; ++slot) {
     const Slot& thread = slots_.at(slot);
-    if (!thread.alive) continue;
+    if (!thread.alive || thread.next.operation == Operation::rest) continue;
     Party party{
         .thread = slot, .doing = describe_wait(thread.next.operation), .stack = thread.stack};
     if (thread.next.cell != nullptr && thread.next.cell->holder >= 0)
       party.holder = thread.next.cell->holder;
-    fault.parties.push_back(std::move(party));
+    parties.push_back(std::move(party));
   }
+  return parties;
+}
+
+void Runner::hang() {
+  Fault fault = judge_hang(observer_);
+  fault.parties = waiting_threads();
   abandon({std::move(fault)});
 }
 

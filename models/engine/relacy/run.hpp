@@ -167,6 +167,7 @@ private:
   static bool is_ready(const Next& next);
   [[nodiscard]] Candidates find_candidates();
   [[noreturn]] void used_after_free();
+  [[nodiscard]] std::vector<Party> waiting_threads() const;
   [[noreturn]] void hang();
 
   static inline Runner* active_ = nullptr;
