@@ -19,8 +19,8 @@ struct Read {
 /// Whether it does something that others can see, or goes to sleep.
 bool acts(const Moment& moment) {
   if (!moment.operation) return moment.step.operation != call_operation;
-  return moment.changes_atomic() || moment.changes_queue || moment.is(Operation::spawn) ||
-         moment.is(Operation::notify) || moment.is(Operation::wait);
+  return moment.is(Operation::store) || moment.changes_atomic() || moment.changes_queue ||
+         moment.is(Operation::spawn) || moment.is(Operation::notify) || moment.is(Operation::wait);
 }
 
 std::string value_of(const Moment& moment, std::uintptr_t object) {

@@ -47,7 +47,8 @@ std::string plain_name(std::string_view name) {
       scopes.back() += letter;
     }
   }
-  while (scopes.size() > 1 && (scopes.back().empty() || scopes.back() == "operator"))
+  while (scopes.size() > 1 &&
+         (scopes.back().empty() || scopes.back() == "operator" || scopes.back().starts_with("$_")))
     scopes.pop_back();
   return scopes.back();
 }

@@ -85,6 +85,14 @@ void Tracer::show_queue(std::vector<std::string> queue) {
   if (!entries_.empty()) entries_.back().queue = std::move(queue);
 }
 
+std::vector<SourceFrame> Tracer::frames_of(const engine::CallStack& stack,
+                                           std::string* callee) const {
+  std::vector<SourceFrame> frames = symbolise(stack, wanted_, callee);
+  if (folder_.empty()) return frames;
+  for (SourceFrame& frame : frames) frame.file = (folder_ / frame.file).lexically_normal();
+  return frames;
+}
+
 Moment Tracer::moment_of(const Entry& entry) const {
   const engine::Event& event = entry.event;
   Moment moment{.step = {.thread = names_.at(entry.thread),
@@ -95,7 +103,7 @@ Moment Tracer::moment_of(const Entry& entry) const {
                 .object = event.object,
                 .before = event.before,
                 .after = event.after};
-  moment.step.frames = symbolise(event.stack, wanted_, &moment.callee);
+  moment.step.frames = frames_of(event.stack, &moment.callee);
   if (entry.note) return moment;
   moment.operation = event.operation;
   moment.step.operation = engine::name_of(event.operation);
@@ -113,7 +121,7 @@ std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) cons
       moments.push_back({.step = {.thread = names_.at(thread_in_slot.at(party.thread)),
                                   .operation = std::string(access_operation),
                                   .text = party.doing,
-                                  .frames = symbolise(party.stack, wanted_),
+                                  .frames = frames_of(party.stack),
                                   .ctl = moments.back().step.ctl,
                                   .queue = moments.back().step.queue}});
     }
@@ -143,7 +151,7 @@ void Tracer::explain(std::span<const engine::Party> parties, Violation& violatio
   std::vector<Moment> all = moments(parties);
   for (const engine::Party& party : parties) {
     Participant& participant = violation.participants.emplace_back(
-        name_of(party.thread), party.doing, symbolise(party.stack, wanted_));
+        name_of(party.thread), party.doing, frames_of(party.stack));
     if (ctl_) word_in_pool_terms(participant);
     word_plainly(participant, all);
     if (party.holder) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
@@ -18,8 +19,10 @@ namespace ctlpool::check {
 class Tracer {
 public:
   /// A tracer that is not `detailed` keeps no call stack of a note. That is for an
-  /// engine that must trace every run, because it cannot repeat one.
-  Tracer(bool detailed, SourceFilter wanted) : detailed_(detailed), wanted_(std::move(wanted)) {}
+  /// engine that must trace every run, because it cannot repeat one. With a `folder`,
+  /// relative source paths start there; without, among the checker's own sources.
+  Tracer(bool detailed, SourceFilter wanted, std::filesystem::path folder = {})
+      : detailed_(detailed), wanted_(std::move(wanted)), folder_(std::move(folder)) {}
 
   void restart();
   void name_ctl(const void* address);
@@ -49,11 +52,14 @@ private:
   };
 
   void add(const engine::Event& event, std::optional<std::string> note);
+  std::vector<SourceFrame> frames_of(const engine::CallStack& stack,
+                                     std::string* callee = nullptr) const;
   [[nodiscard]] Moment moment_of(const Entry& entry) const;
   [[nodiscard]] std::vector<Moment> moments(std::span<const engine::Party> parties) const;
 
   bool detailed_;
   SourceFilter wanted_;
+  std::filesystem::path folder_;
   std::vector<Entry> entries_;
   std::vector<std::string> names_; // of every thread that has run
   std::array<std::size_t, engine::max_threads> thread_in_slot_{};

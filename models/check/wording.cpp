@@ -35,6 +35,11 @@ std::optional<Object> object_of(const Moment& moment) {
   }
 }
 
+/// Line 0 is code that the compiler wrote, such as that for the destructors of globals.
+bool has_line(const TraceStep& step) {
+  return !step.frames.empty() && step.frames.back().line != 0;
+}
+
 std::string without_underscore(std::string name) {
   if (name.ends_with('_')) name.pop_back();
   return name;
@@ -63,18 +68,21 @@ void name_objects(std::span<Moment> moments, Object ctl) {
   const std::map<Object, std::string> variables = variables_of(moments, ctl);
   std::map<Object, std::string> names;
   std::map<std::string, int> uses;
-  for (Moment& moment : moments) {
-    const std::optional<Object> object = object_of(moment);
-    if (!object) continue;
-    std::string& name = names[*object];
-    if (name.empty()) {
-      const auto variable = variables.find(*object);
-      const bool is_known = variable != variables.end();
-      name = is_known ? without_underscore(variable->second)
-                      : kind_names.at(static_cast<std::size_t>(object->second));
-      if (const int count = ++uses[name]; count > 1 || !is_known) name += fmt::format("#{}", count);
+  for (const bool in_source : {true, false}) { // so that the numbers that show start at 1
+    for (Moment& moment : moments) {
+      const std::optional<Object> object = object_of(moment);
+      if (!object || has_line(moment.step) != in_source) continue;
+      std::string& name = names[*object];
+      if (name.empty()) {
+        const auto variable = variables.find(*object);
+        const bool is_known = variable != variables.end();
+        name = is_known ? without_underscore(variable->second)
+                        : kind_names.at(static_cast<std::size_t>(object->second));
+        if (const int count = ++uses[name]; count > 1 || !is_known)
+          name += fmt::format("#{}", count);
+      }
+      moment.step.object = name;
     }
-    moment.step.object = name;
   }
 }
 
@@ -112,6 +120,19 @@ std::string text_of(const Moment& moment, Operation operation, const std::string
   case Operation::start: return "begin";
   case Operation::exit: return "end";
   default: return fmt::format("{}{}{}", name_of(operation), object.empty() ? "" : " ", object);
+  }
+}
+
+/// An engine reports a spurious wake-up as a notified one.
+void word_spurious_wake_ups(std::span<Moment> moments) {
+  std::map<std::string, std::uintptr_t> unnotified; // the condition that each thread waits on
+  for (Moment& moment : moments) {
+    if (moment.is(Operation::wait)) unnotified[moment.step.thread] = moment.object;
+    if (moment.is(Operation::notify))
+      std::erase_if(unnotified, [&](const auto& waiter) { return waiter.second == moment.object; });
+    if (moment.is(Operation::wake) && unnotified.erase(moment.step.thread) > 0 &&
+        moment.before == 0)
+      moment.step.text = "wake up spuriously";
   }
 }
 
@@ -162,9 +183,9 @@ void word_plainly(std::span<Moment> moments, std::uintptr_t ctl_address) {
     const std::string before = values.spell(moment.before, is_ctl);
     moment.value = values.spell(moment.after, is_ctl);
     step.text = text_of(moment, *moment.operation, before);
-    // Line 0 is code that the compiler wrote, such as that for the destructors of globals.
-    if (step.frames.empty() || step.frames.back().line == 0) step.weight = Weight::plumbing;
+    if (!has_line(step)) step.weight = Weight::plumbing;
   }
+  word_spurious_wake_ups(moments);
 }
 
 void word_plainly(Participant& party, std::span<const Moment> moments) {

@@ -71,7 +71,7 @@ std::string Built::name() const {
 
 check::Result Built::check(const engine::Settings& settings) const {
   const auto start = std::chrono::steady_clock::now();
-  check::Tracer tracer(true, is_users);
+  check::Tracer tracer(true, is_users, spec_.folder);
   ProgramObserver observer(spec_, tracer);
   const engine::Exploration found =
       engine::cached::explore(observer.program(entry_), observer, settings);
@@ -93,7 +93,7 @@ check::Result Built::check(const engine::Settings& settings) const {
 }
 
 check::Replay Built::replay(const engine::Schedule& schedule) const {
-  check::Tracer tracer(true, is_users);
+  check::Tracer tracer(true, is_users, spec_.folder);
   ProgramObserver observer(spec_, tracer);
   const engine::cached::Replay found =
       engine::cached::replay(observer.program(entry_), observer, schedule);

@@ -48,6 +48,7 @@ class TraceTest : public CppUnit::TestFixture {
   CPPUNIT_TEST(an_interrupt_names_its_target);
   CPPUNIT_TEST(the_read_behind_a_race_is_marked);
   CPPUNIT_TEST(a_read_is_stale_only_if_it_is_acted_on);
+  CPPUNIT_TEST(a_wake_up_without_a_notification_is_spurious);
   CPPUNIT_TEST(only_whole_calls_are_folded);
   CPPUNIT_TEST(a_loop_shows_its_first_round);
   CPPUNIT_TEST(a_long_trace_keeps_its_ends);
@@ -117,8 +118,9 @@ class TraceTest : public CppUnit::TestFixture {
     const Moment act = on_atomic("A", Operation::store, 16, 0, 1);
     CPPUNIT_ASSERT_EQUAL(std::string("A saw atomic#1 as 0, but B made it 1 before A acted on that"),
                          staleness_of_first({read, change, act}));
-    CPPUNIT_ASSERT(
-        !staleness_of_first({read, change, on_atomic("A", Operation::update, 8, 1, 2)}).empty());
+    for (const Moment& blind :
+         {on_atomic("A", Operation::update, 8, 1, 2), on_atomic("A", Operation::store, 8, 1, 1)})
+      CPPUNIT_ASSERT(!staleness_of_first({read, change, blind}).empty());
     for (const std::vector<Moment>& harmless : std::vector<std::vector<Moment>>{
              {read, act, change},
              {read, change},
@@ -126,6 +128,15 @@ class TraceTest : public CppUnit::TestFixture {
              {read, change, on_atomic("A", Operation::failed_update, 8, 1, 1), act},
              {read, change, on_atomic("B", Operation::store, 8, 1, 0), act}})
       CPPUNIT_ASSERT_EQUAL(std::string(), staleness_of_first(harmless));
+  }
+
+  void a_wake_up_without_a_notification_is_spurious() {
+    const Moment wait = on_atomic("A", Operation::wait, 8, 0, 0);
+    const Moment wake = on_atomic("A", Operation::wake, 8, 0, 0);
+    std::vector moments{wait, wake, wait, on_atomic("B", Operation::notify, 8, 0, 0), wake};
+    word_plainly(moments, 0);
+    CPPUNIT_ASSERT_EQUAL(std::string("wake up spuriously"), moments[1].step.text);
+    CPPUNIT_ASSERT_EQUAL(std::string("wake up"), moments[4].step.text);
   }
 
   void only_whole_calls_are_folded() {
