@@ -5,14 +5,14 @@
 #include <fstream>
 #include <map>
 #include <optional>
-#include <span>
+#include <utility>
 
 #include "builder/layout.hpp"
 
 namespace ctlpool::check {
 namespace {
 
-constexpr int lines_around = 8;
+constexpr int lines_around = 6;
 constexpr std::size_t longest_line = 240;
 
 struct SourceFile {
@@ -22,13 +22,15 @@ struct SourceFile {
 
 bool is_in_word(unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; }
 
-/// Words and single marks, up to a comment.
+/// Words and single marks, up to a comment. `std::mutex` is one word, so no variable is taken for
+/// it.
 std::vector<std::string_view> tokens_of(std::string_view line) {
   line = line.substr(0, line.find("//"));
   std::vector<std::string_view> tokens;
   while (!line.empty()) {
+    const std::string_view rest = line.substr(line.starts_with("std::") ? 5 : 0);
     const std::size_t length =
-        std::max<std::size_t>(std::ranges::find_if_not(line, is_in_word) - line.begin(), 1);
+        std::max<std::size_t>(std::ranges::find_if_not(rest, is_in_word) - line.begin(), 1);
     if (line.front() != ' ' && line.front() != '\t') tokens.push_back(line.substr(0, length));
     line.remove_prefix(length);
   }
@@ -51,7 +53,9 @@ void find_declarations(std::string_view line, SourceFile& file) {
   int depth = 0; // of brackets since the line began
   bool expects_name = false;
   for (const std::string_view token : tokens_of(line)) {
-    if (token == "lock_guard" || token.ends_with("ed_lock") || token == "unique_lock") return;
+    if (token.ends_with("lock_guard") || token.ends_with("ed_lock") ||
+        token.ends_with("unique_lock"))
+      return;
     if (token == "<" || (kind && (token == "(" || token == "{" || token == "["))) {
       expects_name &= token == "<";
       ++depth;

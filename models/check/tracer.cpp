@@ -154,10 +154,7 @@ void Tracer::explain(std::span<const engine::Party> parties, Violation& violatio
         name_of(party.thread), party.doing, frames_of(party.stack));
     if (ctl_) word_in_pool_terms(participant);
     word_plainly(participant, all);
-    if (party.holder) {
-      participant.doing += fmt::format(", which {} holds", name_of(*party.holder));
-      show_locks_of(name_of(*party.holder), all);
-    }
+    if (party.holder) word_holder(participant, name_of(*party.holder), all);
     add_excerpts(participant.frames, violation.sources);
   }
   violation.trace = steps_of(std::move(all));

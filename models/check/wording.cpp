@@ -206,10 +206,14 @@ void word_plainly(Participant& party, std::span<const Moment> moments) {
   }
 }
 
-void show_locks_of(const std::string& thread, std::span<Moment> moments) {
+void word_holder(Participant& party, const std::string& holder, std::span<Moment> moments) {
   HeldLocks locks;
   for (Moment& moment : moments) locks.follow(moment);
-  for (Moment* lock : locks.of(thread)) lock->step.weight = Weight::key;
+  const std::vector<Moment*>& held = locks.of(holder);
+  for (Moment* lock : held) lock->step.weight = Weight::key;
+  if (held.size() == 1 && party.doing.starts_with("waits for"))
+    party.doing = "waits for " + held.front()->step.object;
+  party.doing += fmt::format(", which {} holds", holder);
 }
 
 } // namespace ctlpool::check

@@ -37,8 +37,8 @@ void word_plainly(std::span<Moment> moments, std::uintptr_t ctl_address);
 /// Says what a thread that is stuck waits for, or what locks a racing access was under.
 void word_plainly(Participant& party, std::span<const Moment> moments);
 
-/// Makes key steps of those that took the locks that the thread still holds at the end.
-void show_locks_of(const std::string& thread, std::span<Moment> moments);
+/// Adds who holds the lock that the party waits for, and shows the steps that took its locks.
+void word_holder(Participant& party, const std::string& holder, std::span<Moment> moments);
 
 /// These two replace plain words by the pool's terms (pool_wording.cpp).
 void word_in_pool_terms(std::span<Moment> moments);

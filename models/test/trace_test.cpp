@@ -45,6 +45,7 @@ class TraceTest : public CppUnit::TestFixture {
   CPPUNIT_TEST(the_lines_of_a_variant_can_be_found);
   CPPUNIT_TEST(relacy_speaks_the_same_terms);
   CPPUNIT_TEST(a_data_race_shows_both_accesses);
+  CPPUNIT_TEST(a_deadlock_says_who_holds_what);
   CPPUNIT_TEST(an_interrupt_names_its_target);
   CPPUNIT_TEST(the_read_behind_a_race_is_marked);
   CPPUNIT_TEST(a_read_is_stale_only_if_it_is_acted_on);
@@ -101,6 +102,12 @@ class TraceTest : public CppUnit::TestFixture {
     here_.expect(race + " --json | jq '[.violation.trace[] | select(.operation == \"access\") | "
                         ".thread] | unique | length'",
                  0, "2");
+  }
+
+  void a_deadlock_says_who_holds_what() {
+    const std::string output = here_.expect("ctlpool races caller-runs-under-lock", 0,
+                                            "worker-1 waits for main_lock, which A holds");
+    expect_contains(output, "  lock main_lock  ");
   }
 
   void an_interrupt_names_its_target() {

@@ -18,7 +18,7 @@
 
 const ROW_HEIGHT = 22;
 const ROWS_DRAWN = 120;
-const LINES_AROUND = 8;
+const LINES_AROUND = 6;
 const RUN_STATES = ["RUNNING", "SHUTDOWN", "STOP", "TIDYING", "TERMINATED"];
 
 /** @param {string} id */

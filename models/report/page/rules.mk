@@ -19,7 +19,7 @@ test-page: $(PAGE_PACKAGES) $(BUILD)/ctlpool ## test the HTML report in Chromium
 	CTLPOOL=$(BUILD)/ctlpool SCREENSHOTS=$(BUILD)/page node --test $(PAGE)/page.test.js
 
 page-screenshot: test-page ## take docs/report.png again
-	cp $(BUILD)/page/report.png docs/report.png
+	pngquant --force --strip --output docs/report.png 64 $(BUILD)/page/report.png
 
 ifneq ($(origin FILES),command line)
 lint: lint-page
