@@ -68,6 +68,7 @@ void add_program_stages(llvm::PassBuilder& builder, llvm::ModulePassManager& pas
       passes, "cgscc(inline,function(sroa,early-cse,instsimplify,simplifycfg),coro-split),"
               "coro-cleanup,function(lower-constant-intrinsics,sroa,sccp,early-cse,adce,"
               "simplifycfg),globaldce"));
+  passes.addPass(Stage(fix_array_sizes));
   passes.addPass(Stage(refuse_the_unknown));
   passes.addPass(Stage(instrument_program));
 }

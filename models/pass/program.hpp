@@ -16,6 +16,9 @@ void link_runtime(llvm::Module& module);
 /// A read can race even if nothing uses its value.
 void keep_unused_reads(llvm::Module& module);
 
+/// Gives each array of variable length a fixed place in its function's frame.
+void fix_array_sizes(llvm::Module& module);
+
 /// Ends the process with a message for each thing in the module that the checker cannot model.
 void refuse_the_unknown(llvm::Module& module);
 

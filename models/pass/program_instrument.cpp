@@ -35,6 +35,17 @@ llvm::StringRef author_of(const llvm::Instruction& instruction) {
   return at != nullptr ? at->getFilename() : "";
 }
 
+/// A future tells nobody what its relaxed operations read. So they may as well synchronise, which
+/// spares the search the states that weak orders cost.
+bool is_inside_a_future(const llvm::Instruction& instruction) {
+  for (const llvm::DILocation* at = instruction.getDebugLoc();
+       at != nullptr && is_library_file(at->getFilename()); at = at->getInlinedAt()) {
+    if (at->getFilename().ends_with("/future") || at->getFilename().ends_with("/atomic_futex.h"))
+      return true;
+  }
+  return false;
+}
+
 bool is_weak(const llvm::Instruction& instruction) {
   constexpr AtomicOrdering strongest = AtomicOrdering::SequentiallyConsistent;
   // The library adds to a floating-point atomic in a loop, whose relaxed reads are only guesses.
@@ -117,10 +128,10 @@ void prepare_atomic(llvm::Instruction& instruction) {
     fence->eraseFromParent();
   } else if (auto* const exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction)) {
     if (exchange->isWeak() && !is_library_file(author)) allow_spurious_failure(*exchange);
+  } else if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
+    if (is_inside_a_future(*load)) load->setOrdering(AtomicOrdering::Acquire);
   } else if (auto* const update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) {
-    // A future tells nobody what these read, so they may as well synchronise, which costs less.
-    if (is_library_file(author) && author.ends_with("/atomic_futex.h"))
-      update->setOrdering(AtomicOrdering::AcquireRelease);
+    if (is_inside_a_future(*update)) update->setOrdering(AtomicOrdering::AcquireRelease);
     if (update->getOperation() == llvm::AtomicRMWInst::Nand ||
         update->getOperation() > llvm::AtomicRMWInst::Xor)
       lower_to_a_loop(*update);

@@ -107,7 +107,7 @@ llvm::Type* atomic_type_of(const llvm::Instruction& instruction) {
 std::optional<std::string> objection_to(const llvm::Instruction& instruction) {
   const llvm::DataLayout& layout = instruction.getModule()->getDataLayout();
   if (const auto* const object = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {
-    if (!object->isStaticAlloca()) return "an array of variable length, or alloca()";
+    if (!object->isStaticAlloca()) return "alloca() in a loop";
     if (*object->getAllocationSize(layout) > largest_local_variable)
       return "a local variable of more than 256 KiB";
   } else if (llvm::Type* const type = atomic_type_of(instruction)) {

@@ -139,16 +139,25 @@ public:
 
   [[nodiscard]] Word history(std::span<const int> threads,
                              std::span<const Stretch> memory) const override {
-    RaceHistory<Width> history(holders_);
+    Times latest{};
+    Times known_to_all{};
+    for (int slot = 0; slot < Width; ++slot) {
+      const rl::timestamp_t own = threads_[slot]->own_acq_rel_order_;
+      latest[slot] = known_to_all[slot] = own > first_times_[slot] ? own : 0;
+      for (const int thread : threads)
+        known_to_all[slot] = std::min(known_to_all[slot], threads_[thread]->acq_rel_order_[slot]);
+    }
+    RaceHistory<Width>& history = history_;
+    history.restart(latest, known_to_all);
     Word name = 0;
     for (const int thread : threads) {
-      history.add_thread(threads_[thread]->acq_rel_order_);
-      history.add_holder(++name, fences_[thread].unacquired.data());
-      history.add_holder(++name, fences_[thread].released.data());
+      history.add_clock(++name, threads_[thread]->acq_rel_order_);
+      history.add_clock(++name, fences_[thread].unacquired.data());
+      history.add_clock(++name, fences_[thread].released.data());
     }
     for_each_shadow(memory, [&](const Shadow& shadow, Word place) {
       for (std::uint32_t index = shadow.sync; index != 0; index = syncs_[index].next)
-        history.add_holder(place + syncs_[index].object % word_size, times_of(syncs_[index]));
+        history.add_clock(place + syncs_[index].object % word_size, times_of(syncs_[index]));
     });
     for_each_shadow(memory, [&](const Shadow& shadow, Word place) {
       for (std::uint32_t index = shadow.sync; index != 0; index = syncs_[index].next) {
@@ -286,7 +295,7 @@ private:
   Times first_times_{}; // which a slot has until it is used
   std::array<Fences, Width> fences_{};
   bool has_fences_ = false;
-  mutable typename RaceHistory<Width>::Holders holders_;
+  mutable RaceHistory<Width> history_; // kept for its storage
 };
 
 /// Runs Relacy's threads once each, from the last to the first. The model's own threads have

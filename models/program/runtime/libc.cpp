@@ -177,7 +177,9 @@ int model_rand() {
   std::uint32_t step = __atomic_fetch_add(&random_state, 0x9e37'79b9, __ATOMIC_SEQ_CST);
   return model_rand_r(&step);
 }
+long model_random() { return model_rand(); }
 void model_srand(std::uint32_t seed) { __atomic_store_n(&random_state, seed, __ATOMIC_SEQ_CST); }
+void model_srandom(std::uint32_t seed) { model_srand(seed); }
 
 // ---- Output goes nowhere. No file can be opened, so each is standard output or standard error.
 
