@@ -83,6 +83,8 @@ checker() {
   "$prefix/bin/ctlpool" check --json --variant jdk stranded.toml >jdk.json || status=$?
   ((status == 1))
   jq -e '.violation.property == "no-stranded-task"' jdk.json
+  "$prefix/bin/ctlpool" check --json "$prefix/lib/ctlpool/source/models/examples/own_queue.cpp" \
+    -- -DPUT_RIGHT | jq -e '.verdict == "verified"'
 }
 
 uninstall() {

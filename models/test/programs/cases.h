@@ -1,8 +1,8 @@
 // Packs many small programs into one, since compiling takes longer than checking. main() runs the
 // case that its argument names. ProgramTest reads the comment on each CASE line:
 //
-//   verified, incomplete or the property that fails; then `noted` if the result must warn of
-//   stale reads; then options for `ctlpool check`
+//   a verdict, or the property that fails; then `noted` if the result must warn of stale reads;
+//   then options for `ctlpool check`
 //
 // A violation must point to every line of the case that ends in `// here`.
 #pragma once

@@ -345,6 +345,7 @@ CASE(prints) { // verified
     const std::lock_guard lock(mutex);
     log << ++data << " and a longer text ";
   });
+  assert(std::to_string(data + 0.5) == "2.500000");
   assert(log.str() == "1 and a longer text 2 and a longer text ");
 }
 

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <threads.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -196,6 +197,29 @@ static void* pass_the_flag(void* unused) {
 
 CASE(variadic_arguments_are_state) { // assertions
   together(raise_and_wake, pass_the_flag, NULL);
+}
+
+static mtx_t c11_mutex;
+static int add_in_c11(void* amount) {
+  mtx_lock(&c11_mutex);
+  data += *(int*)amount;
+  mtx_unlock(&c11_mutex);
+  return -*(int*)amount;
+}
+
+CASE(c11_threads_in_an_array_of_variable_length) { // verified
+  int count = data + 2;
+  int result = 0;
+  thrd_t threads[count];
+  mtx_init(&c11_mutex, mtx_plain);
+  for (int index = 0; index < count; ++index) thrd_create(&threads[index], add_in_c11, &count);
+  for (int index = 0; index < count; ++index) thrd_join(threads[index], &result);
+  assert(data == 4 && result == -2);
+}
+
+CASE(array_is_too_long) { // incomplete
+  volatile char bytes[data + 5000];
+  bytes[0] = 1;
 }
 
 CASE(exit_status) { // assertions

@@ -73,6 +73,10 @@ class ProgramTest : public CppUnit::TestFixture {
   CPPUNIT_TEST(posix);
   CPPUNIT_TEST(waiting);
   CPPUNIT_TEST(memory);
+  CPPUNIT_TEST(native_executor);
+  CPPUNIT_TEST(debian_thread_pool);
+  CPPUNIT_TEST(debian_cthreadpool);
+  CPPUNIT_TEST(examples_are_wrong_and_then_right);
   CPPUNIT_TEST(joins_files_and_follows_their_changes);
   CPPUNIT_TEST(refuses_what_it_cannot_model);
   CPPUNIT_TEST(names_the_cause_of_bad_input);
@@ -83,6 +87,22 @@ public:
   void posix() { run_cases("posix.c"); }
   void waiting() { run_cases("waiting.cpp"); }
   void memory() { run_cases("memory.cpp"); }
+  void native_executor() { run_cases("native_executor.cpp"); }
+  void debian_thread_pool() { run_cases("debian_thread_pool.cpp"); }
+  void debian_cthreadpool() {
+    run_cases("debian_cthreadpool.c", "/usr/share/cthreadpool/thpool.c",
+              "-I/usr/include/cthreadpool");
+    run_cases("debian_cthreadpool_atomic.c", "", "-I/usr/include/cthreadpool");
+  }
+
+  void examples_are_wrong_and_then_right() {
+    for (const auto& [name, property] :
+         {std::pair{"own_queue", "no-livelock"}, {"own_handler", "assertions"}}) {
+      const std::string check = "ctlpool check $MODELS/examples/" + std::string(name) + ".cpp";
+      expect_contains(here_.run(check).out, "violated: " + std::string(property));
+      expect_contains(here_.run(check + " -- -DPUT_RIGHT").out, "\nverified");
+    }
+  }
 
   void joins_files_and_follows_their_changes() {
     here_.write("my test.cpp", counts_twice);
@@ -104,14 +124,13 @@ public:
     here_.write("files.cpp", R"(#include <cstdio>
 #include <fstream>
 #include <sys/socket.h>
-int elsewhere(int);
+int elsewhere(void*);
 void never_called() { std::remove("a"); }
 int main(int count, char**) {
   std::ofstream("a") << 1;
   socket(0, 0, 0);
   asm volatile("mfence");
-  volatile char sized[count];
-  return elsewhere(sized[0]);
+  while (count-- > 0) elsewhere(__builtin_alloca(count));
 })");
     const Ran ran = here_.run("ctlpool check files.cpp --json");
     CPPUNIT_ASSERT_EQUAL(2, ran.exit_code);
@@ -119,8 +138,8 @@ int main(int count, char**) {
     expect_contains(ran.err, "files.cpp:7: the checker cannot model std::basic_");
     expect_contains(ran.err, "files.cpp:8: the checker cannot model socket");
     expect_contains(ran.err, "files.cpp:9: the checker cannot model inline assembly");
-    expect_contains(ran.err, "files.cpp:10: the checker cannot model an array of variable length");
-    expect_contains(ran.err, "files.cpp:11: the checker cannot model elsewhere");
+    expect_contains(ran.err, "files.cpp:10: the checker cannot model alloca() in a loop");
+    expect_contains(ran.err, "files.cpp:10: the checker cannot model elsewhere");
     CPPUNIT_ASSERT(ran.err.find("remove") == std::string::npos);
   }
 

@@ -1,0 +1,20 @@
+// Drivers for Debian's cthreadpool-dev, which ships its source.
+
+#include <thpool.h>
+
+#include "cases.h"
+
+static void count(void* counter) { ++*(int*)counter; }
+
+// thpool_init() polls its count of threads, a volatile int, without the lock.
+CASE(one_thread) {                // no-data-race
+  thpool_destroy(thpool_init(1)); // here
+}
+
+CASE(no_threads) { // verified
+  int ran = 0;
+  threadpool pool = thpool_init(0);
+  thpool_add_work(pool, count, &ran);
+  thpool_destroy(pool);
+  assert(ran == 0);
+}

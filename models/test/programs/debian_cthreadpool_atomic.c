@@ -1,0 +1,30 @@
+// What lies behind cthreadpool's first race: its volatile variables are made atomic here, which is
+// what its author meant by them.
+
+#define volatile _Atomic
+#include "/usr/share/cthreadpool/thpool.c"
+
+#include "cases.h"
+
+static void nothing(void* unused) {}
+
+// The last worker lowers the count, and then unlocks a mutex in the pool that has been freed.
+CASE(destroy_frees_too_early) {   // no-use-after-free
+  thpool_destroy(thpool_init(1)); // here
+}
+
+// It reads the queue's length without the queue's lock.
+CASE(wait_races) { // no-data-race
+  static threadpool pool;
+  pool = thpool_init(1);
+  thpool_add_work(pool, nothing, NULL);
+  thpool_wait(pool); // here
+}
+
+// The flag that keeps workers alive is a global.
+CASE(destroy_stops_every_pool) { // no-deadlock
+  threadpool pool = thpool_init(1);
+  thpool_destroy(thpool_init(0));
+  thpool_add_work(pool, nothing, NULL);
+  thpool_wait(pool); // here
+}

@@ -1,0 +1,142 @@
+// The executor on the shim that ships, down to its own mutex, parker and thread group.
+
+#include <ctlpool/ctlpool.hpp>
+
+#include "cases.h"
+#include "together.hpp"
+
+using namespace std::chrono_literals;
+using ctlpool::Wake;
+
+/// One round of each kind of polling, without the pauses that only watch the clock.
+struct SpinsOnce : ctlpool::native::DefaultSpinning {
+  static constexpr int pauses = 1;
+  static constexpr std::chrono::nanoseconds pause{0};
+  static constexpr int yields = 1;
+  static constexpr int yields_before_parking = 1;
+};
+
+/// A count of tokens behind the shim's mutex and condition.
+template <class Shim> struct Tokens {
+  void give() {
+    const std::lock_guard lock(mutex);
+    ++count;
+    changed.notify_one();
+  }
+
+  Wake take(ctlpool::Duration timeout = ctlpool::forever) {
+    std::unique_lock lock(mutex);
+    const auto deadline = Shim::deadline_after(timeout);
+    while (count == 0) {
+      if (const Wake wake = changed.wait(lock, deadline); wake != Wake::notified) return wake;
+    }
+    --count;
+    return Wake::notified;
+  }
+
+  typename Shim::Mutex mutex;
+  typename Shim::Condition changed;
+  int count = 0;
+};
+
+using Shim = ctlpool::NativeShim;
+
+CASE(parks_until_notified) { // verified noted
+  Tokens<ctlpool::BasicNativeShim<SpinsOnce>> tokens;
+  together([&] { tokens.give(); }, [&] { assert(tokens.take() == Wake::notified); });
+}
+
+CASE(parks_with_nobody_to_notify) { // no-deadlock noted
+  Tokens<Shim> tokens;
+  together([&] { tokens.give(); }, [&] { assert(tokens.take() == tokens.take()); });
+}
+
+// The permit that comes too late for the first wait must not end or starve the second.
+CASE(time_out_meets_a_notification) { // verified noted
+  Tokens<Shim> tokens;
+  together(
+      [&] {
+        tokens.give();
+        tokens.give();
+      },
+      [&] {
+        if (tokens.take(1s) != Wake::notified) assert(tokens.take() == Wake::notified);
+        assert(tokens.take() == Wake::notified);
+      });
+}
+
+CASE(interrupt_meets_a_notification) { // verified noted
+  Tokens<Shim> tokens;
+  ctlpool::Thread& waiter = ctlpool::Thread::current();
+  Wake wake{};
+  std::thread interrupter([&] { waiter.interrupt(); });
+  together([&] { tokens.give(); }, [&] { wake = tokens.take(); });
+  interrupter.join();
+  assert(ctlpool::Thread::interrupted() && tokens.count == (wake == Wake::notified ? 0 : 1));
+}
+
+CASE(two_waiters_are_both_woken) { // verified noted
+  Tokens<Shim> tokens;
+  std::thread giver([&] {
+    tokens.give();
+    tokens.give();
+  });
+  twice([&] { assert(tokens.take() == Wake::notified); });
+  giver.join();
+}
+
+CASE(threads_reclaim_each_other) { // verified
+  std::atomic<int> ran = 0;
+  Shim::ThreadGroup group;
+  for (int started = 0; started < 3; ++started) {
+    auto thread = std::make_unique<ctlpool::Thread>(ctlpool::Task([&] { ++ran; }));
+    assert(group.start(thread));
+  }
+  group.join_all();
+  assert(ran == 3);
+}
+
+CASE(task_against_shutdown) { // verified noted
+  auto pool = ctlpool::fixed_thread_pool(1);
+  bool ran = false;
+  bool rejected = false;
+  together([&] { pool.shutdown(); },
+           [&] {
+             try {
+               pool.execute([&] { ran = true; });
+             } catch (const ctlpool::RejectedExecution&) {
+               rejected = true;
+             }
+           });
+  pool.await_termination();
+  assert(ran != rejected);
+}
+
+CASE(future_against_shutdown_now) { // verified noted
+  auto pool = ctlpool::fixed_thread_pool(1);
+  pool.prestart_core_thread();
+  auto answer = pool.submit([] { return 42; });
+  const bool was_returned = !pool.shutdown_now().empty();
+  try {
+    assert(answer.get() == 42 && !was_returned);
+  } catch (const std::exception&) {
+    assert(was_returned);
+  }
+}
+
+CASE(idle_worker_retires_as_the_pool_closes) { // verified noted
+  int ran = 0;
+  ctlpool::ThreadPoolExecutor pool({.core_pool_size = 0, .keep_alive_time = 1s});
+  pool.execute([&] { ++ran; });
+  pool.close();
+  assert(ran == 1);
+}
+
+CASE(worker_that_threw_is_reclaimed) { // verified noted
+  int reported = 0;
+  ctlpool::ThreadPoolExecutor pool(
+      {.uncaught_exception_handler = [&](const std::exception_ptr& /*error*/) { ++reported; }});
+  pool.execute([] { throw 1; });
+  pool.close();
+  assert(reported == 1);
+}
