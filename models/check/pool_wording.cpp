@@ -87,17 +87,32 @@ public:
     return {};
   }
 
+  std::string future_at(const Moment& moment) {
+    const std::size_t number =
+        futures_.try_emplace(moment.object, futures_.size() + 1).first->second;
+    return number == 1 ? "the future" : fmt::format("future#{}", number);
+  }
+
 private:
   std::map<std::uintptr_t, std::vector<std::string>> owners_;
+  std::map<std::uintptr_t, std::size_t> futures_;
   std::map<std::string, const Moment*> ends_;
 };
 
-/// Words one operation, in the light of its thread's operations before and after it.
+/// A thread's operations around one of them. Those that do not exist have no `operation`.
+struct Neighbours {
+  const Moment& previous;
+  const Moment& next;
+  const Moment& after_next;
+};
+
+/// Words one operation.
 class Phrasing {
 public:
-  Phrasing(Moment& moment, const Moment& previous, const Moment& next, Owners& owners)
-      : moment_(moment), frames_(moment.step.frames), previous_(previous), next_(next),
-        owners_(owners), caller_(caller_of(frames_)) {}
+  Phrasing(Moment& moment, const Neighbours& neighbours, Owners& owners)
+      : moment_(moment), frames_(moment.step.frames), previous_(neighbours.previous),
+        next_(neighbours.next), after_next_(neighbours.after_next), owners_(owners),
+        caller_(caller_of(frames_)) {}
 
   void word(const std::vector<std::string>& queue_before) {
     const bool in_executor =
@@ -143,7 +158,8 @@ private:
       if (!is_running(ctl)) return say("recheck: not running now");
       return say(has_worker ? "recheck: a worker exists" : "recheck: no worker");
     }
-    if (is_within(frames_, "enlist_worker") && !is_running(ctl))
+    if (is_within(frames_, "enlist_worker") && !is_running(ctl) &&
+        !after_next_.is(Operation::spawn))
       return say("add_worker: not running now");
     if (ends_call_of("reserve_worker")) return say("add_worker: refused");
     const bool holds_up_termination = caller_ == "try_terminate" && !is_running(ctl) &&
@@ -201,7 +217,7 @@ private:
     }
     if (!object.starts_with("state") || moment_.after >= future_state_names.size()) return;
     moment_.value = future_state_names.at(moment_.after);
-    moment_.step.object = "future" + object.substr(std::string_view("state").size());
+    moment_.step.object = owners_.future_at(moment_);
     if (moment_.changes_atomic()) return say("the future becomes " + moment_.value);
     say(fmt::format("{}: the future is {}", caller_, moment_.value), !moment_.is(Operation::load));
   }
@@ -212,7 +228,7 @@ private:
       const std::size_t size = moment_.step.queue.size();
       say(size == 0 ? "the queue is empty" : fmt::format("the queue holds {}", size), false);
     } else if (moment_.is(Operation::lock) && caller_ == "offer" && next_.operation) {
-      say(next_.is(Operation::notify) ? "offer: handed to a worker" : "offer: no room");
+      say(next_.is(Operation::notify) ? "offer: handed to a worker" : "offer: refused");
     } else if (moment_.is(Operation::lock) && (caller_ == "remove" || caller_ == "poll")) {
       say(caller_ + ": nothing there");
     } else if (ends_call_of("reserve_worker")) {
@@ -244,6 +260,7 @@ private:
   const Frames& frames_;
   const Moment& previous_;
   const Moment& next_;
+  const Moment& after_next_;
   Owners& owners_;
   std::string caller_;
 };
@@ -261,10 +278,11 @@ void word_in_pool_terms(std::span<Moment> moments) {
   }
   Owners owners(moments);
   for (const auto& [thread, own] : operations) {
+    const auto nth = [&](std::size_t at) -> const Moment& {
+      return at < own.size() ? moments[own[at]] : none;
+    };
     for (std::size_t at = 0; at < own.size(); ++at) {
-      const Moment& previous = at > 0 ? moments[own[at - 1]] : none;
-      const Moment& next = at + 1 < own.size() ? moments[own[at + 1]] : none;
-      Phrasing(moments[own[at]], previous, next, owners)
+      Phrasing(moments[own[at]], {nth(at - 1), nth(at + 1), nth(at + 2)}, owners)
           .word((own[at] > 0 ? moments[own[at] - 1] : none).step.queue);
     }
   }

@@ -44,8 +44,7 @@ public:
 
   std::vector<Row> fold() {
     for (std::size_t index = 0; index < trace_.size(); ++index) {
-      const bool ends_trace = index + 1 == trace_.size() && !trace_[index].frames.empty();
-      if (trace_[index].weight == Weight::plumbing && !ends_trace) continue;
+      if (trace_[index].weight == Weight::plumbing) continue;
       const Row& row = rows_.emplace_back(row_from(index));
       index = row.step;
     }

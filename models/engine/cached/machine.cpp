@@ -65,12 +65,16 @@ Machine::~Machine() {
   active_ = nullptr;
 }
 
-void Machine::reset(const RunMode& mode) {
-  restore(0);
+void Machine::set_mode(const RunMode& mode) {
   mode_ = mode;
   most_merged_ = mode.unreduced ? 0 : most_operations_in_a_step;
   checks_every_access_ = mode.unreduced || facts_.has(Habit::uses_weak_orders);
   watches_stacks_ = mode.unreduced || facts_.has(Habit::shares_stacks);
+}
+
+void Machine::reset(const RunMode& mode) {
+  restore(0);
+  set_mode(mode);
   sightings_.clear();
   events_reported_ = 0;
   observer_.begin_run(*this, mode.traced);

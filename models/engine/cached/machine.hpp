@@ -61,6 +61,8 @@ public:
 
   /// Goes back to before the first thread's first step.
   void reset(const RunMode& mode = {});
+  /// For the steps that follow. The observer is not told, so `traced` must stay as it is.
+  void set_mode(const RunMode& mode);
   /// Returns false if the run halted. Notes the choices that it met in `transition`.
   bool step(Transition& transition);
   /// The threads that can take a step. If there are none, the run has ended or has halted.

@@ -100,6 +100,8 @@ bool ends_in_livelock(Machine& machine, const Schedule& schedule) {
   for (;;) {
     const std::uint64_t version = machine.facts().version();
     follow_once(machine, schedule, {.unreduced = true});
+    machine.set_mode(
+        {}); // the states of a search: unreduced, threads that are about to end pile up
     const bool trapped = !machine.halted() && is_trapped(machine);
     // A fingerprint leaves out what the facts say that nothing reads.
     if (machine.facts().version() == version) return trapped;
