@@ -63,6 +63,8 @@ bool Machine::try_lock(Address mutex, bool recursive) {
   require_alive(mutex, word_size);
   const bool succeeds = *at(mutex) == 0 || (recursive && holder_of(mutex) == current_);
   if (succeeds) take(mutex);
+  // A failure tells of the holder's past, and orders nothing.
+  else if (program_.mixes_accesses) facts_.learn(Habit::uses_weak_orders);
   finish(Operation::try_lock, mutex, succeeds ? 0 : 1, 1);
   return succeeds;
 }

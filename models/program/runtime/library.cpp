@@ -127,6 +127,11 @@ namespace std {
 
 // ---- Containers
 
+/// Only code that is compiled with -fno-rtti asks.
+bool std::_Sp_make_shared_tag::_S_eq(const type_info& type) noexcept {
+  return type == typeid(_Sp_make_shared_tag);
+}
+
 void std::__detail::_List_node_base::_M_reverse() noexcept {
   _List_node_base* node = this;
   do {

@@ -71,14 +71,13 @@ CASE(atomic_against_plain) { // no-data-race
            });
 }
 
-// The first order that the search tries has no race, and the other leads to the same state.
-CASE(race_behind_a_known_state) { // no-data-race
+// Both orders of the locks end in the same state, and only one has the race.
+CASE(race_under_one_order_of_locks) { // no-data-race
   together(
       [] {
         {
           const std::lock_guard lock(mutex);
         }
-        flag.load();
         data = 0; // here
       },
       [] {
@@ -151,6 +150,22 @@ CASE(weak_race_far_behind_a_known_state) { // no-data-race noted
           const std::lock_guard lock(mutex);
         }
         flag.store(1, memory_order_relaxed);
+      });
+}
+
+CASE(failed_try_lock_orders_nothing) { // no-data-race
+  static std::mutex probed;
+  together(
+      [] {
+        { const std::lock_guard lock(mutex); }
+        if (probed.try_lock()) return probed.unlock();
+        for (int step = 0; step < 3; ++step) ++flag;
+        assert(data == 1); // here
+      },
+      [] {
+        data = 1; // here
+        { const std::lock_guard lock(mutex); }
+        const std::lock_guard lock(probed);
       });
 }
 
