@@ -23,12 +23,13 @@ int main() {
   bool rejected = false;
   ctlpool::ThreadPoolExecutor pool(
       {.work_queue = ctlpool::array_queue(1), .rejection_handler = wait_for_room});
-  pool.execute([&] { pool.shutdown(); });
+  std::thread closer([&] { pool.shutdown(); });
   try {
     pool.execute([&] { ran = true; });
   } catch (const ctlpool::RejectedExecution&) {
     rejected = true;
   }
+  closer.join();
   pool.close();
   assert(ran != rejected);
 }

@@ -157,14 +157,18 @@ CASE(failed_try_lock_orders_nothing) { // no-data-race
   static std::mutex probed;
   together(
       [] {
-        { const std::lock_guard lock(mutex); }
+        {
+          const std::lock_guard lock(mutex);
+        }
         if (probed.try_lock()) return probed.unlock();
         for (int step = 0; step < 3; ++step) ++flag;
         assert(data == 1); // here
       },
       [] {
         data = 1; // here
-        { const std::lock_guard lock(mutex); }
+        {
+          const std::lock_guard lock(mutex);
+        }
         const std::lock_guard lock(probed);
       });
 }
