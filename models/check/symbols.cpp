@@ -32,8 +32,7 @@ namespace {
 std::string plain_name(std::string_view name) {
   std::vector<std::string> scopes(1);
   int depth = 0;
-  for (std::size_t at = 0; at < name.size(); ++at) {
-    const char letter = name[at];
+  for (const char letter : name) {
     const bool names_operator = depth == 0 && scopes.back().starts_with("operator");
     if (letter == '<' || letter == '(' || letter == '{' || letter == '[') {
       if (depth == 0 && letter == '(' && !scopes.back().empty() && !names_operator) break;

@@ -141,7 +141,7 @@ public:
   }
 
   [[nodiscard]] std::string paint(const Cell& cell) const {
-    const std::string text = printable(cell.text);
+    std::string text = printable(cell.text);
     if (!style_.has_colour || cell.colour.empty()) return text;
     return fmt::format("\x1B[{}m{}\x1B[0m", cell.colour, text);
   }
