@@ -2,6 +2,7 @@
 #include <llvm/Analysis/CaptureTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
@@ -265,9 +266,11 @@ public:
       const std::uint64_t offset = llvm::alignTo(size, alignment);
       size = offset + size_of(*variable);
       widest = std::max(widest, alignment);
-      for (llvm::User* user : llvm::make_early_inc_range(variable->users())) {
-        auto* const instruction = llvm::cast<llvm::Instruction>(user);
-        Builder at_use(instruction);
+      llvm::convertUsersOfConstantsToInstructions({variable});
+      for (llvm::Use& use : llvm::make_early_inc_range(variable->uses())) {
+        auto* const instruction = llvm::cast<llvm::Instruction>(use.getUser());
+        const auto* const phi = llvm::dyn_cast<llvm::PHINode>(instruction);
+        Builder at_use(phi != nullptr ? phi->getIncomingBlock(use)->getTerminator() : instruction);
         llvm::Value* const address = at_use.CreateConstGEP1_64(
             at_use.getInt8Ty(), emit(at_use, "ctlpool_thread_value", {}, at_use.getPtrTy()),
             offset);
@@ -276,7 +279,7 @@ public:
           instruction->replaceAllUsesWith(address);
           instruction->eraseFromParent();
         } else {
-          instruction->replaceUsesOfWith(variable, address);
+          use.set(address);
         }
       }
       initialise(builder_.CreateConstGEP1_64(builder_.getInt8Ty(), block, offset), *variable);

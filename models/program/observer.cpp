@@ -45,7 +45,7 @@ void read_strings(const char* format, std::va_list arguments) {
   const bool strings_end = std::strchr(format, '.') == nullptr;
   for (const int type : std::span(types).first(count)) {
     if ((type & PA_FLAG_PTR) != 0) ctlpool_reach_limit("a %n, which the checker cannot model");
-    if (type == (PA_DOUBLE | PA_FLAG_LONG_DOUBLE)) {
+    if (type == (PA_DOUBLE | PA_FLAG_LONG_DOUBLE)) { // NOLINT(bugprone-branch-clone)
       static_cast<void>(va_arg(arguments, long double));
     } else if (type == PA_DOUBLE) {
       static_cast<void>(va_arg(arguments, double));

@@ -1,5 +1,6 @@
 #include <atomic>
 #include <condition_variable>
+#include <coroutine>
 #include <cstdio>
 #include <deque>
 #include <iomanip>
@@ -289,8 +290,11 @@ struct Counted {
   int value = *to_seven;
 };
 
+thread_local std::string own_name = "a";
+
 CASE(thread_locals) { // verified
   twice([] {
+    assert((own_name += 'b') == "ab");
     thread_local Counted own;
     assert(++own.value == 8);
   });
@@ -389,6 +393,31 @@ CASE(exceptions_on_two_threads) { // verified
       assert(error.what() == std::to_string(own));
     }
   });
+}
+
+struct Job {
+  struct promise_type {
+    Job get_return_object() { return {}; }
+    std::suspend_never initial_suspend() { return {}; }
+    std::suspend_never final_suspend() noexcept { return {}; }
+    void return_void() {}
+    void unhandled_exception() {}
+  };
+};
+
+struct MoveTo : std::suspend_always {
+  std::thread& thread;
+  void await_suspend(std::coroutine_handle<> rest) { std::thread(rest).swap(thread); }
+};
+
+CASE(coroutine_changes_threads) { // no-data-race
+  static std::thread other;
+  []() -> Job {
+    co_await MoveTo{{}, other};
+    data = 1; // here
+  }();
+  data = 2; // here
+  other.join();
 }
 
 CASE(exception_ends_a_thread) { // no-uncaught-exception

@@ -297,6 +297,24 @@ CASE(future_carries_an_exception) { // verified
       });
 }
 
+CASE(signals_at_thread_exit) { // verified
+  std::promise<int> promise;
+  std::future<int> future = promise.get_future();
+  together(
+      [&] {
+        promise.set_value_at_thread_exit(1);
+        std::unique_lock lock(mutex);
+        ready = true;
+        std::notify_all_at_thread_exit(changed, std::move(lock));
+        data = 2;
+      },
+      [&] {
+        assert(future.get() == 1 && data == 2);
+        std::unique_lock lock(mutex);
+        changed.wait(lock, [] { return ready; });
+      });
+}
+
 CASE(broken_promise) { // no-uncaught-exception
   auto future = std::promise<int>().get_future();
   future.get(); // here
