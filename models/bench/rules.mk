@@ -1,4 +1,4 @@
-.PHONY: bench bench-search bench-s5
+.PHONY: bench bench-search bench-s5 bench-interfaces
 
 # Timings must not overlap, with each other or with a compiler.
 bench: all $(BUILD)/bench-pool ## time the checker beside Spin, then the pool beside its peers
@@ -10,3 +10,6 @@ bench-search: all ## time the cached search beside Spin, and on one core against
 
 bench-s5: all ## verify s5, which has four tasks and three workers
 	models/bench/search.sh $(BUILD)/ctlpool s5
+
+bench-interfaces: all ports ## time each command on small and large inputs
+	models/bench/interfaces.sh $(BUILD)
