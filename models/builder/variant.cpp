@@ -71,7 +71,7 @@ void apply(const fs::path& patch, const std::string& text, const fs::path& tree)
     throw std::runtime_error(fmt::format("{} changes nothing under {}", patch.string(), headers));
 }
 
-std::string_view family_of(check::EngineKind engine) {
+std::string_view family_of(engine::EngineKind engine) {
   const std::string_view name = name_of(engine);
   return name.substr(0, name.find('-'));
 }
@@ -113,7 +113,7 @@ fs::path patched_tree(const Variant& variant, const Layout& layout) {
   return tree; // ours, or that of a builder who was quicker
 }
 
-Recipe model_recipe(const Variant& variant, check::EngineKind engine, const Layout& layout) {
+Recipe model_recipe(const Variant& variant, engine::EngineKind engine, const Layout& layout) {
   const std::string_view family = family_of(engine);
   const std::string stem = fmt::format("models/check/modules/{}", family);
   const fs::path include =
@@ -128,11 +128,11 @@ Recipe model_recipe(const Variant& variant, check::EngineKind engine, const Layo
           .folder = layout.source(),
           .units = {unit},
           .link_flags = {"@" + stem + ".flags"},
-          .with_pass = engine == check::EngineKind::cached,
+          .with_pass = engine == engine::EngineKind::cached,
           .other_inputs = {stem + ".flags"}};
 }
 
-fs::path build_model(const Variant& variant, check::EngineKind engine, const Layout& layout) {
+fs::path build_model(const Variant& variant, engine::EngineKind engine, const Layout& layout) {
   return compile(model_recipe(variant, engine, layout), layout);
 }
 

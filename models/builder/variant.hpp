@@ -8,7 +8,7 @@
 
 #include "builder/compile.hpp"
 #include "builder/layout.hpp"
-#include "check/result.hpp"
+#include "engine/engine.hpp"
 
 namespace ctlpool::builder {
 
@@ -29,11 +29,11 @@ Variant find_variant(std::string_view name, const Layout& layout);
 std::filesystem::path patched_tree(const Variant& variant, const Layout& layout);
 
 /// What build_model() compiles.
-Recipe model_recipe(const Variant& variant, check::EngineKind engine, const Layout& layout);
+Recipe model_recipe(const Variant& variant, engine::EngineKind engine, const Layout& layout);
 
 /// The shared object for check::Model. In its debug information, a relative path starts at
 /// Layout::source(). Throws std::runtime_error with the message of patch or of the compiler.
-std::filesystem::path build_model(const Variant& variant, check::EngineKind engine,
+std::filesystem::path build_model(const Variant& variant, engine::EngineKind engine,
                                   const Layout& layout);
 
 } // namespace ctlpool::builder

@@ -9,12 +9,14 @@
 
 #include "check/ctl_edges.hpp"
 #include "check/ledger.hpp"
-#include "check/property.hpp"
 #include "ctlpool/future_task.hpp"
 #include "engine/engine.hpp"
+#include "scenario/property.hpp"
 #include "scenario/scenario.hpp"
 
 namespace ctlpool::check {
+
+using scenario::Property;
 
 class Tracer;
 

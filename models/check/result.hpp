@@ -10,27 +10,23 @@
 #include <utility>
 #include <vector>
 
-#include "check/property.hpp"
 #include "ctlpool/ctl.hpp"
 #include "engine/engine.hpp"
+#include "scenario/property.hpp"
 #include "scenario/scenario.hpp"
 
 // What one check found, in pool terms and free of addresses: all that a report needs.
 namespace ctlpool::check {
 
+using engine::EngineKind;
+using scenario::Property;
+
 enum class Verdict : std::uint8_t { verified, bounded, violated, incomplete };
 inline constexpr auto verdict_names =
     std::to_array<std::string_view>({"verified", "bounded", "violated", "incomplete"});
 
-enum class EngineKind : std::uint8_t { cached, relacy_full, relacy_bound, relacy_random, native };
-inline constexpr auto engine_names = std::to_array<std::string_view>(
-    {"cached", "relacy-full", "relacy-bound", "relacy-random", "native"});
-
 constexpr std::string_view name_of(Verdict verdict) {
   return verdict_names.at(static_cast<std::size_t>(verdict));
-}
-constexpr std::string_view name_of(EngineKind engine) {
-  return engine_names.at(static_cast<std::size_t>(engine));
 }
 
 struct SourceFrame {

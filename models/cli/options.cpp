@@ -16,9 +16,9 @@ constexpr std::uint64_t max_mebibytes = std::uint64_t{1} << 30U;
 constexpr double max_seconds = 1e9;
 
 check::EngineKind engine_named(const std::string& word) {
-  if (const auto index = scenario::find_keyword(word, check::engine_names))
+  if (const auto index = scenario::find_keyword(word, engine::engine_names))
     return static_cast<check::EngineKind>(*index);
-  throw std::runtime_error(scenario::describe_unknown("engine", word, check::engine_names));
+  throw std::runtime_error(scenario::describe_unknown("engine", word, engine::engine_names));
 }
 
 double seconds_in(std::string_view word) {

@@ -15,6 +15,14 @@
 // nothing about pools.
 namespace ctlpool::engine {
 
+enum class EngineKind : std::uint8_t { cached, relacy_full, relacy_bound, relacy_random, native };
+inline constexpr auto engine_names = std::to_array<std::string_view>(
+    {"cached", "relacy-full", "relacy-bound", "relacy-random", "native"});
+
+constexpr std::string_view name_of(EngineKind engine) {
+  return engine_names.at(static_cast<std::size_t>(engine));
+}
+
 inline constexpr int max_threads = 32; // alive at one time
 inline constexpr int max_subjects = 32;
 

@@ -58,12 +58,13 @@ private:
   }
 };
 
-std::optional<check::Property> property_in(const Description& description) {
-  std::vector<std::string_view> choices(check::property_names.begin(), check::property_names.end());
+std::optional<scenario::Property> property_in(const Description& description) {
+  std::vector<std::string_view> choices(scenario::property_names.begin(),
+                                        scenario::property_names.end());
   choices.emplace_back("none");
   const std::size_t index = description.keyword("property", choices);
-  if (index == check::property_names.size()) return std::nullopt;
-  return static_cast<check::Property>(index);
+  if (index == scenario::property_names.size()) return std::nullopt;
+  return static_cast<scenario::Property>(index);
 }
 
 Race read_race(const fs::path& folder, const builder::Layout& layout) {

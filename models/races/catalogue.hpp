@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "builder/variant.hpp"
-#include "check/property.hpp"
+#include "scenario/property.hpp"
 
 // The catalogue has a folder for each race. docs/races.md says what such a folder holds.
 namespace ctlpool::races {
@@ -20,10 +20,10 @@ inline constexpr auto part_names =
 struct Race {
   std::string name;
   std::filesystem::path folder;
-  std::size_t part = 0;                      // in part_names
-  std::string guard{};                       // what the right code does
-  std::string change{};                      // what the wrong code does instead
-  std::optional<check::Property> property{}; // what that breaks; nothing if it is harmless
+  std::size_t part = 0;                         // in part_names
+  std::string guard{};                          // what the right code does
+  std::string change{};                         // what the wrong code does instead
+  std::optional<scenario::Property> property{}; // what that breaks; nothing if it is harmless
   std::string explanation{};
   std::string source{};
   bool in_jdk = false; // the variant jdk breaks the same property

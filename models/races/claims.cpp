@@ -11,7 +11,7 @@ namespace ctlpool::races {
 std::vector<Claim> claims_of(const Race& race, const builder::Layout& layout) {
   const scenario::Scenario scenario = scenario::load(race.scenario());
   std::vector<Claim> claims;
-  const auto add = [&](const builder::Variant& variant, std::optional<check::Property> broken) {
+  const auto add = [&](const builder::Variant& variant, std::optional<scenario::Property> broken) {
     Claim& claim = claims.emplace_back(variant, scenario, race.scenario());
     claim.scenario.name = race.name + (variant.name == race.name ? "" : " (" + variant.name + ")");
     claim.scenario.expect = {.violated = broken};
@@ -27,7 +27,7 @@ std::vector<Claim> claims_of(const Race& race, const builder::Layout& layout) {
 }
 
 std::vector<std::filesystem::path> build_models(std::span<const Claim> claims,
-                                                check::EngineKind engine, std::size_t jobs,
+                                                engine::EngineKind engine, std::size_t jobs,
                                                 const builder::Layout& layout) {
   std::vector<std::filesystem::path> models(claims.size());
   std::atomic<std::size_t> next = 0;

@@ -21,7 +21,7 @@ std::vector<Claim> claims_of(const Race& race, const builder::Layout& layout);
 
 /// Each claim's model, compiled on `jobs` cores. Throws as builder::build_model does.
 std::vector<std::filesystem::path> build_models(std::span<const Claim> claims,
-                                                check::EngineKind engine, std::size_t jobs,
+                                                engine::EngineKind engine, std::size_t jobs,
                                                 const builder::Layout& layout);
 
 } // namespace ctlpool::races

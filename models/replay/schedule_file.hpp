@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "check/property.hpp"
 #include "engine/engine.hpp"
+#include "scenario/property.hpp"
 
 // The file that --save-schedule writes: see docs/traces.md.
 namespace ctlpool::replay {
@@ -37,7 +37,7 @@ struct SavedMove {
 
 struct SavedSchedule {
   std::string name;
-  check::Property property{};
+  scenario::Property property{};
   bool is_program = false;
   std::string content{}; // the scenario's text, or the program's description
   Code code{};

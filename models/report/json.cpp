@@ -158,7 +158,7 @@ Participant read_participant(const Json& json) {
 engine::Move read_move(const Json& json) { return {json.at(0), json.at(1), json.at(2)}; }
 
 Violation read_violation(const Json& json) {
-  return {read_name<Property>(json.at("property"), "property", property_names),
+  return {read_name<Property>(json.at("property"), "property", scenario::property_names),
           json.at("message"),
           read_list(json.at("trace"), read_step),
           read_list(json.at("participants"), read_participant),
@@ -184,7 +184,7 @@ Tally read_tally(const Json& json) {
 Result read_result(const Json& json) {
   Result result{.scenario = json.at("scenario"),
                 .variant = json.at("variant"),
-                .engine = read_name<EngineKind>(json.at("engine"), "engine", engine_names),
+                .engine = read_name<EngineKind>(json.at("engine"), "engine", engine::engine_names),
                 .verdict = read_name<Verdict>(json.at("verdict"), "verdict", verdict_names),
                 .states = json.at("states"),
                 .transitions = json.at("transitions"),

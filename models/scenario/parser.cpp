@@ -167,8 +167,7 @@ Expectation read_expectation(const Field& table, const Scenario& scenario) {
   if (!violated && property != nullptr)
     throw InputError(property->place, R"('property' needs verdict = "violated")");
   Expectation expect;
-  if (violated)
-    expect.violated = property->keyword<check::Property>("property", check::property_names);
+  if (violated) expect.violated = property->keyword<Property>("property", property_names);
   if (const Field* reaches = section.find("reaches")) {
     if (violated)
       throw InputError(reaches->place, "'reaches' cannot go with an expected violation, because "

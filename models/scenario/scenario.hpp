@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "check/property.hpp"
+#include "scenario/property.hpp"
 
 // A scenario as plain data. The parser guarantees what the comments here promise.
 namespace ctlpool::scenario {
@@ -129,8 +129,8 @@ struct Faults {
 };
 
 struct Expectation {
-  std::optional<check::Property> violated{}; // without it, the verdict must be a pass
-  std::vector<Outcome> reaches{};            // each may name only some of the tasks
+  std::optional<Property> violated{}; // without it, the verdict must be a pass
+  std::vector<Outcome> reaches{};     // each may name only some of the tasks
 };
 
 struct Scenario {

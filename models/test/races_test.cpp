@@ -34,7 +34,7 @@ class RacesTest : public CppUnit::TestFixture {
 
   void every_property_has_a_race_that_breaks_it() {
     const std::vector<races::Race> catalogue = races::read_catalogue(layout_);
-    for (const std::string_view property : check::property_names)
+    for (const std::string_view property : scenario::property_names)
       CPPUNIT_ASSERT_MESSAGE(std::string(property),
                              std::ranges::count(catalogue, property, &races::Race::breaks) > 0);
   }

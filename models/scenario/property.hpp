@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace ctlpool::check {
+namespace ctlpool::scenario {
 
 enum class Property : std::uint8_t {
   ctl_transitions,
@@ -36,4 +36,4 @@ constexpr std::string_view name_of(Property property) {
   return property_names.at(static_cast<std::size_t>(property));
 }
 
-} // namespace ctlpool::check
+} // namespace ctlpool::scenario
