@@ -10,7 +10,7 @@
 namespace ctlpool::conformance {
 namespace {
 
-using check::Property;
+using scenario::Property;
 using scenario::Action;
 using scenario::Fate;
 using scenario::Policy;
