@@ -15,6 +15,8 @@ mkdir -p "$folder"
 
 hunt() {
   local file=$folder/$1.toml log=$folder/$1.log status=0 cases property
+  local extension=models/races/$1/extension.hpp unchanged=()
+  if [[ -f $extension ]]; then unchanged=(--extension "$extension"); fi
   build/generated-properties "$1" "$file" >"$log" 2>&1 || status=$?
   if ((status != 1)); then
     echo "MISSED  $1: see $log"
@@ -23,7 +25,8 @@ hunt() {
   cases=$(sed -n 's/^Falsifiable after \([0-9]*\) test.*/\1/p' "$log")
   property=$(build/ctlpool check --variant "$1" --json --time-limit 120 "$file" |
     jq -r '.violation.property // empty' || true)
-  if [[ -z $property ]] || ! build/ctlpool check --time-limit 120 "$file" >/dev/null; then
+  if [[ -z $property ]] ||
+    ! build/ctlpool check "${unchanged[@]}" --time-limit 120 "$file" >/dev/null; then
     echo "UNSURE  $1: ctlpool check does not confirm $file"
     return 1
   fi
