@@ -84,7 +84,8 @@ fs::path build(const Spec& spec, const builder::Layout& layout) {
   recipe.link = [&](const Command& objects, const fs::path& output) {
     link(recipe.name, objects, output, layout);
   };
-  return builder::compile(recipe, layout);
+  // Apart from the executor's models, which `make install` copies.
+  return builder::compile(recipe, {layout.home, layout.cache / "programs"});
 }
 
 } // namespace ctlpool::program
