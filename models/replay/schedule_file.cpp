@@ -72,7 +72,7 @@ SavedSchedule read_schedule(Json json) {
   const bool is_program = json.contains("program");
   SavedSchedule saved{
       json.at("name"),
-      read_name<check::Property>(json.at("property"), "property", scenario::property_names),
+      read_name<scenario::Property>(json.at("property"), "property", scenario::property_names),
       is_program,
       json.at(is_program ? "program" : "scenario"),
       {json.at("variant"), read_attachment(json, "patch"), read_attachment(json, "extension")}};
