@@ -49,7 +49,7 @@ public:
 
 private:
   [[nodiscard]] fs::path build(const Variant& variant = {}) const {
-    return build_model(variant, check::EngineKind::native, layout_);
+    return build_model(variant, engine::EngineKind::native, layout_);
   }
 
   [[nodiscard]] int answer_of(const Variant& variant = {}) const {

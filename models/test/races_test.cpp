@@ -34,9 +34,12 @@ class RacesTest : public CppUnit::TestFixture {
 
   void every_property_has_a_race_that_breaks_it() {
     const std::vector<races::Race> catalogue = races::read_catalogue(layout_);
-    for (const std::string_view property : scenario::property_names)
+    for (const std::string_view property : scenario::property_names) {
+      // No scenario can break these two. Their seeded bugs are in models/test/programs.
+      if (property == "assertions" || property == "no-uncaught-exception") continue;
       CPPUNIT_ASSERT_MESSAGE(std::string(property),
                              std::ranges::count(catalogue, property, &races::Race::breaks) > 0);
+    }
   }
 
   void claims_both_the_race_and_its_cure() {

@@ -152,7 +152,7 @@ class ReplayTest : public CppUnit::TestFixture {
 
   void every_cut_is_refused() {
     const std::string text = replay::to_text({"s",
-                                              check::Property::hooks,
+                                              scenario::Property::hooks,
                                               false,
                                               hangs,
                                               {"jdk", {{"a.patch", "[[[[[[[[[\\\"\xFF"}}},
