@@ -36,7 +36,9 @@ install_checker() {
   copy_folder "$build/source" "$home/source"
   find "$home/source" -name node_modules -prune -exec rm -rf {} +
   install -t "$home" "$build"/{ctlpool,ctlpool-pass.so,ctlpool-runtime.bc}
-  install -D -m 644 -t "$home/cache" "$@" "$build"/cache/*.inputs
+  install -D -m 644 -t "$home/cache" "$@"
+  # The lists of variants name files in this checkout, and are of no use elsewhere.
+  grep -LZP '^/(?!usr/)' "$build"/cache/*.inputs | xargs -0 install -m 644 -t "$home/cache"
   mkdir -p "$root/bin"
   ln -sfn ../lib/ctlpool/ctlpool "$root/bin/ctlpool"
 }

@@ -15,9 +15,9 @@ measure 3 0 "$ctlpool" check "$suite"
 row "the suite" "$(states)"
 
 cp -R "$root/executor" "$scratch"
-echo "// An edit." >>"$scratch/executor/include/ctlpool/pool.hpp"
-(cd "$scratch" && diff -u --label a/executor/include/ctlpool/pool.hpp \
-  --label b/executor/include/ctlpool/pool.hpp {"$root/",}executor/include/ctlpool/pool.hpp >edit.patch || true)
+pool=executor/include/ctlpool/pool.hpp
+echo "// An edit." >>"$scratch/$pool"
+diff -u --label "a/$pool" --label "b/$pool" "$root/$pool" "$scratch/$pool" >"$scratch/edit.patch" || true
 measure 1 0 env CTLPOOL_CACHE="$scratch/cache" "$ctlpool" check --patch "$scratch/edit.patch" "$suite/s1.toml"
 row "check s1 after an edit to the executor"
 

@@ -10,10 +10,10 @@
 namespace ctlpool::conformance {
 namespace {
 
-using scenario::Property;
 using scenario::Action;
 using scenario::Fate;
 using scenario::Policy;
+using scenario::Property;
 
 Objection breaks(Property property, std::string message, Departures explained_by = {}) {
   return {std::string(name_of(property)), std::move(message), explained_by};
