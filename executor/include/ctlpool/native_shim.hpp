@@ -16,6 +16,7 @@ namespace ctlpool {
 /// state.
 template <class Spinning> struct [[gnu::visibility("default")]] BasicNativeShim {
   template <class T> using Atomic = native::Atomic<T, Spinning>;
+  using Counter = native::Counter<>;
   using Mutex = native::Mutex<Spinning>;
   using RecursiveMutex = std::recursive_mutex; // a hook may hold it for long
   using Condition = native::Condition<BasicNativeShim>;

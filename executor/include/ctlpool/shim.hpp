@@ -28,6 +28,14 @@ concept ShimAtomic = std::constructible_from<A, T> && requires(A atomic, const A
   atomic.await_and_set(value, value);
 };
 
+/// A statistic that one thread adds to. Another may read a value that is a little old.
+template <class C>
+concept ShimCounter =
+    std::constructible_from<C, std::uint64_t> && requires(C counter, const C view) {
+      { view.load() } -> std::same_as<std::uint64_t>;
+      counter.add(1);
+    };
+
 /// Every wait is interruptible: it ends if the thread's interrupt flag is or becomes set, and
 /// leaves the flag set. The notifier holds the waiters' mutex, and may wake any one of them.
 template <class C, class Mutex, class Deadline>
@@ -58,7 +66,7 @@ concept ShimThreadGroup = requires(G group, std::unique_ptr<Thread> thread) {
 /// All that the executor asks of a platform.
 template <class S>
 concept ShimConcept =
-    ShimAtomic<typename S::template Atomic<int>, int> &&
+    ShimAtomic<typename S::template Atomic<int>, int> && ShimCounter<typename S::Counter> &&
     ShimCondition<typename S::Condition, typename S::Mutex, typename S::Deadline> &&
     ShimCondition<typename S::Condition, typename S::RecursiveMutex, typename S::Deadline> &&
     ShimThread<typename S::Thread> &&

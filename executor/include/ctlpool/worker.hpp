@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-
 #include "ctlpool/shim.hpp"
 
 namespace ctlpool {
@@ -22,7 +20,7 @@ public:
 
   typename Shim::Thread* thread = nullptr; // alive as long as the worker is in the pool's list
   Task first_task;
-  typename Shim::template Atomic<std::uint64_t> completed_tasks{0};
+  typename Shim::Counter completed_tasks{0};
 
 private:
   static constexpr int not_started = -1; // keeps interrupts away until run_worker unlocks

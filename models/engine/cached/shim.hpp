@@ -44,6 +44,7 @@ struct CachedShim {
                            std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
     std::atomic<Bits> bits_;
   };
+  using Counter = Atomic<std::uint64_t>;
 
   template <bool Recursive> class BasicMutex {
   public:

@@ -52,6 +52,7 @@ struct WatchedShim {
 
     ctlpool::native::Atomic<T, ctlpool::native::DefaultSpinning> value_;
   };
+  using Counter = Atomic<std::uint64_t>;
 
   using Mutex = host::Mutex;
   struct RecursiveMutex : host::Mutex {

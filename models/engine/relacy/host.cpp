@@ -22,11 +22,6 @@ void report(Operation operation, const Handle& object, Word before = 0, Word aft
   runner().report(operation, reinterpret_cast<std::uintptr_t>(&object), before, after);
 }
 
-Word read(const Cell& cell) {
-  const Unscheduled unscheduled;
-  return cell.atomic->load(rl::mo_seq_cst, RL_INFO);
-}
-
 rl::memory_order translate(std::memory_order order) {
   switch (order) {
   case std::memory_order_relaxed: return rl::mo_relaxed;
@@ -36,6 +31,11 @@ rl::memory_order translate(std::memory_order order) {
   case std::memory_order_acq_rel: return rl::mo_acq_rel;
   default: return rl::mo_seq_cst;
   }
+}
+
+Word read(const Cell& cell, std::memory_order order = std::memory_order_seq_cst) {
+  const Unscheduled unscheduled;
+  return cell.atomic->load(translate(order), RL_INFO);
 }
 
 void write(Cell& cell, Word value, std::memory_order order) {
@@ -106,11 +106,11 @@ Handle::~Handle() { runner().destroy(*this); }
 
 Word Atomic::peek() const { return runner().cell_of(*this).atomic->debug_value(); }
 
-Word Atomic::load() const {
+Word Atomic::load(std::memory_order order) const {
   const Cell& cell = runner().cell_of(*this);
   if (cell.constant) runner().count_operation();
   else runner().step({.operation = Operation::load, .cell = &cell});
-  const Word value = read(cell);
+  const Word value = read(cell, order);
   report(Operation::load, *this, value, value);
   return value;
 }

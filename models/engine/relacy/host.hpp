@@ -31,7 +31,7 @@ private:
 class Atomic : public Handle {
 public:
   explicit Atomic(Word value);
-  [[nodiscard]] Word load() const;
+  [[nodiscard]] Word load(std::memory_order order = std::memory_order_seq_cst) const;
   [[nodiscard]] Word peek() const;
   void store(Word value, std::memory_order order = std::memory_order_seq_cst);
   Word exchange(Word value, std::memory_order order);

@@ -44,6 +44,7 @@ struct RelacyShim {
 
     host::Atomic word_;
   };
+  using Counter = Atomic<std::uint64_t>;
 
   using Mutex = host::Mutex;
   struct RecursiveMutex : host::Mutex {

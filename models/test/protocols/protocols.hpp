@@ -124,6 +124,21 @@ inline void three_lockers() {
   guarded.write();
 }
 
+/// Two threads take turns as the counter's writer, and a third reads it with no order at all.
+inline void relaxed_counter() {
+  native::Mutex<NeverSleeping, OrderedFlag> mutex;
+  native::Counter<engine::relacy::host::Atomic> counter(0);
+  const auto count = [&] {
+    const std::lock_guard lock(mutex);
+    counter.add(1);
+  };
+  together<Shim>(count, count, [&] {
+    const std::uint64_t earlier = counter.load();
+    probe.expect(earlier <= counter.load(), "the count went back");
+  });
+  probe.expect(counter.load() == 2, "a count was lost");
+}
+
 // ---- Parking, as the native shim does it
 
 struct Parking : Shim {

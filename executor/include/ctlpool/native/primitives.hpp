@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <cstdint>
 #include <mutex>
 #include <type_traits>
 #include <utility>
@@ -45,6 +46,19 @@ private:
   std::atomic<Stored> value_;
 };
 
+/// A count that one thread at a time adds to, and that orders nothing. It costs no locked
+/// instruction.
+template <class Cell = std::atomic<std::uint64_t>> class Counter {
+public:
+  explicit Counter(std::uint64_t value) : value_(value) {}
+
+  [[nodiscard]] std::uint64_t load() const { return value_.load(std::memory_order_relaxed); }
+  void add(unsigned change) { value_.store(load() + change, std::memory_order_relaxed); }
+
+private:
+  Cell value_;
+};
+
 /// In place of std::binary_semaphore, which can lose a wake-up in libstdc++ 12.
 class Semaphore {
 public:
@@ -68,9 +82,9 @@ private:
   bool released_ = false; // under mutex_
 };
 
-/// For short critical sections. Whoever finds it taken stays away for some microseconds, so the
-/// holder gets through many sections with the data in its own cache, which beats taking turns.
-/// Rivals poll, so unlocking is a plain store: the one place that is weaker than seq_cst.
+/// For short critical sections. Whoever finds it in a burst of them stays away for some
+/// microseconds, so the holder gets through many with the data in its own cache, which beats taking
+/// turns. Rivals poll, so unlocking is a plain store.
 template <class Spinning, class Flag = std::atomic<bool>> class Mutex {
 public:
   void lock() {
@@ -78,6 +92,7 @@ public:
   }
   bool try_lock() { return !locked_.exchange(true, std::memory_order_acquire); }
   void unlock() {
+    if constexpr (watches_bursts) sections_.add(1);
     Semaphore* const sleeper = after_unlock_;
     if (sleeper != nullptr) after_unlock_ = nullptr;
     locked_.store(false, std::memory_order_release);
@@ -88,11 +103,20 @@ public:
   Semaphore** after_unlock() { return &after_unlock_; }
 
 private:
+  static constexpr bool watches_bursts = Spinning::pauses > 0 && Spinning::pause.count() > 0;
+
   [[gnu::noinline]] void lock_contended() {
+    if constexpr (watches_bursts) {
+      const std::uint64_t before = sections_.load();
+      pause_for(Spinning::glance);
+      if (sections_.load() - before >= Spinning::burst) pause_for(Spinning::burst_pause);
+      if (try_lock()) return;
+    }
     back_off_until<Spinning>([this] { return try_lock(); });
   }
 
   Flag locked_{false};
+  Counter<> sections_{0};             // decides only how long a rival stays away
   Semaphore* after_unlock_ = nullptr; // under locked_
 };
 

@@ -16,6 +16,12 @@ struct [[gnu::visibility("default")]] DefaultSpinning {
   static constexpr int yields = 16;
   static constexpr std::chrono::microseconds nap{50};
 
+  /// A lock that is taken so many times within a glance is in a burst, and is left alone for
+  /// longer.
+  static constexpr std::chrono::nanoseconds glance{300};
+  static constexpr unsigned burst = 3;
+  static constexpr std::chrono::nanoseconds burst_pause{16000};
+
   /// For a notification: so many yields before the thread parks. Together they outlast a wake-up
   /// from the kernel, or two threads that wait for each other would go to sleep every time.
   static constexpr int yields_before_parking = 200;
@@ -54,6 +60,7 @@ template <class Spinning, class Ready> bool yield_until(Ready ready) {
     thread_local Clock::time_point not_before{};
     const Clock::time_point start = Clock::now();
     if (start < not_before) return false;
+
     Clock::duration spent{};
     for (int round = 0; round < Spinning::yields_before_parking && spent < Spinning::slow_yield;
          ++round) {
