@@ -104,7 +104,16 @@ void record_frame(llvm::Function& function, const Functions& switching) {
   for (llvm::CallBase* call : calls) {
     builder.SetInsertPoint(call);
     Words words;
-    for (llvm::Value* value : live[call].values) append_words(builder, value, words);
+    for (const LiveValue& alive : live[call].values) {
+      llvm::Value* value = alive.value;
+      for (const auto& [test, result] : alive.only_if) {
+        llvm::Value* const is_needed =
+            builder.CreateICmpEQ(builder.CreateFreeze(test), builder.getInt1(result));
+        value =
+            builder.CreateSelect(is_needed, value, llvm::Constant::getNullValue(value->getType()));
+      }
+      append_words(builder, value, words);
+    }
     words.insert(words.begin(), describe_site(*call, live[call], words.size()));
     words.append(live[call].objects);
     for (std::size_t index = 0; index < words.size(); ++index)

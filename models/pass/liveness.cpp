@@ -5,6 +5,7 @@
 #include <llvm/Analysis/StackLifetime.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/CFG.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Local.h>
@@ -58,6 +59,34 @@ bool is_live_across(const llvm::Value& value, const llvm::CallBase& call, const 
          });
 }
 
+/// Finds the tests, made beside the value, whose branch every later use of the value lies behind.
+LiveValue with_conditions(llvm::Value& value, const llvm::CallBase& call,
+                          const llvm::DominatorTree& dominators) {
+  LiveValue live{&value, {}};
+  auto* const definition = llvm::dyn_cast<llvm::Instruction>(&value);
+  if (definition == nullptr || !value.getType()->isIntegerTy()) return live;
+  llvm::BasicBlock* const home = definition->getParent();
+  const auto guards_all_uses = [&](const llvm::BasicBlockEdge& edge) {
+    return edge.isSingleEdge() && llvm::all_of(value.uses(), [&](const llvm::Use& use) {
+             const auto* const user = llvm::cast<llvm::Instruction>(use.getUser());
+             const bool is_past = user->getParent() == home && !llvm::isa<llvm::PHINode>(user) &&
+                                  (call.getParent() != home || user->comesBefore(&call));
+             return is_past || dominators.dominates(edge, use);
+           });
+  };
+  for (llvm::Instruction& test : *home) {
+    if (!llvm::isa<llvm::ICmpInst>(test) || !dominators.dominates(&test, &call)) continue;
+    for (const llvm::User* user : test.users()) {
+      const auto* const branch = llvm::dyn_cast<llvm::BranchInst>(user);
+      for (unsigned side = 0; branch != nullptr && side < 2; ++side) {
+        if (guards_all_uses({branch->getParent(), branch->getSuccessor(side)}))
+          live.only_if.emplace_back(&test, side == 0);
+      }
+    }
+  }
+  return live;
+}
+
 /// An address in the function's own frame is fixed by the chain of call sites.
 bool carries_state(const llvm::Value& value) {
   return value.getType()->isSized() &&
@@ -103,11 +132,13 @@ void hoist_tests(llvm::Function& function) {
 llvm::DenseMap<llvm::CallBase*, Live> live_across(llvm::Function& function,
                                                   llvm::ArrayRef<llvm::CallBase*> calls) {
   llvm::DenseMap<llvm::CallBase*, Live> live;
+  const llvm::DominatorTree dominators(function);
   const auto add_value = [&](llvm::Value& value, const llvm::BasicBlock& home) {
     if (!carries_state(value)) return;
     const Blocks live_out = live_out_blocks(value, home);
     for (llvm::CallBase* call : calls) {
-      if (is_live_across(value, *call, live_out)) live[call].values.push_back(&value);
+      if (is_live_across(value, *call, live_out))
+        live[call].values.push_back(with_conditions(value, *call, dominators));
     }
   };
   for (llvm::Argument& argument : function.args()) {

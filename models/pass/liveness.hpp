@@ -7,9 +7,15 @@
 
 namespace ctlpool::pass {
 
+/// A value, and the tests that have been made and must have a certain result for it to be used.
+struct LiveValue {
+  llvm::Value* value;
+  llvm::SmallVector<std::pair<llvm::Value*, bool>, 1> only_if;
+};
+
 /// What a function can still use once a call has returned or thrown.
 struct Live {
-  llvm::SmallVector<llvm::Value*> values;
+  llvm::SmallVector<LiveValue> values;
   llvm::SmallVector<llvm::Value*> objects; // allocas, and arguments that are passed by value
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -69,10 +70,14 @@ public:
   [[nodiscard]] Footprints& footprints() const { return known_->footprints; }
   [[nodiscard]] ValueGraph& values() const { return known_->values; }
   void learn_change(Address place, Word from, Word to) {
-    if (known_->values.add(place, from, to)) invalidate();
-    // A count that falls can usually rise as well, on some rare schedule. Assuming too much is
-    // sound, and saves a fresh start late in the search.
-    if (to + 1 == from && known_->values.add(place, to, from)) invalidate();
+    const auto add = [&](Word before, Word after) {
+      if (known_->values.add(place, before, after)) invalidate();
+    };
+    add(from, to);
+    // On some rare schedule a count usually rises where it was seen to fall, and one higher than
+    // it was seen to go. Assuming too much is sound, and saves a fresh start late in the search.
+    if (to + 1 == from) add(to, from);
+    if (to + 1 == from || from + 1 == to) add(std::max(from, to), std::max(from, to) + 1);
   }
 
   void break_guards(WordFacts& facts, Word bits) {
