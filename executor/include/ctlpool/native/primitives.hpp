@@ -107,9 +107,13 @@ private:
 
   [[gnu::noinline]] void lock_contended() {
     if constexpr (watches_bursts) {
-      const std::uint64_t before = sections_.load();
-      pause_for(Spinning::glance);
-      if (sections_.load() - before >= Spinning::burst) pause_for(Spinning::burst_pause);
+      for (auto time = Spinning::glance; time <= Spinning::longest_glance;
+           time *= Spinning::growth) {
+        const std::uint64_t before = sections_.load();
+        pause_for(time);
+        if (static_cast<std::int64_t>(sections_.load() - before) < time / Spinning::burst_gap)
+          break;
+      }
       if (try_lock()) return;
     }
     back_off_until<Spinning>([this] { return try_lock(); });

@@ -16,11 +16,12 @@ struct [[gnu::visibility("default")]] DefaultSpinning {
   static constexpr int yields = 16;
   static constexpr std::chrono::microseconds nap{50};
 
-  /// A lock that is taken so many times within a glance is in a burst, and is left alone for
-  /// longer.
+  /// A lock that is taken at least once a gap is in a burst. While that lasts, a rival stays away
+  /// for a glance, then for ever longer ones.
+  static constexpr std::chrono::nanoseconds burst_gap{100};
   static constexpr std::chrono::nanoseconds glance{300};
-  static constexpr unsigned burst = 3;
-  static constexpr std::chrono::nanoseconds burst_pause{16000};
+  static constexpr int growth = 3;
+  static constexpr std::chrono::nanoseconds longest_glance{10000};
 
   /// For a notification: so many yields before the thread parks. Together they outlast a wake-up
   /// from the kernel, or two threads that wait for each other would go to sleep every time.
