@@ -20,8 +20,8 @@ struct [[gnu::visibility("default")]] DefaultSpinning {
   /// for a glance, then for ever longer ones.
   static constexpr std::chrono::nanoseconds burst_gap{100};
   static constexpr std::chrono::nanoseconds glance{300};
-  static constexpr int growth = 3;
-  static constexpr std::chrono::nanoseconds longest_glance{10000};
+  static constexpr int growth = 4;
+  static constexpr std::chrono::nanoseconds longest_glance{80000};
 
   /// For a notification: so many yields before the thread parks. Together they outlast a wake-up
   /// from the kernel, or two threads that wait for each other would go to sleep every time.
