@@ -38,7 +38,10 @@ install_checker() {
   install -t "$home" "$build"/{ctlpool,ctlpool-pass.so,ctlpool-runtime.bc}
   install -D -m 644 -t "$home/cache" "$@"
   # The lists of variants name files in this checkout, and are of no use elsewhere.
-  grep -LZP '^/(?!usr/)' "$build"/cache/*.inputs | xargs -0 install -m 644 -t "$home/cache"
+  local list
+  for list in "$build"/cache/*.inputs; do
+    if ! grep -qP '^/(?!usr/)' "$list"; then install -m 644 -t "$home/cache" "$list"; fi
+  done
   mkdir -p "$root/bin"
   ln -sfn ../lib/ctlpool/ctlpool "$root/bin/ctlpool"
 }
