@@ -74,19 +74,22 @@ class AuditTest : public CppUnit::TestFixture {
 
   void finer_states_give_the_same_paths_and_outcomes() {
     const check::Model model = model_of("reference");
-    std::uint64_t finer_states = 0;
+    std::set<Identity> told_more_apart;
     for (const std::string name : audited) {
       Subject subject(name, model);
       const Audit renamed = subject.audit(Identity::renamed);
       const std::set<engine::Outcome> outcomes = subject.outcomes();
       for (const Identity finer : {Identity::by_address, Identity::with_history}) {
         const Audit audit = subject.audit(finer);
-        finer_states += audit.states - renamed.states;
+        if (audit.states > subject.audit(Identity::with_outcomes).states)
+          told_more_apart.insert(finer);
         CPPUNIT_ASSERT_EQUAL_MESSAGE(name, audit.paths, renamed.paths);
         CPPUNIT_ASSERT_MESSAGE(name, audit.outcomes == outcomes);
       }
     }
-    CPPUNIT_ASSERT(finer_states > 0);
+    // A mode that tells no more states apart would agree about anything.
+    CPPUNIT_ASSERT(told_more_apart.contains(Identity::by_address));
+    CPPUNIT_ASSERT(told_more_apart.contains(Identity::with_history));
   }
 
   void unmerged_steps_give_the_same_outcomes() {

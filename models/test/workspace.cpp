@@ -1,5 +1,6 @@
 #include "test/workspace.hpp"
 
+#include <csignal>
 #include <fstream>
 #include <limits>
 
@@ -26,7 +27,10 @@ Ran Workspace::run(const std::string& script) const {
   builder::run_tool(
       {"bash", "-c", wrapper, "bash", builder::Layout::of_this_program().home, script}, path(),
       "cannot run a script:");
-  return {std::stoi(read(".code")), read(".out"), read(".err")};
+  Ran ran{std::stoi(read(".code")), read(".out"), read(".err")};
+  CPPUNIT_ASSERT_MESSAGE("this was killed, or did not end:\n" + script + "\n" + ran.out + ran.err,
+                         ran.exit_code != 128 + SIGKILL);
+  return ran;
 }
 
 std::string Workspace::expect(const std::string& script, int exit_code, std::string_view text,

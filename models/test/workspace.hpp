@@ -23,6 +23,7 @@ public:
   [[nodiscard]] std::string read(const std::string& file) const;
 
   /// Runs a bash script here. `ctlpool` is the program under test, and $MODELS its models/ folder.
+  /// Fails the test if the script is killed or does not end.
   [[nodiscard]] Ran run(const std::string& script) const;
   /// Runs it, and fails the test unless it exits so and prints that text. Returns both streams.
   std::string expect(const std::string& script, int exit_code, std::string_view text,

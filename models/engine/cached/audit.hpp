@@ -10,10 +10,11 @@ namespace ctlpool::engine::cached {
 
 /// What makes two states the same.
 enum class Identity : std::uint8_t {
-  renamed,      // as for explore()
-  by_address,   // without renaming
-  with_history, // also all that each thread has ever read, which does not rest on the pass
-  unmerged,     // as `renamed`, but every operation is a step, so there are more paths
+  renamed,       // as for explore()
+  with_outcomes, // also what has been recorded, which each of the following includes
+  by_address,    // without renaming
+  with_history,  // also all that each thread has ever read, which does not rest on the pass
+  unmerged,      // as `renamed`, but every operation is a step, so there are more paths
 };
 
 struct Audit {

@@ -46,7 +46,8 @@ std::string outcome_of(const check::Result& result) {
 
 /// Empty if the run went as the case says.
 std::string complaint_about(const Case& expected, const Ran& ran) {
-  if (ran.out.empty() || !ran.err.empty()) return ran.err;
+  if (!ran.err.empty()) return ran.err;
+  if (ran.out.empty()) return "it prints nothing, and exits with " + std::to_string(ran.exit_code);
   const check::Result result = report::record_from_json(ran.out).result;
   if (outcome_of(result) != expected.outcome) return "it is " + outcome_of(result);
   if (ran.exit_code != (result.violation ? 1 : expected.outcome == "incomplete" ? 3 : 0))
@@ -55,6 +56,7 @@ std::string complaint_about(const Case& expected, const Ran& ran) {
     return "the note on stale reads is wrong";
   std::set<int> lines = expected.lines;
   if (lines.empty()) return "";
+  if (!result.violation) return "it has no trace to point to a line";
   for (const check::Participant& party : result.violation->participants) {
     for (const check::SourceFrame& frame : party.frames) lines.erase(frame.line);
   }
