@@ -2,7 +2,7 @@
 
 SEED ?= 1
 
-PROTOCOL_OBJECTS := $(call objects_of,properties/conformance/protocol.cpp)
+PROTOCOL_OBJECTS := $(call objects_of,properties/protocol/protocol.cpp)
 SEQUENTIAL_MODEL_SOURCES := $(addprefix properties/sequential/,command.cpp model.cpp pool_state.cpp)
 NATIVE_PORT_SOURCE := properties/ports/native/native_port.cpp
 

@@ -28,7 +28,7 @@ install_library() {
   done
 }
 
-# The program finds the rest beside its real path: see models/builder/layout.hpp.
+# The program finds the rest beside its real path: see models/support/layout.hpp.
 install_checker() {
   local build=$1 home=$root/lib/ctlpool
   shift

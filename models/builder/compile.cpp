@@ -10,8 +10,8 @@
 #include <optional>
 #include <set>
 
-#include "builder/digest.hpp"
-#include "builder/system.hpp"
+#include "support/digest.hpp"
+#include "support/system.hpp"
 
 // The cache holds KEY.inputs, the files that the compiler last read for a recipe, and HASH.so,
 // named after the key and the contents of those files.
@@ -35,8 +35,8 @@ std::string compiler_stamp() {
       fs::last_write_time("/usr/bin/" + compiler, ignored).time_since_epoch().count());
 }
 
-std::string key_of(const Recipe& recipe, const Layout& layout) {
-  Digest digest;
+std::string key_of(const Recipe& recipe, const support::Layout& layout) {
+  support::Digest digest;
   digest.add(compiler_stamp());
   for (const Unit& unit : recipe.units) {
     digest.add(unit.source);
@@ -50,7 +50,7 @@ std::string key_of(const Recipe& recipe, const Layout& layout) {
 }
 
 std::string module_name(const Recipe& recipe, const std::string& key, const Inputs& inputs) {
-  Digest digest;
+  support::Digest digest;
   digest.add(key);
   for (const std::string& input : inputs) digest.add(input).add_file(recipe.folder / input);
   return digest.hex() + ".so";
@@ -92,7 +92,7 @@ bool belongs_to_the_system(const fs::path& header) {
          (real.starts_with("/usr/include/") || real.starts_with("/usr/lib/llvm"));
 }
 
-Inputs build(const Recipe& recipe, const Layout& layout, const fs::path& output) {
+Inputs build(const Recipe& recipe, const support::Layout& layout, const fs::path& output) {
   const std::string complaint = recipe.name + " does not compile:";
   const std::string rule = output.string() + ".d";
   Inputs inputs;
@@ -103,7 +103,7 @@ Inputs build(const Recipe& recipe, const Layout& layout, const fs::path& output)
     if (recipe.with_pass) command.push_back("-fpass-plugin=" + layout.pass().string());
     append(command, recipe.units[i].flags);
     append(command, {"-MD", "-MT", "x", "-MF", rule, "-c", recipe.units[i].source, "-o", object});
-    run_tool(command, recipe.folder, complaint);
+    support::run_tool(command, recipe.folder, complaint);
     for (const std::string& file : prerequisites_in(rule)) {
       if (!belongs_to_the_system(file)) inputs.insert(file);
     }
@@ -116,7 +116,7 @@ Inputs build(const Recipe& recipe, const Layout& layout, const fs::path& output)
   Command link{compiler, "-shared", "-Wl,-Bsymbolic", "-Qunused-arguments", "-o", output};
   append(link, objects);
   append(link, recipe.link_flags);
-  run_tool(link, recipe.folder, complaint);
+  support::run_tool(link, recipe.folder, complaint);
   return inputs;
 }
 
@@ -125,8 +125,9 @@ bool was_edited_since(fs::file_time_type start, const fs::path& file) {
   return edited > start && edited <= fs::file_time_type::clock::now();
 }
 
-fs::path build_into_cache(const Recipe& recipe, const Layout& layout, const std::string& key) {
-  const ScratchFolder scratch(layout.cache);
+fs::path build_into_cache(const Recipe& recipe, const support::Layout& layout,
+                          const std::string& key) {
+  const support::ScratchFolder scratch(layout.cache);
   const fs::path output = scratch.path() / "module";
   const fs::file_time_type start = fs::last_write_time(scratch.path());
   const Inputs inputs = build(recipe, layout, output);
@@ -137,21 +138,22 @@ fs::path build_into_cache(const Recipe& recipe, const Layout& layout, const std:
       throw std::runtime_error(input + " changed while it was being compiled; try again");
   }
   fs::rename(output, module);
-  write_atomically(layout.cache / (key + ".inputs"), fmt::format("{}\n", fmt::join(inputs, "\n")));
+  support::write_atomically(layout.cache / (key + ".inputs"),
+                            fmt::format("{}\n", fmt::join(inputs, "\n")));
   return module;
 }
 
 } // namespace
 
-fs::path compile(const Recipe& recipe, const Layout& layout) {
+fs::path compile(const Recipe& recipe, const support::Layout& layout) {
   const std::string key = key_of(recipe, layout);
   for (const fs::path& cache : {layout.cache, layout.prebuilt()}) {
     if (const auto module = find_in(cache, recipe, key)) return *module;
   }
   layout.create_cache();
   const fs::path lock_file = layout.cache / (key + ".lock");
-  const Descriptor lock(open(lock_file.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666),
-                        "create " + lock_file.string());
+  const support::Descriptor lock(open(lock_file.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666),
+                                 "create " + lock_file.string());
   flock(lock.get(), LOCK_EX); // only saves work: each builder publishes by renaming
   if (const auto module = find_in(layout.cache, recipe, key)) return *module;
   if (isatty(STDERR_FILENO) != 0) fmt::print(stderr, "compiling {}\n", recipe.name);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "builder/layout.hpp"
+#include "support/layout.hpp"
 
 namespace ctlpool::builder {
 
@@ -31,6 +31,6 @@ struct Recipe {
 /// The shared object, from the cache unless the recipe, the compiler, the pass or the contents of
 /// a source or header have changed. Any number of processes may ask at once, and one compiles.
 /// Throws std::runtime_error with the compiler's message.
-std::filesystem::path compile(const Recipe& recipe, const Layout& layout);
+std::filesystem::path compile(const Recipe& recipe, const support::Layout& layout);
 
 } // namespace ctlpool::builder

@@ -1,5 +1,4 @@
 PROGRAM_SOURCES += $(wildcard models/builder/*.cpp)
-PROGRAM_LIBRARIES += -lxxhash
 
 # The program compiles models from the sources that it finds beside itself: see layout.hpp.
 SOURCE_LINKS := $(addprefix $(BUILD)/source/,executor/include models)

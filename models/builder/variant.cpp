@@ -6,9 +6,9 @@
 #include <fstream>
 #include <set>
 
-#include "builder/digest.hpp"
-#include "builder/system.hpp"
-#include "scenario/input.hpp"
+#include "support/digest.hpp"
+#include "support/input.hpp"
+#include "support/system.hpp"
 
 namespace ctlpool::builder {
 namespace {
@@ -38,7 +38,7 @@ std::vector<fs::path> series_of(const fs::path& patch) {
   }
 }
 
-std::vector<Variant> all_variants(const Layout& layout) {
+std::vector<Variant> all_variants(const support::Layout& layout) {
   std::vector<Variant> variants(1);
   for (const fs::path& file : entries_of(layout.source() / "models/variants")) {
     if (file.extension() == ".patch") variants.push_back({file.stem(), series_of(file)});
@@ -52,9 +52,9 @@ std::vector<Variant> all_variants(const Layout& layout) {
   return variants;
 }
 
-Digest digest_of_headers(const fs::path& tree) {
+support::Digest digest_of_headers(const fs::path& tree) {
   const fs::path root = tree / headers;
-  Digest digest;
+  support::Digest digest;
   for (const fs::path& file : std::set<fs::path>{fs::recursive_directory_iterator(root), {}})
     digest.add(file.native().substr(root.native().size())).add_file(file);
   return digest;
@@ -62,10 +62,10 @@ Digest digest_of_headers(const fs::path& tree) {
 
 void apply(const fs::path& patch, const std::string& text, const fs::path& tree) {
   const std::string before = digest_of_headers(tree).hex();
-  write_atomically(tree / "change.patch", text);
-  run_tool({"patch", "--strip=1", "--fuzz=0", "--force", "--no-backup-if-mismatch",
-            "--reject-file=-", "--input=change.patch"},
-           tree, patch.string() + " does not apply to the executor:");
+  support::write_atomically(tree / "change.patch", text);
+  support::run_tool({"patch", "--strip=1", "--fuzz=0", "--force", "--no-backup-if-mismatch",
+                     "--reject-file=-", "--input=change.patch"},
+                    tree, patch.string() + " does not apply to the executor:");
   // Otherwise the reference would be verified under the patch's name.
   if (digest_of_headers(tree).hex() == before)
     throw std::runtime_error(fmt::format("{} changes nothing under {}", patch.string(), headers));
@@ -78,31 +78,31 @@ std::string_view family_of(engine::EngineKind engine) {
 
 } // namespace
 
-std::vector<std::string> variant_names(const Layout& layout) {
+std::vector<std::string> variant_names(const support::Layout& layout) {
   std::vector<std::string> names;
   for (const Variant& variant : all_variants(layout)) names.push_back(variant.name);
   return names;
 }
 
-Variant find_variant(std::string_view name, const Layout& layout) {
+Variant find_variant(std::string_view name, const support::Layout& layout) {
   if (name == Variant().name) return {};
   const std::vector<Variant> variants = all_variants(layout);
   std::vector<std::string_view> names;
   for (const Variant& variant : variants) names.emplace_back(variant.name);
-  return variants[scenario::require_keyword("variant", name, names, {"--variant"})];
+  return variants[support::require_keyword("variant", name, names, {"--variant"})];
 }
 
-fs::path patched_tree(const Variant& variant, const Layout& layout) {
+fs::path patched_tree(const Variant& variant, const support::Layout& layout) {
   if (variant.patches.empty()) return layout.source();
-  Digest digest = digest_of_headers(layout.source());
+  support::Digest digest = digest_of_headers(layout.source());
   std::vector<std::string> texts; // read once, since a patch may come through a pipe
   for (const fs::path& patch : variant.patches)
-    digest.add(texts.emplace_back(scenario::read_file(patch, max_patch_bytes)));
+    digest.add(texts.emplace_back(support::read_file(patch, max_patch_bytes)));
   fs::path tree = layout.cache / digest.hex();
   if (fs::exists(tree)) return tree;
 
   layout.create_cache();
-  const ScratchFolder scratch(layout.cache);
+  const support::ScratchFolder scratch(layout.cache);
   const fs::path draft = scratch.path() / "tree";
   fs::create_directories(draft / headers);
   fs::copy(layout.source() / headers / "", draft / headers, fs::copy_options::recursive);
@@ -113,7 +113,8 @@ fs::path patched_tree(const Variant& variant, const Layout& layout) {
   return tree; // ours, or that of a builder who was quicker
 }
 
-Recipe model_recipe(const Variant& variant, engine::EngineKind engine, const Layout& layout) {
+Recipe model_recipe(const Variant& variant, engine::EngineKind engine,
+                    const support::Layout& layout) {
   const std::string_view family = family_of(engine);
   const std::string stem = fmt::format("models/check/modules/{}", family);
   const fs::path include =
@@ -132,7 +133,8 @@ Recipe model_recipe(const Variant& variant, engine::EngineKind engine, const Lay
           .other_inputs = {stem + ".flags"}};
 }
 
-fs::path build_model(const Variant& variant, engine::EngineKind engine, const Layout& layout) {
+fs::path build_model(const Variant& variant, engine::EngineKind engine,
+                     const support::Layout& layout) {
   return compile(model_recipe(variant, engine, layout), layout);
 }
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "builder/compile.hpp"
-#include "builder/layout.hpp"
 #include "engine/engine.hpp"
+#include "support/layout.hpp"
 
 namespace ctlpool::builder {
 
@@ -20,20 +20,21 @@ struct Variant {
 };
 
 /// "reference", then models/variants/NAME.patch, then the races in models/races/NAME/.
-std::vector<std::string> variant_names(const Layout& layout);
+std::vector<std::string> variant_names(const support::Layout& layout);
 
 /// Throws std::runtime_error, which suggests the nearest name.
-Variant find_variant(std::string_view name, const Layout& layout);
+Variant find_variant(std::string_view name, const support::Layout& layout);
 
 /// The folder that holds the variant's executor/include. Throws if a patch does not apply.
-std::filesystem::path patched_tree(const Variant& variant, const Layout& layout);
+std::filesystem::path patched_tree(const Variant& variant, const support::Layout& layout);
 
 /// What build_model() compiles.
-Recipe model_recipe(const Variant& variant, engine::EngineKind engine, const Layout& layout);
+Recipe model_recipe(const Variant& variant, engine::EngineKind engine,
+                    const support::Layout& layout);
 
-/// The shared object for check::Model. In its debug information, a relative path starts at
+/// The shared object for run::Model. In its debug information, a relative path starts at
 /// Layout::source(). Throws std::runtime_error with the message of patch or of the compiler.
 std::filesystem::path build_model(const Variant& variant, engine::EngineKind engine,
-                                  const Layout& layout);
+                                  const support::Layout& layout);
 
 } // namespace ctlpool::builder

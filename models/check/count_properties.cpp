@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "check/monitor.hpp"
-#include "check/tracer.hpp"
+#include "trace/tracer.hpp"
 
 namespace ctlpool::check {
 namespace {
@@ -53,7 +53,7 @@ void Monitor::ctl_changed(Ctl to) {
   if (to == plus_workers(from, -1)) count_falls(to);
   require(is_legal(from, to), Property::ctl_transitions, [&] {
     return fmt::format("{} moves ctl from {} to {}, which is not a legal step", own_name(),
-                       describe(from), describe(to));
+                       trace::describe(from), trace::describe(to));
   });
   if (to == plus_workers(from, 1)) count_rises(to);
   require(to != Ctl::terminated || ledger_.pool.terminated_hook_ran, Property::termination, [] {
@@ -138,7 +138,7 @@ void Monitor::thread_start_failed() {
 void Monitor::shutdown_returned(Ctl promised) {
   require(ledger_.pool.ctl >= promised, Property::termination, [&] {
     return fmt::format("{} is told that the pool is {}, but it is {}", own_name(),
-                       run_state_name(promised), describe(ledger_.pool.ctl));
+                       run_state_name(promised), trace::describe(ledger_.pool.ctl));
   });
   if (promised == Ctl::stop) ledger_.pool.stop_has_returned = true;
 }

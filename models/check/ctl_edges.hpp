@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "ctlpool/ctl.hpp"
-#include "engine/cached/region.hpp"
+#include "support/region.hpp"
 
 namespace ctlpool::check {
 
@@ -43,8 +43,7 @@ private:
     return {region_.as<std::uint64_t>(), capacity};
   }
 
-  engine::cached::Region region_{capacity * sizeof(std::uint64_t),
-                                 engine::cached::Sharing::with_children};
+  support::Region region_{capacity * sizeof(std::uint64_t), support::Sharing::with_children};
 };
 
 } // namespace ctlpool::check

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "check/tracer.hpp"
+#include "trace/tracer.hpp"
 
 namespace ctlpool::check {
 namespace {
@@ -19,7 +19,7 @@ Value look_up(const std::vector<std::pair<const void*, Value>>& table, const voi
 
 Monitor* Monitor::active_ = nullptr;
 
-Monitor::Monitor(const scenario::Scenario& scenario, Tracer& tracer)
+Monitor::Monitor(const scenario::Scenario& scenario, trace::Tracer& tracer)
     : scenario_(scenario), tracer_(tracer) {
   for (const auto* scripts : {&scenario.clients, &scenario.tasks}) {
     for (const scenario::Script& script : *scripts) {

@@ -14,11 +14,13 @@
 #include "scenario/property.hpp"
 #include "scenario/scenario.hpp"
 
+namespace ctlpool::trace {
+class Tracer;
+} // namespace ctlpool::trace
+
 namespace ctlpool::check {
 
 using scenario::Property;
-
-class Tracer;
 
 /// The pool as its public getters show it.
 struct PoolView {
@@ -38,7 +40,7 @@ public:
   using Activity = scenario::Activity;
   using Fate = scenario::Fate;
 
-  Monitor(const scenario::Scenario& scenario, Tracer& tracer);
+  Monitor(const scenario::Scenario& scenario, trace::Tracer& tracer);
   ~Monitor() override;
 
   static Monitor& active() { return *active_; }
@@ -151,7 +153,7 @@ private:
   static Monitor* active_;
 
   const scenario::Scenario& scenario_;
-  Tracer& tracer_;
+  trace::Tracer& tracer_;
   CtlEdges ctl_edges_;
   std::array<bool, scenario::max_tasks> is_cancellable_{};
   int largest_core_ = scenario_.pool.core;

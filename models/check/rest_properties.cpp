@@ -7,7 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "check/monitor.hpp"
-#include "check/tracer.hpp"
+#include "trace/tracer.hpp"
 
 namespace ctlpool::check {
 
@@ -79,7 +79,7 @@ std::optional<Monitor::Complaint> Monitor::complaint_at_rest() {
   if (pool.ctl >= Ctl::shutdown && pool.ctl != Ctl::terminated && !a_task_runs)
     return Complaint{Property::termination,
                      fmt::format("no task is left, but the pool stays {} and never terminates",
-                                 describe(pool.ctl))};
+                                 trace::describe(pool.ctl))};
   if (auto complaint = lost_future_wake_up()) return complaint;
   if (a_task_runs || a_client_waits) return Complaint{Property::no_deadlock, describe_waiters()};
   return std::nullopt;

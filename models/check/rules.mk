@@ -1,5 +1,1 @@
 PROGRAM_SOURCES += $(wildcard models/check/*.cpp)
-
-# GCC ships libbacktrace, which reads the lines and inlined calls that traces show.
-FLAGS_models/check/symbols.cpp += -idirafter /usr/lib/gcc/x86_64-linux-gnu/12/include
-PROGRAM_LIBRARIES += -lbacktrace

@@ -8,9 +8,9 @@ public:
   void declare(Syntax& syntax) override { model_.declare(syntax); }
 
   int run() override {
-    const builder::Layout layout = builder::Layout::of_this_program();
+    const support::Layout layout = support::Layout::of_this_program();
     print(builder::build_model(model_.variant(layout), model_.engine, layout).string() + "\n");
-    return report::exit_passed;
+    return run::exit_passed;
   }
 
 private:

@@ -46,10 +46,11 @@ public:
 
   int run() override {
     saver_.prepare(model_);
-    const std::vector<Job> jobs =
+    const std::vector<run::Job> jobs =
         program_.applies_to(paths_, model_) ? std::vector{program_.job(paths_)} : scenario_jobs();
     if (settings_.shard.index > jobs.size()) complain("this shard has no scenario to check");
-    run_batch(jobs, settings_, [this](report::Record record) { reporter_.add(std::move(record)); });
+    run::run_batch(jobs, settings_,
+                   [this](run::Record record) { reporter_.add(std::move(record)); });
     return saver_.finish(reporter_);
   }
 
@@ -57,7 +58,7 @@ private:
   std::vector<std::string> paths_;
   ModelOptions model_;
   ProgramOptions program_;
-  BatchSettings settings_;
+  run::BatchSettings settings_;
   Reporter reporter_;
   ScheduleSaver saver_;
 
@@ -70,7 +71,7 @@ private:
       if (!seen.insert(fs::path(path).lexically_normal()).second) continue;
       try {
         files.push_back({path, scenario::load(path)});
-      } catch (const scenario::InputError& error) {
+      } catch (const support::InputError& error) {
         if (++errors <= most_errors_shown) reporter_.refuse(error);
       }
     }
@@ -81,10 +82,10 @@ private:
     return files;
   }
 
-  [[nodiscard]] std::vector<Job> scenario_jobs() const {
+  [[nodiscard]] std::vector<run::Job> scenario_jobs() const {
     std::vector<ScenarioFile> files = read_scenarios();
-    const check::Model model = model_.load();
-    std::vector<Job> jobs;
+    const run::Model model = model_.load();
+    std::vector<run::Job> jobs;
     for (ScenarioFile& file : files)
       jobs.push_back(job_for(std::move(file.scenario), file.path, model, model_.engine));
     return jobs;

@@ -5,9 +5,9 @@
 
 #include <charconv>
 
-#include "builder/system.hpp"
-#include "report/json.hpp"
-#include "scenario/input.hpp"
+#include "run/json.hpp"
+#include "support/input.hpp"
+#include "support/system.hpp"
 
 namespace ctlpool::cli {
 
@@ -21,7 +21,7 @@ std::uint64_t whole_number(std::string_view word, std::uint64_t least, std::uint
   const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
   if (error != std::errc() || end != word.end() || number < least || number > most)
     throw std::runtime_error(
-        fmt::format("{} is not a whole number from {} to {}", scenario::quote(word), least, most));
+        fmt::format("{} is not a whole number from {} to {}", support::quote(word), least, most));
   return number;
 }
 
@@ -32,10 +32,10 @@ Accept store_text(std::string& target) {
   };
 }
 
-void print(std::string_view text) { builder::write_all(STDOUT_FILENO, text, "standard output"); }
+void print(std::string_view text) { support::write_all(STDOUT_FILENO, text, "standard output"); }
 
 void complain(std::string_view message) {
-  std::fputs(fmt::format("ctlpool: {}\n", report::printable(message)).c_str(), stderr);
+  std::fputs(fmt::format("ctlpool: {}\n", run::printable(message)).c_str(), stderr);
 }
 
 } // namespace ctlpool::cli

@@ -4,8 +4,8 @@
 #include <csignal>
 
 #include "cli/command.hpp"
-#include "report/record.hpp"
-#include "scenario/input.hpp"
+#include "run/record.hpp"
+#include "support/input.hpp"
 
 namespace ctlpool::cli {
 namespace {
@@ -71,7 +71,7 @@ private:
     const std::vector<std::string_view> names(option_names_.begin(), option_names_.end());
     for (const std::string& word : app_.remaining()) {
       if (word.starts_with('-') && word != "--")
-        return scenario::describe_unknown("option", word.substr(0, word.find('=')), names);
+        return support::describe_unknown("option", word.substr(0, word.find('=')), names);
     }
     return error.what();
   }
@@ -90,18 +90,18 @@ int dispatch(const Words& words) {
   if (words.empty()) throw std::runtime_error("no command was given\n" + usage());
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     print(usage());
-    return report::exit_passed;
+    return run::exit_passed;
   }
   const auto found = commands().find(words[0]);
   if (found == commands().end()) {
     std::vector<std::string_view> names;
     for (const auto& [name, entry] : commands()) names.emplace_back(name);
-    throw std::runtime_error(scenario::describe_unknown("command", words[0], names));
+    throw std::runtime_error(support::describe_unknown("command", words[0], names));
   }
   Command& command = *found->second.command;
   Parser parser(found->first, found->second.summary);
   command.declare(parser);
-  return parser.parse({words.begin() + 1, words.end()}) ? command.run() : report::exit_passed;
+  return parser.parse({words.begin() + 1, words.end()}) ? command.run() : run::exit_passed;
 }
 
 } // namespace
@@ -113,8 +113,8 @@ int main(int argc, char** argv) try {
   return ctlpool::cli::dispatch({argv + 1, argv + argc});
 } catch (const std::bad_alloc&) {
   std::fputs("ctlpool: incomplete: out of memory\n", stderr);
-  return ctlpool::report::exit_incomplete;
+  return ctlpool::run::exit_incomplete;
 } catch (const std::exception& error) {
   ctlpool::cli::complain(error.what());
-  return ctlpool::report::exit_bad_input;
+  return ctlpool::run::exit_bad_input;
 }

@@ -15,23 +15,23 @@ constexpr std::uint64_t max_shards = 1'000'000;
 constexpr std::uint64_t max_mebibytes = std::uint64_t{1} << 30U;
 constexpr double max_seconds = 1e9;
 
-check::EngineKind engine_named(const std::string& word) {
-  if (const auto index = scenario::find_keyword(word, engine::engine_names))
-    return static_cast<check::EngineKind>(*index);
-  throw std::runtime_error(scenario::describe_unknown("engine", word, engine::engine_names));
+run::EngineKind engine_named(const std::string& word) {
+  if (const auto index = support::find_keyword(word, engine::engine_names))
+    return static_cast<run::EngineKind>(*index);
+  throw std::runtime_error(support::describe_unknown("engine", word, engine::engine_names));
 }
 
 double seconds_in(std::string_view word) {
   double seconds = 0;
   const bool is_number = std::from_chars(word.begin(), word.end(), seconds).ptr == word.end();
   if (is_number && seconds > 0 && seconds <= max_seconds) return seconds;
-  throw std::runtime_error(scenario::quote(word) + " is not a number of seconds above 0");
+  throw std::runtime_error(support::quote(word) + " is not a number of seconds above 0");
 }
 
-report::Shard shard_in(std::string_view word) {
+run::Shard shard_in(std::string_view word) {
   const std::size_t slash = word.find('/');
   if (slash == std::string_view::npos)
-    throw std::runtime_error(scenario::quote(word) + " is not of the form I/N, such as 1/4");
+    throw std::runtime_error(support::quote(word) + " is not of the form I/N, such as 1/4");
   const std::uint64_t count = whole_number(word.substr(slash + 1), 1, max_shards);
   return {.index = whole_number(word.substr(0, slash), 1, count), .count = count};
 }
@@ -50,7 +50,7 @@ void ModelOptions::declare(Syntax& syntax) {
       "cached (default), relacy-full, relacy-bound, relacy-random or native");
 }
 
-builder::Variant ModelOptions::variant(const builder::Layout& layout) const {
+builder::Variant ModelOptions::variant(const support::Layout& layout) const {
   builder::Variant variant = builder::find_variant(variant_name, layout);
   if (!patch.empty()) variant.patches.emplace_back(patch);
   if (!extension.empty()) variant.extension = extension;
@@ -60,13 +60,13 @@ builder::Variant ModelOptions::variant(const builder::Layout& layout) const {
   return variant;
 }
 
-check::Model ModelOptions::load() const {
-  const builder::Layout layout = builder::Layout::of_this_program();
+run::Model ModelOptions::load() const {
+  const support::Layout layout = support::Layout::of_this_program();
   const builder::Variant chosen = variant(layout);
   return {builder::build_model(chosen, engine, layout), chosen.name};
 }
 
-void declare_search_options(Syntax& syntax, BatchSettings& settings) {
+void declare_search_options(Syntax& syntax, run::BatchSettings& settings) {
   engine::Settings& search = settings.search;
   syntax.option("--bound", "N", store_number(search.bound, 0, max_bound),
                 "Try only schedules with at most N preemptions");
@@ -91,17 +91,17 @@ void declare_search_options(Syntax& syntax, BatchSettings& settings) {
       "Check only part I of N, from 1; `ctlpool report` merges the parts");
 }
 
-Job job_for(scenario::Scenario scenario, std::string file, const check::Model& model,
-            check::EngineKind engine) {
-  Job job{.name = scenario.name,
-          .file = std::move(file),
-          .variant = model.variant(),
-          .engine = engine,
-          .search = {},
-          .expect = scenario.expect,
-          .content = to_toml(scenario)};
+run::Job job_for(scenario::Scenario scenario, std::string file, const run::Model& model,
+                 run::EngineKind engine) {
+  run::Job job{.name = scenario.name,
+               .file = std::move(file),
+               .variant = model.variant(),
+               .engine = engine,
+               .search = {},
+               .expect = scenario.expect,
+               .content = to_toml(scenario)};
   job.search = [scenario = std::move(scenario), model, engine](const engine::Settings& settings) {
-    return check::run(scenario, model, engine, settings);
+    return run::check_scenario(scenario, model, engine, settings);
   };
   return job;
 }

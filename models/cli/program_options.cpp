@@ -4,7 +4,7 @@
 #include <iterator>
 #include <sstream>
 
-#include "scenario/input.hpp"
+#include "support/input.hpp"
 
 namespace ctlpool::cli {
 namespace {
@@ -36,9 +36,9 @@ void ProgramOptions::declare(Syntax& syntax) {
   option(
       "--time-outs", "WHEN",
       [this](const std::string& word) {
-        const auto index = scenario::find_keyword(word, time_out_names);
+        const auto index = support::find_keyword(word, time_out_names);
         if (!index)
-          throw std::runtime_error(scenario::describe_unknown("value", word, time_out_names));
+          throw std::runtime_error(support::describe_unknown("value", word, time_out_names));
         spec_.time_outs = *index == 0;
       },
       "For a program: timed waits expire at any moment (any, the default) or never");
@@ -55,27 +55,27 @@ bool ProgramOptions::applies_to(const std::vector<std::string>& paths,
     return false;
   }
   if (const auto other = std::ranges::find_if_not(paths, program::is_source); other != paths.end())
-    throw scenario::InputError({*other}, "a program is checked alone, and this is not a C or C++ "
-                                         "source file");
+    throw support::InputError({*other}, "a program is checked alone, and this is not a C or C++ "
+                                        "source file");
   if (model.variant_name != ModelOptions().variant_name || !model.patch.empty() ||
-      !model.extension.empty() || model.engine != check::EngineKind::cached)
+      !model.extension.empty() || model.engine != run::EngineKind::cached)
     throw std::runtime_error(
         "--variant, --patch, --extension and --engine are for scenarios, not for a program");
   return true;
 }
 
-Job ProgramOptions::job(const std::vector<std::string>& paths) const {
+run::Job ProgramOptions::job(const std::vector<std::string>& paths) const {
   program::Spec spec = spec_;
   spec.folder = std::filesystem::current_path();
   spec.sources = paths;
-  return job_for(program::Built(spec, builder::Layout::of_this_program()));
+  return job_for(program::Built(spec, support::Layout::of_this_program()));
 }
 
-Job job_for(const program::Built& built) {
+run::Job job_for(const program::Built& built) {
   return {.name = built.name(),
           .file = built.spec().sources.at(0),
           .variant = std::string(program::variant_name),
-          .engine = check::EngineKind::cached,
+          .engine = run::EngineKind::cached,
           .search = [built](const engine::Settings& settings) { return built.check(settings); },
           .content = to_json(built.spec())};
 }

@@ -18,13 +18,13 @@ public:
                                 const ModelOptions& model) const;
 
   /// Compiles the program if the cache lacks it.
-  [[nodiscard]] Job job(const std::vector<std::string>& paths) const;
+  [[nodiscard]] run::Job job(const std::vector<std::string>& paths) const;
 
 private:
   program::Spec spec_;
   bool is_given_ = false;
 };
 
-Job job_for(const program::Built& built);
+run::Job job_for(const program::Built& built);
 
 } // namespace ctlpool::cli

@@ -3,7 +3,7 @@
 #include "cli/schedule_saver.hpp"
 #include "races/claims.hpp"
 #include "races/texts.hpp"
-#include "report/json.hpp"
+#include "run/json.hpp"
 
 namespace ctlpool::cli {
 namespace {
@@ -23,22 +23,22 @@ public:
 
   int run() override {
     if (check_ && markdown_) throw std::runtime_error("give --check or --markdown, not both");
-    const builder::Layout layout = builder::Layout::of_this_program();
+    const support::Layout layout = support::Layout::of_this_program();
     const std::vector<races::Race> chosen = choose(races::read_catalogue(layout));
     if (check_) return check_all(chosen, layout);
     if (markdown_) print(races::markdown(chosen));
     else if (!names_.empty()) return reproduce(chosen, layout);
-    else if (!reporter_.prints_json()) print(report::printable(races::listing(chosen)));
+    else if (!reporter_.prints_json()) print(run::printable(races::listing(chosen)));
     else
       for (const races::Race& race : chosen) print(races::json_line(race));
-    return report::exit_passed;
+    return run::exit_passed;
   }
 
 private:
   std::vector<std::string> names_;
   bool check_ = false;
   bool markdown_ = false;
-  BatchSettings settings_;
+  run::BatchSettings settings_;
   Reporter reporter_;
   ScheduleSaver saver_;
 
@@ -48,34 +48,35 @@ private:
     for (const races::Race& race : catalogue) known.emplace_back(race.name);
     std::vector<races::Race> chosen;
     for (const std::string& name : names_)
-      chosen.push_back(catalogue[scenario::require_keyword("race", name, known, {"races"})]);
+      chosen.push_back(catalogue[support::require_keyword("race", name, known, {"races"})]);
     return chosen;
   }
 
-  int reproduce(std::span<const races::Race> chosen, const builder::Layout& layout) {
+  int reproduce(std::span<const races::Race> chosen, const support::Layout& layout) {
     if (chosen.size() > 1) throw std::runtime_error("name one race, or several with --check");
-    if (!reporter_.prints_json()) print(report::printable(races::account(chosen[0])));
+    if (!reporter_.prints_json()) print(run::printable(races::account(chosen[0])));
     return check_claims(std::span<const races::Claim>(claims_of(chosen[0], layout)).first(1),
                         layout);
   }
 
-  int check_all(std::span<const races::Race> chosen, const builder::Layout& layout) {
+  int check_all(std::span<const races::Race> chosen, const support::Layout& layout) {
     std::vector<races::Claim> claims;
     for (const races::Race& race : chosen)
       std::ranges::move(claims_of(race, layout), std::back_inserter(claims));
     return check_claims(claims, layout);
   }
 
-  int check_claims(std::span<const races::Claim> claims, const builder::Layout& layout) {
-    constexpr check::EngineKind engine = check::EngineKind::cached;
+  int check_claims(std::span<const races::Claim> claims, const support::Layout& layout) {
+    constexpr run::EngineKind engine = run::EngineKind::cached;
     const auto models = build_models(claims, engine, settings_.search.jobs, layout);
-    std::vector<Job> jobs;
+    std::vector<run::Job> jobs;
     for (std::size_t index = 0; index < claims.size(); ++index) {
       const races::Claim& claim = claims[index];
       jobs.push_back(
           job_for(claim.scenario, claim.file, {models[index], claim.variant.name}, engine));
     }
-    run_batch(jobs, settings_, [this](report::Record record) { reporter_.add(std::move(record)); });
+    run::run_batch(jobs, settings_,
+                   [this](run::Record record) { reporter_.add(std::move(record)); });
     return saver_.finish(reporter_);
   }
 };

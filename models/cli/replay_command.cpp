@@ -45,7 +45,7 @@ public:
 
   int run() override {
     if (files_.size() > 1) throw std::runtime_error("replay takes one file");
-    saved_ = replay::parse(scenario::read_file(files_[0], replay::max_file_bytes), files_[0]);
+    saved_ = replay::parse(support::read_file(files_[0], replay::max_file_bytes), files_[0]);
     if (saved_.is_program) run_program();
     else run_scenario();
     return saver_.finish(reporter_);
@@ -55,7 +55,7 @@ private:
   std::vector<std::string> files_;
   ModelOptions other_{.variant_name = ""};
   bool search_ = false;
-  BatchSettings settings_;
+  run::BatchSettings settings_;
   Reporter reporter_;
   ScheduleSaver saver_;
   replay::SavedSchedule saved_;
@@ -71,7 +71,7 @@ private:
   }
 
   void run_scenario() {
-    const builder::Layout layout = builder::Layout::of_this_program();
+    const support::Layout layout = support::Layout::of_this_program();
     const replay::Code& code = saved_.code;
     ModelOptions options = other_;
     if (options.variant_name.empty()) {
@@ -85,9 +85,9 @@ private:
     scenario::Scenario scenario = scenario::parse(saved_.content, files_[0] + " (its scenario)");
     scenario.name = saved_.name;
     scenario.expect.reset(); // a violation fails here, even if the scenario's file expects it
-    const check::Model model = options.load();
+    const run::Model model = options.load();
     deliver(job_for(scenario, files_[0], model, options.engine),
-            [&] { return check::replay(scenario, model, schedule_of(saved_)); });
+            [&] { return run::replay(scenario, model, schedule_of(saved_)); });
   }
 
   void run_program() {
@@ -97,23 +97,23 @@ private:
     const fs::path beside = fs::absolute(files_[0]).parent_path() / spec.folder;
     spec.folder =
         fs::exists(beside / spec.sources.at(0)) ? fs::canonical(beside) : fs::current_path();
-    const program::Built built(spec, builder::Layout::of_this_program());
+    const program::Built built(spec, support::Layout::of_this_program());
     deliver(job_for(built), [&] { return built.replay(schedule_of(saved_)); });
   }
 
   /// A replay runs in this process, so that a debugger follows it.
-  void deliver(const Job& job, const std::function<check::Replay()>& follow) {
+  void deliver(const run::Job& job, const std::function<run::Replay()>& follow) {
     if (search_)
-      return run_batch({&job, 1}, settings_,
-                       [this](report::Record record) { reporter_.add(std::move(record)); });
+      return run::run_batch({&job, 1}, settings_,
+                            [this](run::Record record) { reporter_.add(std::move(record)); });
     const auto start = std::chrono::steady_clock::now();
-    check::Result result = replay::judge(
+    run::Result result = replay::judge(
         saved_, follow(),
         fmt::format("ctlpool replay {}{} --search", shell_word(files_[0]), code_options()));
     result.variant = job.variant;
     result.seconds =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    report::Record record = report::judge(std::move(result), std::nullopt);
+    run::Record record = run::judge(std::move(result), std::nullopt);
     record.file = files_[0];
     record.content = job.content;
     reporter_.add(std::move(record));

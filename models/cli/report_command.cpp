@@ -14,7 +14,7 @@ public:
   }
 
   int run() override {
-    for (report::Record& record :
+    for (run::Record& record :
          report::merge_shards(expand_folders(paths_, "report", {".json", ".jsonl"})))
       reporter_.add(std::move(record));
     return reporter_.finish();

@@ -5,12 +5,12 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "builder/system.hpp"
 #include "cli/files.hpp"
 #include "report/ci_formats.hpp"
 #include "report/html.hpp"
-#include "report/json.hpp"
 #include "report/table.hpp"
+#include "run/json.hpp"
+#include "support/system.hpp"
 
 namespace ctlpool::cli {
 namespace {
@@ -22,9 +22,9 @@ bool wants_colour() {
          (terminal == nullptr || std::string_view(terminal) != "dumb");
 }
 
-std::string json_lines(std::span<const report::Record> records) {
+std::string json_lines(std::span<const run::Record> records) {
   std::string text;
-  for (const report::Record& record : records) text += report::to_json(record) + "\n";
+  for (const run::Record& record : records) text += run::to_json(record) + "\n";
   return text;
 }
 
@@ -46,28 +46,28 @@ Accept Reporter::write_later(Format format) {
   };
 }
 
-void Reporter::add(report::Record record) {
+void Reporter::add(run::Record record) {
   if (json_) {
     print(json_lines({&record, 1}));
   } else if (!record.result.sweep) {
     if (!std::exchange(has_head_, true)) print(report::table_head());
-    print(report::printable(report::table_row(record)));
+    print(run::printable(report::table_row(record)));
   }
   records_.push_back(std::move(record));
 }
 
 int Reporter::finish() {
   if (!json_) print(report::table_foot(records_, {full_trace_, wants_colour()}));
-  for (const report::Record& record : records_) {
-    if (record.status == report::Status::passed) continue;
+  for (const run::Record& record : records_) {
+    if (record.status == run::Status::passed) continue;
     const std::string title = record.result.scenario + ": " + std::string(name_of(record.status));
     annotate(report::github_annotation(record.file, 0, title, record.reason));
   }
-  for (const auto& [file, format] : files_) builder::write_atomically(file, format(records_));
-  return report::exit_code_of(records_);
+  for (const auto& [file, format] : files_) support::write_atomically(file, format(records_));
+  return run::exit_code_of(records_);
 }
 
-void Reporter::refuse(const scenario::InputError& error) const {
+void Reporter::refuse(const support::InputError& error) const {
   complain(error.what());
   annotate(report::github_annotation(error.file, error.line, "bad input", error.cause));
 }

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "report/record.hpp"
-#include "scenario/input.hpp"
+#include "run/record.hpp"
+#include "support/input.hpp"
 
 namespace ctlpool::cli {
 
@@ -15,23 +15,23 @@ namespace ctlpool::cli {
 class Reporter {
 public:
   void declare(Syntax& syntax);
-  void add(report::Record record);
-  [[nodiscard]] std::span<const report::Record> records() const { return records_; }
+  void add(run::Record record);
+  [[nodiscard]] std::span<const run::Record> records() const { return records_; }
   /// Returns the exit code.
   int finish();
   [[nodiscard]] bool prints_json() const { return json_; }
 
   /// Reports a file that cannot be checked.
-  void refuse(const scenario::InputError& error) const;
+  void refuse(const support::InputError& error) const;
 
 private:
-  using Format = std::function<std::string(std::span<const report::Record>)>;
+  using Format = std::function<std::string(std::span<const run::Record>)>;
 
   bool json_ = false;
   bool full_trace_ = false;
   bool has_head_ = false;
   std::vector<std::pair<std::string, Format>> files_;
-  std::vector<report::Record> records_;
+  std::vector<run::Record> records_;
 
   /// Takes the name of a file to write at the end, and refuses now one that will not do.
   Accept write_later(Format format);

@@ -4,17 +4,17 @@
 
 #include <algorithm>
 
-#include "builder/system.hpp"
 #include "cli/files.hpp"
 #include "program/program.hpp"
 #include "replay/replay.hpp"
+#include "support/system.hpp"
 
 namespace ctlpool::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-bool has_schedule(const report::Record& record) {
+bool has_schedule(const run::Record& record) {
   return record.result.violation && !record.result.violation->schedule.empty();
 }
 
@@ -38,7 +38,7 @@ void ScheduleSaver::declare(Syntax& syntax) {
 
 void ScheduleSaver::prepare(ModelOptions& model) {
   if (file_.empty()) return;
-  if (model.engine != check::EngineKind::cached)
+  if (model.engine != run::EngineKind::cached)
     throw std::runtime_error(fmt::format("--save-schedule needs the cached engine: {} gives no "
                                          "schedule that can be replayed",
                                          name_of(model.engine)));
@@ -47,7 +47,7 @@ void ScheduleSaver::prepare(ModelOptions& model) {
     if (path.empty()) continue;
     copy = replay::attach(path);
     // A pipe can be read only once.
-    if (!fs::is_regular_file(path)) path = unpack(*copy, builder::Layout::of_this_program());
+    if (!fs::is_regular_file(path)) path = unpack(*copy, support::Layout::of_this_program());
   }
 }
 
@@ -57,18 +57,18 @@ int ScheduleSaver::finish(Reporter& reporter) const {
   return exit_code;
 }
 
-void ScheduleSaver::save(std::span<const report::Record> records) const {
-  auto record = std::ranges::find_if(records, [](const report::Record& one) {
-    return has_schedule(one) && one.status == report::Status::failed;
+void ScheduleSaver::save(std::span<const run::Record> records) const {
+  auto record = std::ranges::find_if(records, [](const run::Record& one) {
+    return has_schedule(one) && one.status == run::Status::failed;
   });
   if (record == records.end()) record = std::ranges::find_if(records, has_schedule);
   if (record == records.end())
     return complain(fmt::format("no violation was found, so {} was not written", file_));
 
-  const check::Result& result = record->result;
-  const check::Violation& violation = result.violation.value();
+  const run::Result& result = record->result;
+  const trace::Violation& violation = result.violation.value();
   const bool is_program = result.variant == program::variant_name;
-  builder::write_atomically(
+  support::write_atomically(
       file_,
       replay::to_text({result.scenario, violation.property, is_program,
                        is_program ? relocated(record->content, file_) : record->content,

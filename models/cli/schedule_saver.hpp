@@ -22,7 +22,7 @@ public:
 
 private:
   /// Takes the first violation, an unexpected one if there is any.
-  void save(std::span<const report::Record> records) const;
+  void save(std::span<const run::Record> records) const;
 
   std::string file_;
   std::optional<replay::Code> code_;

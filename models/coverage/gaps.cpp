@@ -7,7 +7,7 @@
 #include <fstream>
 #include <regex>
 
-#include "scenario/input.hpp"
+#include "support/input.hpp"
 
 namespace ctlpool::coverage {
 namespace {
@@ -29,8 +29,8 @@ std::vector<Exception> read_exceptions(const fs::path& list) {
   for (const toml::node& gap : *table["gap"].as_array()) {
     const toml::array* const missed = gap.at_path("missed").as_array();
     if (missed == nullptr || gap.at_path("reason").value_or(std::string()).empty())
-      throw scenario::InputError({list.native(), gap.source().begin.line},
-                                 "a gap needs a reason, and a list of what is missed");
+      throw support::InputError({list.native(), gap.source().begin.line},
+                                "a gap needs a reason, and a list of what is missed");
     for (const toml::node& one : *missed)
       exceptions.push_back({gap.at_path("file").value_or(std::string()),
                             one.value_or(std::string()), one.source().begin.line});

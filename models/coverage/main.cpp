@@ -22,7 +22,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr check::EngineKind engine = check::EngineKind::cached;
+constexpr run::EngineKind engine = run::EngineKind::cached;
 
 /// A model whose flags are shared with the processes that search it.
 class ProbedModel {
@@ -37,7 +37,7 @@ public:
     }
     if (mmap(flags_, sites_.size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED,
              -1, 0) == MAP_FAILED)
-      builder::throw_errno("share the flags");
+      support::throw_errno("share the flags");
   }
 
   template <class T> T* symbol(const char* name) const {
@@ -46,7 +46,7 @@ public:
     return static_cast<T*>(address);
   }
 
-  [[nodiscard]] cli::Job job(scenario::Scenario scenario) const {
+  [[nodiscard]] run::Job job(scenario::Scenario scenario) const {
     return cli::job_for(std::move(scenario), "", model_, engine);
   }
 
@@ -56,14 +56,14 @@ public:
   }
 
 private:
-  check::Model model_;
+  run::Model model_;
   void* library_;
   char* flags_;
   std::vector<Site> sites_;
 };
 
 fs::path build_with_probes(const std::string& source, const fs::path& plugin,
-                           const builder::Layout& layout) {
+                           const support::Layout& layout) {
   builder::Recipe recipe = builder::model_recipe({}, engine, layout);
   recipe.name = source + " with probes";
   recipe.units.at(0).source = source;
@@ -73,10 +73,10 @@ fs::path build_with_probes(const std::string& source, const fs::path& plugin,
 }
 
 /// Coverage counts only if every search ends as its scenario expects.
-bool all_pass(std::span<const cli::Job> jobs) {
+bool all_pass(std::span<const run::Job> jobs) {
   bool passed = true;
-  cli::run_batch(jobs, {}, [&](const report::Record& record) {
-    if (record.status == report::Status::passed) return;
+  run::run_batch(jobs, {}, [&](const run::Record& record) {
+    if (record.status == run::Status::passed) return;
     passed = false;
     cli::print(report::table_row(record) + report::details(record));
   });
@@ -84,13 +84,13 @@ bool all_pass(std::span<const cli::Job> jobs) {
 }
 
 int measure(const fs::path& plugin, const fs::path& exceptions, const std::string& suite) {
-  const builder::Layout layout = builder::Layout::of_this_program();
+  const support::Layout layout = support::Layout::of_this_program();
   auto programs_module = std::async(std::launch::async, build_with_probes,
                                     "models/coverage/programs/model.cpp", plugin, layout);
   const ProbedModel scenarios(build_with_probes("models/check/modules/cached.cpp", plugin, layout));
   const ProbedModel programs(programs_module.get());
 
-  std::vector<cli::Job> jobs;
+  std::vector<run::Job> jobs;
   for (const std::string& file : cli::expand_folders({suite}, "scenario", {".toml"}))
     jobs.push_back(scenarios.job(scenario::load(file)));
   const std::size_t scenario_count = jobs.size();
@@ -108,7 +108,7 @@ int measure(const fs::path& plugin, const fs::path& exceptions, const std::strin
   for (const std::string& complaint : result.complaints) cli::print(complaint + "\n");
   cli::print(fmt::format("{} scenarios and {} programs; {} complaints\n", scenario_count,
                          jobs.size() - scenario_count, result.complaints.size()));
-  return passed && result.complaints.empty() ? report::exit_passed : report::exit_failed;
+  return passed && result.complaints.empty() ? run::exit_passed : run::exit_failed;
 }
 
 } // namespace
@@ -121,5 +121,5 @@ int main(int count, char** words) try {
                                     arguments[3]);
 } catch (const std::exception& error) {
   ctlpool::cli::complain(error.what());
-  return ctlpool::report::exit_bad_input;
+  return ctlpool::run::exit_bad_input;
 }

@@ -33,20 +33,25 @@ Budget::Budget(const Settings& settings)
 
 double Budget::seconds() const { return coarse_clock() - start_; }
 
+Limit Budget::limit() const {
+  if (limit_ == Limit::Kind::cancellation) return {"Ctrl-C", Limit::Kind::cancellation};
+  return limit_ == Limit::Kind::time ? Limit::of_time() : Limit::of_memory();
+}
+
 bool Budget::affords(std::size_t bytes) {
   if (!settings_.memory_limit_bytes || resident_bytes() + bytes <= *settings_.memory_limit_bytes)
     return true;
-  limit_ = "the memory limit";
+  limit_ = Limit::Kind::memory;
   return false;
 }
 
 void Budget::look(double now, std::uint64_t states) {
   next_look_ = now + seconds_between_looks;
-  if (!limit_.empty() || !affords(0)) return;
+  if (limit_ || !affords(0)) return;
   if (settings_.cancelled != nullptr && settings_.cancelled->load()) {
-    limit_ = "Ctrl-C";
+    limit_ = Limit::Kind::cancellation;
   } else if (settings_.time_limit_seconds && now >= *settings_.time_limit_seconds) {
-    limit_ = "the time limit";
+    limit_ = Limit::Kind::time;
   } else if (settings_.on_progress && now >= next_report_) {
     next_report_ = now + seconds_between_reports;
     settings_.on_progress({.states = states, .seconds = now, .memory_bytes = resident_bytes()});

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
+#include <optional>
 
 #include "engine/engine.hpp"
 
@@ -19,14 +19,14 @@ public:
   bool spent(std::uint64_t states) {
     const double now = seconds();
     if (now >= next_look_) look(now, states);
-    return !limit_.empty();
+    return limit_.has_value();
   }
 
   /// Whether `bytes` more would stay within the memory limit. If not, the budget is spent.
   bool affords(std::size_t bytes);
 
-  /// What ran out, as the phrase for Exploration::limit; empty until then.
-  [[nodiscard]] std::string_view limit() const { return limit_; }
+  /// What ran out, once the budget is spent.
+  [[nodiscard]] Limit limit() const;
 
   [[nodiscard]] double seconds() const;
 
@@ -37,7 +37,7 @@ private:
   double start_;
   double next_look_ = 0;
   double next_report_;
-  std::string_view limit_;
+  std::optional<Limit::Kind> limit_;
 };
 
 /// The resident size of this process.

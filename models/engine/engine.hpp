@@ -82,10 +82,28 @@ enum class FaultKind : std::uint8_t {
   crash,
 };
 
+/// A thread's part in a fault.
+enum class Doing : std::uint8_t {
+  waits_for_lock,
+  waits_for_atomic,
+  waits_for_thread,
+  waits_for_rest,
+  waits_on_condition,
+  reads,
+  writes,
+  reads_atomically,
+  writes_atomically,
+  allocates,
+  frees,
+  leaves_scope,
+  uses, // what has been freed
+  crashes,
+};
+
 /// A thread that has a part in a fault: one that waits forever, or one side of a race.
 struct Party {
   int thread = 0;
-  std::string doing;           // "waits for a lock", "writes 8 bytes"
+  Doing doing{};
   std::optional<int> holder{}; // of the lock that it waits for
   CallStack stack{};
   std::optional<std::size_t> events_before{}; // for an access: its place in the traced run
@@ -187,12 +205,23 @@ struct Move {
 };
 using Schedule = std::vector<Move>;
 
+/// What ended a search before it had an answer.
+struct Limit {
+  enum class Kind : std::uint8_t { time, memory, cancellation, other };
+
+  static Limit of_time() { return {"the time limit", Kind::time}; }
+  static Limit of_memory() { return {"the memory limit", Kind::memory}; }
+
+  std::string phrase; // for people; it follows "stopped by"
+  Kind kind = Kind::other;
+};
+
 enum class Coverage : std::uint8_t { every_schedule, as_asked, cut_short };
 
 struct Exploration {
   Coverage coverage = Coverage::cut_short;
-  std::string limit{};      // for `cut_short`: what ran out, as a phrase such as "the time limit"
-  std::uint64_t states = 0; // runs, under an engine that keeps no states
+  std::optional<Limit> limit{}; // for `cut_short`
+  std::uint64_t states = 0;     // runs, under an engine that keeps no states
   std::uint64_t transitions = 0;
   std::vector<Outcome> outcomes{};
   std::optional<Fault> fault{};     // the last run was traced, and ended in it

@@ -8,13 +8,13 @@
 namespace ctlpool::engine {
 
 /// What a thread that is blocked in `operation` is doing, for a Party.
-inline std::string describe_wait(Operation operation) {
+constexpr Doing waiting_in(Operation operation) {
   switch (operation) {
-  case Operation::lock: return "waits for a lock";
-  case Operation::await: return "waits for an atomic to change";
-  case Operation::join: return "waits for a thread to end";
-  case Operation::rest: return "waits for the other threads to come to rest";
-  default: return "waits on a condition";
+  case Operation::lock: return Doing::waits_for_lock;
+  case Operation::await: return Doing::waits_for_atomic;
+  case Operation::join: return Doing::waits_for_thread;
+  case Operation::rest: return Doing::waits_for_rest;
+  default: return Doing::waits_on_condition;
   }
 }
 

@@ -9,7 +9,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-#include "engine/cached/abi.hpp"
+#include "engine/cached/abi/abi.hpp"
 #include "pass/stages.hpp"
 
 namespace ctlpool::pass {

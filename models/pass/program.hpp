@@ -6,7 +6,7 @@
 #include <llvm/IR/Module.h>
 
 // The stages of `opt -passes=ctlpool-program`, which takes a user's whole program as one module
-// that has not been optimised. The calls that they emit are in engine/cached/program_abi.hpp.
+// that has not been optimised. The calls that they emit are in engine/cached/abi/program_abi.hpp.
 namespace ctlpool::pass {
 
 /// Fills in what the program leaves undefined from models/program/runtime, and hides all but the
@@ -32,7 +32,7 @@ inline constexpr llvm::StringLiteral accesses_are_reported = "ctlpool-reported";
 inline bool is_library_file(llvm::StringRef file) {
   return file.contains("/include/c++/") || file.contains("/include/x86_64-linux-gnu/") ||
          file.contains("models/program/runtime/") || file.contains("models/program/include/") ||
-         file.ends_with("cached/list_nodes.hpp");
+         file.ends_with("cached/abi/list_nodes.hpp");
 }
 
 /// Whether the file only passes on the memory order that its caller gives it.

@@ -6,7 +6,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
-#include "engine/cached/layout.hpp"
+#include "engine/cached/base/layout.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
 

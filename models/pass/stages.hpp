@@ -4,7 +4,7 @@
 #include <llvm/IR/Module.h>
 
 // The pass turns ordinary optimised code into code that the cached engine can stop, inspect and
-// rewind. The functions that it calls are declared in engine/cached/abi.hpp.
+// rewind. The functions that it calls are declared in engine/cached/abi/abi.hpp.
 namespace ctlpool::pass {
 
 /// Sends allocations to the model's heap, and gives every undefined value the value 0, so that a

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "builder/compile.hpp"
-#include "builder/system.hpp"
 #include "program/program.hpp"
-#include "scenario/input.hpp"
+#include "support/input.hpp"
+#include "support/system.hpp"
 
 namespace ctlpool::program {
 namespace {
@@ -20,7 +20,7 @@ constexpr auto cpp_extensions = std::to_array<std::string_view>({".cpp", ".cc", 
 bool is_c(const fs::path& file) { return file.extension() == ".c"; }
 
 /// The flags of the user come after the defaults, and before what the checker depends on.
-builder::Unit unit_for(const std::string& source, const Spec& spec, const builder::Layout& layout) {
+builder::Unit unit_for(const std::string& source, const Spec& spec, const support::Layout& layout) {
   const fs::path include = layout.source() / "models/program/include";
   Command flags{"-x", "c"};
   if (!is_c(source))
@@ -42,17 +42,17 @@ builder::Unit unit_for(const std::string& source, const Spec& spec, const builde
 }
 
 void link(const std::string& name, const Command& objects, const fs::path& output,
-          const builder::Layout& layout) {
+          const support::Layout& layout) {
   const std::string whole = output.string() + ".whole.bc";
   const std::string instrumented = output.string() + ".instrumented.bc";
   Command join{"llvm-link-19", "-o", whole};
   join.insert(join.end(), objects.begin(), objects.end());
-  builder::run_tool(join, ".", name + " does not link:");
-  builder::run_tool({"opt-19", "-load-pass-plugin=" + layout.pass().string(),
+  support::run_tool(join, ".", name + " does not link:");
+  support::run_tool({"opt-19", "-load-pass-plugin=" + layout.pass().string(),
                      "-passes=ctlpool-program", "-ctlpool-runtime=" + layout.runtime().string(),
                      whole, "-o", instrumented},
                     ".", name + " cannot be checked:");
-  builder::run_tool({"clang++-19", "-O1", "-fPIC", "-Xclang", "-disable-llvm-passes", "-mllvm",
+  support::run_tool({"clang++-19", "-O1", "-fPIC", "-Xclang", "-disable-llvm-passes", "-mllvm",
                      "-enable-tail-merge=false", "-shared", "-Wl,-Bsymbolic", instrumented,
                      "-Qunused-arguments", "-o", output},
                     ".", name + " does not compile:");
@@ -62,10 +62,10 @@ void link(const std::string& name, const Command& objects, const fs::path& outpu
 
 bool is_source(const fs::path& file) {
   return file.extension() == ".C" || is_c(file) ||
-         scenario::find_keyword(file.extension().native(), cpp_extensions).has_value();
+         support::find_keyword(file.extension().native(), cpp_extensions).has_value();
 }
 
-fs::path build(const Spec& spec, const builder::Layout& layout) {
+fs::path build(const Spec& spec, const support::Layout& layout) {
   builder::Recipe recipe{.name = spec.sources.at(0),
                          .folder = spec.folder,
                          .other_inputs = {layout.pass(), layout.runtime()}};
@@ -73,8 +73,8 @@ fs::path build(const Spec& spec, const builder::Layout& layout) {
   for (const std::string& source : spec.sources) {
     const fs::path file = fs::path(spec.folder) / source;
     if (!fs::is_regular_file(file))
-      throw scenario::InputError({source}, fs::exists(file) ? "this is not a plain file"
-                                                            : "there is no such file");
+      throw support::InputError({source}, fs::exists(file) ? "this is not a plain file"
+                                                           : "there is no such file");
     if (seen.insert(fs::canonical(file)).second)
       recipe.units.push_back(unit_for(source, spec, layout));
   }

@@ -9,15 +9,15 @@
 #include <cstring>
 #include <iostream>
 
-#include "engine/cached/layout.hpp"
+#include "engine/cached/abi/program_abi.hpp"
+#include "engine/cached/base/layout.hpp"
 #include "engine/cached/machine.hpp"
-#include "engine/cached/program_abi.hpp"
 #include "program/host.hpp"
 
 namespace ctlpool::program {
 namespace {
 
-using check::Property;
+using run::Property;
 
 const std::array standard_streams{&std::cout, &std::cerr, &std::clog};
 
@@ -59,7 +59,7 @@ void read_strings(const char* format, std::va_list arguments) {
 
 } // namespace
 
-ProgramObserver::ProgramObserver(const Spec& spec, check::Tracer& tracer)
+ProgramObserver::ProgramObserver(const Spec& spec, trace::Tracer& tracer)
     : spec_(spec), tracer_(tracer), arguments_{const_cast<char*>(spec.sources.at(0).c_str())} {
   for (const std::string& word : spec.arguments)
     arguments_.push_back(const_cast<char*>(word.c_str()));
@@ -112,15 +112,15 @@ void ProgramObserver::on_terminate() {
   if (type == nullptr || !engine::cached::Machine::in_model()) active().outer_terminate_();
   const char* const what = what_was_thrown();
   active().fail(Property::no_uncaught_exception, [&] {
-    return fmt::format("nothing catches this {}{}{}", check::demangled(type->name()),
+    return fmt::format("nothing catches this {}{}{}", trace::demangled(type->name()),
                        what != nullptr ? ": " : "", what != nullptr ? what : "");
   });
 }
 
 } // namespace ctlpool::program
 
-using ctlpool::check::Property;
 using ctlpool::program::ProgramObserver;
+using ctlpool::run::Property;
 
 extern "C" {
 

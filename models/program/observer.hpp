@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "check/tracer.hpp"
 #include "program/program.hpp"
+#include "trace/tracer.hpp"
 
 namespace ctlpool::program {
 
@@ -13,7 +13,7 @@ namespace ctlpool::program {
 /// what goes to the standard streams.
 class ProgramObserver final : public engine::Observer {
 public:
-  ProgramObserver(const Spec& spec, check::Tracer& tracer);
+  ProgramObserver(const Spec& spec, trace::Tracer& tracer);
   ProgramObserver(const ProgramObserver&) = delete;
   ProgramObserver& operator=(const ProgramObserver&) = delete;
   ~ProgramObserver() override;
@@ -26,14 +26,14 @@ public:
 
   [[nodiscard]] const Spec& spec() const { return spec_; }
   [[nodiscard]] char** arguments() { return arguments_.data(); }
-  [[noreturn]] void fail(check::Property property, const std::function<std::string()>& describe);
+  [[noreturn]] void fail(run::Property property, const std::function<std::string()>& describe);
 
 private:
   static void on_terminate();
 
   static inline ProgramObserver* active_ = nullptr;
   const Spec& spec_;
-  check::Tracer& tracer_;
+  trace::Tracer& tracer_;
   std::vector<char*> arguments_;
   std::vector<std::streambuf*> stream_buffers_;
   std::terminate_handler outer_terminate_ = nullptr;

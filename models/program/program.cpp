@@ -6,9 +6,9 @@
 #include <dlfcn.h>
 #include <nlohmann/json.hpp>
 
-#include "check/run.hpp"
-#include "engine/cached/search.hpp"
+#include "engine/cached/cached.hpp"
 #include "program/observer.hpp"
+#include "run/scenario_run.hpp"
 
 namespace ctlpool::program {
 
@@ -21,8 +21,9 @@ namespace {
 bool is_users(std::string_view file) {
   return std::ranges::none_of(
       std::array{"/include/c++/", "/include/x86_64-linux-gnu/", "/libstdc++-v3/", "/libgcc/",
-                 "sysdeps/", "models/engine/", "models/check/", "models/program/include/",
-                 "models/program/runtime/", "models/program/observer.cpp"},
+                 "sysdeps/", "models/engine/", "models/check/", "models/run/", "models/trace/",
+                 "models/program/include/", "models/program/runtime/",
+                 "models/program/observer.cpp"},
       [&](std::string_view part) { return file.find(part) != std::string_view::npos; });
 }
 
@@ -32,15 +33,15 @@ const void* module_of(std::uintptr_t address) {
   return found.dli_fbase;
 }
 
-check::Violation explain(engine::Fault fault, const check::Tracer& tracer,
+trace::Violation explain(engine::Fault fault, const trace::Tracer& tracer,
                          engine::Schedule schedule, void (*entry)(void*)) {
   // A crash may come from deep inside the C library.
   const void* const program = module_of(reinterpret_cast<std::uintptr_t>(entry));
   for (engine::Party& party : fault.parties)
     std::erase_if(party.stack, [&](std::uintptr_t at) { return module_of(at) != program; });
-  check::Violation violation = check::violation_of(fault, tracer, std::move(schedule));
+  trace::Violation violation = run::violation_of(fault, tracer, std::move(schedule));
   if (fault.kind == engine::FaultKind::observed) {
-    const check::TraceStep& last = violation.trace.back();
+    const trace::TraceStep& last = violation.trace.back();
     violation.participants = {{last.thread, "fails", last.frames}};
   }
   return violation;
@@ -60,8 +61,8 @@ Spec spec_from_json(const std::string& text) try {
   throw std::runtime_error(std::string("this does not describe a program: ") + error.what());
 }
 
-Built::Built(Spec spec, const builder::Layout& layout)
-    : spec_(std::move(spec)), entry_(check::load(build(spec_, layout), "ctlpool_program_main")) {}
+Built::Built(Spec spec, const support::Layout& layout)
+    : spec_(std::move(spec)), entry_(run::load(build(spec_, layout), "ctlpool_program_main")) {}
 
 std::string Built::name() const {
   std::string name = std::filesystem::path(spec_.sources.at(0)).stem();
@@ -69,20 +70,20 @@ std::string Built::name() const {
   return name;
 }
 
-check::Result Built::check(const engine::Settings& settings) const {
+run::Result Built::check(const engine::Settings& settings) const {
   const auto start = std::chrono::steady_clock::now();
-  check::Tracer tracer(true, is_users, spec_.folder);
+  trace::Tracer tracer(true, is_users, spec_.folder);
   ProgramObserver observer(spec_, tracer);
   const engine::Exploration found =
       engine::cached::explore(observer.program(entry_), observer, settings);
-  check::Result result{.scenario = name(),
-                       .variant = std::string(variant_name),
-                       .engine = check::EngineKind::cached,
-                       .verdict = check::verdict_of(found),
-                       .states = found.states,
-                       .transitions = found.transitions,
-                       .limit = found.limit,
-                       .notes = found.notes};
+  run::Result result{.scenario = name(),
+                     .variant = std::string(variant_name),
+                     .engine = run::EngineKind::cached,
+                     .verdict = run::verdict_of(found),
+                     .states = found.states,
+                     .transitions = found.transitions,
+                     .limit = found.limit ? found.limit->phrase : "",
+                     .notes = found.notes};
   if (found.fault) result.violation = explain(*found.fault, tracer, found.schedule, entry_);
   if (std::ranges::any_of(spec_.flags, [](auto& flag) {
         return flag.ends_with("NDEBUG") && !flag.starts_with("-U");
@@ -92,12 +93,12 @@ check::Result Built::check(const engine::Settings& settings) const {
   return result;
 }
 
-check::Replay Built::replay(const engine::Schedule& schedule) const {
-  check::Tracer tracer(true, is_users, spec_.folder);
+run::Replay Built::replay(const engine::Schedule& schedule) const {
+  trace::Tracer tracer(true, is_users, spec_.folder);
   ProgramObserver observer(spec_, tracer);
   const engine::cached::Replay found =
       engine::cached::replay(observer.program(entry_), observer, schedule);
-  check::Replay replay{
+  run::Replay replay{
       .trace = tracer.steps(), .moves_made = found.moves_made, .misfit = found.misfit};
   if (found.fault) replay.violation = explain(*found.fault, tracer, schedule, entry_);
   return replay;

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "builder/layout.hpp"
-#include "check/result.hpp"
+#include "run/result.hpp"
+#include "support/layout.hpp"
 
 // Checks a user's own C or C++ program, with a main(), on the cached engine.
 namespace ctlpool::program {
@@ -32,20 +32,20 @@ bool is_source(const std::filesystem::path& file);
 
 /// The shared object, compiled unless the cache has it. Throws std::runtime_error with the
 /// compiler's message, or with the names of what the checker cannot model.
-std::filesystem::path build(const Spec& spec, const builder::Layout& layout);
+std::filesystem::path build(const Spec& spec, const support::Layout& layout);
 
 /// A program that has been built, and loaded for the life of the process.
 class Built {
 public:
-  Built(Spec spec, const builder::Layout& layout);
+  Built(Spec spec, const support::Layout& layout);
 
   [[nodiscard]] const Spec& spec() const { return spec_; }
   /// The first file's stem, and the arguments.
   [[nodiscard]] std::string name() const;
 
   // Both run in this process.
-  [[nodiscard]] check::Result check(const engine::Settings& settings) const;
-  [[nodiscard]] check::Replay replay(const engine::Schedule& schedule) const;
+  [[nodiscard]] run::Result check(const engine::Settings& settings) const;
+  [[nodiscard]] run::Replay replay(const engine::Schedule& schedule) const;
 
 private:
   Spec spec_;

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <tuple>
 
-#include "scenario/input.hpp"
+#include "support/input.hpp"
 
 namespace ctlpool::races {
 namespace {
 
 namespace fs = std::filesystem;
-using scenario::InputError;
+using support::InputError;
 
 constexpr std::size_t max_bytes = std::size_t{1} << 16U;
 constexpr auto keys = std::to_array<std::string_view>(
@@ -22,13 +22,13 @@ class Description {
 public:
   explicit Description(const fs::path& file) : file_(file) {
     try {
-      table_ = toml::parse(scenario::read_file(file, max_bytes));
+      table_ = toml::parse(support::read_file(file, max_bytes));
     } catch (const toml::parse_error& error) {
       throw InputError({file_, error.source().begin.line}, std::string(error.description()));
     }
     for (const auto& [key, value] : table_) {
       if (std::ranges::count(keys, key.str()) == 0)
-        throw InputError(place_of(key), scenario::describe_unknown("key", key, keys));
+        throw InputError(place_of(key), support::describe_unknown("key", key, keys));
     }
   }
 
@@ -38,8 +38,8 @@ public:
     return value;
   }
 
-  [[nodiscard]] std::size_t keyword(const std::string& key, scenario::Words choices) const {
-    return scenario::require_keyword(key, text(key), choices, place_of(key));
+  [[nodiscard]] std::size_t keyword(const std::string& key, support::Words choices) const {
+    return support::require_keyword(key, text(key), choices, place_of(key));
   }
 
   [[nodiscard]] bool flag(const std::string& key) const {
@@ -52,7 +52,7 @@ private:
   std::string file_;
   toml::table table_;
 
-  [[nodiscard]] scenario::Place place_of(std::string_view key) const {
+  [[nodiscard]] support::Place place_of(std::string_view key) const {
     const toml::node* const node = table_.get(key);
     return {file_, node != nullptr ? node->source().begin.line : 0};
   }
@@ -67,7 +67,7 @@ std::optional<scenario::Property> property_in(const Description& description) {
   return static_cast<scenario::Property>(index);
 }
 
-Race read_race(const fs::path& folder, const builder::Layout& layout) {
+Race read_race(const fs::path& folder, const support::Layout& layout) {
   const Description description(folder / "race.toml");
   if (!fs::exists(folder / "change.patch") && !fs::exists(folder / "corrected.hpp"))
     throw InputError({folder.native()}, "a race needs change.patch, or corrected.hpp");
@@ -89,7 +89,7 @@ Race read_race(const fs::path& folder, const builder::Layout& layout) {
 
 } // namespace
 
-std::vector<Race> read_catalogue(const builder::Layout& layout) {
+std::vector<Race> read_catalogue(const support::Layout& layout) {
   std::vector<Race> races;
   for (const fs::directory_entry& entry :
        fs::directory_iterator(fs::canonical(layout.source() / "models/races"))) {

@@ -36,7 +36,7 @@ struct Race {
   }
 };
 
-/// By part, then by name. Throws scenario::InputError for a folder that is incomplete.
-std::vector<Race> read_catalogue(const builder::Layout& layout);
+/// By part, then by name. Throws support::InputError for a folder that is incomplete.
+std::vector<Race> read_catalogue(const support::Layout& layout);
 
 } // namespace ctlpool::races

@@ -8,7 +8,7 @@
 
 namespace ctlpool::races {
 
-std::vector<Claim> claims_of(const Race& race, const builder::Layout& layout) {
+std::vector<Claim> claims_of(const Race& race, const support::Layout& layout) {
   const scenario::Scenario scenario = scenario::load(race.scenario());
   std::vector<Claim> claims;
   const auto add = [&](const builder::Variant& variant, std::optional<scenario::Property> broken) {
@@ -28,7 +28,7 @@ std::vector<Claim> claims_of(const Race& race, const builder::Layout& layout) {
 
 std::vector<std::filesystem::path> build_models(std::span<const Claim> claims,
                                                 engine::EngineKind engine, std::size_t jobs,
-                                                const builder::Layout& layout) {
+                                                const support::Layout& layout) {
   std::vector<std::filesystem::path> models(claims.size());
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {

@@ -17,11 +17,11 @@ struct Claim {
 };
 
 /// First that of the change, then that the right code passes, then the JDK's if it has the race.
-std::vector<Claim> claims_of(const Race& race, const builder::Layout& layout);
+std::vector<Claim> claims_of(const Race& race, const support::Layout& layout);
 
 /// Each claim's model, compiled on `jobs` cores. Throws as builder::build_model does.
 std::vector<std::filesystem::path> build_models(std::span<const Claim> claims,
                                                 engine::EngineKind engine, std::size_t jobs,
-                                                const builder::Layout& layout);
+                                                const support::Layout& layout);
 
 } // namespace ctlpool::races

@@ -6,8 +6,8 @@
 #include <cctype>
 #include <nlohmann/json.hpp>
 
-#include "report/json.hpp"
-#include "scenario/input.hpp"
+#include "run/json.hpp"
+#include "support/input.hpp"
 
 namespace ctlpool::races {
 namespace {
@@ -58,7 +58,7 @@ std::string listing(std::span<const Race> races) {
 
 std::string json_line(const Race& race) {
   const nlohmann::ordered_json line{
-      {"format", report::format_version},
+      {"format", run::format_version},
       {"name", race.name},
       {"part", part_names.at(race.part)},
       {"property", race.property ? nlohmann::ordered_json(race.breaks()) : nullptr},
@@ -84,7 +84,7 @@ std::string account(const Race& race) {
        {"change.patch", "extension.hpp", "corrected.hpp", "scenario.toml"}) {
     if (const fs::path file = race.folder / name; fs::exists(file))
       text +=
-          fmt::format("==== {}\n{}\n", file.string(), scenario::read_file(file, max_shown_bytes));
+          fmt::format("==== {}\n{}\n", file.string(), support::read_file(file, max_shown_bytes));
   }
   return text;
 }

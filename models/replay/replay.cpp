@@ -2,15 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "builder/digest.hpp"
-#include "builder/system.hpp"
-#include "scenario/input.hpp"
+#include "support/digest.hpp"
+#include "support/input.hpp"
+#include "support/system.hpp"
 
 namespace ctlpool::replay {
 namespace {
 
 namespace fs = std::filesystem;
-using check::TraceStep;
+using trace::TraceStep;
 
 constexpr std::size_t max_attachment_bytes = std::size_t{4} << 20U;
 
@@ -18,8 +18,7 @@ constexpr std::size_t max_attachment_bytes = std::size_t{4} << 20U;
 std::vector<const TraceStep*> operations_in(const std::vector<TraceStep>& trace) {
   std::vector<const TraceStep*> operations;
   for (const TraceStep& step : trace) {
-    if (scenario::find_keyword(step.operation, engine::operation_names))
-      operations.push_back(&step);
+    if (support::find_keyword(step.operation, engine::operation_names)) operations.push_back(&step);
   }
   return operations;
 }
@@ -38,14 +37,14 @@ struct Misfit {
 };
 
 /// The engine notices another operation. The same operation in another function is noticed here.
-std::optional<Misfit> first_misfit(const SavedSchedule& saved, const check::Replay& run) {
+std::optional<Misfit> first_misfit(const SavedSchedule& saved, const run::Replay& run) {
   const auto operations = operations_in(run.violation ? run.violation->trace : run.trace);
   for (std::size_t index = 0; index < std::min(operations.size(), saved.moves.size()); ++index) {
     const TraceStep& step = *operations[index];
     const SavedMove& move = saved.moves[index];
     if (move.thread.empty() || function_of(step) == move.function) continue;
     if (step.frames.empty()) return Misfit{index, "it happens outside the code under test"};
-    const check::SourceFrame& frame = step.frames.back();
+    const trace::SourceFrame& frame = step.frames.back();
     return Misfit{index, fmt::format("it happens in {} ({}:{})", frame.function,
                                      fs::path(frame.file).filename().string(), frame.line)};
   }
@@ -55,7 +54,7 @@ std::optional<Misfit> first_misfit(const SavedSchedule& saved, const check::Repl
 
 } // namespace
 
-std::vector<SavedMove> moves_of(const check::Violation& violation) {
+std::vector<SavedMove> moves_of(const trace::Violation& violation) {
   const std::vector<const TraceStep*> operations = operations_in(violation.trace);
   std::vector<SavedMove> moves;
   for (const engine::Move& move : violation.schedule) {
@@ -73,12 +72,11 @@ engine::Schedule schedule_of(const SavedSchedule& saved) {
   return schedule;
 }
 
-check::Result judge(const SavedSchedule& saved, check::Replay run,
-                    const std::string& search_command) {
-  check::Result result{.scenario = saved.name,
-                       .variant = saved.code.variant,
-                       .states = 1,
-                       .transitions = run.moves_made};
+run::Result judge(const SavedSchedule& saved, run::Replay run, const std::string& search_command) {
+  run::Result result{.scenario = saved.name,
+                     .variant = saved.code.variant,
+                     .states = 1,
+                     .transitions = run.moves_made};
   const std::vector<TraceStep>& trace = run.violation ? run.violation->trace : run.trace;
   for (std::size_t index = 1; index < trace.size(); ++index) {
     const std::optional<Ctl> from = trace[index - 1].ctl;
@@ -95,7 +93,7 @@ check::Result judge(const SavedSchedule& saved, check::Replay run,
         name_of(move.move.operation), in_function(move.function), misfit->why));
   }
   if (run.violation) {
-    result.verdict = check::Verdict::violated;
+    result.verdict = run::Verdict::violated;
     if (run.violation->property != saved.property)
       result.notes.push_back(
           fmt::format("when it was saved, it broke {}", name_of(saved.property)));
@@ -114,14 +112,14 @@ check::Result judge(const SavedSchedule& saved, check::Replay run,
 }
 
 Attachment attach(const fs::path& file) {
-  return {file.filename(), scenario::read_file(file, max_attachment_bytes)};
+  return {file.filename(), support::read_file(file, max_attachment_bytes)};
 }
 
-fs::path unpack(const Attachment& file, const builder::Layout& layout) {
+fs::path unpack(const Attachment& file, const support::Layout& layout) {
   layout.create_cache();
-  const fs::path folder = layout.cache / builder::Digest().add(file.name).add(file.text).hex();
+  const fs::path folder = layout.cache / support::Digest().add(file.name).add(file.text).hex();
   fs::create_directories(folder);
-  builder::write_atomically(folder / file.name, file.text);
+  support::write_atomically(folder / file.name, file.text);
   return folder / file.name;
 }
 

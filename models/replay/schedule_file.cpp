@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "builder/digest.hpp"
-#include "scenario/input.hpp"
+#include "support/digest.hpp"
+#include "support/input.hpp"
 
 namespace ctlpool::replay {
 namespace {
@@ -22,7 +22,7 @@ std::string dump(const Json& json) {
   return json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
 }
 
-std::string checksum_of(const Json& json) { return builder::Digest().add(dump(json)).hex(); }
+std::string checksum_of(const Json& json) { return support::Digest().add(dump(json)).hex(); }
 
 void write_attachment(Json& json, const char* key, const std::optional<Attachment>& file) {
   if (file) json[key] = {{"name", file->name}, {"text", file->text}};
@@ -33,13 +33,13 @@ std::optional<Attachment> read_attachment(const Json& json, const char* key) {
   Attachment file{json.at(key).at("name"), json.at(key).at("text")};
   if (file.name.empty() || file.name == "." || file.name == ".." ||
       file.name.find_first_of(std::string_view("/\0", 2)) != std::string::npos)
-    throw std::runtime_error(scenario::quote(file.name) + " is not the name of a file");
+    throw std::runtime_error(support::quote(file.name) + " is not the name of a file");
   return file;
 }
 
 template <class Enum>
-Enum read_name(const Json& json, std::string_view kind, scenario::Words names) {
-  return static_cast<Enum>(scenario::require_keyword(kind, json.get<std::string>(), names, {}));
+Enum read_name(const Json& json, std::string_view kind, support::Words names) {
+  return static_cast<Enum>(support::require_keyword(kind, json.get<std::string>(), names, {}));
 }
 
 int read_number(const Json& json) {
@@ -109,21 +109,21 @@ std::string to_text(const SavedSchedule& saved) {
 }
 
 SavedSchedule parse(std::string_view text, const std::string& file) try {
-  if (scenario::depth_of_json(text) > max_depth)
+  if (support::depth_of_json(text) > max_depth)
     throw std::runtime_error("it is nested too deeply for a schedule");
   return read_schedule(Json::parse(text));
 } catch (const Json::parse_error& error) {
   const std::size_t line = std::ranges::count(text.substr(0, error.byte - 1), '\n') + 1;
-  throw scenario::InputError({file, line}, error.byte > text.size()
-                                               ? "the schedule is cut short"
-                                               : "this is not a schedule as it was saved");
+  throw support::InputError({file, line}, error.byte > text.size()
+                                              ? "the schedule is cut short"
+                                              : "this is not a schedule as it was saved");
 } catch (const Json::exception& error) {
-  throw scenario::InputError({file}, "this is not a schedule as it was saved: " +
-                                         std::string(error.what()).substr(0, longest_quote));
-} catch (const scenario::InputError& error) {
-  throw scenario::InputError({file}, error.cause);
+  throw support::InputError({file}, "this is not a schedule as it was saved: " +
+                                        std::string(error.what()).substr(0, longest_quote));
+} catch (const support::InputError& error) {
+  throw support::InputError({file}, error.cause);
 } catch (const std::runtime_error& error) {
-  throw scenario::InputError({file}, error.what());
+  throw support::InputError({file}, error.what());
 }
 
 } // namespace ctlpool::replay

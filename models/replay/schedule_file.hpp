@@ -46,7 +46,7 @@ struct SavedSchedule {
 
 std::string to_text(const SavedSchedule& saved);
 
-/// Throws scenario::InputError, which names `file`, unless to_text() wrote this. Line ends, a byte
+/// Throws support::InputError, which names `file`, unless to_text() wrote this. Line ends, a byte
 /// order mark and the space between values do not matter.
 SavedSchedule parse(std::string_view text, const std::string& file);
 

@@ -6,50 +6,52 @@
 #include <pugixml.hpp>
 #include <sstream>
 
-#include "report/json.hpp"
 #include "report/table.hpp"
+#include "run/json.hpp"
 
 namespace ctlpool::report {
 namespace {
 
 void set(pugi::xml_node node, const char* attribute, std::string_view value) {
-  node.append_attribute(attribute) = printable(value).c_str();
+  node.append_attribute(attribute) = run::printable(value).c_str();
 }
 
 void set_time(pugi::xml_node node, double seconds) {
   set(node, "time", fmt::format("{:.3f}", seconds));
 }
 
-void set_totals(pugi::xml_node node, std::span<const Record> records) {
+void set_totals(pugi::xml_node node, std::span<const run::Record> records) {
   set(node, "name", "ctlpool");
   node.append_attribute("tests") = records.size();
-  node.append_attribute("failures") = std::ranges::count(records, Status::failed, &Record::status);
+  node.append_attribute("failures") =
+      std::ranges::count(records, run::Status::failed, &run::Record::status);
   node.append_attribute("errors") =
-      std::ranges::count(records, Status::incomplete, &Record::status);
+      std::ranges::count(records, run::Status::incomplete, &run::Record::status);
   double seconds = 0;
-  for (const Record& record : records) seconds += record.result.seconds;
+  for (const run::Record& record : records) seconds += record.result.seconds;
   set_time(node, seconds);
 }
 
-void add_case(pugi::xml_node suite, const Record& record) {
-  const check::Result& result = record.result;
+void add_case(pugi::xml_node suite, const run::Record& record) {
+  const run::Result& result = record.result;
   pugi::xml_node test = suite.append_child("testcase");
   set(test, "name", result.scenario);
   set(test, "classname", fmt::format("ctlpool.{}.{}", result.variant, name_of(result.engine)));
   set_time(test, result.seconds);
-  const char* const kind = record.status == Status::failed ? "failure" : "error";
-  pugi::xml_node body = test.append_child(record.status == Status::passed ? "system-out" : kind);
-  if (record.status != Status::passed) {
+  const char* const kind = record.status == run::Status::failed ? "failure" : "error";
+  pugi::xml_node body =
+      test.append_child(record.status == run::Status::passed ? "system-out" : kind);
+  if (record.status != run::Status::passed) {
     set(body, "message", record.reason);
     set(body, "type",
         result.violation ? name_of(result.violation->property) : name_of(result.verdict));
   }
-  body.text() = printable(table_head() + table_row(record) + details(record)).c_str();
+  body.text() = run::printable(table_head() + table_row(record) + details(record)).c_str();
 }
 
 std::string percent_encoded(const std::string& text, std::string_view special) {
   std::string encoded;
-  for (const char c : printable(text)) {
+  for (const char c : run::printable(text)) {
     if (special.find(c) == std::string_view::npos) encoded += c;
     else encoded += fmt::format("%{:02X}", static_cast<int>(c));
   }
@@ -58,13 +60,13 @@ std::string percent_encoded(const std::string& text, std::string_view special) {
 
 } // namespace
 
-std::string to_junit(std::span<const Record> records) {
+std::string to_junit(std::span<const run::Record> records) {
   pugi::xml_document document;
   pugi::xml_node suites = document.append_child("testsuites");
   const pugi::xml_node suite = suites.append_child("testsuite");
   set_totals(suites, records);
   set_totals(suite, records);
-  for (const Record& record : records) add_case(suite, record);
+  for (const run::Record& record : records) add_case(suite, record);
   std::ostringstream text;
   document.save(text, "  ");
   return text.str();

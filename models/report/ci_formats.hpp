@@ -3,12 +3,12 @@
 #include <span>
 #include <string>
 
-#include "report/record.hpp"
+#include "run/record.hpp"
 
 namespace ctlpool::report {
 
 /// A test case a record. A violation is a <failure>, and a search that did not finish an <error>.
-std::string to_junit(std::span<const Record> records);
+std::string to_junit(std::span<const run::Record> records);
 
 /// A line that GitHub Actions shows as an error on that file. Line 0 stands for the whole file.
 std::string github_annotation(const std::string& file, std::size_t line, const std::string& title,

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "report/json.hpp"
+#include "run/json.hpp"
 
 namespace ctlpool::report {
 namespace {
@@ -28,11 +28,11 @@ void append_escaped(std::string& page, std::string_view json) {
 
 } // namespace
 
-std::string to_html(std::span<const Record> records) {
+std::string to_html(std::span<const run::Record> records) {
   std::string page = fmt::format("{}<style>\n{}</style>\n", markup, style);
-  for (const Record& record : records) {
+  for (const run::Record& record : records) {
     page += R"(<script type="application/json">)";
-    append_escaped(page, to_page_json(record));
+    append_escaped(page, run::to_page_json(record));
     page += "</script>\n";
   }
   return page + fmt::format("<script type=\"module\">\n{}</script>\n", script);

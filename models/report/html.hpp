@@ -3,11 +3,11 @@
 #include <span>
 #include <string>
 
-#include "report/record.hpp"
+#include "run/record.hpp"
 
 namespace ctlpool::report {
 
 /// One page that needs no other file: the records as JSON, and the script in page/ that shows them.
-std::string to_html(std::span<const Record> records);
+std::string to_html(std::span<const run::Record> records);
 
 } // namespace ctlpool::report

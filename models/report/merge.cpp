@@ -6,40 +6,40 @@
 #include <map>
 #include <tuple>
 
-#include "report/json.hpp"
-#include "scenario/input.hpp"
+#include "run/json.hpp"
+#include "support/input.hpp"
 
 namespace ctlpool::report {
 namespace {
 
-using scenario::InputError;
-using scenario::Place;
+using support::InputError;
+using support::Place;
 
 constexpr std::size_t max_report_bytes = std::size_t{1} << 30U;
 constexpr std::uint64_t most_gaps_listed = 1000;
 
 struct Entry {
-  Record record;
+  run::Record record;
   Place place;
 };
 
 using Run = std::map<std::uint64_t, Entry>; // by position
 using Runs = std::map<std::tuple<std::string, std::uint64_t, std::uint64_t>, Run>;
 
-Record read_record(std::string_view line, Place place) try {
-  return record_from_json(line);
+run::Record read_record(std::string_view line, Place place) try {
+  return run::record_from_json(line);
 } catch (const std::runtime_error& error) {
   throw InputError(place, error.what());
 }
 
 void read_records(const std::string& file, Runs& runs) {
-  const std::string whole = scenario::read_file(file, max_report_bytes);
+  const std::string whole = support::read_file(file, max_report_bytes);
   std::string_view text = whole;
   for (Place place{file, 1}; !text.empty(); ++place.line) {
-    const std::string_view line = scenario::take_line(text);
+    const std::string_view line = support::take_line(text);
     if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
-    Record record = read_record(line, place);
-    const Shard shard = record.shard;
+    run::Record record = read_record(line, place);
+    const run::Shard shard = record.shard;
     const auto [entry, is_new] = runs[{shard.run, shard.count, shard.total}].try_emplace(
         shard.position, Entry{std::move(record), place});
     if (!is_new)
@@ -49,11 +49,11 @@ void read_records(const std::string& file, Runs& runs) {
   }
 }
 
-void add_gaps(const Run& run, std::vector<Record>& records) {
-  const Record& model = run.begin()->second.record;
+void add_gaps(const Run& run, std::vector<run::Record>& records) {
+  const run::Record& model = run.begin()->second.record;
   std::map<std::uint64_t, std::uint64_t> present; // by shard
   for (const auto& [position, entry] : run) ++present[entry.record.shard.index];
-  Shard shard = model.shard;
+  run::Shard shard = model.shard;
   std::uint64_t gaps = 0;
   for (shard.index = 1;
        shard.index <= std::min(shard.count, shard.total) && gaps < most_gaps_listed;
@@ -74,13 +74,13 @@ void add_gaps(const Run& run, std::vector<Record>& records) {
 
 } // namespace
 
-std::vector<Record> merge_shards(const std::vector<std::string>& files) {
+std::vector<run::Record> merge_shards(const std::vector<std::string>& files) {
   Runs runs;
   for (const std::string& file : files) read_records(file, runs);
   if (runs.empty()) throw std::runtime_error("these files hold no result");
-  std::vector<Record> records;
+  std::vector<run::Record> records;
   for (auto& [key, run] : runs) {
-    std::vector<Record> gaps;
+    std::vector<run::Record> gaps;
     add_gaps(run, gaps);
     for (auto& [position, entry] : run) records.push_back(std::move(entry.record));
     records.insert(records.end(), gaps.begin(), gaps.end());

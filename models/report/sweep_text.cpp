@@ -13,30 +13,30 @@ namespace {
 constexpr std::string_view columns = "{:>4} {:>11} {:>11} {:>9} {:>10} {:>11} {:>15}\n";
 
 struct Row {
-  check::Tally tally;
+  run::Tally tally;
   std::uint64_t states = 0;
 };
 
 } // namespace
 
-void add_cause(std::vector<check::Cause>& causes, const check::Cause& cause) {
-  const auto known = std::ranges::find(causes, cause.description, &check::Cause::description);
+void add_cause(std::vector<run::Cause>& causes, const run::Cause& cause) {
+  const auto known = std::ranges::find(causes, cause.description, &run::Cause::description);
   if (known == causes.end()) causes.push_back(cause);
   else known->count += cause.count;
 }
 
-std::vector<check::Cause> causes_in(std::span<const Record> records) {
-  std::vector<check::Cause> causes;
-  for (const Record& record : records) {
+std::vector<run::Cause> causes_in(std::span<const run::Record> records) {
+  std::vector<run::Cause> causes;
+  for (const run::Record& record : records) {
     if (!record.result.sweep) continue;
-    for (const check::Cause& cause : record.result.sweep->causes) add_cause(causes, cause);
+    for (const run::Cause& cause : record.result.sweep->causes) add_cause(causes, cause);
   }
   return causes;
 }
 
-std::string causes_text(std::span<const check::Cause> causes) {
+std::string causes_text(std::span<const run::Cause> causes) {
   std::string text;
-  for (const check::Cause& cause : causes) {
+  for (const run::Cause& cause : causes) {
     text += fmt::format("---- {}: {} scenario{}\n", cause.description, grouped(cause.count),
                         cause.count == 1 ? "" : "s");
     if (!cause.text.empty())
@@ -46,11 +46,11 @@ std::string causes_text(std::span<const check::Cause> causes) {
   return text;
 }
 
-std::string sweep_text(std::span<const Record> records) {
+std::string sweep_text(std::span<const run::Record> records) {
   std::map<std::pair<std::string, int>, Row> rows; // by run and size
-  for (const Record& record : records) {
+  for (const run::Record& record : records) {
     if (!record.result.sweep) continue;
-    const check::Tally& batch = *record.result.sweep;
+    const run::Tally& batch = *record.result.sweep;
     Row& row = rows[{record.shard.run, batch.size}];
     row.tally.scenarios = batch.scenarios;
     row.tally.set_aside = batch.set_aside;

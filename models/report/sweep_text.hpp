@@ -4,20 +4,20 @@
 #include <string>
 #include <vector>
 
-#include "report/record.hpp"
+#include "run/record.hpp"
 
 // A sweep's records are batches of scenarios. They are shown by size and by cause, not one by one.
 namespace ctlpool::report {
 
 /// Counts `cause` in with its like, or else appends it.
-void add_cause(std::vector<check::Cause>& causes, const check::Cause& cause);
+void add_cause(std::vector<run::Cause>& causes, const run::Cause& cause);
 
 /// Of all the batches, in the order in which they first appear.
-std::vector<check::Cause> causes_in(std::span<const Record> records);
+std::vector<run::Cause> causes_in(std::span<const run::Record> records);
 
-std::string causes_text(std::span<const check::Cause> causes);
+std::string causes_text(std::span<const run::Cause> causes);
 
 /// The causes, then a row for each size. Empty if no record is a sweep's.
-std::string sweep_text(std::span<const Record> records);
+std::string sweep_text(std::span<const run::Record> records);
 
 } // namespace ctlpool::report

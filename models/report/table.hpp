@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include "report/record.hpp"
 #include "report/trace_text.hpp"
+#include "run/record.hpp"
 
 // The report for a terminal. Each text ends its last line.
 namespace ctlpool::report {
@@ -14,12 +14,12 @@ namespace ctlpool::report {
 std::string grouped(std::uint64_t number);
 
 std::string table_head();
-std::string table_row(const Record& record);
+std::string table_row(const run::Record& record);
 
 /// Its trace or its outcomes, and what the verdict does not cover.
-std::string details(const Record& record, const TraceStyle& style = {});
+std::string details(const run::Record& record, const TraceStyle& style = {});
 
 /// All that follows the rows: details where they help, and the totals. It is printable().
-std::string table_foot(std::span<const Record> records, const TraceStyle& style = {});
+std::string table_foot(std::span<const run::Record> records, const TraceStyle& style = {});
 
 } // namespace ctlpool::report

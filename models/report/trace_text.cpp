@@ -7,15 +7,17 @@
 #include <map>
 #include <set>
 
-#include "report/json.hpp"
-#include "report/trace_rows.hpp"
+#include "run/json.hpp"
+#include "trace/rows.hpp"
 
 namespace ctlpool::report {
 namespace {
 
+using trace::Row;
+
 namespace fs = std::filesystem;
-using check::SourceFrame;
-using check::TraceStep;
+using trace::SourceFrame;
+using trace::TraceStep;
 
 constexpr std::size_t most_columns = 10;   // beyond that, each row names its thread
 constexpr std::size_t widest_stagger = 64; // from the first column to the last
@@ -87,9 +89,10 @@ private:
 
 class Printer {
 public:
-  Printer(const check::Violation& violation, const TraceStyle& style)
+  Printer(const trace::Violation& violation, const TraceStyle& style)
       : violation_(violation), style_(style),
-        rows_(style.is_full ? all_rows(violation.trace) : folded_rows(violation.trace)),
+        rows_(style.is_full ? trace::all_rows(violation.trace)
+                            : trace::folded_rows(violation.trace)),
         has_pool_(!violation.trace.empty() && violation.trace.back().ctl) {
     if (!style.is_full && rows_.size() > 3 * rows_kept_at_each_end) {
       rows_left_out_ = rows_.size() - 2 * rows_kept_at_each_end;
@@ -121,7 +124,7 @@ public:
   /// are.
   [[nodiscard]] std::string remarks() const {
     Grid parties;
-    for (const check::Participant& party : violation_.participants) {
+    for (const trace::Participant& party : violation_.participants) {
       std::vector<Cell> cells{{party.thread + " " + party.doing, alarm}};
       if (!party.frames.empty()) {
         const SourceFrame& frame = party.frames.back();
@@ -141,7 +144,7 @@ public:
   }
 
   [[nodiscard]] std::string paint(const Cell& cell) const {
-    std::string text = printable(cell.text);
+    std::string text = run::printable(cell.text);
     if (!style_.has_colour || cell.colour.empty()) return text;
     return fmt::format("\x1B[{}m{}\x1B[0m", cell.colour, text);
   }
@@ -181,7 +184,7 @@ private:
     const std::size_t column = std::ranges::find(threads_, step.thread) - threads_.begin();
     std::string_view colour = thread_colours.at(column % thread_colours.size());
     if (!step.stale.empty()) colour = warning;
-    if (step.operation == check::access_operation) colour = alarm;
+    if (step.operation == trace::access_operation) colour = alarm;
     const std::string margin = threads_.size() <= most_columns
                                    ? std::string(offsets_.at(step.thread), ' ')
                                    : fmt::format("{:11} ", step.thread);
@@ -219,7 +222,7 @@ private:
     return text;
   }
 
-  const check::Violation& violation_;
+  const trace::Violation& violation_;
   TraceStyle style_;
   std::vector<Row> rows_;
   bool has_pool_;
@@ -230,12 +233,12 @@ private:
 
 } // namespace
 
-std::string trace_text(const check::Violation& violation, const TraceStyle& style) {
+std::string trace_text(const trace::Violation& violation, const TraceStyle& style) {
   const Printer printer(violation, style);
   std::string text =
       fmt::format("{}    {}\n",
                   printer.paint({fmt::format("violated: {}", name_of(violation.property)), alarm}),
-                  printable(violation.message));
+                  run::printable(violation.message));
   for (const std::string& part : {printer.steps(), printer.remarks()}) {
     if (!part.empty()) text += "\n" + part;
   }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "check/result.hpp"
+#include "run/result.hpp"
 
 namespace ctlpool::report {
 
@@ -13,6 +13,6 @@ struct TraceStyle {
 
 /// The property, what went wrong, and the steps that lead there, for a terminal. The only control
 /// characters in it are line feeds and those of its colours.
-std::string trace_text(const check::Violation& violation, const TraceStyle& style = {});
+std::string trace_text(const trace::Violation& violation, const TraceStyle& style = {});
 
 } // namespace ctlpool::report

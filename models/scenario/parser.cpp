@@ -19,10 +19,10 @@ constexpr auto expected_verdicts = std::to_array<std::string_view>({"verified", 
 struct Field {
   std::string_view key;
   const toml::node* node;
-  Place place;
+  support::Place place;
 
   [[noreturn]] void refuse(std::string_view wanted) const {
-    throw InputError(place, fmt::format("{} must be {}", quote(key), wanted));
+    throw support::InputError(place, fmt::format("{} must be {}", support::quote(key), wanted));
   }
 
   [[nodiscard]] int integer(int least, int most) const {
@@ -42,9 +42,10 @@ struct Field {
     return node->as_string()->get();
   }
 
-  template <class Enum> [[nodiscard]] Enum keyword(std::string_view kind, Words names) const {
+  template <class Enum>
+  [[nodiscard]] Enum keyword(std::string_view kind, support::Words names) const {
     const std::string wanted = fmt::format("one of \"{}\"", fmt::join(names, "\", \""));
-    return static_cast<Enum>(require_keyword(kind, text(wanted), names, place));
+    return static_cast<Enum>(support::require_keyword(kind, text(wanted), names, place));
   }
 
   [[nodiscard]] std::vector<Field> elements(std::string_view wanted) const {
@@ -73,11 +74,12 @@ class Section {
 public:
   Section(const Field& table, std::string_view kind, std::initializer_list<std::string_view> keys)
       : place_(table.place) {
-    const Words known(keys.begin(), keys.size());
+    const support::Words known(keys.begin(), keys.size());
     for (const Field& field : table.entries()) {
-      const std::string_view key = known[require_keyword(kind, field.key, known, field.place)];
+      const std::string_view key =
+          known[support::require_keyword(kind, field.key, known, field.place)];
       if (!fields_.emplace(key, field).second)
-        throw InputError(field.place, fmt::format("'{}' is given twice", key));
+        throw support::InputError(field.place, fmt::format("'{}' is given twice", key));
     }
   }
 
@@ -88,11 +90,11 @@ public:
 
   [[nodiscard]] const Field& require(std::string_view key, const std::string& complaint) const {
     if (const Field* field = find(key)) return *field;
-    throw InputError(place_, complaint);
+    throw support::InputError(place_, complaint);
   }
 
 private:
-  Place place_;
+  support::Place place_;
   std::map<std::string_view, Field> fields_;
 };
 
@@ -106,15 +108,16 @@ PoolSettings read_pool(const Field& table) {
   pool.max =
       section.require("max", "[pool] needs 'max', the maximum pool size").integer(1, max_pool_size);
   if (pool.core > pool.max)
-    throw InputError(core.place, fmt::format("core ({}) is above max ({})", pool.core, pool.max));
+    throw support::InputError(core.place,
+                              fmt::format("core ({}) is above max ({})", pool.core, pool.max));
   if (const Field* queue = section.find("queue"))
     pool.queue = queue->keyword<QueueKind>("queue", queue_names);
   if (const Field* capacity = section.find("capacity")) {
     if (pool.queue == QueueKind::synchronous)
-      throw InputError(capacity->place, "a synchronous queue has no capacity");
+      throw support::InputError(capacity->place, "a synchronous queue has no capacity");
     pool.capacity = capacity->integer(1, INT_MAX);
   } else if (pool.queue == QueueKind::array) {
-    throw InputError(section.find("queue")->place, "an array queue needs a 'capacity'");
+    throw support::InputError(section.find("queue")->place, "an array queue needs a 'capacity'");
   }
   if (const Field* policy = section.find("policy"))
     pool.policy = policy->keyword<Policy>("policy", policy_names);
@@ -163,50 +166,52 @@ Expectation read_expectation(const Field& table, const Scenario& scenario) {
   const Field* const property = section.find("property");
   const bool violated = verdict != nullptr && verdict->keyword<bool>("verdict", expected_verdicts);
   if (violated && property == nullptr)
-    throw InputError(verdict->place, "an expected violation must name its 'property'");
+    throw support::InputError(verdict->place, "an expected violation must name its 'property'");
   if (!violated && property != nullptr)
-    throw InputError(property->place, R"('property' needs verdict = "violated")");
+    throw support::InputError(property->place, R"('property' needs verdict = "violated")");
   Expectation expect;
   if (violated) expect.violated = property->keyword<Property>("property", property_names);
   if (const Field* reaches = section.find("reaches")) {
     if (violated)
-      throw InputError(reaches->place, "'reaches' cannot go with an expected violation, because "
-                                       "the search stops at the first one");
+      throw support::InputError(reaches->place,
+                                "'reaches' cannot go with an expected violation, because "
+                                "the search stops at the first one");
     expect.reaches = read_outcomes(*reaches, scenario);
   }
   return expect;
 }
 
 /// toml++ limits the nesting of values, but recurses without a limit over keys such as a.b.c.
-void check_nesting(std::string_view text, Place place) {
+void check_nesting(std::string_view text, support::Place place) {
   std::size_t dots = 0;
   for (place.line = 1; !text.empty(); ++place.line) {
-    const std::string_view line = take_line(text);
+    const std::string_view line = support::take_line(text);
     const std::size_t comment = line.find('#');
     const bool surely_a_comment = line.find_first_of("\"'") > comment;
     dots += static_cast<std::size_t>(
         std::ranges::count(surely_a_comment ? line.substr(0, comment) : line, '.'));
     if (dots > max_dots)
-      throw InputError(place, fmt::format("nested too deeply: the limit is {} dots", max_dots));
+      throw support::InputError(place,
+                                fmt::format("nested too deeply: the limit is {} dots", max_dots));
   }
 }
 
 toml::table read_toml(std::string_view text, const std::string& file) {
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-    throw InputError({file}, "the file is UTF-16; save it as UTF-8");
+    throw support::InputError({file}, "the file is UTF-16; save it as UTF-8");
   if (text.find('\r') != std::string_view::npos && text.find('\n') == std::string_view::npos)
-    throw InputError({file}, "the lines end in CR alone; save the file with LF or CRLF");
+    throw support::InputError({file}, "the lines end in CR alone; save the file with LF or CRLF");
   check_nesting(text, {file});
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
     const std::size_t number = error.source().begin.line;
     std::string_view line;
-    for (std::size_t i = 0; i < number; ++i) line = take_line(text);
+    for (std::size_t i = 0; i < number; ++i) line = support::take_line(text);
     const bool is_about_a_value = error.description().find("value type") != std::string_view::npos;
-    throw InputError(
+    throw support::InputError(
         {file, number},
-        fmt::format("not valid TOML at {}: {}{}", quote(line.substr(0, line.find('\r'))),
+        fmt::format("not valid TOML at {}: {}{}", support::quote(line.substr(0, line.find('\r'))),
                     error.description(),
                     is_about_a_value ? R"(; a word needs straight quotes, as in "array")" : ""));
   }
@@ -222,7 +227,7 @@ Scenario parse(std::string_view text, const std::string& file) {
   scenario.pool = read_pool(sections.require("pool", "there is no [pool] section"));
   const Field& clients = sections.require("clients", "there is no [clients] section");
   const std::vector<WrittenScript> client_scripts = read_scripts(&clients);
-  if (client_scripts.empty()) throw InputError(clients.place, "[clients] lists no client");
+  if (client_scripts.empty()) throw support::InputError(clients.place, "[clients] lists no client");
   link_scripts(client_scripts, read_scripts(sections.find("tasks")), scenario);
   if (const Field* faults = sections.find("faults")) scenario.faults = read_faults(*faults);
   if (const Field* expect = sections.find("expect"))
@@ -231,7 +236,7 @@ Scenario parse(std::string_view text, const std::string& file) {
 }
 
 Scenario load(const std::filesystem::path& file) {
-  return parse(read_file(file, max_file_bytes), file);
+  return parse(support::read_file(file, max_file_bytes), file);
 }
 
 } // namespace ctlpool::scenario

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "scenario/input.hpp"
 #include "scenario/scenario.hpp"
+#include "support/input.hpp"
 
 // The scenario file format: see docs/scenarios.md.
 namespace ctlpool::scenario {

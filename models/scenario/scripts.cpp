@@ -28,24 +28,26 @@ constexpr std::string_view argument_of(Action action) {
   return action == Action::core_timeout ? "on or off" : "";
 }
 
-void check_name(std::string_view name, Place place) {
+void check_name(std::string_view name, support::Place place) {
   const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
   if (name.empty() || name.size() > longest_name || !std::ranges::all_of(name, fits))
-    throw InputError(place, fmt::format("{} is not a name: use 1 to {} of A-Z, a-z, 0-9, _ and -",
-                                        quote(name), longest_name));
+    throw support::InputError(place,
+                              fmt::format("{} is not a name: use 1 to {} of A-Z, a-z, 0-9, _ and -",
+                                          support::quote(name), longest_name));
 }
 
-void check_count(std::size_t count, std::size_t limit, std::string_view things, Place place) {
+void check_count(std::size_t count, std::size_t limit, std::string_view things,
+                 support::Place place) {
   if (count > limit)
-    throw InputError(place, fmt::format("too many {}: the limit is {}", things, limit));
+    throw support::InputError(place, fmt::format("too many {}: the limit is {}", things, limit));
 }
 
-int read_size(std::string_view word, Place place) {
+int read_size(std::string_view word, support::Place place) {
   int size = -1;
   const char* const end = word.data() + word.size();
   if (std::from_chars(word.data(), end, size).ptr != end || size < 0 || size > max_pool_size)
-    throw InputError(place,
-                     fmt::format("{} is not a number from 0 to {}", quote(word), max_pool_size));
+    throw support::InputError(
+        place, fmt::format("{} is not a number from 0 to {}", support::quote(word), max_pool_size));
   return size;
 }
 
@@ -53,24 +55,27 @@ int read_size(std::string_view word, Place place) {
 struct Line {
   Step step;
   std::string name;
-  Place place;
+  support::Place place;
 };
 
 Line read_step(const WrittenStep& written) {
-  const Place place = written.place;
+  const support::Place place = written.place;
   std::istringstream stream(written.text);
   const std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};
-  if (words.empty()) throw InputError(place, "a step is empty");
-  const auto action = static_cast<Action>(require_keyword("step", words[0], action_names, place));
+  if (words.empty()) throw support::InputError(place, "a step is empty");
+  const auto action =
+      static_cast<Action>(support::require_keyword("step", words[0], action_names, place));
   const std::string_view wanted = argument_of(action);
   if (words.size() != (wanted.empty() ? 1U : 2U))
-    throw InputError(place, fmt::format("{}: '{}' takes {}", quote(written.text), name_of(action),
-                                        wanted.empty() ? "no argument" : wanted));
+    throw support::InputError(place, fmt::format("{}: '{}' takes {}", support::quote(written.text),
+                                                 name_of(action),
+                                                 wanted.empty() ? "no argument" : wanted));
   Line line{{action}, {}, place};
   if (takes_a_size(action)) {
     line.step.argument = read_size(words[1], place);
   } else if (action == Action::core_timeout) {
-    line.step.argument = static_cast<int>(require_keyword("value", words[1], switch_names, place));
+    line.step.argument =
+        static_cast<int>(support::require_keyword("value", words[1], switch_names, place));
   } else if (!wanted.empty()) {
     check_name(words[1], place);
     line.name = words[1];
@@ -86,7 +91,8 @@ Lines read_script(const WrittenScript& script) {
   Lines lines;
   for (const WrittenStep& step : script.steps) {
     if (!lines.empty() && lines.back().step.action == Action::raise)
-      throw InputError(step.place, quote(step.text) + " comes after 'throw' and would never run");
+      throw support::InputError(step.place, support::quote(step.text) +
+                                                " comes after 'throw' and would never run");
     lines.push_back(read_step(step));
   }
   return lines;
@@ -118,7 +124,8 @@ private:
   void add_client(const WrittenScript& client) {
     check_count(scripts_.size() + 1, max_clients, "clients", client.place);
     if (client.name == "main" || client.name.starts_with("worker-"))
-      throw InputError(client.place, quote(client.name) + " is how traces name another thread");
+      throw support::InputError(client.place,
+                                support::quote(client.name) + " is how traces name another thread");
     scripts_.push_back(read_script(client));
     scenario_.clients.push_back({client.name});
   }
@@ -135,9 +142,10 @@ private:
   void add_task(const Line& line) {
     if (const auto first = std::ranges::find(hand_overs_, line.name, &Line::name);
         first != hand_overs_.end())
-      throw InputError(line.place, fmt::format("task '{}' is handed to the pool twice, first on "
-                                               "line {}; give each task its own name",
-                                               line.name, first->place.line));
+      throw support::InputError(line.place,
+                                fmt::format("task '{}' is handed to the pool twice, first on "
+                                            "line {}; give each task its own name",
+                                            line.name, first->place.line));
     check_count(hand_overs_.size() + 1, max_tasks, "tasks", line.place);
     hand_overs_.push_back(line);
     scenario_.tasks.push_back({line.name});
@@ -159,9 +167,9 @@ private:
   [[nodiscard]] int task_of(const Line& line) const {
     const std::size_t task = require_task(scenario_, line.name, line.place);
     if (needs_a_future(line.step.action) && hand_overs_[task].step.action != Action::submit)
-      throw InputError(line.place,
-                       fmt::format("'{0} {1}' needs a future: write 'submit {1}' for 'execute {1}'",
-                                   name_of(line.step.action), line.name));
+      throw support::InputError(
+          line.place, fmt::format("'{0} {1}' needs a future: write 'submit {1}' for 'execute {1}'",
+                                  name_of(line.step.action), line.name));
     return static_cast<int>(task);
   }
 
@@ -192,10 +200,11 @@ private:
       if (wait == nullptr) never_awaited = open;
     }
     if (never_opened != nullptr && never_awaited != nullptr)
-      throw InputError(never_opened->place,
-                       fmt::format("nobody opens gate '{}'; did you mean '{}', which nobody waits "
-                                   "for?",
-                                   never_opened->name, never_awaited->name));
+      throw support::InputError(
+          never_opened->place,
+          fmt::format("nobody opens gate '{}'; did you mean '{}', which nobody waits "
+                      "for?",
+                      never_opened->name, never_awaited->name));
   }
 
   /// Runs all scripts as far as they go when only a missing future holds a step up.
@@ -220,23 +229,24 @@ private:
     for (std::size_t script = 0; script < scripts_.size(); ++script) {
       if (!can_step(script)) continue;
       const Line& line = scripts_[script][next[script]];
-      throw InputError(line.place, fmt::format("'{0} {1}' can only come before 'submit {1}', and "
-                                               "would wait for it forever",
-                                               name_of(line.step.action), line.name));
+      throw support::InputError(line.place,
+                                fmt::format("'{0} {1}' can only come before 'submit {1}', and "
+                                            "would wait for it forever",
+                                            name_of(line.step.action), line.name));
     }
   }
 };
 
 } // namespace
 
-std::size_t require_task(const Scenario& scenario, std::string_view name, Place place) {
+std::size_t require_task(const Scenario& scenario, std::string_view name, support::Place place) {
   std::vector<std::string_view> names;
   for (const Script& task : scenario.tasks) {
     if (task.name == name) return names.size();
     names.emplace_back(task.name);
   }
-  throw InputError(place, "no step that can run executes or submits the " +
-                              describe_unknown("task", name, names));
+  throw support::InputError(place, "no step that can run executes or submits the " +
+                                       support::describe_unknown("task", name, names));
 }
 
 void link_scripts(const std::vector<WrittenScript>& clients,

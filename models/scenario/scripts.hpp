@@ -3,20 +3,20 @@
 #include <string>
 #include <vector>
 
-#include "scenario/input.hpp"
 #include "scenario/scenario.hpp"
+#include "support/input.hpp"
 
 // The language of steps, apart from the TOML that carries it.
 namespace ctlpool::scenario {
 
 struct WrittenStep {
   std::string text;
-  Place place;
+  support::Place place;
 };
 
 struct WrittenScript {
   std::string name;
-  Place place;
+  support::Place place;
   std::vector<WrittenStep> steps{};
 };
 
@@ -25,6 +25,6 @@ void link_scripts(const std::vector<WrittenScript>& clients,
                   const std::vector<WrittenScript>& tasks, Scenario& scenario);
 
 /// Throws InputError if the scenario has no such task.
-std::size_t require_task(const Scenario& scenario, std::string_view name, Place place);
+std::size_t require_task(const Scenario& scenario, std::string_view name, support::Place place);
 
 } // namespace ctlpool::scenario

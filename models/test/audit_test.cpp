@@ -10,24 +10,24 @@
 #include "builder/compile.hpp"
 #include "builder/variant.hpp"
 #include "check/monitor.hpp"
-#include "check/run.hpp"
 #include "engine/cached/audit.hpp"
-#include "engine/cached/search.hpp"
+#include "engine/cached/cached.hpp"
+#include "run/scenario_run.hpp"
 #include "scenario/parser.hpp"
 
 namespace ctlpool::test {
 namespace {
 
-using check::EngineKind;
 using engine::cached::Audit;
 using engine::cached::Identity;
+using run::EngineKind;
 
-const builder::Layout& layout() {
-  static const builder::Layout found = builder::Layout::of_this_program();
+const support::Layout& layout() {
+  static const support::Layout found = support::Layout::of_this_program();
   return found;
 }
 
-check::Model model_of(const std::string& variant) {
+run::Model model_of(const std::string& variant) {
   return {
       builder::build_model(builder::find_variant(variant, layout()), EngineKind::cached, layout()),
       variant};
@@ -40,8 +40,8 @@ scenario::Scenario scenario_at(const std::string& path) {
 /// One scenario on one model, ready for either search.
 class Subject {
 public:
-  Subject(const std::string& name, const check::Model& model)
-      : scenario_(scenario_at("suite/" + name)), program_(check::program_for(scenario_, model)) {}
+  Subject(const std::string& name, const run::Model& model)
+      : scenario_(scenario_at("suite/" + name)), program_(run::program_for(scenario_, model)) {}
 
   Audit audit(Identity identity) { return engine::cached::audit(program_, monitor_, identity); }
   std::set<engine::Outcome> outcomes() {
@@ -52,7 +52,7 @@ public:
 private:
   scenario::Scenario scenario_;
   engine::Program program_;
-  check::Tracer tracer_ = check::tracer_for(EngineKind::cached);
+  trace::Tracer tracer_ = run::tracer_for(EngineKind::cached);
   check::Monitor monitor_{scenario_, tracer_};
 };
 
@@ -73,7 +73,7 @@ class AuditTest : public CppUnit::TestFixture {
   CPPUNIT_TEST_SUITE_END();
 
   void finer_states_give_the_same_paths_and_outcomes() {
-    const check::Model model = model_of("reference");
+    const run::Model model = model_of("reference");
     std::set<Identity> told_more_apart;
     for (const std::string name : audited) {
       Subject subject(name, model);
@@ -93,7 +93,7 @@ class AuditTest : public CppUnit::TestFixture {
   }
 
   void unmerged_steps_give_the_same_outcomes() {
-    const check::Model model = model_of("reference");
+    const run::Model model = model_of("reference");
     for (const std::string name : audited) {
       Subject subject(name, model);
       CPPUNIT_ASSERT_MESSAGE(name,
@@ -103,7 +103,7 @@ class AuditTest : public CppUnit::TestFixture {
 
   void a_broken_pass_gives_other_paths() {
     const std::string pass = (layout().home / "broken-pass/pass.so").string();
-    const check::Model broken(
+    const run::Model broken(
         builder::compile(
             {.name = "a model with a broken pass",
              .folder = layout().source(),
@@ -119,21 +119,21 @@ class AuditTest : public CppUnit::TestFixture {
   }
 
   void two_processes_give_the_same_result() {
-    const check::Model model = model_of("reference");
+    const run::Model model = model_of("reference");
     const scenario::Scenario s4 = scenario_at("suite/s4");
-    const check::Result alone = check::run(s4, model, EngineKind::cached, {.jobs = 1});
-    const check::Result together = check::run(s4, model, EngineKind::cached, {.jobs = 2});
-    CPPUNIT_ASSERT(together.verdict == check::Verdict::verified);
+    const run::Result alone = run::check_scenario(s4, model, EngineKind::cached, {.jobs = 1});
+    const run::Result together = run::check_scenario(s4, model, EngineKind::cached, {.jobs = 2});
+    CPPUNIT_ASSERT(together.verdict == run::Verdict::verified);
     CPPUNIT_ASSERT(together.outcomes == alone.outcomes);
     CPPUNIT_ASSERT(together.ctl_transitions == alone.ctl_transitions);
     CPPUNIT_ASSERT(together.transitions < alone.transitions);
   }
 
   void a_shallow_bug_in_a_large_scenario_is_found_early() {
-    const check::Result result =
-        check::run(scenario_at("bench/stranded-large"), model_of("jdk"), EngineKind::cached, {});
+    const run::Result result = run::check_scenario(scenario_at("bench/stranded-large"),
+                                                   model_of("jdk"), EngineKind::cached, {});
     CPPUNIT_ASSERT(result.violation &&
-                   result.violation->property == check::Property::no_stranded_task);
+                   result.violation->property == run::Property::no_stranded_task);
     CPPUNIT_ASSERT_LESS(std::uint64_t{400'000}, result.states);
   }
 };

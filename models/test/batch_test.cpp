@@ -3,21 +3,22 @@
 
 #include <csignal>
 
-#include "cli/batch.hpp"
+#include "run/batch.hpp"
 #include "test/expect.hpp"
 #include "test/workspace.hpp"
 
 namespace ctlpool::test {
 namespace {
 
-using namespace cli;
-using check::Result;
+using namespace run;
+using namespace support;
 using engine::Settings;
-using report::Record;
-using report::Status;
+using run::Record;
+using run::Result;
+using run::Status;
 
 Result verified(std::uint64_t states) {
-  return {.scenario = {}, .variant = {}, .verdict = check::Verdict::verified, .states = states};
+  return {.scenario = {}, .variant = {}, .verdict = run::Verdict::verified, .states = states};
 }
 
 [[noreturn]] Result hang(const Settings& settings) {
@@ -53,7 +54,7 @@ class BatchTest : public CppUnit::TestFixture {
   CPPUNIT_TEST_SUITE_END();
 
   void runs_at_once_and_delivers_in_order() {
-    const builder::Pipe pipe;
+    const support::Pipe pipe;
     const auto waits_for_the_third = [&](const Settings&) {
       std::string text;
       pipe.reader.read_more(text);
@@ -61,7 +62,7 @@ class BatchTest : public CppUnit::TestFixture {
     };
     const auto second = [](const Settings&) { return verified(2); };
     const auto third = [&](const Settings&) {
-      builder::write_all(pipe.writer.get(), "x", "the pipe");
+      support::write_all(pipe.writer.get(), "x", "the pipe");
       return verified(3);
     };
     const auto records =

@@ -10,6 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace builder;
+using namespace support;
 
 const std::string home = "a $home #1/"; // characters that a list of dependencies must escape
 const std::string header = home + "source/executor/include/ctlpool/pool.hpp";

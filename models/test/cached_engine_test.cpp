@@ -10,11 +10,11 @@
 #include <fmt/ranges.h>
 
 #include "builder/compile.hpp"
-#include "check/run.hpp"
 #include "ctlpool/native_shim.hpp"
-#include "engine/cached/search.hpp"
+#include "engine/cached/cached.hpp"
 #include "engine/cached/state_table.hpp"
 #include "executor/test/shim_contract.hpp"
+#include "run/scenario_run.hpp"
 #include "test/cached/cases.hpp"
 #include "test/expect.hpp"
 #include "test/shim_runs.hpp"
@@ -28,10 +28,10 @@ using engine::FaultKind;
 Probe probe;
 std::array<const void*, 2> subjects;
 
-const check::Model& cases() {
-  static const builder::Layout layout = builder::Layout::of_this_program();
+const run::Model& cases() {
+  static const support::Layout layout = support::Layout::of_this_program();
   const std::string flags = "@models/check/modules/cached.flags";
-  static const check::Model model(
+  static const run::Model model(
       builder::compile({.name = "the cached engine's test programs",
                         .folder = layout.home.parent_path(),
                         .units = {{"models/test/cached/cases.cpp",
@@ -101,8 +101,8 @@ class CachedEngineTest : public CppUnit::TestFixture {
   void finds_a_race_behind_a_known_state() {
     const engine::Fault race = expect_fault("race_behind_a_known_state", FaultKind::data_race);
     CPPUNIT_ASSERT_EQUAL(std::size_t{2}, race.parties.size());
-    CPPUNIT_ASSERT_EQUAL(std::string("writes it"), race.parties[0].doing);
-    CPPUNIT_ASSERT_EQUAL(std::string("reads it"), race.parties[1].doing);
+    CPPUNIT_ASSERT(race.parties[0].doing == engine::Doing::writes);
+    CPPUNIT_ASSERT(race.parties[1].doing == engine::Doing::reads);
   }
 
   void judges_races_by_byte_and_by_lock() {
@@ -148,7 +148,7 @@ class CachedEngineTest : public CppUnit::TestFixture {
   void the_table_keeps_its_entries_as_it_grows() {
     constexpr std::uint64_t count = 300'000;
     const auto key = [](std::uint64_t index) { return index * 0x9e3779b97f4a7c15; };
-    engine::cached::StateTable table(std::size_t{16} << 20U, engine::cached::Sharing::this_process);
+    engine::cached::StateTable table(std::size_t{16} << 20U, support::Sharing::this_process);
     for (std::uint32_t index = 1; index <= count; ++index) table.put(key(index), index);
     std::uint64_t right = 0;
     for (std::uint64_t index = 1; index <= 2 * count; ++index)

@@ -25,7 +25,7 @@ class RacesTest : public CppUnit::TestFixture {
   CPPUNIT_TEST(suggests_the_nearest_name);
   CPPUNIT_TEST_SUITE_END();
 
-  const builder::Layout layout_ = builder::Layout::of_this_program();
+  const support::Layout layout_ = support::Layout::of_this_program();
   Workspace here_;
 
   [[nodiscard]] std::vector<races::Race> catalogue_here() const {

@@ -1,16 +1,17 @@
 #include <pugixml.hpp>
 
 #include "report/ci_formats.hpp"
-#include "report/json.hpp"
 #include "report/merge.hpp"
 #include "report/table.hpp"
+#include "run/json.hpp"
 #include "test/expect.hpp"
 #include "test/workspace.hpp"
 
 namespace ctlpool::test {
 namespace {
 
-using namespace check;
+using namespace run;
+using namespace trace;
 using namespace report;
 using scenario::Expectation;
 using scenario::Fate;

@@ -145,7 +145,7 @@ template <class Engine> class ShimEngineTest : public CppUnit::TestFixture {
     expect_fault(FaultKind::deadlock, found);
     const std::vector<engine::Party>& parties = found.fault->parties;
     CPPUNIT_ASSERT_EQUAL(std::size_t{3}, parties.size());
-    CPPUNIT_ASSERT_EQUAL(std::string("waits for a thread to end"), parties[0].doing);
+    CPPUNIT_ASSERT(parties[0].doing == engine::Doing::waits_for_thread);
     CPPUNIT_ASSERT(parties[1].holder == parties[2].thread);
     CPPUNIT_ASSERT(parties[2].holder == parties[1].thread);
     CPPUNIT_ASSERT(!parties[1].stack.empty());

@@ -66,7 +66,8 @@ template <class Body> engine::Program program_of(Body& body) {
 /// One line on how a search ended, to compare and to print.
 inline std::string summary(const engine::Exploration& found) {
   if (found.fault) return "fault: " + found.fault->message;
-  if (found.coverage == engine::Coverage::cut_short) return "cut short by " + found.limit;
+  if (found.coverage == engine::Coverage::cut_short)
+    return "cut short by " + found.limit.value().phrase;
   return found.coverage == engine::Coverage::every_schedule ? "every schedule" : "as asked";
 }
 

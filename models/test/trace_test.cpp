@@ -1,15 +1,15 @@
 #include <algorithm>
 
-#include "check/wording.hpp"
-#include "report/trace_rows.hpp"
 #include "report/trace_text.hpp"
 #include "test/expect.hpp"
 #include "test/workspace.hpp"
+#include "trace/rows.hpp"
+#include "trace/wording.hpp"
 
 namespace ctlpool::test {
 namespace {
 
-using namespace check;
+using namespace trace;
 using engine::Operation;
 
 const std::string stranded = "ctlpool check $MODELS/suite/stranded.toml --variant jdk";
@@ -23,7 +23,7 @@ TraceStep step_in(const std::string& thread, int line, const std::string& functi
 
 std::string folded(const std::vector<TraceStep>& trace) {
   std::string text;
-  for (const report::Row& row : report::folded_rows(trace)) text += row.text + "; ";
+  for (const Row& row : trace::folded_rows(trace)) text += row.text + "; ";
   return text;
 }
 
@@ -168,7 +168,7 @@ class TraceTest : public CppUnit::TestFixture {
   }
 
   void a_long_trace_keeps_its_ends() {
-    Violation violation{Property::no_deadlock, "stuck"};
+    Violation violation{scenario::Property::no_deadlock, "stuck"};
     for (int index = 0; index < 10'000; ++index)
       violation.trace.push_back({"T" + std::to_string(index % 40), "load", std::to_string(index)});
     const std::string text = report::trace_text(violation);
@@ -188,7 +188,7 @@ class TraceTest : public CppUnit::TestFixture {
 
   void users_text_cannot_drive_the_terminal() {
     const std::string odd = "\x1B[2J";
-    const Violation violation{Property::no_crash,
+    const Violation violation{scenario::Property::no_crash,
                               odd,
                               {{odd, "load", odd, odd, {{odd, "/" + odd + "/" + odd, 1}}}},
                               {{odd, odd, {{odd, odd, 1}}}},

@@ -4,8 +4,8 @@
 #include <fstream>
 #include <limits>
 
-#include "builder/layout.hpp"
-#include "scenario/input.hpp"
+#include "support/input.hpp"
+#include "support/layout.hpp"
 #include "test/expect.hpp"
 
 namespace ctlpool::test {
@@ -16,7 +16,7 @@ void Workspace::write(const std::string& file, const std::string& text) const {
 }
 
 std::string Workspace::read(const std::string& file) const {
-  return scenario::read_file(path() / file, std::numeric_limits<std::size_t>::max());
+  return support::read_file(path() / file, std::numeric_limits<std::size_t>::max());
 }
 
 Ran Workspace::run(const std::string& script) const {
@@ -24,8 +24,8 @@ Ran Workspace::run(const std::string& script) const {
     export PATH="$1:$PATH" MODELS="$1/source/models"
     timeout -s KILL 300 bash -c "$2" >.out 2>.err </dev/null
     echo $? >.code)";
-  builder::run_tool(
-      {"bash", "-c", wrapper, "bash", builder::Layout::of_this_program().home, script}, path(),
+  support::run_tool(
+      {"bash", "-c", wrapper, "bash", support::Layout::of_this_program().home, script}, path(),
       "cannot run a script:");
   Ran ran{std::stoi(read(".code")), read(".out"), read(".err")};
   CPPUNIT_ASSERT_MESSAGE("this was killed, or did not end:\n" + script + "\n" + ran.out + ran.err,

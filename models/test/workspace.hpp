@@ -4,7 +4,7 @@
 #include <source_location>
 #include <string>
 
-#include "builder/system.hpp"
+#include "support/system.hpp"
 
 namespace ctlpool::test {
 
@@ -30,7 +30,7 @@ public:
                      std::source_location where = std::source_location::current()) const;
 
 private:
-  builder::ScratchFolder folder_{std::filesystem::temp_directory_path()};
+  support::ScratchFolder folder_{std::filesystem::temp_directory_path()};
 };
 
 } // namespace ctlpool::test

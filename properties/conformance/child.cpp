@@ -13,7 +13,7 @@
 #include <cstring>
 #include <system_error>
 
-#include "properties/conformance/protocol.hpp"
+#include "properties/protocol/protocol.hpp"
 
 namespace ctlpool::conformance {
 namespace {

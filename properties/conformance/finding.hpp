@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "properties/conformance/departure.hpp"
-#include "properties/conformance/protocol.hpp"
+#include "properties/protocol/departure.hpp"
+#include "properties/protocol/protocol.hpp"
 
 namespace ctlpool::conformance {
 

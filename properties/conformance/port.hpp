@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "properties/conformance/child.hpp"
-#include "properties/conformance/protocol.hpp"
+#include "properties/protocol/protocol.hpp"
 
 namespace ctlpool::conformance {
 

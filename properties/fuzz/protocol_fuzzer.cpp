@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "properties/conformance/protocol.hpp"
+#include "properties/protocol/protocol.hpp"
 
 namespace {
 

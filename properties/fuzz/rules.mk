@@ -1,7 +1,7 @@
 .PHONY: fuzz-protocol
 
-$(BUILD)/fuzz/protocol: properties/fuzz/protocol_fuzzer.cpp properties/conformance/protocol.cpp \
-    properties/conformance/protocol.hpp properties/fuzz/protocol_seeds.jsonl
+$(BUILD)/fuzz/protocol: properties/fuzz/protocol_fuzzer.cpp properties/protocol/protocol.cpp \
+    properties/protocol/protocol.hpp properties/fuzz/protocol_seeds.jsonl
 	@mkdir -p $@-corpus
 	split --lines=1 $(filter %.jsonl,$^) $@-corpus/seed-
 	$(CLANG) $(HOST_FLAGS) $(FUZZ_FLAGS) $(filter %.cpp,$^) -o $@

@@ -5,7 +5,6 @@
 #include <iostream>
 #include <random>
 
-#include "builder/system.hpp"
 #include "cli/options.hpp"
 #include "properties/generated/shrinks.hpp"
 #include "properties/generated/walks.hpp"
@@ -14,6 +13,7 @@
 #include "properties/sweep/ending.hpp"
 #include "properties/sweep/space.hpp"
 #include "scenario/parser.hpp"
+#include "support/system.hpp"
 
 // The property that every generated scenario passes. See docs/sweep.md.
 namespace ctlpool::generated {
@@ -175,17 +175,18 @@ std::string coverage_of(const Scenario& scenario) {
 }
 
 /// A search explains what it finds, which takes time, so the generated schedules come first.
-std::optional<std::string> fault_in(const Case& tested, const check::Model& model) {
+std::optional<std::string> fault_in(const Case& tested, const run::Model& model) {
   std::optional<std::string> fault = walk(tested.scenario, model, schedules_for(tested));
   if (fault || !is_small(tested.scenario)) return fault;
-  const check::Result result = check::run(tested.scenario, model, check::EngineKind::cached, {});
+  const run::Result result =
+      run::check_scenario(tested.scenario, model, run::EngineKind::cached, {});
   if (result.violation) return result.violation->message;
-  if (result.verdict == check::Verdict::verified) return std::nullopt;
+  if (result.verdict == run::Verdict::verified) return std::nullopt;
   throw std::runtime_error("the search was stopped by " + result.limit);
 }
 
 int run(const std::string& variant, const std::filesystem::path& file) {
-  const check::Model model = cli::ModelOptions{.variant_name = variant}.load();
+  const run::Model model = cli::ModelOptions{.variant_name = variant}.load();
   std::optional<Scenario> smallest;
   const bool holds = rc::check("generated scenarios pass on " + variant, [&] {
     const Case tested = *any_case();
@@ -195,10 +196,10 @@ int run(const std::string& variant, const std::filesystem::path& file) {
       RC_FAIL(*fault);
     }
   });
-  if (!smallest) return holds ? report::exit_passed : report::exit_incomplete;
-  builder::write_atomically(file, to_toml(*smallest));
+  if (!smallest) return holds ? run::exit_passed : run::exit_incomplete;
+  support::write_atomically(file, to_toml(*smallest));
   fmt::print("See the trace with: ctlpool check --variant {} {}\n", variant, file.string());
-  return report::exit_failed;
+  return run::exit_failed;
 }
 
 } // namespace
@@ -209,5 +210,5 @@ int main(int argc, char** argv) try {
   return ctlpool::generated::run(argv[1], argv[2]);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
-  return ctlpool::report::exit_bad_input;
+  return ctlpool::run::exit_bad_input;
 }

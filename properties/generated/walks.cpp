@@ -40,14 +40,14 @@ std::optional<std::string> walk_once(Machine& machine, Schedule schedule) {
 
 } // namespace
 
-std::optional<std::string> walk(const scenario::Scenario& scenario, const check::Model& model,
+std::optional<std::string> walk(const scenario::Scenario& scenario, const run::Model& model,
                                 std::span<const Schedule> schedules) {
-  check::Tracer tracer = check::tracer_for(check::EngineKind::cached);
+  trace::Tracer tracer = run::tracer_for(run::EngineKind::cached);
   check::Monitor monitor(scenario, tracer);
-  Facts facts(Sharing::this_process);
+  Facts facts(support::Sharing::this_process);
   facts.learn(Habit::needs_many_threads);
   std::optional<std::string> fault;
-  with_machine(check::program_for(scenario, model), monitor, facts, [&](Machine& machine) {
+  with_machine(run::program_for(scenario, model), monitor, facts, [&](Machine& machine) {
     for (std::size_t next = 0; next < schedules.size() && !fault; ++next)
       fault = walk_once(machine, schedules[next]);
   });

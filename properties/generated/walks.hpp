@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "check/run.hpp"
+#include "run/scenario_run.hpp"
 
 namespace ctlpool::generated {
 
@@ -18,7 +18,7 @@ struct Schedule {
 
 /// Runs the scenario once under each schedule, and returns the first fault's message. Throws
 /// std::runtime_error if a run meets a limit of the engine.
-std::optional<std::string> walk(const scenario::Scenario& scenario, const check::Model& model,
+std::optional<std::string> walk(const scenario::Scenario& scenario, const run::Model& model,
                                 std::span<const Schedule> schedules);
 
 } // namespace ctlpool::generated

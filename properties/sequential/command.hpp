@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "properties/conformance/protocol.hpp"
+#include "properties/protocol/protocol.hpp"
 
 // A script in which one command at a time is given to a pool at rest.
 namespace ctlpool::sequential {

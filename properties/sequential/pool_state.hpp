@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "properties/conformance/departure.hpp"
+#include "properties/protocol/departure.hpp"
 #include "properties/sequential/command.hpp"
 
 namespace ctlpool::sequential {

@@ -11,16 +11,16 @@
 namespace ctlpool::sweep {
 namespace {
 
-using check::Verdict;
+using run::Verdict;
 
-check::Tally empty_tally(const Level& level) {
+run::Tally empty_tally(const Level& level) {
   return {.size = level.size(), .scenarios = level.count(), .set_aside = level.set_aside()};
 }
 
 std::string stopped_by(const std::string& limit) { return "incomplete: stopped by " + limit; }
 
-void count_in(const Scenario& scenario, const check::Result& one, check::Result& all,
-              check::Tally& tally) {
+void count_in(const Scenario& scenario, const run::Result& one, run::Result& all,
+              run::Tally& tally) {
   const auto blame = [&](std::string cause, std::string message) {
     report::add_cause(tally.causes,
                       {std::move(cause), 1, scenario.name, std::move(message), to_toml(scenario)});
@@ -50,14 +50,14 @@ std::string Batch::name() const {
   return fmt::format("{}-{}..{}", level->size(), first + 1, first + count);
 }
 
-check::Result Batch::check(const check::Model& model, check::EngineKind engine,
-                           const engine::Settings& settings) const {
-  check::Result all{.scenario = {}, .variant = {}, .verdict = Verdict::verified};
-  check::Tally tally = empty_tally(*level);
+run::Result Batch::check(const run::Model& model, run::EngineKind engine,
+                         const engine::Settings& settings) const {
+  run::Result all{.scenario = {}, .variant = {}, .verdict = Verdict::verified};
+  run::Tally tally = empty_tally(*level);
   std::uint64_t most_states = 0;
   for (std::uint64_t index = first; index < first + count; ++index) {
     const Scenario scenario = level->at(index);
-    const check::Result one = check::run(scenario, model, engine, settings);
+    const run::Result one = run::check_scenario(scenario, model, engine, settings);
     if (settings.cancelled != nullptr && *settings.cancelled) return {};
     count_in(scenario, one, all, tally);
     if (one.states > most_states) all.notes = one.notes;
@@ -69,8 +69,8 @@ check::Result Batch::check(const check::Model& model, check::EngineKind engine,
   return all;
 }
 
-check::Tally Batch::lost_to(const std::string& limit) const {
-  check::Tally tally = empty_tally(*level);
+run::Tally Batch::lost_to(const std::string& limit) const {
+  run::Tally tally = empty_tally(*level);
   tally.incomplete = count;
   tally.causes = {{stopped_by(limit.substr(0, limit.find(" before it began"))), count}};
   return tally;

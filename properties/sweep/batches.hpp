@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "check/run.hpp"
 #include "properties/sweep/space.hpp"
+#include "run/scenario_run.hpp"
 
 namespace ctlpool::sweep {
 
@@ -21,10 +21,10 @@ struct Batch {
   /// "4-1201..1250"
   [[nodiscard]] std::string name() const;
   /// The limits in `settings` hold for each scenario.
-  [[nodiscard]] check::Result check(const check::Model& model, check::EngineKind engine,
-                                    const engine::Settings& settings) const;
+  [[nodiscard]] run::Result check(const run::Model& model, run::EngineKind engine,
+                                  const engine::Settings& settings) const;
   /// For a batch whose process gave no answer.
-  [[nodiscard]] check::Tally lost_to(const std::string& limit) const;
+  [[nodiscard]] run::Tally lost_to(const std::string& limit) const;
 };
 
 std::vector<Batch> batches_of(std::span<const Level> levels);

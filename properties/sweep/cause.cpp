@@ -9,8 +9,8 @@
 namespace ctlpool::sweep {
 namespace {
 
-using check::Property;
-using check::TraceStep;
+using run::Property;
+using trace::TraceStep;
 
 /// Threads and tasks of generated scenarios are single letters, or numbered.
 std::string without_names(const std::string& message) {
@@ -28,7 +28,7 @@ std::string without_names(const std::string& message) {
 
 /// The innermost function of the pool itself. Empty for a step outside the pool.
 std::string place_of(const TraceStep& step) {
-  for (const check::SourceFrame& frame : step.frames | std::views::reverse) {
+  for (const trace::SourceFrame& frame : step.frames | std::views::reverse) {
     if (frame.file.ends_with("ctlpool/pool.hpp")) return frame.function;
   }
   return {};
@@ -54,7 +54,7 @@ std::string last_change_in(const std::vector<TraceStep>& trace) {
 
 } // namespace
 
-std::string cause_of(const check::Violation& violation) {
+std::string cause_of(const trace::Violation& violation) {
   const bool is_hang = violation.property == Property::no_stranded_task ||
                        violation.property == Property::no_deadlock ||
                        (violation.property == Property::termination &&

@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "builder/system.hpp"
-#include "report/record.hpp"
+#include "run/record.hpp"
+#include "support/system.hpp"
 
 namespace ctlpool::sweep {
 
@@ -17,13 +17,13 @@ public:
   Journal(std::filesystem::path file, const std::string& identity);
 
   /// Null unless an earlier run finished that batch.
-  [[nodiscard]] const check::Result* find(const std::string& batch) const;
-  void add(const report::Record& record);
+  [[nodiscard]] const run::Result* find(const std::string& batch) const;
+  void add(const run::Record& record);
 
 private:
   std::filesystem::path file_;
-  builder::Descriptor end_;
-  std::map<std::string, check::Result> earlier_;
+  support::Descriptor end_;
+  std::map<std::string, run::Result> earlier_;
 };
 
 } // namespace ctlpool::sweep

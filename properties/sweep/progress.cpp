@@ -17,7 +17,7 @@ std::string rounded_time(double seconds) {
 
 void Progress::expect(int size, std::uint64_t scenarios) { by_size_[size].due += scenarios; }
 
-void Progress::finish(const check::Tally& batch, double seconds) {
+void Progress::finish(const run::Tally& batch, double seconds) {
   Share& share = by_size_[batch.size];
   share.done += batch.passed + batch.violated + batch.incomplete;
   share.seconds += seconds;

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "check/result.hpp"
+#include "run/result.hpp"
 
 namespace ctlpool::sweep {
 
@@ -14,7 +14,7 @@ public:
   explicit Progress(int jobs) : jobs_(jobs) {}
 
   void expect(int size, std::uint64_t scenarios);
-  void finish(const check::Tally& batch, double seconds);
+  void finish(const run::Tally& batch, double seconds);
 
   /// "size 4: 1,200 of 35,508 scenarios, 3 failed, about 4 min left"
   [[nodiscard]] std::string text() const;

@@ -1,4 +1,4 @@
-#include "properties/conformance/protocol.hpp"
+#include "properties/protocol/protocol.hpp"
 
 #include "test/expect.hpp"
 

@@ -3,8 +3,8 @@
 FLAGS_properties/test/ += -O0
 
 $(BUILD)/test-conform: $(PROTOCOL_OBJECTS) $(call objects_of,$(wildcard properties/test/*.cpp) \
-    $(addprefix models/,test/main.cpp test/workspace.cpp scenario/input.cpp builder/layout.cpp \
-    builder/system.cpp))
+    $(addprefix models/,test/main.cpp test/workspace.cpp support/input.cpp support/layout.cpp \
+    support/system.cpp))
 	$(CLANG) -pthread $^ -lcppunit -lfmt -o $@
 
 CONFORM_TEST := $(BUILD)/test-conform $(BUILD)/ctlpool $(BUILD)/native-port

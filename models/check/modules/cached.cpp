@@ -1,6 +1,6 @@
 #include "check/driver.hpp"
-#include "engine/cached/list_nodes.hpp"
-#include "engine/cached/shim.hpp"
+#include "engine/cached/abi/list_nodes.hpp"
+#include "engine/cached/abi/shim.hpp"
 
 extern "C" void ctlpool_model_main(void* argument) {
   using Shim = ctlpool::engine::cached::CachedShim;

@@ -7,7 +7,7 @@
 #include "coverage/programs/future_programs.hpp"
 #include "coverage/programs/pool_programs.hpp"
 #include "coverage/programs/queue_programs.hpp"
-#include "engine/cached/list_nodes.hpp"
+#include "engine/cached/abi/list_nodes.hpp"
 #include "scenario/scenario.hpp"
 
 // So that a method that nothing calls has probes too.

@@ -6,7 +6,7 @@
 #include <source_location>
 
 #include "ctlpool/executor.hpp"
-#include "engine/cached/shim.hpp"
+#include "engine/cached/abi/shim.hpp"
 
 namespace ctlpool::coverage {
 

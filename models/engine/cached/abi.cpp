@@ -1,4 +1,4 @@
-#include "engine/cached/abi.hpp"
+#include "engine/cached/abi/abi.hpp"
 
 #include <bit>
 

@@ -69,7 +69,7 @@ private:
 } // namespace
 
 Audit audit(const Program& program, Observer& observer, Identity identity) {
-  Facts facts(Sharing::this_process);
+  Facts facts(support::Sharing::this_process);
   Audit result;
   with_machine(program, observer, facts, [&](Machine& machine) {
     for (const Identity how : {Identity::renamed, identity}) {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "engine/cached/abi/program_abi.hpp"
 #include "engine/cached/machine.hpp"
-#include "engine/cached/program_abi.hpp"
 
 // A clock that only went forward would make a new state of every turn of a polling loop. But the
 // program can only compare the clock with the timestamps that it still holds, so the clock never

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/cached/layout.hpp"
+#include "engine/cached/base/layout.hpp"
 
 extern "C" void ctlpool_switch_stack(ctlpool::engine::cached::Address* save_to,
                                      ctlpool::engine::cached::Address resume) noexcept;

@@ -18,8 +18,8 @@ std::string_view describe(int signal, Address address) {
   if (signal == SIGILL || signal == SIGTRAP)
     return "the program reaches code marked as unreachable";
   if (in_model(address)) return "a thread's stack overflowed";
-  return address < Region::page_size ? "the program follows a null pointer"
-                                     : "the program follows an invalid pointer";
+  return address < support::Region::page_size ? "the program follows a null pointer"
+                                              : "the program follows an invalid pointer";
 }
 
 void on_signal(int signal, siginfo_t* info, void* /*context*/) {
@@ -42,7 +42,7 @@ void guard_against_crashes() {
   if (outer_terminate != nullptr) return;
   outer_terminate = std::set_terminate(on_terminate);
 
-  static const Region handler_stack(stack_size);
+  static const support::Region handler_stack(stack_size);
   const stack_t stack{.ss_sp = handler_stack.as<void>(), .ss_flags = 0, .ss_size = stack_size};
   sigaltstack(&stack, nullptr);
   struct sigaction action{};

@@ -7,7 +7,7 @@
 #include <cxxabi.h>
 #include <unwind.h>
 
-#include "engine/cached/abi.hpp"
+#include "engine/cached/abi/abi.hpp"
 #include "engine/cached/exception_abi.hpp"
 
 namespace cached = ctlpool::engine::cached;

@@ -5,10 +5,10 @@
 #include <atomic>
 #include <cstdint>
 
+#include "engine/cached/base/layout.hpp"
 #include "engine/cached/footprint.hpp"
-#include "engine/cached/layout.hpp"
-#include "engine/cached/region.hpp"
 #include "engine/cached/value_graph.hpp"
+#include "support/region.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -50,7 +50,8 @@ public:
     return pinned_words + (scaffolding ? class_words : 0) + width * (width - 1) / 2;
   }
 
-  explicit Facts(Sharing sharing) : region_(sizeof(Known), sharing), known_(region_.as<Known>()) {}
+  explicit Facts(support::Sharing sharing)
+      : region_(sizeof(Known), sharing), known_(region_.as<Known>()) {}
 
   [[nodiscard]] std::uint64_t version() const {
     return std::atomic_ref(known_->version).load(std::memory_order_acquire);
@@ -121,7 +122,7 @@ private:
   static constexpr Word bit_of(Habit habit) { return Word{1} << static_cast<unsigned>(habit); }
   void invalidate() { std::atomic_ref(known_->version).fetch_add(1); }
 
-  Region region_;
+  support::Region region_;
   Known* known_;
 };
 

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "engine/cached/layout.hpp"
+#include "engine/cached/base/layout.hpp"
 
 namespace ctlpool::engine::cached {
 

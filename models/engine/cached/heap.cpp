@@ -8,9 +8,9 @@ namespace ctlpool::engine::cached {
 
 Heap::Heap(UndoLog& undo) : undo_(undo) {
   // These outlive the search, so that the next one in this process finds their pages mapped.
-  static const Region memory(heap_size, Sharing::this_process, heap_base);
-  static const Region blocks(most_blocks * sizeof(Block));
-  static const Region block_at(most_blocks * sizeof(std::uint32_t));
+  static const support::Region memory(heap_size, support::Sharing::this_process, heap_base);
+  static const support::Region blocks(most_blocks * sizeof(Block));
+  static const support::Region block_at(most_blocks * sizeof(std::uint32_t));
   blocks_ = blocks.as<Block>();
   block_at_ = block_at.as<std::uint32_t>();
 }

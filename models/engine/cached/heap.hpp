@@ -4,11 +4,11 @@
 #include <span>
 #include <utility>
 
+#include "engine/cached/base/layout.hpp"
 #include "engine/cached/facts.hpp"
-#include "engine/cached/layout.hpp"
 #include "engine/cached/node.hpp"
-#include "engine/cached/region.hpp"
 #include "engine/cached/undo_log.hpp"
+#include "support/region.hpp"
 
 namespace ctlpool::engine::cached {
 

@@ -7,6 +7,7 @@
 #include "engine/cached/exception_abi.hpp"
 #include "engine/cached/hasher.hpp"
 #include "engine/call_stack.hpp"
+#include "engine/faults.hpp"
 
 namespace ctlpool::engine::cached {
 namespace {
@@ -15,21 +16,13 @@ namespace {
 constexpr int most_operations_in_a_step = 1000;
 
 void map_stacks() {
-  static const Region stacks(max_threads * stack_size, Sharing::this_process, stacks_base);
+  static const support::Region stacks(max_threads * stack_size, support::Sharing::this_process,
+                                      stacks_base);
   [[maybe_unused]] static const bool guarded = [] {
     for (int slot = 0; slot < max_threads; ++slot)
       mprotect(at(stack_bottom(slot)), stack_guard_size, PROT_NONE);
     return true;
   }();
-}
-
-std::string describe_wait(Operation operation) {
-  switch (operation) {
-  case Operation::lock: return "waits for a lock";
-  case Operation::wake: return "waits on a condition";
-  case Operation::join: return "waits for a thread to end";
-  default: return "waits for an atomic to change";
-  }
 }
 
 } // namespace
@@ -252,7 +245,7 @@ std::vector<Party> Machine::waiting_threads() const {
     if (request.operation == Operation::rest || readiness(slot) == Readiness::ready) continue;
     const bool relocks = request.operation == Operation::wake && threads_[slot].wake_reasons != 0;
     Party party{.thread = slot,
-                .doing = describe_wait(relocks ? Operation::lock : request.operation),
+                .doing = waiting_in(relocks ? Operation::lock : request.operation),
                 .stack = stopped_at_.at(slot)};
     if (relocks) party.holder = holder_of(request.first);
     if (request.operation == Operation::lock) party.holder = holder_of(request.object);
@@ -315,7 +308,7 @@ void Machine::abort_run(FaultKind kind, std::string_view message, Address addres
   if (mode_.traced) {
     std::vector<Party>& parties = halt_->fault->parties;
     if (kind == FaultKind::crash)
-      parties = {{.thread = current_, .doing = "crashes", .stack = capture_call_stack()}};
+      parties = {{.thread = current_, .doing = Doing::crashes, .stack = capture_call_stack()}};
     else parties = parties_to(kind);
   }
   leave();

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/cached/abi.hpp"
+#include "engine/cached/abi/abi.hpp"
 #include "engine/cached/facts.hpp"
 #include "engine/cached/footprint.hpp"
 #include "engine/cached/heap.hpp"
@@ -149,6 +149,8 @@ public:
   void fence(bool acquires, bool releases) { races_.fence(current_, acquires, releases); }
   void learn(Habit habit) { facts_.learn(habit); }
   void yield();
+  int choose_freely(int count);
+  bool has_waiters(Address condition) const { return !waiters_on(condition).empty(); }
   bool fails_spuriously();
   bool sleep_on(Address address, std::size_t size, Word value, bool timed);
   void wake_sleepers(Address address, bool all);
@@ -254,7 +256,7 @@ private:
   [[nodiscard]] bool is_sink(Address address) const;
   void observe(WordFacts& facts, Word mask);
   [[nodiscard]] bool is_alone() const;
-  void note_sighting(Address address, std::size_t size, bool writes, std::string_view verb);
+  void note_sighting(Address address, std::size_t size, bool writes, Doing verb);
   void release(Address object);
 
   class Summariser;

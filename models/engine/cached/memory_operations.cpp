@@ -67,7 +67,7 @@ void Machine::require_on_a_stack(Address address) {
     const Block* const block = heap_.find(address);
     if (block == nullptr || block->live != 0)
       abort_run(FaultKind::crash, "an access runs past the end of its heap block");
-    note_sighting(block->start, 1, true, "uses it");
+    note_sighting(block->start, 1, true, Doing::uses);
     abort_run(FaultKind::use_after_free, "memory is used after it was freed", block->start);
   }
   if (in_stack_of(current_, address)) return;
@@ -119,7 +119,7 @@ void Machine::access_heap(Address address, std::size_t size, Use use) {
   const bool writes = use == Use::write;
   if (writes) heap_.before_write(block, address, size);
   if (mode_.watched != 0) [[unlikely]]
-    note_sighting(address, size, writes, writes ? "writes it" : "reads it");
+    note_sighting(address, size, writes, writes ? Doing::writes : Doing::reads);
 
   const bool is_private = heap_.is_private(block);
   const auto guards =
@@ -151,7 +151,8 @@ void Machine::access_outside_heap(Address address, std::size_t size, Use use) {
   touched_shared_memory_ |= !in_stack_of(current_, address) || facts_.has(Habit::shares_stacks);
   require_on_a_stack(address);
   if (writes) before_write(nullptr, address, size);
-  if (mode_.watched != 0) note_sighting(address, size, writes, writes ? "writes it" : "reads it");
+  if (mode_.watched != 0)
+    note_sighting(address, size, writes, writes ? Doing::writes : Doing::reads);
   for (Address word = word_of(address), end = address + size; word < end; word += word_size)
     check_word(word, byte_mask(word, address, end), writes, 0);
 }
@@ -189,7 +190,7 @@ void* Machine::allocate(std::size_t size, std::size_t alignment, bool by_library
   if (block == nullptr) reach_limit("the limit of 32 MiB that one schedule may allocate");
   races_.forget(block->start, std::max<std::size_t>(size, 1));
   if (mode_.watched != 0) [[unlikely]]
-    note_sighting(block->start, 1, false, "allocates it");
+    note_sighting(block->start, 1, false, Doing::allocates);
   return at(block->start);
 }
 
@@ -203,7 +204,7 @@ void Machine::free(Address address) {
   if (block == nullptr || block->start != address)
     abort_run(FaultKind::crash, "memory is freed that was not allocated");
   if (mode_.watched != 0) [[unlikely]]
-    note_sighting(address, std::max(block->size, 1U), true, "frees it");
+    note_sighting(address, std::max(block->size, 1U), true, Doing::frees);
   if (block->kind != BlockKind::library && (!heap_.is_private(*block) || checks_every_access_)) {
     footprint_.frees |= Footprint::bit_for(block->first_fact);
     // Freeing is a write to every byte: an access that is not ordered before it could come after.
@@ -331,14 +332,11 @@ void Machine::await(Address address, std::size_t size, Word value) {
   finish(Operation::await, address, value, value);
 }
 
-void Machine::note_sighting(Address address, std::size_t size, bool writes, std::string_view verb) {
+void Machine::note_sighting(Address address, std::size_t size, bool writes, Doing verb) {
   if (address >= mode_.watched + word_size || address + size <= mode_.watched) return;
   const HostScope host;
   sightings_.push_back(
-      {address,
-       size,
-       writes,
-       {.thread = current_, .doing = std::string(verb), .stack = capture_call_stack()}});
+      {address, size, writes, {.thread = current_, .doing = verb, .stack = capture_call_stack()}});
   sightings_.back().party.events_before = events_reported_;
 }
 
@@ -350,7 +348,7 @@ std::vector<Party> Machine::parties_to(FaultKind kind) const {
         earlier.start < last.start + last.size && last.start < earlier.start + earlier.size;
     const bool conflicts =
         earlier.party.thread != last.party.thread && (earlier.writes || last.writes);
-    if (overlaps && (conflicts || earlier.party.doing == "frees it"))
+    if (overlaps && (conflicts || earlier.party.doing == Doing::frees))
       return {earlier.party, last.party};
   }
   return {last.party};

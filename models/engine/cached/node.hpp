@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "engine/cached/layout.hpp"
+#include "engine/cached/base/layout.hpp"
 
 namespace ctlpool::engine::cached {
 

@@ -30,7 +30,7 @@ std::array<std::uint8_t, max_subjects> subjects_in(const SubjectOrder& order) {
 
 } // namespace
 
-OutcomeSets::OutcomeSets(std::size_t most_bytes, Sharing sharing)
+OutcomeSets::OutcomeSets(std::size_t most_bytes, support::Sharing sharing)
     : store_(std::min(most_bytes, sizeof(Packed) << 31U), sharing), ids_(most_bytes / 4, sharing) {
   clear();
 }

@@ -22,7 +22,7 @@ public:
   static constexpr Id no_outcome = 0;      // no end can be reached
   static constexpr Id nothing_further = 1; // the set of an end state
 
-  OutcomeSets(std::size_t most_bytes, Sharing sharing);
+  OutcomeSets(std::size_t most_bytes, support::Sharing sharing);
 
   /// Forgets all sets. No other process may be using them.
   void clear();
@@ -53,7 +53,8 @@ private:
   Id unite_distinct(Id left, Id right);
   Id permute(Id set, const SubjectOrder& order, bool to_places);
 
-  Region store_; // at each id, a length and then the sorted members; at 0, the next free id
+  support::Region
+      store_; // at each id, a length and then the sorted members; at 0, the next free id
   StateTable ids_;
   std::vector<Memo> memos_;
   std::size_t misses_ = 0;

@@ -2,8 +2,8 @@
 #include <cstring>
 #include <vector>
 
+#include "engine/cached/abi/program_abi.hpp"
 #include "engine/cached/machine.hpp"
-#include "engine/cached/program_abi.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -22,7 +22,7 @@ bool Machine::is_sink(Address address) const {
 void Machine::end_scope(Address address, std::size_t size) {
   if (!watches_stacks_) return;
   footprint_.frees |= Footprint::bit_for(0);
-  if (mode_.watched != 0) note_sighting(address, size, true, "leaves its scope");
+  if (mode_.watched != 0) note_sighting(address, size, true, Doing::leaves_scope);
   for (Address word = address; word < address + size; word += word_size) {
     if (!races_.release_memory(current_, word))
       abort_run(FaultKind::use_after_free,
@@ -36,7 +36,8 @@ void Machine::check_atomic(const Block* block, Address address, std::size_t size
   const Address word = address & ~(word_size - 1);
   const Word mask = byte_mask(word, address, address + size);
   if (mode_.watched != 0)
-    note_sighting(address, size, writes, writes ? "writes it atomically" : "reads it atomically");
+    note_sighting(address, size, writes,
+                  writes ? Doing::writes_atomically : Doing::reads_atomically);
   if (block != nullptr && !checks_every_access_) {
     if (heap_.is_private(*block)) return;
     const auto guards = self().guards_held | (writes ? 0 : read_only_guard);
@@ -56,6 +57,12 @@ void Machine::yield() {
   begin(Mover::right, {.operation = Operation::yield});
   may_commit_ = false;
   finish(Operation::yield, 0);
+}
+
+int Machine::choose_freely(int count) {
+  const bool has_room = choices_->met < Choices::capacity / 2;
+  begin(has_room ? Mover::both : Mover::right, {.operation = Operation::yield});
+  return choose(count);
 }
 
 bool Machine::fails_spuriously() {
@@ -172,6 +179,10 @@ void ctlpool_fence(std::uint32_t acquires, std::uint32_t releases) noexcept {
   Machine::active().fence(acquires != 0, releases != 0);
 }
 bool ctlpool_sched_fails_spuriously() noexcept { return Machine::active().fails_spuriously(); }
+int ctlpool_sched_choose(int count) noexcept { return Machine::active().choose_freely(count); }
+bool ctlpool_has_waiters(const void* condition) noexcept {
+  return Machine::active().has_waiters(address_of(condition));
+}
 void ctlpool_note_weak_order() noexcept {
   Machine::active().learn(cached::Habit::may_read_stale_values);
 }

@@ -8,8 +8,8 @@
 #include <ostream>
 
 #include "engine/cached/race_history.hpp"
-#include "engine/cached/region.hpp"
 #include "engine/relacy/relacy.hpp"
+#include "support/region.hpp"
 
 namespace ctlpool::engine::cached {
 namespace {
@@ -23,9 +23,9 @@ struct Shadow {
 
 struct Pools {
   static constexpr std::size_t bytes = std::size_t{128} << 20U;
-  Region shadows{model_size / word_size * sizeof(Shadow)};
-  Region cells{bytes};
-  Region syncs{bytes / 4};
+  support::Region shadows{model_size / word_size * sizeof(Shadow)};
+  support::Region cells{bytes};
+  support::Region syncs{bytes / 4};
 };
 
 const Pools& pools() {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "engine/cached/layout.hpp"
+#include "engine/cached/base/layout.hpp"
 #include "engine/cached/undo_log.hpp"
 
 namespace ctlpool::engine::cached {

@@ -1,4 +1,4 @@
-#include "engine/cached/search.hpp"
+#include "engine/cached/cached.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -50,7 +50,7 @@ struct Mailbox {
 /// One exploration, from the first guess about the program to the verdict.
 class Explorer {
 public:
-  Explorer(Machine& machine, const Settings& settings, Budget& budget, Sharing sharing)
+  Explorer(Machine& machine, const Settings& settings, Budget& budget, support::Sharing sharing)
       : machine_(machine), settings_(settings), budget_(budget),
         finished_(table_bytes(settings), sharing), sets_(table_bytes(settings), sharing),
         full_(machine, finished_, sets_), mail_(sizeof(Mailbox), sharing),
@@ -65,9 +65,9 @@ public:
         if (!was_wide && machine_.facts().has(Habit::needs_many_threads)) return std::nullopt;
       }
     } catch (const std::bad_alloc&) {
-      result_.limit = "the memory limit";
+      result_.limit = Limit::of_memory();
     } catch (const std::system_error&) {
-      result_.limit = lost_process;
+      result_.limit = Limit{std::string(lost_process)};
     }
     crew_.dismiss();
     result_.states = states();
@@ -154,13 +154,13 @@ private:
       result_.transitions += stretch;
       if (mail_.as<Mailbox>()->full) return conclude(read_mail());
       if (++looks_ % 256 == 0 && crew_.has_lost_a_member()) return stop(lost_process);
-      if (budget_.spent(states())) return stop(budget_.limit());
+      if (budget_.spent(states())) return stop(budget_.limit().phrase);
     }
     return End::out_of_steps;
   }
 
   End stop(std::string_view limit) {
-    result_.limit = limit;
+    result_.limit = Limit{std::string(limit)};
     return End::done;
   }
 
@@ -231,7 +231,7 @@ private:
   StateTable finished_;
   OutcomeSets sets_;
   FullSearch full_;
-  Region mail_;
+  support::Region mail_;
   ShallowSearch shallow_;
   RandomWalks walks_{machine_, settings_.seed};
   Crew crew_;
@@ -247,7 +247,8 @@ private:
 } // namespace
 
 Exploration explore(const Program& program, Observer& observer, const Settings& settings) {
-  const Sharing sharing = settings.jobs > 1 ? Sharing::with_children : Sharing::this_process;
+  const support::Sharing sharing =
+      settings.jobs > 1 ? support::Sharing::with_children : support::Sharing::this_process;
   Budget budget(settings);
   std::optional<Exploration> result;
   try {
@@ -258,13 +259,13 @@ Exploration explore(const Program& program, Observer& observer, const Settings& 
       });
     }
   } catch (const std::bad_alloc&) {
-    result = {.limit = "the memory limit"};
+    result = {.limit = Limit::of_memory()};
   }
   return *result;
 }
 
 Replay replay(const Program& program, Observer& observer, const Schedule& schedule) {
-  Facts facts(Sharing::this_process);
+  Facts facts(support::Sharing::this_process);
   facts.learn(Habit::needs_many_threads);
   Replay result;
   with_machine(program, observer, facts, [&](Machine& machine) {

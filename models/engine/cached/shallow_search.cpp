@@ -7,7 +7,8 @@ namespace ctlpool::engine::cached {
 
 ShallowSearch::ShallowSearch(Machine& machine, std::size_t most_bytes, Cost cost, Filter wanted)
     : machine_(machine), fingerprinter_(machine),
-      best_allowance_(most_bytes, Sharing::this_process), cost_(cost), wanted_(std::move(wanted)) {}
+      best_allowance_(most_bytes, support::Sharing::this_process), cost_(cost),
+      wanted_(std::move(wanted)) {}
 
 void ShallowSearch::restart(int bound) {
   best_allowance_.clear();

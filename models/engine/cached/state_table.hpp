@@ -8,8 +8,8 @@
 
 #include <pthread.h>
 
-#include "engine/cached/layout.hpp"
-#include "engine/cached/region.hpp"
+#include "engine/cached/base/layout.hpp"
+#include "support/region.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -19,7 +19,7 @@ namespace ctlpool::engine::cached {
 class StateTable {
 public:
   /// Reserves address space for a table of up to `most_bytes`.
-  StateTable(std::size_t most_bytes, Sharing sharing);
+  StateTable(std::size_t most_bytes, support::Sharing sharing);
 
   void prefetch(Word key) const { __builtin_prefetch(&extent_of(key).home_of(key)); }
 
@@ -90,7 +90,7 @@ private:
   Word reserve(unsigned log_buckets);
   void grow(std::size_t shard);
 
-  Region region_;
+  support::Region region_;
   Header* header_;
 };
 

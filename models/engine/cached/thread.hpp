@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <cstring>
 
-#include "engine/cached/abi.hpp"
-#include "engine/cached/layout.hpp"
+#include "engine/cached/abi/abi.hpp"
+#include "engine/cached/base/layout.hpp"
 #include "engine/cached/node.hpp"
 
 namespace ctlpool::engine::cached {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "engine/cached/layout.hpp"
+#include "engine/cached/base/layout.hpp"
 
 namespace ctlpool::engine::cached {
 

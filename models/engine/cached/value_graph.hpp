@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-#include "engine/cached/layout.hpp"
+#include "engine/cached/base/layout.hpp"
 
 namespace ctlpool::engine::cached {
 

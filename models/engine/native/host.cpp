@@ -27,7 +27,7 @@ void disturb() {
   if (self.peeking) return;
   if (++self.operations > most_operations) {
     self.run->abandon(
-        {.limit = "the depth limit of " + std::to_string(most_operations) + " operations"});
+        {.limit = Limit{"the depth limit of " + std::to_string(most_operations) + " operations"}});
   }
   if (self.undisturbed > 0) return;
   self.run->checkpoint();

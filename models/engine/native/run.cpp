@@ -41,7 +41,7 @@ Ending Run::perform(Budget& budget, std::uint64_t runs_so_far) {
   launch({}, program_.main, program_.argument);
   Books books(books_);
   while (!quieter_.wait_for(books, budget_poll, [this] { return ending_ || all_have_stopped(); })) {
-    if (budget.spent(runs_so_far)) end({.limit = std::string(budget.limit())});
+    if (budget.spent(runs_so_far)) end({.limit = budget.limit()});
   }
   quieter_.wait_for(books, patience, [this] { return all_have_stopped(); });
   const bool hung = hung_;
@@ -78,7 +78,7 @@ int Run::launch(Local start, void (*body)(void*), void* argument) {
   const Books books(books_);
   auto* const slot = std::ranges::find(slots_, false, &Slot::alive);
   if (slot == slots_.end()) {
-    end({.limit = "the " + std::to_string(max_threads) + " thread slots"});
+    end({.limit = Limit{"the " + std::to_string(max_threads) + " thread slots"}});
     return nobody;
   }
   start.run = this;
@@ -88,7 +88,7 @@ int Run::launch(Local start, void (*body)(void*), void* argument) {
   try {
     std::thread(&Run::serve, shared_from_this(), start, body, argument).detach();
   } catch (const std::system_error&) {
-    end({.limit = "the system's supply of threads"});
+    end({.limit = Limit{"the system's supply of threads"}});
     return nobody;
   }
   slot->alive = true;
@@ -217,7 +217,7 @@ void Run::abandon(Ending ending) {
 void Run::stay_behind(Books& books, Operation operation, const std::atomic<int>* holder) {
   Slot& self = slots_.at(local().slot);
   self.stuck = {
-      .thread = local().slot, .doing = describe_wait(operation), .stack = capture_call_stack()};
+      .thread = local().slot, .doing = waiting_in(operation), .stack = capture_call_stack()};
   if (holder != nullptr) self.stuck->holder = holder->load();
   quieter_.notify_all();
   for (;;) self.woken.wait(books);

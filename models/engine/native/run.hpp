@@ -38,7 +38,7 @@ Local& local();
 /// How a run ended, if not by completing.
 struct Ending {
   std::optional<Fault> fault{};
-  std::string limit{};
+  std::optional<Limit> limit{};
 };
 
 /// One run on real threads, and the books on which of them can move. Its threads share it, so the

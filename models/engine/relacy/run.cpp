@@ -79,7 +79,8 @@ void Runner::run_thread(void (*body)(void*), void* argument) {
 int Runner::spawn(ThreadBody body, Cell& group) {
   const auto slot =
       static_cast<int>(std::ranges::find(slots_, false, &Slot::alive) - slots_.begin());
-  if (slot == slot_count) abandon({.limit = "the " + std::to_string(slot_count) + " thread slots"});
+  if (slot == slot_count)
+    abandon({.limit = Limit{"the " + std::to_string(slot_count) + " thread slots"}});
   slots_.at(slot) = {.alive = true, .group = &group, .body = body};
   slots_used_ = std::max(slots_used_, slot + 1);
   starts_.at(slot).iteration_begin();
@@ -118,7 +119,7 @@ void Runner::used_after_free() {
               .message = "an atomic, a lock or a condition was used after it was destroyed"};
   if (traced_) {
     fault.parties.push_back(
-        {.thread = current_thread(), .doing = "uses it", .stack = capture_call_stack()});
+        {.thread = current_thread(), .doing = Doing::uses, .stack = capture_call_stack()});
   }
   abandon({std::move(fault)});
 }
@@ -133,7 +134,8 @@ void Runner::before_write(const Cell& cell) {
 
 void Runner::count_operation() {
   if (!peeking_ && ++operations_ > most_operations)
-    abandon({.limit = "the depth limit of " + std::to_string(most_operations) + " operations"});
+    abandon(
+        {.limit = Limit{"the depth limit of " + std::to_string(most_operations) + " operations"}});
 }
 
 void Runner::step(const Next& next) {
@@ -243,8 +245,7 @@ std::vector<Party> Runner::waiting_threads() const {
   for (int slot = 0; traced_ && slot < slots_used_; ++slot) {
     const Slot& thread = slots_.at(slot);
     if (!thread.alive || thread.next.operation == Operation::rest) continue;
-    Party party{
-        .thread = slot, .doing = describe_wait(thread.next.operation), .stack = thread.stack};
+    Party party{.thread = slot, .doing = waiting_in(thread.next.operation), .stack = thread.stack};
     if (thread.next.cell != nullptr && thread.next.cell->holder >= 0)
       party.holder = thread.next.cell->holder;
     parties.push_back(std::move(party));

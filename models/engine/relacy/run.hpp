@@ -102,7 +102,7 @@ struct Candidates {
 /// Why a run was given up.
 struct Abandoned {
   std::optional<Fault> fault{};
-  std::string limit{};
+  std::optional<Limit> limit{};
   bool start_over = false; // an atomic that was taken for a constant has been written
 };
 

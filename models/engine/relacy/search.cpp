@@ -111,9 +111,9 @@ public:
       const std::string budget =
           "the budget of " + std::to_string(most_time_outs) + " time-outs in one run";
       if (scheduler_ != Scheduler::full) result.notes.push_back("some runs used up " + budget);
-      else if (result.limit.empty()) result.limit = budget;
+      else if (!result.limit) result.limit = Limit{budget};
     }
-    if (result.limit.empty() && !result.fault) {
+    if (!result.limit && !result.fault) {
       result.coverage =
           scheduler_ == Scheduler::full ? Coverage::every_schedule : Coverage::as_asked;
     }
@@ -128,7 +128,7 @@ private:
     if (scheduler_ == Scheduler::bound) {
       for (bound_ = 0; bound_ < std::min(asked, default_bound + 1); ++bound_) {
         Abandoned end = run_pass();
-        if (end.fault || end.start_over || !end.limit.empty()) return end;
+        if (end.fault || end.start_over || end.limit) return end;
       }
     }
     bound_ = asked;
@@ -154,8 +154,8 @@ private:
     Abandoned again = simulate(failed_run_, [](bool /*exhausted*/) { return true; });
     if (again.fault && again.fault->kind == first.kind && again.fault->code == first.code)
       return again;
-    return {.limit = "a fault that did not recur when its schedule was run again (" +
-                     first.message + ")"};
+    return {.limit = Limit{"a fault that did not recur when its schedule was run again (" +
+                           first.message + ")"}};
   }
 
   Abandoned simulate(const rl::string& start, std::function<bool(bool)> stop_after_run) {

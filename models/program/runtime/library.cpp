@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "engine/cached/list_nodes.hpp"
+#include "engine/cached/abi/list_nodes.hpp"
 #include "program/runtime/runtime.hpp"
 
 namespace runtime = ctlpool::runtime;

@@ -5,8 +5,8 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "engine/cached/list_nodes.hpp"
-#include "engine/cached/shim.hpp"
+#include "engine/cached/abi/list_nodes.hpp"
+#include "engine/cached/abi/shim.hpp"
 #include "executor/test/shim_contract.hpp"
 #include "test/cached/cases.hpp"
 #include "test/shim_runs.hpp"

@@ -6,7 +6,7 @@ FUZZ_FLAGS := -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -O1
 fuzz: fuzz-scenario ## fuzz the parsers for FUZZ_SECONDS each; finds go to build/fuzz
 
 $(BUILD)/fuzz/scenario: models/test/fuzz/scenario_fuzzer.cpp $$(SCENARIO_FORMAT_SOURCES) \
-    $(wildcard models/scenario/*.hpp)
+    models/support/input.cpp $(wildcard models/scenario/*.hpp)
 	@mkdir -p $@-corpus
 	$(CLANG) $(call flags_of,models/scenario/parser.cpp) $(FUZZ_FLAGS) $(filter %.cpp,$^) \
 	  $(SCENARIO_FORMAT_LIBRARIES) -o $@
@@ -18,8 +18,8 @@ fuzz-scenario: $(BUILD)/fuzz/scenario
 fuzz: fuzz-schedule
 
 $(BUILD)/fuzz/schedule: models/test/fuzz/schedule_fuzzer.cpp models/replay/schedule_file.cpp \
-    models/replay/schedule_file.hpp $(call objects_of,models/scenario/input.cpp \
-    models/builder/digest.cpp models/builder/system.cpp)
+    models/replay/schedule_file.hpp $(call objects_of,models/support/input.cpp \
+    models/support/digest.cpp models/support/system.cpp)
 	@mkdir -p $@-corpus
 	$(CLANG) $(HOST_FLAGS) $(FUZZ_FLAGS) $(filter %.cpp %.o,$^) -lfmt -lxxhash -o $@
 

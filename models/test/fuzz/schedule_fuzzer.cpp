@@ -2,9 +2,9 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
-#include "builder/digest.hpp"
 #include "replay/schedule_file.hpp"
-#include "scenario/input.hpp"
+#include "support/digest.hpp"
+#include "support/input.hpp"
 
 namespace {
 
@@ -14,7 +14,7 @@ void try_to_read(std::string_view text) {
   std::string written;
   try {
     written = to_text(parse(text, "fuzz"));
-  } catch (const ctlpool::scenario::InputError&) {
+  } catch (const ctlpool::support::InputError&) {
     return;
   }
   if (to_text(parse(written, "fuzz")) != written) std::abort();
@@ -29,7 +29,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   nlohmann::json json = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (!json.is_object()) return 0;
   json.erase("checksum");
-  const std::string checksum = ctlpool::builder::Digest().add(json.dump()).hex();
+  const std::string checksum = ctlpool::support::Digest().add(json.dump()).hex();
   json["checksum"] = checksum;
   try_to_read(json.dump());
   return 0;

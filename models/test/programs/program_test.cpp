@@ -2,9 +2,9 @@
 #include <regex>
 #include <set>
 
-#include "builder/layout.hpp"
 #include "program/program.hpp"
-#include "report/json.hpp"
+#include "run/json.hpp"
+#include "support/layout.hpp"
 #include "test/expect.hpp"
 #include "test/workspace.hpp"
 
@@ -20,7 +20,7 @@ struct Case {
   std::set<int> lines{};
 };
 
-builder::Layout layout() { return builder::Layout::of_this_program(); }
+support::Layout layout() { return support::Layout::of_this_program(); }
 
 std::vector<Case> cases_in(const std::filesystem::path& file) {
   const std::regex head(R"(CASE\((\w+)\) \{ +// (\S+)( noted)?(.*))");
@@ -39,7 +39,7 @@ std::vector<Case> cases_in(const std::filesystem::path& file) {
   return cases;
 }
 
-std::string outcome_of(const check::Result& result) {
+std::string outcome_of(const run::Result& result) {
   return std::string(result.violation ? name_of(result.violation->property)
                                       : name_of(result.verdict));
 }
@@ -48,7 +48,7 @@ std::string outcome_of(const check::Result& result) {
 std::string complaint_about(const Case& expected, const Ran& ran) {
   if (!ran.err.empty()) return ran.err;
   if (ran.out.empty()) return "it prints nothing, and exits with " + std::to_string(ran.exit_code);
-  const check::Result result = report::record_from_json(ran.out).result;
+  const run::Result result = run::record_from_json(ran.out).result;
   if (outcome_of(result) != expected.outcome) return "it is " + outcome_of(result);
   if (ran.exit_code != (result.violation ? 1 : expected.outcome == "incomplete" ? 3 : 0))
     return "it exits with " + std::to_string(ran.exit_code);
@@ -57,8 +57,8 @@ std::string complaint_about(const Case& expected, const Ran& ran) {
   std::set<int> lines = expected.lines;
   if (lines.empty()) return "";
   if (!result.violation) return "it has no trace to point to a line";
-  for (const check::Participant& party : result.violation->participants) {
-    for (const check::SourceFrame& frame : party.frames) lines.erase(frame.line);
+  for (const trace::Participant& party : result.violation->participants) {
+    for (const trace::SourceFrame& frame : party.frames) lines.erase(frame.line);
   }
   return lines.empty() ? "" : "it does not point to line " + std::to_string(*lines.begin());
 }
@@ -169,8 +169,7 @@ int main(int count, char**) {
         .folder = folder(), .sources = {"posix.c"}, .arguments = {"futex_reads_twice"}};
     const program::Built built(program::spec_from_json(to_json(spec)), layout());
     engine::Schedule schedule = built.check({}).violation.value().schedule;
-    CPPUNIT_ASSERT(built.replay(schedule).violation.value().property ==
-                   check::Property::no_deadlock);
+    CPPUNIT_ASSERT(built.replay(schedule).violation.value().property == run::Property::no_deadlock);
     schedule.at(1).operation = engine::Operation::join;
     CPPUNIT_ASSERT_EQUAL(std::size_t{1}, built.replay(schedule).moves_made);
   }

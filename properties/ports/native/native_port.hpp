@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "properties/conformance/protocol.hpp"
+#include "properties/protocol/protocol.hpp"
 
 namespace ctlpool::native_port {
 

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "ctlpool/native_shim.hpp"
-#include "properties/conformance/protocol.hpp"
+#include "properties/protocol/protocol.hpp"
 
 namespace ctlpool::native_port {
 

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "engine/cached/abi/abi.hpp"
+
+// What a whole program needs of the engine besides abi.hpp: globals, an exit, futexes and a clock.
+namespace ctlpool::engine::cached {
+
+/// Time passes in eras. The clock reads `first_second + era * era_seconds`, which is far longer
+/// than any time-out, and tells a timestamp from other numbers by its size.
+inline constexpr std::int64_t first_second = 1'234'567'891;
+inline constexpr std::int64_t era_seconds = 2'000'000;
+inline constexpr std::int64_t era_count = 200;
+
+} // namespace ctlpool::engine::cached
+
+extern "C" {
+
+// ---- Emitted by the pass
+
+/// The loop iterations that the running thread may still make before it has to yield.
+extern std::int32_t ctlpool_fuel;
+void ctlpool_sched_yield() noexcept;
+/// A local variable that other threads may know goes out of scope.
+void ctlpool_end_scope(const void* address, std::size_t size) noexcept;
+void ctlpool_fence(std::uint32_t acquires, std::uint32_t releases) noexcept;
+/// Whether this weak compare-and-exchange fails for no reason. It counts as a spurious wake-up.
+bool ctlpool_sched_fails_spuriously() noexcept;
+/// The program's own code uses an order weaker than seq_cst.
+void ctlpool_note_weak_order() noexcept;
+
+// ---- For the runtime
+
+/// A number below `count`, which is at most 255. The search tries each.
+int ctlpool_sched_choose(int count) noexcept;
+/// Whether a thread waits on this condition and has not been notified. It is no step: the answer
+/// is exact only while the caller holds the waiters' mutex or is ordered after their waits.
+bool ctlpool_has_waiters(const void* condition) noexcept;
+/// Allocates the next global variable, which must land at `address`. They precede all other blocks.
+void ctlpool_add_global(void* address, std::size_t size, std::size_t alignment) noexcept;
+/// Of a heap block, or 0 for any other address.
+std::size_t ctlpool_size_of(const void* block) noexcept;
+/// Waits for a wake-up, unless the atomic differs from `value`. False after a time-out. Neither
+/// this nor the wake-up orders anything.
+bool ctlpool_sched_sleep_on(const void* address, std::size_t size, std::uint64_t value,
+                            bool timed) noexcept;
+/// The atomic need not exist any more.
+void ctlpool_sched_wake_sleepers(const void* address, bool all) noexcept;
+/// Ends every thread. A leak is a block that no global and no thread leads to.
+[[noreturn]] void ctlpool_sched_end_process(bool looks_for_leaks) noexcept;
+/// A clock is 8 zeroed bytes in a global. This moves it past every timestamp in the program.
+void ctlpool_sched_pass_time(void* clock) noexcept;
+/// The present era.
+std::uint64_t ctlpool_sched_read_clock(void* clock) noexcept;
+/// Ends the search as incomplete. The text must be a constant.
+[[noreturn]] void ctlpool_reach_limit(const char* limit) noexcept;
+}

@@ -1,0 +1,181 @@
+#include "run/batch.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <map>
+
+#include "report/table.hpp"
+#include "run/json.hpp"
+#include "support/digest.hpp"
+
+namespace ctlpool::run {
+namespace {
+
+constexpr int milliseconds_between_looks = 100;
+
+/// While one exists, Ctrl-C and SIGTERM are counted and do not end the program.
+class StopRequests {
+public:
+  StopRequests() { count_ = 0; }
+  StopRequests(const StopRequests&) = delete;
+  StopRequests& operator=(const StopRequests&) = delete;
+  ~StopRequests() {
+    std::signal(SIGINT, on_interrupt_);
+    std::signal(SIGTERM, on_terminate_);
+  }
+
+  [[nodiscard]] int count() const { return count_; }
+  [[nodiscard]] std::string cause() const { return last_ == SIGINT ? "Ctrl-C" : "SIGTERM"; }
+
+private:
+  static inline std::atomic<int> count_;
+  static inline std::atomic<int> last_;
+  static void note(int signal) {
+    last_ = signal;
+    ++count_;
+  }
+
+  sighandler_t on_interrupt_ = std::signal(SIGINT, note);
+  sighandler_t on_terminate_ = std::signal(SIGTERM, note);
+};
+
+/// A line on a terminal that rewrites itself.
+class StatusLine {
+public:
+  void show(const std::string& text) {
+    constexpr std::size_t width = 79; // a line that wraps cannot be erased
+    if (!on_terminal_ || (text.empty() && !std::exchange(shown_, false))) return;
+    shown_ = !text.empty();
+    std::fputs(("\r\x1B[K" + printable(text.substr(0, width))).c_str(), stderr);
+  }
+
+private:
+  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
+  bool shown_ = false;
+};
+
+std::string identity_of(std::span<const Job> jobs, const engine::Settings& settings) {
+  support::Digest digest;
+  digest.add(fmt::format("{} {}", settings.bound.value_or(-1), settings.runs.value_or(0)));
+  for (const Job& job : jobs)
+    digest.add(fmt::format("{} {} {} {}", job.name, job.variant, name_of(job.engine), job.content));
+  return digest.hex();
+}
+
+class Batch {
+public:
+  Batch(std::span<const Job> jobs, const BatchSettings& settings)
+      : jobs_(jobs), settings_(settings), next_to_start_(settings.shard.index - 1),
+        next_to_deliver_(next_to_start_) {
+    Shard& shard = settings_.shard;
+    engine::Settings& search = settings_.search;
+    shard.total = jobs.size();
+    shard.run = identity_of(jobs, search);
+    const std::size_t own = (jobs.size() + shard.count - shard.index) / shard.count;
+    at_once_ = std::clamp<std::size_t>(own, 1, search.jobs);
+    if (own > 1) search.jobs = 1;
+    if (!search.memory_limit_bytes)
+      search.memory_limit_bytes = support::safe_memory_limit(at_once_);
+  }
+
+  void run(const std::function<void(Record)>& deliver) {
+    while (next_to_deliver_ < jobs_.size()) {
+      start_searches();
+      wait();
+      pass_on_stop_requests();
+      collect();
+      while (auto next = finished_.extract(next_to_deliver_)) {
+        status_.show("");
+        deliver(std::move(next.mapped()));
+        next_to_deliver_ += settings_.shard.count;
+      }
+      show_progress();
+    }
+  }
+
+private:
+  std::span<const Job> jobs_;
+  BatchSettings settings_;
+  std::size_t at_once_;
+  std::size_t next_to_start_;
+  std::size_t next_to_deliver_;
+  std::map<std::size_t, SearchProcess> running_; // by index in jobs_
+  std::map<std::size_t, Record> finished_;
+  StopRequests stop_;
+  int requests_passed_on_ = 0;
+  StatusLine status_;
+
+  void start_searches() {
+    for (; next_to_start_ < jobs_.size() && running_.size() < at_once_;
+         next_to_start_ += settings_.shard.count) {
+      if (stop_.count() > 0) {
+        finish(next_to_start_,
+               {.scenario = {}, .variant = {}, .limit = stop_.cause() + " before it began"});
+      } else {
+        running_.try_emplace(next_to_start_, jobs_[next_to_start_].search, settings_.search,
+                             settings_.grace_seconds);
+      }
+    }
+  }
+
+  void wait() const {
+    std::vector<pollfd> requests;
+    for (const auto& [job, search] : running_) requests.push_back({search.descriptor(), POLLIN, 0});
+    if (!requests.empty()) poll(requests.data(), requests.size(), milliseconds_between_looks);
+  }
+
+  void pass_on_stop_requests() {
+    if (requests_passed_on_ == stop_.count()) return;
+    requests_passed_on_ = stop_.count();
+    for (auto& [job, search] : running_) search.cancel(stop_.cause());
+  }
+
+  void collect() {
+    for (auto entry = running_.begin(); entry != running_.end();) {
+      std::optional<Result> result = entry->second.poll();
+      if (result) finish(entry->first, std::move(*result));
+      entry = result ? running_.erase(entry) : std::next(entry);
+    }
+  }
+
+  void finish(std::size_t index, Result result) {
+    const Job& job = jobs_[index];
+    result.scenario = job.name;
+    result.variant = job.variant;
+    result.engine = job.engine;
+    if (result.limit == "the memory limit")
+      result.notes.push_back(fmt::format("the memory limit was {} MiB{}; see --memory-limit",
+                                         *settings_.search.memory_limit_bytes >> 20U,
+                                         at_once_ > 1 ? " for each search at a time" : ""));
+    Record record = judge(std::move(result), job.expect);
+    record.file = job.file;
+    if (record.result.violation) record.content = job.content;
+    record.shard = settings_.shard;
+    record.shard.position = index + 1;
+    finished_.emplace(index, std::move(record));
+  }
+
+  void show_progress() {
+    constexpr double seconds_before_progress = 0.5;
+    if (running_.empty()) return;
+    if (settings_.status) return status_.show(settings_.status());
+    const auto& [job, search] = *running_.begin();
+    const engine::Progress progress = search.progress();
+    if (progress.seconds < seconds_before_progress) return;
+    status_.show(fmt::format("searching  {:>13} {:7.0f} s  {} ({} MiB)",
+                             report::grouped(progress.states), progress.seconds, jobs_[job].name,
+                             progress.memory_bytes >> 20U));
+  }
+};
+
+} // namespace
+
+void run_batch(std::span<const Job> jobs, const BatchSettings& settings,
+               const std::function<void(Record)>& deliver) {
+  Batch(jobs, settings).run(deliver);
+}
+
+} // namespace ctlpool::run

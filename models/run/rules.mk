@@ -1,0 +1,1 @@
+PROGRAM_SOURCES += $(wildcard models/run/*.cpp)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "run/result.hpp"
+#include "trace/tracer.hpp"
+
+namespace ctlpool::run {
+
+/// The scenario interpreter and one variant of the executor, compiled for one family of engines.
+class Model {
+public:
+  /// Loads the shared object, for the life of the process. Throws std::runtime_error if it cannot.
+  Model(const std::filesystem::path& module, std::string variant);
+
+  using Entry = void (*)(void*);
+  [[nodiscard]] Entry entry() const { return entry_; }
+  [[nodiscard]] const std::string& variant() const { return variant_; }
+
+private:
+  Entry entry_;
+  std::string variant_;
+};
+
+/// Checks one scenario in this process. The model must have been compiled for `engine`.
+Result check_scenario(const scenario::Scenario& scenario, const Model& model, EngineKind engine,
+                      const engine::Settings& settings);
+
+/// Follows one schedule in this process. The model must have been compiled for the cached engine.
+Replay replay(const scenario::Scenario& scenario, const Model& model,
+              const engine::Schedule& schedule);
+
+// The parts of run(), for those who drive an engine themselves.
+engine::Program program_for(const scenario::Scenario& scenario, const Model& model);
+Model::Entry load(const std::filesystem::path& module, const char* entry_name);
+Verdict verdict_of(const engine::Exploration& exploration);
+trace::Tracer tracer_for(EngineKind engine);
+trace::Violation violation_of(const engine::Fault& fault, const trace::Tracer& tracer,
+                              engine::Schedule schedule);
+
+} // namespace ctlpool::run

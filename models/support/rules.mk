@@ -1,0 +1,2 @@
+PROGRAM_SOURCES += $(wildcard models/support/*.cpp)
+PROGRAM_LIBRARIES += -lxxhash

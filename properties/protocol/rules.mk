@@ -1,0 +1,1 @@
+PROGRAM_SOURCES += properties/protocol/protocol.cpp
