@@ -1,4 +1,6 @@
 // Drivers for Debian's cthreadpool-dev, which ships its source.
+// sources: /usr/share/cthreadpool/thpool.c
+// flags: -I/usr/include/cthreadpool
 
 #include <thpool.h>
 

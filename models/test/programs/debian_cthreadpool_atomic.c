@@ -1,5 +1,6 @@
 // What lies behind cthreadpool's first race: its volatile variables are made atomic here, which is
 // what its author meant by them.
+// flags: -I/usr/include/cthreadpool
 
 #define volatile _Atomic
 #include "/usr/share/cthreadpool/thpool.c"

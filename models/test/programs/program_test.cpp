@@ -1,3 +1,6 @@
+#include <cppunit/TestCase.h>
+#include <cppunit/TestSuite.h>
+
 #include <fstream>
 #include <regex>
 #include <set>
@@ -18,25 +21,42 @@ struct Case {
   bool is_noted = false;
   std::string options;
   std::set<int> lines{};
+  std::string message{};
+};
+
+struct CaseFile {
+  std::string other_sources;
+  std::string flags;
+  std::vector<Case> cases;
 };
 
 support::Layout layout() { return support::Layout::of_this_program(); }
+std::filesystem::path folder() { return layout().source() / "models/test/programs"; }
 
-std::vector<Case> cases_in(const std::filesystem::path& file) {
+CaseFile read_cases(const std::filesystem::path& file) {
   const std::regex head(R"(CASE\((\w+)\) \{ +// (\S+)( noted)?(.*))");
-  std::vector<Case> cases;
+  const std::regex setting(R"(// (sources|flags):(.*))");
+  const std::regex message(R"( +// says: (.*))");
+  CaseFile found;
+  std::vector<Case>& cases = found.cases;
   std::ifstream in(file);
   int number = 1;
   for (std::string line; std::getline(in, line); ++number) {
     if (std::smatch match; line.starts_with("CASE")) {
       CPPUNIT_ASSERT_MESSAGE(line, std::regex_match(line, match, head));
       cases.push_back({match[1], match[2], match[3].matched, match[4]});
+    } else if (std::regex_match(line, match, setting)) {
+      (match[1] == "flags" ? found.flags : found.other_sources) += match[2];
+    } else if (std::regex_match(line, match, message)) {
+      CPPUNIT_ASSERT_MESSAGE(line, !cases.empty());
+      cases.back().message = match[1];
     } else if (line.ends_with("// here")) {
+      CPPUNIT_ASSERT_MESSAGE(line, !cases.empty());
       cases.back().lines.insert(number);
     }
   }
   CPPUNIT_ASSERT(!cases.empty());
-  return cases;
+  return found;
 }
 
 std::string outcome_of(const run::Result& result) {
@@ -54,6 +74,8 @@ std::string complaint_about(const Case& expected, const Ran& ran) {
     return "it exits with " + std::to_string(ran.exit_code);
   if ((ran.out.find("stale reads") != std::string::npos) != expected.is_noted)
     return "the note on stale reads is wrong";
+  if (ran.out.find(expected.message) == std::string::npos)
+    return "it does not say: " + expected.message;
   std::set<int> lines = expected.lines;
   if (lines.empty()) return "";
   if (!result.violation) return "it has no trace to point to a line";
@@ -69,61 +91,77 @@ const std::string counts_twice = R"(#include <atomic>
 int main() { assert(count() == COUNT); }
 )";
 
-/// Runs the real program on C and C++ programs whose answers are known.
-class ProgramTest : public CppUnit::TestFixture {
-  CPPUNIT_TEST_SUITE(ProgramTest);
-  CPPUNIT_TEST(posix);
-  CPPUNIT_TEST(waiting);
-  CPPUNIT_TEST(memory);
-  CPPUNIT_TEST(native_executor);
-  CPPUNIT_TEST(debian_thread_pool);
-  CPPUNIT_TEST(debian_cthreadpool);
-  CPPUNIT_TEST(examples_are_wrong_and_then_right);
-  CPPUNIT_TEST(joins_files_and_follows_their_changes);
-  CPPUNIT_TEST(refuses_what_it_cannot_model);
-  CPPUNIT_TEST(names_the_cause_of_bad_input);
-  CPPUNIT_TEST(replays_a_schedule);
-  CPPUNIT_TEST_SUITE_END();
-
+/// Runs the real program on every case of one file.
+class CaseFileTest : public CppUnit::TestCase {
 public:
-  void posix() { run_cases("posix.c"); }
-  void waiting() { run_cases("waiting.cpp"); }
-  void memory() { run_cases("memory.cpp"); }
-  void native_executor() { run_cases("native_executor.cpp"); }
-  void debian_thread_pool() { run_cases("debian_thread_pool.cpp"); }
-  void debian_cthreadpool() {
-    run_cases("debian_cthreadpool.c", "/usr/share/cthreadpool/thpool.c",
-              "-I/usr/include/cthreadpool");
-    run_cases("debian_cthreadpool_atomic.c", "", "-I/usr/include/cthreadpool");
-  }
+  explicit CaseFileTest(const std::string& file) : TestCase("ProgramCases::" + file), file_(file) {}
 
-  void examples_are_wrong_and_then_right() {
-    for (const auto& [name, property] :
-         {std::pair{"own_queue", "no-livelock"}, {"own_handler", "assertions"}}) {
-      const std::string check = "ctlpool check $MODELS/examples/" + std::string(name) + ".cpp";
-      expect_contains(here_.run(check).out, "violated: " + std::string(property));
-      expect_contains(here_.run(check + " -- -DPUT_RIGHT").out, "\nverified");
+  void runTest() override {
+    const Workspace here;
+    const CaseFile found = read_cases(folder() / file_);
+    std::string complaints;
+    for (const Case& one : found.cases) {
+      const Ran ran =
+          here.run("cd $MODELS/test/programs; ctlpool check " + file_ + found.other_sources +
+                   " --json --arguments " + one.name + one.options + " --" + found.flags);
+      if (const std::string complaint = complaint_about(one, ran); !complaint.empty())
+        complaints += one.name + " should be " + one.outcome + ", but " + complaint + "\n";
     }
+    CPPUNIT_ASSERT_MESSAGE(complaints, complaints.empty());
   }
 
-  void joins_files_and_follows_their_changes() {
-    here_.write("my test.cpp", counts_twice);
-    here_.write("count.h", "extern \"C\" int count();\n");
-    here_.write("count.c", "static int counted = 1;\nint count(void) { return ++counted; }\n");
-    const std::string check =
-        "CTLPOOL_CACHE=cache ctlpool check 'my test.cpp' count.c -- -std=c++17";
-    expect_contains(here_.run(check + " -DCOUNT=2").out, "verified");
-    const Ran without_a_compiler =
-        here_.run("mkdir bin; ln -s $(command -v ctlpool) bin; PATH=bin " + check + " -DCOUNT=2");
-    expect_contains(without_a_compiler.out, "verified");
-    expect_contains(here_.run(check + " -DCOUNT=3").out, "fails at my test.cpp:4");
-    here_.write("count.c", "int count(void) { return 5; }\n");
-    expect_contains(here_.run(check + " -DCOUNT=2").out, "violated: assertions");
-    expect_contains(here_.run(check + " -DNDEBUG").out, "no assert was checked");
-  }
+private:
+  std::string file_;
+};
 
-  void refuses_what_it_cannot_model() {
-    here_.write("files.cpp", R"(#include <cstdio>
+/// One test for each C or C++ file in this folder that is not itself a test.
+struct ProgramCases {
+  static CppUnit::TestSuite* suite() {
+    std::set<std::string> files;
+    for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder())) {
+      if (program::is_source(file) && !file.stem().string().ends_with("_test"))
+        files.insert(file.filename());
+    }
+    CPPUNIT_ASSERT(!files.empty());
+    auto* const all = new CppUnit::TestSuite("ProgramCases");
+    for (const std::string& file : files) all->addTest(new CaseFileTest(file));
+    return all;
+  }
+};
+
+CPPUNIT_TEST_SUITE_REGISTRATION(ProgramCases);
+
+class ProgramTest : public CppUnit::TestFixture {
+protected:
+  Workspace here_;
+};
+
+CPPUNIT_TEST_FIXTURE(ProgramTest, examples_are_wrong_and_then_right) {
+  for (const auto& [name, property] :
+       {std::pair{"own_queue", "no-livelock"}, {"own_handler", "assertions"}}) {
+    const std::string check = "ctlpool check $MODELS/examples/" + std::string(name) + ".cpp";
+    expect_contains(here_.run(check).out, "violated: " + std::string(property));
+    expect_contains(here_.run(check + " -- -DPUT_RIGHT").out, "\nverified");
+  }
+}
+
+CPPUNIT_TEST_FIXTURE(ProgramTest, joins_files_and_follows_their_changes) {
+  here_.write("my test.cpp", counts_twice);
+  here_.write("count.h", "extern \"C\" int count();\n");
+  here_.write("count.c", "static int counted = 1;\nint count(void) { return ++counted; }\n");
+  const std::string check = "CTLPOOL_CACHE=cache ctlpool check 'my test.cpp' count.c -- -std=c++17";
+  expect_contains(here_.run(check + " -DCOUNT=2").out, "verified");
+  const Ran without_a_compiler =
+      here_.run("mkdir bin; ln -s $(command -v ctlpool) bin; PATH=bin " + check + " -DCOUNT=2");
+  expect_contains(without_a_compiler.out, "verified");
+  expect_contains(here_.run(check + " -DCOUNT=3").out, "fails at my test.cpp:4");
+  here_.write("count.c", "int count(void) { return 5; }\n");
+  expect_contains(here_.run(check + " -DCOUNT=2").out, "violated: assertions");
+  expect_contains(here_.run(check + " -DNDEBUG").out, "no assert was checked");
+}
+
+CPPUNIT_TEST_FIXTURE(ProgramTest, refuses_what_it_cannot_model) {
+  here_.write("files.cpp", R"(#include <cstdio>
 #include <fstream>
 #include <sys/socket.h>
 int elsewhere(void*);
@@ -134,65 +172,45 @@ int main(int count, char**) {
   asm volatile("mfence");
   while (count-- > 0) elsewhere(__builtin_alloca(count));
 })");
-    const Ran ran = here_.run("ctlpool check files.cpp --json");
+  const Ran ran = here_.run("ctlpool check files.cpp --json");
+  CPPUNIT_ASSERT_EQUAL(2, ran.exit_code);
+  CPPUNIT_ASSERT_EQUAL(std::string(), ran.out);
+  expect_contains(ran.err, "files.cpp:7: the checker cannot model std::basic_");
+  expect_contains(ran.err, "files.cpp:8: the checker cannot model socket");
+  expect_contains(ran.err, "files.cpp:9: the checker cannot model inline assembly");
+  expect_contains(ran.err, "files.cpp:10: the checker cannot model alloca() in a loop");
+  expect_contains(ran.err, "files.cpp:10: the checker cannot model elsewhere");
+  CPPUNIT_ASSERT(ran.err.find("remove") == std::string::npos);
+}
+
+CPPUNIT_TEST_FIXTURE(ProgramTest, names_the_cause_of_bad_input) {
+  here_.write("slip.c", "int main(void) {\n  return zero;\n}\n");
+  here_.write("library.c", "int one(void) { return 1; }\n");
+  here_.write("again.c", "int one(void) { return 1; }\n");
+  for (const auto& [words, message] : std::vector<std::pair<std::string, std::string>>{
+           {"slip.c", "slip.c:2:10: error: use of undeclared identifier 'zero'"},
+           {"library.c", "the program has no main()"},
+           {"library.c again.c", "'one'"},
+           {"absent.cpp", "absent.cpp: there is no such file"},
+           {"slip.c s1.toml", "s1.toml: a program is checked alone"},
+           {"slip.c --engine native", "are for scenarios"},
+           {"slip.c --time-outs nevr", "never"},
+           {"$MODELS/suite/s1.toml -- -O2", "are for a program"}}) {
+    const Ran ran = here_.run("ctlpool check " + words);
+    expect_contains(ran.err, message);
     CPPUNIT_ASSERT_EQUAL(2, ran.exit_code);
-    CPPUNIT_ASSERT_EQUAL(std::string(), ran.out);
-    expect_contains(ran.err, "files.cpp:7: the checker cannot model std::basic_");
-    expect_contains(ran.err, "files.cpp:8: the checker cannot model socket");
-    expect_contains(ran.err, "files.cpp:9: the checker cannot model inline assembly");
-    expect_contains(ran.err, "files.cpp:10: the checker cannot model alloca() in a loop");
-    expect_contains(ran.err, "files.cpp:10: the checker cannot model elsewhere");
-    CPPUNIT_ASSERT(ran.err.find("remove") == std::string::npos);
   }
+}
 
-  void names_the_cause_of_bad_input() {
-    here_.write("slip.c", "int main(void) {\n  return zero;\n}\n");
-    here_.write("library.c", "int one(void) { return 1; }\n");
-    here_.write("again.c", "int one(void) { return 1; }\n");
-    for (const auto& [words, message] : std::vector<std::pair<std::string, std::string>>{
-             {"slip.c", "slip.c:2:10: error: use of undeclared identifier 'zero'"},
-             {"library.c", "the program has no main()"},
-             {"library.c again.c", "'one'"},
-             {"absent.cpp", "absent.cpp: there is no such file"},
-             {"slip.c s1.toml", "s1.toml: a program is checked alone"},
-             {"slip.c --engine native", "are for scenarios"},
-             {"slip.c --time-outs nevr", "never"},
-             {"$MODELS/suite/s1.toml -- -O2", "are for a program"}}) {
-      const Ran ran = here_.run("ctlpool check " + words);
-      expect_contains(ran.err, message);
-      CPPUNIT_ASSERT_EQUAL(2, ran.exit_code);
-    }
-  }
-
-  void replays_a_schedule() {
-    const program::Spec spec{
-        .folder = folder(), .sources = {"posix.c"}, .arguments = {"futex_reads_twice"}};
-    const program::Built built(program::spec_from_json(to_json(spec)), layout());
-    engine::Schedule schedule = built.check({}).violation.value().schedule;
-    CPPUNIT_ASSERT(built.replay(schedule).violation.value().property == run::Property::no_deadlock);
-    schedule.at(1).operation = engine::Operation::join;
-    CPPUNIT_ASSERT_EQUAL(std::size_t{1}, built.replay(schedule).moves_made);
-  }
-
-private:
-  Workspace here_;
-
-  static std::filesystem::path folder() { return layout().source() / "models/test/programs"; }
-
-  void run_cases(const std::string& file, const std::string& others = "",
-                 const std::string& flags = "") {
-    std::string complaints;
-    for (const Case& one : cases_in(folder() / file)) {
-      const Ran ran = here_.run("cd $MODELS/test/programs; ctlpool check " + file + " " + others +
-                                " --json --arguments " + one.name + one.options + " -- " + flags);
-      if (const std::string complaint = complaint_about(one, ran); !complaint.empty())
-        complaints += one.name + " should be " + one.outcome + ", but " + complaint + "\n";
-    }
-    CPPUNIT_ASSERT_MESSAGE(complaints, complaints.empty());
-  }
-};
-
-CPPUNIT_TEST_SUITE_REGISTRATION(ProgramTest);
+CPPUNIT_TEST_FIXTURE(ProgramTest, replays_a_schedule) {
+  const program::Spec spec{
+      .folder = folder(), .sources = {"posix.c"}, .arguments = {"futex_reads_twice"}};
+  const program::Built built(program::spec_from_json(to_json(spec)), layout());
+  engine::Schedule schedule = built.check({}).violation.value().schedule;
+  CPPUNIT_ASSERT(built.replay(schedule).violation.value().property == run::Property::no_deadlock);
+  schedule.at(1).operation = engine::Operation::join;
+  CPPUNIT_ASSERT_EQUAL(std::size_t{1}, built.replay(schedule).moves_made);
+}
 
 } // namespace
 } // namespace ctlpool::test
