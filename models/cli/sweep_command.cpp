@@ -11,8 +11,8 @@
 #include "properties/sweep/journal.hpp"
 #include "properties/sweep/progress.hpp"
 #include "report/sweep_text.hpp"
-#include "report/table.hpp"
 #include "support/digest.hpp"
+#include "support/numbers.hpp"
 
 namespace ctlpool::sweep {
 namespace {
@@ -101,8 +101,8 @@ private:
     constexpr std::string_view columns = "{:>4} {:>11} {:>11}\n";
     cli::print(fmt::format(columns, "size", "scenarios", "set aside"));
     for (const Level& level : levels)
-      cli::print(fmt::format(columns, level.size(), report::grouped(level.count()),
-                             report::grouped(level.set_aside())));
+      cli::print(fmt::format(columns, level.size(), support::grouped(level.count()),
+                             support::grouped(level.set_aside())));
     return run::exit_passed;
   }
 
@@ -147,7 +147,7 @@ private:
       if (earlier != nullptr) resumed += batch.count;
     }
     if (resumed > 0)
-      cli::complain(fmt::format("resuming: {} scenarios are done", report::grouped(resumed)));
+      cli::complain(fmt::format("resuming: {} scenarios are done", support::grouped(resumed)));
 
     run::BatchSettings settings = settings_;
     if (auto& limit = settings.search.time_limit_seconds) *limit *= Batch::capacity;

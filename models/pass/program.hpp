@@ -5,6 +5,8 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
+#include "support/origin.hpp"
+
 // The stages of `opt -passes=ctlpool-program`, which takes a user's whole program as one module
 // that has not been optimised. The calls that they emit are in engine/cached/abi/program_abi.hpp.
 namespace ctlpool::pass {
@@ -30,14 +32,13 @@ inline constexpr llvm::StringLiteral accesses_are_reported = "ctlpool-reported";
 
 /// Whether the file belongs to the C++ library or to the runtime, rather than to the user.
 inline bool is_library_file(llvm::StringRef file) {
-  return file.contains("/include/c++/") || file.contains("/include/x86_64-linux-gnu/") ||
-         file.contains("models/program/runtime/") || file.contains("models/program/include/") ||
-         file.ends_with("cached/abi/list_nodes.hpp");
+  const support::Origin origin = support::origin_in_program(file);
+  return origin == support::Origin::standard_library || origin == support::Origin::checker;
 }
 
 /// Whether the file only passes on the memory order that its caller gives it.
 inline bool wraps_atomics(llvm::StringRef file) {
-  return is_library_file(file) && (file.ends_with("/atomic") || file.ends_with("/atomic_base.h"));
+  return (file.ends_with("/atomic") || file.ends_with("/atomic_base.h")) && is_library_file(file);
 }
 
 inline llvm::StringRef file_of(const llvm::Function& function) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "report/table.hpp"
+#include "support/numbers.hpp"
 
 namespace ctlpool::report {
 namespace {
@@ -37,8 +37,8 @@ std::vector<run::Cause> causes_in(std::span<const run::Record> records) {
 std::string causes_text(std::span<const run::Cause> causes) {
   std::string text;
   for (const run::Cause& cause : causes) {
-    text += fmt::format("---- {}: {} scenario{}\n", cause.description, grouped(cause.count),
-                        cause.count == 1 ? "" : "s");
+    text += fmt::format("---- {}: {} scenario{}\n", cause.description,
+                        support::grouped(cause.count), cause.count == 1 ? "" : "s");
     if (!cause.text.empty())
       text += fmt::format("# {}, the first: {}\n{}", cause.first, cause.message, cause.text);
     text += "\n";
@@ -64,10 +64,10 @@ std::string sweep_text(std::span<const run::Record> records) {
   text += fmt::format(columns, "size", "scenarios", "passed", "violated", "incomplete", "set aside",
                       "states");
   for (const auto& [key, row] : rows)
-    text +=
-        fmt::format(columns, key.second, grouped(row.tally.scenarios), grouped(row.tally.passed),
-                    grouped(row.tally.violated), grouped(row.tally.incomplete),
-                    grouped(row.tally.set_aside), grouped(row.states));
+    text += fmt::format(columns, key.second, support::grouped(row.tally.scenarios),
+                        support::grouped(row.tally.passed), support::grouped(row.tally.violated),
+                        support::grouped(row.tally.incomplete),
+                        support::grouped(row.tally.set_aside), support::grouped(row.states));
   return text;
 }
 

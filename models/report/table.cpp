@@ -10,6 +10,7 @@
 #include "report/sweep_text.hpp"
 #include "run/json.hpp"
 #include "scenario/parser.hpp"
+#include "support/numbers.hpp"
 
 namespace ctlpool::report {
 namespace {
@@ -97,7 +98,7 @@ std::string totals_of(std::span<const run::Record> records) {
   const auto count = [&](run::Status status) {
     std::uint64_t scenarios = 0;
     for (const run::Record& record : records) scenarios += scenarios_with(status, record);
-    return grouped(scenarios);
+    return support::grouped(scenarios);
   };
   std::uint64_t states = 0;
   double seconds = 0;
@@ -110,12 +111,10 @@ std::string totals_of(std::span<const run::Record> records) {
   const std::string model = models.size() == 1 ? "; " + *models.begin() : "";
   return fmt::format("\n{} passed, {} failed, {} incomplete; {} states in {:.2f} s of search{}\n",
                      count(run::Status::passed), count(run::Status::failed),
-                     count(run::Status::incomplete), grouped(states), seconds, model);
+                     count(run::Status::incomplete), support::grouped(states), seconds, model);
 }
 
 } // namespace
-
-std::string grouped(std::uint64_t number) { return fmt::to_string(fmt::group_digits(number)); }
 
 std::string table_head() { return fmt::format(columns, "verdict", "states", "time", "scenario"); }
 
@@ -123,7 +122,7 @@ std::string table_row(const run::Record& record) {
   const run::Result& result = record.result;
   std::string label = result.scenario + remark_on(record);
   std::ranges::replace(label, '\n', ' ');
-  return fmt::format(columns, name_of(result.verdict), grouped(result.states),
+  return fmt::format(columns, name_of(result.verdict), support::grouped(result.states),
                      fmt::format("{:.2f} s", result.seconds), label);
 }
 

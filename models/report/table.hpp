@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <string>
 
@@ -9,9 +8,6 @@
 
 // The report for a terminal. Each text ends its last line.
 namespace ctlpool::report {
-
-/// "1,234,567"
-std::string grouped(std::uint64_t number);
 
 std::string table_head();
 std::string table_row(const run::Record& record);

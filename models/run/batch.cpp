@@ -7,9 +7,9 @@
 #include <csignal>
 #include <map>
 
-#include "report/table.hpp"
 #include "run/json.hpp"
 #include "support/digest.hpp"
+#include "support/numbers.hpp"
 
 namespace ctlpool::run {
 namespace {
@@ -115,10 +115,22 @@ private:
         finish(next_to_start_,
                {.scenario = {}, .variant = {}, .limit = stop_.cause() + " before it began"});
       } else {
-        running_.try_emplace(next_to_start_, jobs_[next_to_start_].search, settings_.search,
+        running_.try_emplace(next_to_start_, search_of(jobs_[next_to_start_]), settings_.search,
                              settings_.grace_seconds);
       }
     }
+  }
+
+  /// Only the batch knows how the memory limit came about.
+  [[nodiscard]] Search search_of(const Job& job) const {
+    return [&job, this](const engine::Settings& settings) {
+      Result result = job.search(settings);
+      if (result.limit_kind == engine::Limit::Kind::memory)
+        result.notes.push_back(fmt::format("the memory limit was {} MiB{}; see --memory-limit",
+                                           settings.memory_limit_bytes.value_or(0) >> 20U,
+                                           at_once_ > 1 ? " for each search at a time" : ""));
+      return result;
+    };
   }
 
   void wait() const {
@@ -146,10 +158,6 @@ private:
     result.scenario = job.name;
     result.variant = job.variant;
     result.engine = job.engine;
-    if (result.limit == "the memory limit")
-      result.notes.push_back(fmt::format("the memory limit was {} MiB{}; see --memory-limit",
-                                         *settings_.search.memory_limit_bytes >> 20U,
-                                         at_once_ > 1 ? " for each search at a time" : ""));
     Record record = judge(std::move(result), job.expect);
     record.file = job.file;
     if (record.result.violation) record.content = job.content;
@@ -166,7 +174,7 @@ private:
     const engine::Progress progress = search.progress();
     if (progress.seconds < seconds_before_progress) return;
     status_.show(fmt::format("searching  {:>13} {:7.0f} s  {} ({} MiB)",
-                             report::grouped(progress.states), progress.seconds, jobs_[job].name,
+                             support::grouped(progress.states), progress.seconds, jobs_[job].name,
                              progress.memory_bytes >> 20U));
   }
 };

@@ -69,7 +69,8 @@ struct Result {
   std::vector<scenario::Outcome> outcomes{}; // sorted; complete only when verified
   std::set<std::pair<Ctl, Ctl>> ctl_transitions{};
   std::optional<trace::Violation> violation{};
-  std::string limit{}; // for `incomplete`: what ran out
+  std::string limit{}; // for `incomplete`: what ran out, for people
+  engine::Limit::Kind limit_kind = engine::Limit::Kind::other; // not in reports
   std::vector<std::string> notes{};
   std::optional<Tally> sweep{};
 };

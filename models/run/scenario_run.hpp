@@ -4,6 +4,7 @@
 #include <string>
 
 #include "run/result.hpp"
+#include "support/modules.hpp"
 #include "trace/tracer.hpp"
 
 namespace ctlpool::run {
@@ -14,7 +15,7 @@ public:
   /// Loads the shared object, for the life of the process. Throws std::runtime_error if it cannot.
   Model(const std::filesystem::path& module, std::string variant);
 
-  using Entry = void (*)(void*);
+  using Entry = support::EntryPoint;
   [[nodiscard]] Entry entry() const { return entry_; }
   [[nodiscard]] const std::string& variant() const { return variant_; }
 
@@ -31,12 +32,8 @@ Result check_scenario(const scenario::Scenario& scenario, const Model& model, En
 Replay replay(const scenario::Scenario& scenario, const Model& model,
               const engine::Schedule& schedule);
 
-// The parts of run(), for those who drive an engine themselves.
+// The parts of check_scenario(), for those who drive an engine themselves.
 engine::Program program_for(const scenario::Scenario& scenario, const Model& model);
-Model::Entry load(const std::filesystem::path& module, const char* entry_name);
-Verdict verdict_of(const engine::Exploration& exploration);
 trace::Tracer tracer_for(EngineKind engine);
-trace::Violation violation_of(const engine::Fault& fault, const trace::Tracer& tracer,
-                              engine::Schedule schedule);
 
 } // namespace ctlpool::run

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "ctlpool/future_task.hpp"
+#include "support/origin.hpp"
 #include "trace/wording.hpp"
 
 namespace ctlpool::trace {
@@ -24,8 +25,8 @@ bool is_within(const Frames& frames, std::string_view function) {
   return std::ranges::find(frames, function, &SourceFrame::function) != frames.end();
 }
 
-bool is_in_file(const Frames& frames, std::string_view file) {
-  return !frames.empty() && frames.back().file.ends_with(file);
+bool is_in_header(const Frames& frames, std::string_view header) {
+  return !frames.empty() && support::executor_header(frames.back().file) == header;
 }
 
 /// The innermost function that is more than a getter, under the name that the JDK has for it.
@@ -42,9 +43,9 @@ std::string caller_of(const Frames& frames) {
 /// A wait, or what a task does, is shown where it was asked for.
 void drop_helpers(Frames& frames) {
   std::erase_if(frames, [](const SourceFrame& frame) {
-    return frame.function == "attempt" && frame.file.ends_with("ctlpool/pool.hpp");
+    return frame.function == "attempt" && support::executor_header(frame.file) == "pool.hpp";
   });
-  while (frames.size() > 1 && is_in_file(frames, "ctlpool/this_thread.hpp")) frames.pop_back();
+  while (frames.size() > 1 && is_in_header(frames, "this_thread.hpp")) frames.pop_back();
 }
 
 std::string awaited_in(const Frames& frames) {
@@ -116,14 +117,14 @@ public:
 
   void word(const std::vector<std::string>& queue_before) {
     const bool in_executor =
-        frames_.empty() || frames_.back().file.find("include/ctlpool/") != std::string::npos;
+        frames_.empty() || !support::executor_header(frames_.back().file).empty();
     if (in_executor) moment_.step.weight = Weight::plumbing;
     if (moment_.step.object == "ctl") word_ctl();
     else if (moment_.callee.find("interrupt") != std::string::npos) word_interrupt();
     else if (moment_.is(Operation::wait) || moment_.is(Operation::wake)) word_wait();
-    else if (is_in_file(frames_, "ctlpool/worker.hpp")) word_worker();
-    else if (is_in_file(frames_, "ctlpool/future_task.hpp")) word_future();
-    else if (is_in_file(frames_, "ctlpool/queues.hpp")) word_queue();
+    else if (is_in_header(frames_, "worker.hpp")) word_worker();
+    else if (is_in_header(frames_, "future_task.hpp")) word_future();
+    else if (is_in_header(frames_, "queues.hpp")) word_queue();
     else word_other();
     if (moment_.changes_queue) word_queue_change(queue_before);
   }

@@ -11,6 +11,8 @@
 #include <cxxabi.h>
 #include <link.h>
 
+#include "support/modules.hpp"
+
 namespace ctlpool::trace {
 
 std::string demangled(const char* symbol) {
@@ -53,6 +55,11 @@ std::string plain_name(std::string_view name) {
   return scopes.back();
 }
 
+/// libbacktrace puts the compiler's folder even before an absolute path, if that is a unit's own.
+std::string_view without_folder(std::string_view file) {
+  return file.substr(file.starts_with(".//") ? 2 : 0);
+}
+
 /// Innermost first.
 const std::vector<SourceFrame>& frames_at(std::uintptr_t return_address) {
   static std::unordered_map<std::uintptr_t, std::vector<SourceFrame>> known;
@@ -78,7 +85,7 @@ const std::vector<SourceFrame>& frames_at(std::uintptr_t return_address) {
     if (file != nullptr && function != nullptr)
       static_cast<std::vector<SourceFrame>*>(frames)->push_back(
           {.function = plain_name(*function == '_' ? demangled(function) : function),
-           .file = file,
+           .file = std::string(without_folder(file)),
            .line = line});
     return 0;
   };
@@ -93,7 +100,7 @@ std::vector<SourceFrame> symbolise(const engine::CallStack& stack, const SourceF
   std::vector<SourceFrame> frames;
   for (const std::uintptr_t address : stack) {
     for (const SourceFrame& frame : frames_at(address)) {
-      if (wanted(frame.file)) frames.push_back(frame);
+      if (support::is_in_module(address) && wanted(frame.file)) frames.push_back(frame);
       else if (callee != nullptr && frames.empty()) *callee = frame.function;
     }
   }

@@ -11,7 +11,7 @@ namespace ctlpool::trace {
 /// A symbol or the name of a type, as C++ spells it.
 std::string demangled(const char* symbol);
 
-/// Whether frames in this source file belong in a trace.
+/// Whether frames in this source file of a module belong in a trace.
 using SourceFilter = std::function<bool(std::string_view file)>;
 
 /// The functions on a call stack, inlined ones included, outermost first. `callee` receives the

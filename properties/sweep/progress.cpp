@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "report/table.hpp"
+#include "support/numbers.hpp"
 
 namespace ctlpool::sweep {
 namespace {
@@ -39,8 +39,8 @@ std::string Progress::text() const {
     all.done += share.done;
   }
   std::string text =
-      fmt::format("size {}: {} of {} scenarios, {} failed", size_now, report::grouped(all.done),
-                  report::grouped(all.due), report::grouped(violated_));
+      fmt::format("size {}: {} of {} scenarios, {} failed", size_now, support::grouped(all.done),
+                  support::grouped(all.due), support::grouped(violated_));
   if (all.done == 0) return text;
   // Larger scenarios take longer, by a factor that only their own results can tell.
   return text +

@@ -1,0 +1,90 @@
+#include "run/execution.hpp"
+
+#include <algorithm>
+#include <iterator>
+#include <stdexcept>
+
+#include "engine/cached/cached.hpp"
+#include "engine/native/search.hpp"
+#include "engine/relacy/search.hpp"
+#include "support/stopwatch.hpp"
+
+namespace ctlpool::run {
+namespace {
+
+engine::Exploration explore(EngineKind kind, const engine::Program& program,
+                            engine::Observer& observer, const engine::Settings& settings) {
+  using engine::relacy::Scheduler;
+  switch (kind) {
+  case EngineKind::cached: return engine::cached::explore(program, observer, settings);
+  case EngineKind::relacy_full:
+    return engine::relacy::explore(Scheduler::full, program, observer, settings);
+  case EngineKind::relacy_bound:
+    return engine::relacy::explore(Scheduler::bound, program, observer, settings);
+  case EngineKind::relacy_random:
+    return engine::relacy::explore(Scheduler::random, program, observer, settings);
+  case EngineKind::native: return engine::native::explore(program, observer, settings);
+  }
+  throw std::logic_error("no such engine");
+}
+
+Property property_of(const engine::Fault& fault) {
+  switch (fault.kind) {
+  case engine::FaultKind::observed: return static_cast<Property>(fault.code);
+  case engine::FaultKind::deadlock: return Property::no_deadlock;
+  case engine::FaultKind::livelock: return Property::no_livelock;
+  case engine::FaultKind::data_race: return Property::no_data_race;
+  case engine::FaultKind::use_after_free: return Property::no_use_after_free;
+  case engine::FaultKind::leak: return Property::no_leak;
+  case engine::FaultKind::crash: return Property::no_crash;
+  }
+  throw std::logic_error("no such fault");
+}
+
+Verdict verdict_of(const engine::Exploration& exploration) {
+  if (exploration.fault) return Verdict::violated;
+  if (exploration.coverage == engine::Coverage::every_schedule) return Verdict::verified;
+  return exploration.coverage == engine::Coverage::as_asked ? Verdict::bounded
+                                                            : Verdict::incomplete;
+}
+
+trace::Violation violation_of(const engine::Fault& fault, const trace::Tracer& tracer,
+                              engine::Schedule schedule) {
+  trace::Violation violation{
+      .property = property_of(fault), .message = fault.message, .schedule = std::move(schedule)};
+  tracer.explain(fault.parties, violation);
+  return violation;
+}
+
+} // namespace
+
+Result Execution::check(EngineKind engine, const engine::Settings& settings,
+                        const OutcomeNamer& name_outcome) const {
+  const support::Stopwatch stopwatch;
+  const engine::Exploration found = explore(engine, program, observer, settings);
+  Result result{.scenario = {},
+                .variant = {},
+                .engine = engine,
+                .verdict = verdict_of(found),
+                .states = found.states,
+                .transitions = found.transitions,
+                .limit = found.limit ? found.limit->phrase : "",
+                .limit_kind = found.limit ? found.limit->kind : engine::Limit::Kind::other,
+                .notes = found.notes};
+  if (name_outcome)
+    std::ranges::transform(found.outcomes, std::back_inserter(result.outcomes), name_outcome);
+  std::ranges::sort(result.outcomes);
+  if (found.fault) result.violation = violation_of(*found.fault, tracer, found.schedule);
+  result.seconds = stopwatch.seconds();
+  return result;
+}
+
+Replay Execution::replay(const engine::Schedule& schedule) const {
+  const engine::cached::Replay found = engine::cached::replay(program, observer, schedule);
+  Replay replay{.moves_made = found.moves_made, .misfit = found.misfit};
+  if (found.fault) replay.violation = violation_of(*found.fault, tracer, schedule);
+  else replay.trace = tracer.steps();
+  return replay;
+}
+
+} // namespace ctlpool::run
