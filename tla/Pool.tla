@@ -174,7 +174,7 @@ StartWorker(t, w, handed) ==
        THEN Moved(t, <<>>, SubSeq(thread[t].tasks, handed + 1, Len(thread[t].tasks)), <<>>)
        ELSE thread[u]]
 
-\* The JDK has no ServeOrphanedQueue.
+\* Departure 1: the JDK has no ServeOrphanedQueue.
 RollBack ==
   <<"AddWorkerFailed", "TryTerminate", "UnlockMain">>
     \o (IF Bug = "JdkHang" THEN <<>> ELSE <<"ServeOrphanedQueue">>)

@@ -141,8 +141,8 @@ public:
   }
 
 private:
-  /// A worker can neither join itself nor throw from a destructor. So the pool outlives this
-  /// object, on a thread that closes it, and the exception goes to the pool's handler.
+  /// Departure 11: a worker can neither join itself nor throw from a destructor. So the pool
+  /// outlives this object, on a thread that closes it, and the exception goes to the handler.
   void close_elsewhere() noexcept {
     Pool* const pool = pool_.release();
     pool->shutdown();

@@ -22,7 +22,7 @@ namespace ctlpool {
 ///   fresh -> completing -> normal | exceptional    the task ran
 ///   fresh -> cancelled                             cancel(false)
 ///   fresh -> interrupting -> interrupted           cancel(true)
-///   fresh -> abandoned                             the task was destroyed unrun (Departure 2)
+///   fresh -> abandoned                             the task was destroyed unrun (departure 2)
 enum class FutureState : std::int32_t {
   fresh,
   completing,

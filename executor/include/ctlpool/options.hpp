@@ -30,8 +30,8 @@ template <class Shim> struct BasicOptions {
   RejectionHandler rejection_handler = AbortPolicy();
   bool allow_core_thread_time_out = false;
 
-  // The hooks are values, not virtual methods: a subclass would be gone by the time the destructor
-  // waits for the last task.
+  // Departure 16: the hooks are values, not virtual methods. A subclass would be gone by the time
+  // the destructor waits for the last task.
   std::function<void(Thread&, const Task&)> before_execute{};
   std::function<void(const Task&, const std::exception_ptr&)> after_execute{};
   std::function<void()> terminated{};

@@ -21,12 +21,13 @@ struct DiscardPolicy {
   void operator()(Task& /*task*/, auto& /*pool*/) const {}
 };
 
+/// Departure 9: a loop that can give up, where the JDK recurses until its stack overflows.
 struct DiscardOldestPolicy {
   void operator()(Task& task, auto& pool) const {
     while (!pool.is_shutdown()) {
       const bool made_room = pool.remove_oldest();
       if (pool.try_execute(task)) return;
-      // With nothing older to give way, the new task is the oldest. The JDK recurses forever here.
+      // With nothing older to give way, the new task is the oldest.
       if (!made_room && pool.queue().empty()) return;
     }
   }

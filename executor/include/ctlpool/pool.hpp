@@ -111,7 +111,7 @@ private:
         ctl_.store(Ctl::terminated);
         termination_.notify_all();
         lock.unlock();
-        report(error);
+        report(error); // Departure 14: not thrown, since this thread may be in a destructor
         return;
       }
     }
@@ -162,6 +162,12 @@ private:
     return task;
   }
 
+  /// Undoes the offer of `task`, whose id is `id`. Fails if another thread has taken it since.
+  bool undo_offer(Task& task, TaskId id) {
+    task = take_back(id);
+    return static_cast<bool>(task);
+  }
+
   // ---- Workers
 
   /// The first half of the JDK's addWorker: claims one place in the count.
@@ -194,6 +200,7 @@ private:
     if (!reserve_worker(has_first_task, core)) return Added::not_allowed;
     Workers fresh;
     std::unique_ptr<Thread> thread;
+    // Departure 12: if we threw, the caller could not tell whether its task had been queued.
     report(attempt([&] {
       fresh.emplace_back();
       thread = thread_factory_(Task([this, worker = fresh.begin()] { run_worker(worker); }));
@@ -204,7 +211,7 @@ private:
     if (!enlist_worker(fresh, has_first_task)) return add_worker_failed(workers_.end());
     worker->first_task = std::move(first_task);
     if (threads_.start(thread)) return Added::yes;
-    first_task = std::move(worker->first_task);
+    first_task = std::move(worker->first_task); // Departure 13: a failed start throws nothing
     return add_worker_failed(worker);
   }
 
@@ -238,7 +245,7 @@ private:
     while (queue_is_orphaned() && try_add_worker(none, false) == Added::rolled_back) stand_in();
   }
 
-  /// Departure 3: accepted tasks are waiting and no thread can be had, so this one runs the next.
+  /// Departure 8: accepted tasks are waiting and no thread can be had, so this one runs the next.
   void stand_in() {
     Workers fresh(1);
     const auto worker = fresh.begin();
@@ -278,7 +285,16 @@ private:
     add_idle_worker(false);
   }
 
-  /// An empty task tells the worker to leave; it has then been taken off the count.
+  /// Waits for the worker's next task. An empty one tells it to leave, and it has then been taken
+  /// off the count. There are four reasons to leave:
+  ///
+  ///   stopping   shutdown_now() was called, and hands what is queued to its own caller
+  ///   drained    shutdown() was called and the queue is empty, so no more work is owed
+  ///   too many   the maximum has been lowered below the count
+  ///   idle       its last wait timed out, and the core size does not hold it: the count is above
+  ///              that size, or core workers may time out
+  ///
+  /// The only worker does not leave for the last two while a task is queued.
   Task get_task() {
     for (bool timed_out = false;;) {
       const Ctl c = ctl_.load();
@@ -325,7 +341,7 @@ private:
     std::exception_ptr error;
     while (!error && (task || (task = get_task()))) error = run_task(*worker, task);
     process_worker_exit(worker, /*completed_abruptly=*/static_cast<bool>(error));
-    report(error);
+    report(error); // Departure 15: an exception that left the thread would end the process
   }
 
 public:
@@ -363,15 +379,18 @@ public:
     }
     if (!is_running(c) || !queue_->offer(task)) return add_worker(task, /*core=*/false);
 
-    // Since we read `c`, the pool may have shut down or lost its last worker.
+    // The queue has the task now, and it is accepted unless we undo the offer. Since we read `c`,
+    // the pool may have shut down or lost its last worker.
     const Ctl recheck = ctl_.load();
-    if (!is_running(recheck) && (task = take_back(id))) return false;
-    if (worker_count_of(recheck) == 0 && try_add_worker(task, false) == Added::rolled_back) {
+    if (!is_running(recheck) && undo_offer(task, id)) return false;
+    Task none; // a new worker starts idle, and finds the task in the queue
+    if (worker_count_of(recheck) == 0 && try_add_worker(none, false) == Added::rolled_back) {
       // Departure 3: do not accept a task for which no thread could be started.
-      if (queue_is_orphaned()) task = take_back(id);
+      const bool taken_back = queue_is_orphaned() && undo_offer(task, id);
       serve_orphaned_queue();
+      return !taken_back;
     }
-    return !task;
+    return true;
   }
 
   // ---- Shutdown
@@ -425,6 +444,7 @@ public:
   /// Shuts down and waits. An interrupt turns that into shutdown_now(), and is set again at the
   /// end.
   void close() {
+    // Departure 10: in Java, such a thread waits for itself forever.
     if (is_own_thread()) throw std::logic_error("ctlpool: a pool's own thread cannot close it");
     if (!is_terminated()) shutdown();
     bool was_interrupted = false;
