@@ -19,17 +19,31 @@ include ci/setup.mk
 BUILD := build
 CLANG := clang++-19
 WARNINGS := -Wall -Wextra -Werror
-HOST_FLAGS := -std=c++20 -O2 -g1 $(WARNINGS) -Iexecutor/include -Imodels -I. -pthread
+LANGUAGE := -std=c++20 -pthread
+HOST_FLAGS := $(LANGUAGE) -O2 $(WARNINGS) -Iexecutor/include -Imodels -I.
+
+# A plugin runs for a few milliseconds a model, and LLVM's headers take long to optimise.
+LLVM_FLAGS := -isystem /usr/lib/llvm-19/include -fPIC -O0 -DNDEBUG
+
+# Huge pages for its heap make the compiler a tenth faster.
+COMPILE = GLIBC_TUNABLES=glibc.malloc.hugetlb=1 $(COMPILER_LAUNCHER) $(CLANG)
 
 # A rules.mk appends to these. The sources go into the program and into the checker's tests.
 PROGRAM_SOURCES :=
 PROGRAM_LIBRARIES :=
 
-objects_of = $(patsubst %.cpp,$(BUILD)/obj/%.o,$(1))
+# A trace reads the line tables of the code on a thread's stack. EXTRA_FLAGS=-g is for a debugger.
+IN_TRACES := models/engine/% models/check/% models/program/% models/test/%
 
 # FLAGS_models/pass/ holds further flags for a folder, and FLAGS_models/pass/x.cpp for one file.
 # The compiler and the linter both get them.
-flags_of = $(HOST_FLAGS) $(FLAGS_$(dir $(1))) $(FLAGS_$(1))
+flags_of = $(HOST_FLAGS) $(if $(filter $(IN_TRACES),$(1)),-g1) $(FLAGS_$(dir $(1))) $(FLAGS_$(1))
+optimisation_of = $(patsubst -%,%,$(lastword $(filter -O%,$(call flags_of,$(1)))))
+
+# The linker keeps the first copy of an inline function, so unoptimised objects come last.
+unoptimised = $(foreach source,$(1),$(if $(filter O0,$(call optimisation_of,$(source))),$(source)))
+objects_of = $(patsubst %.cpp,$(BUILD)/obj/%.o,\
+  $(filter-out $(call unoptimised,$(1)),$(1)) $(call unoptimised,$(1)))
 
 all: $(BUILD)/ctlpool ## build build/ctlpool and the models of the reference
 
@@ -37,9 +51,12 @@ test: ## run all tests
 
 include $(wildcard */rules.mk */*/rules.mk */*/*/rules.mk)
 
-$(BUILD)/obj/%.o: %.cpp
+include ci/precompiled.mk
+
+$(BUILD)/obj/%.o: %.cpp $$(call precompiled_for,$$*.cpp) | packages-build
 	@mkdir -p $(@D)
-	$(COMPILER_LAUNCHER) $(CLANG) $(call flags_of,$<) $(EXTRA_FLAGS) -MMD -MP -c $< -o $@
+	$(COMPILE) $(call flags_of,$<) $(EXTRA_FLAGS) \
+	  $(addprefix -include-pch ,$(call precompiled_for,$<)) -MMD -MP -c $< -o $@
 
 # Models are loaded at run time and call back into the program, hence -rdynamic.
 $(BUILD)/ctlpool: $(call objects_of,models/cli/main.cpp $(PROGRAM_SOURCES))

@@ -11,3 +11,4 @@ $(error packages are missing)
 endif
 endif
 endif
+.PHONY: packages-build

@@ -1,14 +1,19 @@
 PROGRAM_SOURCES += $(wildcard models/program/*.cpp)
 
+# These run once for each program.
+FLAGS_models/program/build.cpp += -O0
+FLAGS_models/program/program.cpp += -O0
+
 # The runtime is linked into each checked program as bitcode that has not been optimised.
 BITCODE := -emit-llvm -Xclang -disable-llvm-passes
 RUNTIME_SOURCES := $(wildcard models/program/runtime/*.cpp)
 FLAGS_models/program/runtime/ += -O1 -g -fdebug-compilation-dir=. -fPIC -fno-builtin \
   -isystem models/program/include -include models/program/include/prelude.h
 
-$(BUILD)/obj/%.bc: %.cpp $(wildcard models/program/include/*.h models/program/include/*/*.h)
+$(BUILD)/obj/%.bc: %.cpp $(wildcard models/program/include/*.h models/program/include/*/*.h) \
+    | packages-build
 	@mkdir -p $(@D)
-	$(COMPILER_LAUNCHER) $(CLANG) $(call flags_of,$<) $(BITCODE) -MMD -MP -c $< -o $@
+	$(COMPILE) $(call flags_of,$<) $(BITCODE) -MMD -MP -c $< -o $@
 
 $(BUILD)/ctlpool-runtime.bc: $(RUNTIME_SOURCES:%.cpp=$(BUILD)/obj/%.bc)
 	llvm-link-19 $^ -o $@
