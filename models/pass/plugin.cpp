@@ -1,7 +1,9 @@
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>
+#include <llvm/Support/CommandLine.h>
 
+#include "pass/object_names.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
 
@@ -30,6 +32,10 @@ void refuse(const llvm::Instruction& instruction, const llvm::Twine& what) {
 }
 
 namespace {
+
+llvm::cl::opt<bool>
+    names_only("ctlpool-names-only",
+               llvm::cl::desc("Only name objects for traces: the engine is another"));
 
 struct Instrument : llvm::PassInfoMixin<Instrument> {
   static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& /*cache*/) {
@@ -60,6 +66,7 @@ struct Stage : llvm::PassInfoMixin<Stage> {
 /// A whole program gets only optimisations that keep every access to shared memory where it is.
 /// The usual ones assume that there is no race, leak or use after free, and so remove some.
 void add_program_stages(llvm::PassBuilder& builder, llvm::ModulePassManager& passes) {
+  passes.addPass(Stage(name_objects_of_program));
   passes.addPass(Stage(link_runtime));
   llvm::cantFail(builder.parsePassPipeline(
       passes, "globaldce,coro-early,function(lower-expect,mem2reg),always-inline"));
@@ -80,9 +87,13 @@ void register_with(llvm::PassBuilder& builder) {
         if (name == "ctlpool-program") add_program_stages(builder, passes);
         return name == "ctlpool-program";
       });
+  builder.registerPipelineStartEPCallback(
+      [](llvm::ModulePassManager& passes, llvm::OptimizationLevel /*level*/) {
+        passes.addPass(Stage(name_objects_of_model));
+      });
   builder.registerOptimizerLastEPCallback(
       [](llvm::ModulePassManager& passes, llvm::OptimizationLevel /*level*/) {
-        passes.addPass(Instrument());
+        if (!names_only) passes.addPass(Instrument());
       });
 }
 

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+// What the pass tells traces about the atomics, locks and conditions that each call is given.
+namespace ctlpool::support {
+
+enum class ObjectKind : std::uint8_t { atomic, lock, condition };
+
+struct ObjectName {
+  ObjectKind kind{};
+  std::string variable;
+  /// The variable is a pointer or a reference, so the object may have a better name elsewhere.
+  bool is_indirect = false;
+};
+
+/// A section of a module that is not loaded. For each name it holds six strings that each end in a
+/// zero byte: the call's file, line and column, and the fields of an ObjectName.
+inline constexpr std::string_view object_names_section = ".ctlpool_names";
+
+/// The spelling of a file in that section.
+inline std::string file_key(const std::filesystem::path& file) { return file.lexically_normal(); }
+
+} // namespace ctlpool::support
