@@ -100,7 +100,7 @@ private:
   }
 
   /// Whether the program learns nothing from this load; null if it always may.
-  llvm::Value* blindness_of(llvm::Instruction& load) {
+  llvm::Value* whether_unused(llvm::Instruction& load) {
     const auto feed = feeds_.find(&load);
     if (feed == feeds_.end()) return nullptr;
     if (feed->second == nullptr) return builder_.getInt8(1);
@@ -115,7 +115,7 @@ private:
   }
 
   void report(llvm::StringRef name, llvm::Value* address, llvm::Value* size,
-              llvm::Value* blind = nullptr) {
+              llvm::Value* is_unused = nullptr) {
     const llvm::Value* const object = llvm::getUnderlyingObject(address);
     const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(object);
     // Coverage counters belong to the checker's process, not to the state.
@@ -125,8 +125,8 @@ private:
     llvm::SmallVector<llvm::Value*> arguments{address,
                                               builder_.CreateZExt(size, builder_.getInt64Ty())};
     llvm::SmallVector<llvm::Type*> types{builder_.getPtrTy(), builder_.getInt64Ty()};
-    if (blind != nullptr) {
-      arguments.push_back(builder_.CreateZExt(blind, builder_.getInt32Ty()));
+    if (is_unused != nullptr) {
+      arguments.push_back(builder_.CreateZExt(is_unused, builder_.getInt32Ty()));
       types.push_back(builder_.getInt32Ty());
     }
     builder_.CreateCall(hook(module_, name, builder_.getVoidTy(), types), arguments);
@@ -134,9 +134,9 @@ private:
 
   void hook_plain(llvm::Instruction& instruction) {
     if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
-      llvm::Value* const blind = blindness_of(*load);
-      report(blind != nullptr ? "ctlpool_read_unless_blind" : "ctlpool_read",
-             load->getPointerOperand(), builder_.getInt64(size_of(load->getType())), blind);
+      llvm::Value* const is_unused = whether_unused(*load);
+      report(is_unused != nullptr ? "ctlpool_read_maybe_unused" : "ctlpool_read",
+             load->getPointerOperand(), builder_.getInt64(size_of(load->getType())), is_unused);
     } else if (auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) {
       report(accumulations_.contains(store) ? "ctlpool_accumulate" : "ctlpool_write",
              store->getPointerOperand(),
@@ -168,18 +168,16 @@ private:
       return llvm::PoisonValue::get(type);
     }
     access.size = static_cast<std::uint8_t>(size_of(type));
-    access.acquires = access.kind != AtomicKind::store && llvm::isAcquireOrStronger(order);
-    access.releases = access.kind != AtomicKind::load && llvm::isReleaseOrStronger(order);
-    access.sequentially_consistent = order == llvm::AtomicOrdering::SequentiallyConsistent;
+    access.order = order_of(order);
     std::uint64_t bits = 0;
     std::memcpy(&bits, &access, sizeof bits);
 
     llvm::Type* const word = builder_.getInt64Ty();
     llvm::Value* description = builder_.getInt64(bits);
-    if (llvm::Value* const blind = blindness_of(instruction))
-      description =
-          builder_.CreateOr(description, builder_.CreateShl(builder_.CreateZExt(blind, word),
-                                                            8 * offsetof(AtomicAccess, blind)));
+    if (llvm::Value* const is_unused = whether_unused(instruction))
+      description = builder_.CreateOr(
+          description, builder_.CreateShl(builder_.CreateZExt(is_unused, word),
+                                          8 * offsetof(AtomicAccess, result_is_unused)));
     llvm::Value* const old = builder_.CreateCall(
         hook(module_, "ctlpool_sched_atomic", word, {builder_.getPtrTy(), word, word, word}),
         {address, operand != nullptr ? to_word(operand) : builder_.getInt64(0),
@@ -191,7 +189,7 @@ private:
   void lower_compare_exchange(llvm::AtomicCmpXchgInst& exchange) {
     AtomicAccess access{};
     access.kind = AtomicKind::compare_exchange;
-    access.acquires_on_failure = llvm::isAcquireOrStronger(exchange.getFailureOrdering());
+    access.failure_order = order_of(exchange.getFailureOrdering());
     llvm::Value* const expected = exchange.getCompareOperand();
     llvm::Value* const old =
         perform(exchange, access, exchange.getSuccessOrdering(), exchange.getPointerOperand(),
@@ -216,7 +214,7 @@ private:
     } else if (auto* const update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction);
                update != nullptr && kind_of(update->getOperation())) {
       access.kind = kind_of(update->getOperation()).value_or(AtomicKind::exchange);
-      access.blind = access.kind == AtomicKind::add && update->use_empty();
+      access.result_is_unused = access.kind == AtomicKind::add && update->use_empty();
       llvm::Value* operand = update->getValOperand();
       if (update->getOperation() == llvm::AtomicRMWInst::Sub) operand = builder_.CreateNeg(operand);
       update->replaceAllUsesWith(perform(*update, access, update->getOrdering(),
@@ -239,6 +237,17 @@ private:
 };
 
 } // namespace
+
+engine::cached::MemoryOrder order_of(llvm::AtomicOrdering order) {
+  using engine::cached::MemoryOrder;
+  switch (order) {
+  case llvm::AtomicOrdering::Acquire: return MemoryOrder::acquire;
+  case llvm::AtomicOrdering::Release: return MemoryOrder::release;
+  case llvm::AtomicOrdering::AcquireRelease: return MemoryOrder::acq_rel;
+  case llvm::AtomicOrdering::SequentiallyConsistent: return MemoryOrder::seq_cst;
+  default: return MemoryOrder::relaxed;
+  }
+}
 
 void hook_accesses(llvm::Function& function) { AccessHooker(function).run(); }
 

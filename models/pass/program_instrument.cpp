@@ -6,7 +6,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
-#include "engine/cached/base/layout.hpp"
+#include "engine/cached/abi/program_abi.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
 
@@ -124,8 +124,7 @@ void prepare_atomic(llvm::Instruction& instruction) {
   if (auto* const fence = llvm::dyn_cast<llvm::FenceInst>(&instruction)) {
     if (fence->getSyncScopeID() != llvm::SyncScope::SingleThread)
       emit(builder, "ctlpool_fence",
-           {builder.getInt32(llvm::isAcquireOrStronger(fence->getOrdering()) ? 1 : 0),
-            builder.getInt32(llvm::isReleaseOrStronger(fence->getOrdering()) ? 1 : 0)});
+           {builder.getInt32(static_cast<std::uint32_t>(order_of(fence->getOrdering())))});
     fence->eraseFromParent();
   } else if (auto* const exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction)) {
     if (exchange->isWeak() && !is_library_file(author)) allow_spurious_failure(*exchange);

@@ -3,6 +3,8 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
+#include "engine/cached/abi/abi.hpp"
+
 // The pass turns ordinary optimised code into code that the cached engine can stop, inspect and
 // rewind. The functions that it calls are declared in engine/cached/abi/abi.hpp.
 namespace ctlpool::pass {
@@ -16,6 +18,8 @@ void lower_exceptions(llvm::Function& function);
 
 /// Reports plain loads and stores to the engine, and has it perform atomic ones.
 void hook_accesses(llvm::Function& function);
+
+engine::cached::MemoryOrder order_of(llvm::AtomicOrdering order);
 
 /// Before each call that may reach the scheduler, writes down what the function can still use.
 void record_frames(llvm::Module& module);

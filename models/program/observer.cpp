@@ -10,8 +10,7 @@
 #include <iostream>
 
 #include "engine/cached/abi/program_abi.hpp"
-#include "engine/cached/base/layout.hpp"
-#include "engine/cached/machine.hpp"
+#include "engine/cached/cached.hpp"
 #include "program/host.hpp"
 
 namespace ctlpool::program {
@@ -80,8 +79,7 @@ engine::Program ProgramObserver::program(void (*entry)(void*)) const {
   engine::Program program{.main = entry,
                           .spurious_wakeups = spec_.spurious_wakeups,
                           .time_outs_are_progress = true,
-                          .stack_limit =
-                              engine::cached::stack_size - 2 * engine::cached::stack_guard_size,
+                          .stack_limit = engine::cached::largest_stack_limit(),
                           .mixes_accesses = true};
   for (const std::ostream* stream : standard_streams)
     program.sinks.emplace_back(reinterpret_cast<const std::byte*>(stream), sizeof *stream);
@@ -109,7 +107,7 @@ void ProgramObserver::fail(Property property, const std::function<std::string()>
 
 void ProgramObserver::on_terminate() {
   const std::type_info* const type = abi::__cxa_current_exception_type();
-  if (type == nullptr || !engine::cached::Machine::in_model()) active().outer_terminate_();
+  if (type == nullptr || !engine::cached::is_running_model_code()) active().outer_terminate_();
   const char* const what = what_was_thrown();
   active().fail(Property::no_uncaught_exception, [&] {
     return fmt::format("nothing catches this {}{}{}", trace::demangled(type->name()),

@@ -10,7 +10,6 @@
 #include "builder/compile.hpp"
 #include "builder/variant.hpp"
 #include "check/monitor.hpp"
-#include "engine/cached/audit.hpp"
 #include "engine/cached/cached.hpp"
 #include "run/scenario_run.hpp"
 #include "scenario/parser.hpp"

@@ -12,7 +12,7 @@
 #include "builder/compile.hpp"
 #include "ctlpool/native_shim.hpp"
 #include "engine/cached/cached.hpp"
-#include "engine/cached/state_table.hpp"
+#include "engine/cached/state/state_table.hpp"
 #include "executor/test/shim_contract.hpp"
 #include "run/scenario_run.hpp"
 #include "test/cached/cases.hpp"

@@ -1,20 +1,15 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 
+#include "engine/cached/cached.hpp"
 #include "run/scenario_run.hpp"
 
 namespace ctlpool::generated {
 
-/// A schedule that fits any scenario. The thread with the highest priority runs, and now and then
-/// it falls to the lowest, so that it stays out of the way for long, as most races need.
-struct Schedule {
-  std::uint32_t seed = 0;     // decides the priorities, the moments and the injected faults
-  std::uint32_t patience = 1; // the mean number of steps between two such falls
-};
+using Schedule = engine::cached::WalkPlan;
 
 /// Runs the scenario once under each schedule, and returns the first fault's message. Throws
 /// std::runtime_error if a run meets a limit of the engine.

@@ -4,58 +4,12 @@
 #include <cstdint>
 #include <typeinfo>
 
+#include "engine/cached/base/frame.hpp"
+#include "engine/cached/base/operands.hpp"
+
 // All that instrumented code and the cached engine share. The pass emits calls to some of these
 // functions, and a shim calls the rest. A function named ctlpool_sched_* may switch threads.
-namespace ctlpool::engine::cached {
-
-/// What the pass knows about one call that may reach the scheduler. The byte size of each live
-/// stack object follows in memory, as 32 bits.
-struct CallSite {
-  std::uint32_t value_count;
-  std::uint32_t object_count;
-  std::uint32_t calls_opaque_code;
-};
-
-/// One function's entry in the chain that says what a stopped thread can still use. Its live
-/// values follow in memory, a word each, and then the addresses of its live stack objects.
-struct Frame {
-  const Frame* caller;
-  const CallSite* site;
-};
-
-enum class AtomicKind : std::uint8_t {
-  load,
-  store,
-  exchange,
-  compare_exchange,
-  add,
-  bit_and,
-  bit_or,
-  bit_xor,
-};
-
-/// Describes an atomic instruction. It travels as one 64-bit integer.
-struct AtomicAccess {
-  AtomicKind kind;
-  std::uint8_t size;
-  bool acquires;
-  bool releases;
-  bool acquires_on_failure;
-  bool sequentially_consistent;
-  bool blind; // the program learns nothing from the old value
-  bool unused;
-};
-static_assert(sizeof(AtomicAccess) == sizeof(std::uint64_t));
-
-/// The ways in which a wait can end, as bits.
-enum WakeReason : std::uint8_t { woken_by_notify = 1, woken_by_time_out = 2, woken_by_flag = 4 };
-
-} // namespace ctlpool::engine::cached
-
 extern "C" {
-
-extern const ctlpool::engine::cached::Frame* ctlpool_top_frame;
-extern void* ctlpool_exception_in_flight; // null whenever a thread stops
 
 // ---- Emitted by the pass
 
@@ -65,8 +19,8 @@ void ctlpool_write(void* address, std::size_t size) noexcept;
 void ctlpool_accumulate(void* address, std::size_t size) noexcept;
 /// Whether anything but such an accumulation ever reads this place.
 bool ctlpool_is_observed(const void* address) noexcept;
-/// A read of which the program learns nothing if `blind`.
-void ctlpool_read_unless_blind(const void* address, std::size_t size, bool blind) noexcept;
+/// A read whose value, if `is_unused`, only flows into a counter that nothing looks at.
+void ctlpool_read_maybe_unused(const void* address, std::size_t size, bool is_unused) noexcept;
 /// Comes before a call to code that the pass did not see, which may write any heap block.
 void ctlpool_before_opaque_call() noexcept;
 /// The same, for the parts of the C++ runtime that write only to exceptions.
@@ -103,6 +57,7 @@ const void* ctlpool_current_group() noexcept;
 /// One pointer for each thread.
 void* ctlpool_thread_value() noexcept;
 void ctlpool_set_thread_value(void* value) noexcept;
+/// While on, new blocks are part of the state only as long as something points to them.
 void ctlpool_set_scaffolding(bool on) noexcept;
 /// A number that differs from every other and that the search renames, like an address.
 std::uint64_t ctlpool_fresh_name() noexcept;

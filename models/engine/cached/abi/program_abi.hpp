@@ -1,18 +1,10 @@
 #pragma once
 
 #include "engine/cached/abi/abi.hpp"
+#include "engine/cached/base/eras.hpp"
+#include "engine/cached/base/layout.hpp"
 
 // What a whole program needs of the engine besides abi.hpp: globals, an exit, futexes and a clock.
-namespace ctlpool::engine::cached {
-
-/// Time passes in eras. The clock reads `first_second + era * era_seconds`, which is far longer
-/// than any time-out, and tells a timestamp from other numbers by its size.
-inline constexpr std::int64_t first_second = 1'234'567'891;
-inline constexpr std::int64_t era_seconds = 2'000'000;
-inline constexpr std::int64_t era_count = 200;
-
-} // namespace ctlpool::engine::cached
-
 extern "C" {
 
 // ---- Emitted by the pass
@@ -22,7 +14,8 @@ extern std::int32_t ctlpool_fuel;
 void ctlpool_sched_yield() noexcept;
 /// A local variable that other threads may know goes out of scope.
 void ctlpool_end_scope(const void* address, std::size_t size) noexcept;
-void ctlpool_fence(std::uint32_t acquires, std::uint32_t releases) noexcept;
+/// `order` is a MemoryOrder.
+void ctlpool_fence(std::uint32_t order) noexcept;
 /// Whether this weak compare-and-exchange fails for no reason. It counts as a spurious wake-up.
 bool ctlpool_sched_fails_spuriously() noexcept;
 /// The program's own code uses an order weaker than seq_cst.
@@ -45,6 +38,8 @@ bool ctlpool_sched_sleep_on(const void* address, std::size_t size, std::uint64_t
                             bool timed) noexcept;
 /// The atomic need not exist any more.
 void ctlpool_sched_wake_sleepers(const void* address, bool all) noexcept;
+/// Blocks until every other thread has ended, and orders the caller after them all.
+void ctlpool_sched_join_all() noexcept;
 /// Ends every thread. A leak is a block that no global and no thread leads to.
 [[noreturn]] void ctlpool_sched_end_process(bool looks_for_leaks) noexcept;
 /// A clock is 8 zeroed bytes in a global. This moves it past every timestamp in the program.

@@ -5,8 +5,8 @@
 
 #include "engine/engine.hpp"
 
-// The model's memory: a heap, then a stack for each thread. It sits at a fixed and unlikely
-// address, so that a word is known for a pointer by its value alone.
+// The model's memory: a heap, then a stack for each thread, then numbers that serve as names. It
+// sits at a fixed and unlikely address, so that a word is known for a pointer by its value alone.
 namespace ctlpool::engine::cached {
 
 using Word = std::uint64_t;
@@ -18,10 +18,14 @@ inline constexpr std::size_t heap_size = std::size_t{32} << 20U;
 inline constexpr Address stacks_base = heap_base + heap_size;
 inline constexpr std::size_t stack_size = std::size_t{512} << 10U;
 inline constexpr std::size_t stack_guard_size = std::size_t{64} << 10U;
-inline constexpr std::size_t model_size = heap_size + max_threads * stack_size;
+inline constexpr Address names_base = stacks_base + max_threads * stack_size;
+inline constexpr std::size_t most_blocks = std::size_t{2} << 20U; // on one schedule
+inline constexpr std::size_t model_size = names_base + most_blocks - heap_base;
 
 constexpr bool in_model(Word value) { return value - heap_base < model_size; }
 constexpr bool in_heap(Word value) { return value - heap_base < heap_size; }
+constexpr bool in_stacks(Word value) { return value - stacks_base < names_base - stacks_base; }
+constexpr bool is_name(Word value) { return value - names_base < most_blocks; }
 constexpr int stack_owner(Address address) {
   return static_cast<int>((address - stacks_base) / stack_size);
 }
@@ -52,6 +56,27 @@ template <class T = Word> T* at(Address address) {
   return reinterpret_cast<T*>(address); // NOLINT(performance-no-int-to-ptr)
 }
 inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
+
+constexpr Address word_of(Address address) { return address & ~(word_size - 1); }
+
+/// Reads 1, 2, 4 or 8 bytes.
+inline Word read_bytes(Address address, std::size_t size) {
+  switch (size) {
+  case 1: return *at<std::uint8_t>(address);
+  case 2: return *at<std::uint16_t>(address);
+  case 4: return *at<std::uint32_t>(address);
+  default: return *at<std::uint64_t>(address);
+  }
+}
+
+inline void write_bytes(Address address, std::size_t size, Word value) {
+  switch (size) {
+  case 1: *at<std::uint8_t>(address) = static_cast<std::uint8_t>(value); break;
+  case 2: *at<std::uint16_t>(address) = static_cast<std::uint16_t>(value); break;
+  case 4: *at<std::uint32_t>(address) = static_cast<std::uint32_t>(value); break;
+  default: *at<std::uint64_t>(address) = value;
+  }
+}
 
 /// The bytes of the word at `word` that lie in [first, end), as 0xff each.
 constexpr Word byte_mask(Address word, Address first, Address end) {

@@ -1,0 +1,57 @@
+#include "engine/cached/abi/program_abi.hpp"
+
+#include "engine/cached/machine/machine.hpp"
+
+std::int32_t ctlpool_fuel = 0;
+
+namespace ctlpool::engine::cached {
+extern "C" {
+
+void ctlpool_sched_yield() noexcept { Machine::active().lifecycle.yield(); }
+void ctlpool_end_scope(const void* address, std::size_t size) noexcept {
+  Machine::active().memory.accesses.end_scope(address_of(address), size);
+}
+void ctlpool_fence(std::uint32_t order) noexcept {
+  Machine::active().atomics.fence(static_cast<MemoryOrder>(order));
+}
+bool ctlpool_sched_fails_spuriously() noexcept { return Machine::active().spurious.fails(); }
+int ctlpool_sched_choose(int count) noexcept {
+  Execution& execution = Machine::active().execution;
+  execution.begin(execution.mover_for_a_choice(), Operation::yield);
+  return execution.choose(count);
+}
+bool ctlpool_has_waiters(const void* condition) noexcept {
+  return !Machine::active().conditions.waiters_on(address_of(condition)).empty();
+}
+void ctlpool_note_weak_order() noexcept {
+  Machine::active().assumptions.refute(Assumption::orders_are_seq_cst);
+}
+void ctlpool_add_global(void* address, std::size_t size, std::size_t alignment) noexcept {
+  Machine::active().memory.allocator.add_global(address_of(address), size, alignment);
+}
+std::size_t ctlpool_size_of(const void* block) noexcept {
+  const Block* const found = Machine::active().memory.heap.find(address_of(block));
+  return found != nullptr ? found->size : 0;
+}
+bool ctlpool_sched_sleep_on(const void* address, std::size_t size, std::uint64_t value,
+                            bool timed) noexcept {
+  return Machine::active().conditions.sleep_on({address_of(address), value, size, timed});
+}
+void ctlpool_sched_wake_sleepers(const void* address, bool all) noexcept {
+  Machine::active().conditions.wake_sleepers({address_of(address), all});
+}
+void ctlpool_sched_join_all() noexcept { Machine::active().lifecycle.join_all(); }
+void ctlpool_sched_end_process(bool looks_for_leaks) noexcept {
+  Machine::active().lifecycle.end_process(looks_for_leaks);
+}
+void ctlpool_sched_pass_time(void* clock) noexcept {
+  Machine::active().clock.pass_time(address_of(clock));
+}
+std::uint64_t ctlpool_sched_read_clock(void* clock) noexcept {
+  return Machine::active().clock.read(address_of(clock));
+}
+void ctlpool_reach_limit(const char* limit) noexcept {
+  Machine::active().execution.reach_limit(limit);
+}
+}
+} // namespace ctlpool::engine::cached

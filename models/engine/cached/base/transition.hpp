@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace ctlpool::engine::cached {
+
+/// The answers to the choices that one step meets. They count up like an odometer, so running the
+/// step again with each reading tries every combination.
+struct Choices {
+  static constexpr int capacity = 7;
+
+  std::uint8_t given = 0; // answers fixed in advance; the others are 0
+  std::uint8_t met = 0;
+  std::array<std::uint8_t, capacity> answers{};
+  std::array<std::uint8_t, capacity> counts{};
+
+  bool advance() {
+    for (given = met; given > 0; --given) {
+      if (++answers[given - 1] < counts[given - 1]) return true;
+    }
+    return false;
+  }
+};
+
+/// One step: which thread takes it, and how its choices are answered.
+struct Transition {
+  int thread = 0;
+  Choices choices{};
+  bool is_early = false; // it starts with a load that is taken before its time: see EarlyLoads
+};
+
+/// The steps that lead from the start to some state.
+using Path = std::vector<Transition>;
+
+} // namespace ctlpool::engine::cached

@@ -1,0 +1,104 @@
+#include "engine/cached/machine/conditions.hpp"
+
+#include <bit>
+#include <utility>
+
+namespace ctlpool::engine::cached {
+
+WakeReason Conditions::choose_reason(std::uint8_t reasons) {
+  for (int skipped = execution_.choose(std::popcount(reasons)); skipped > 0; --skipped)
+    reasons &= reasons - 1;
+  return static_cast<WakeReason>(1U << std::countr_zero(reasons));
+}
+
+// A waiter that times out or sees its flag leaves the condition first and takes the lock later.
+// Only a notification in between can tell, so the two are one step here, and notify() makes up for
+// it by asking whether a waiter had already left.
+WakeReason Conditions::wait(const Wait& wait) {
+  execution_.begin(assumptions_.holds(Assumption::notifiers_hold_the_lock)
+                       ? mutexes_.mover_for_giving_up()
+                       : Mover::neither,
+                   Operation::wait, wait);
+  memory_.accesses.require_alive(wait.condition, 1);
+  mutexes_.give_up(wait.mutex);
+  if (!Mutexes::is_free(wait.mutex))
+    execution_.fail(FaultKind::deadlock, "a thread waits on a condition with its mutex held twice");
+  execution_.finish(Operation::wait, wait.condition);
+
+  execution_.begin(mutexes_.mover_for_taking(), Operation::wake, wait);
+  mutexes_.take(wait.mutex);
+  const std::uint8_t given = std::exchange(threads_.self().wake_reasons, 0);
+  const std::uint8_t spurious = spurious_.left() > 0 ? woken_by_notify : 0;
+  const WakeReason reason =
+      choose_reason(given != 0 ? given : own_reasons_to_wake(wait) | spurious);
+  if (given == 0 && reason == woken_by_notify) spurious_.spend();
+  execution_.finish(Operation::wake, wait.condition, std::countr_zero<std::uint8_t>(reason));
+  return reason;
+}
+
+ThreadSet Conditions::waiters_on(Address condition) const {
+  ThreadSet waiters;
+  for (const int slot : threads_.alive().without(threads_.current())) {
+    const Thread& thread = threads_[slot];
+    if (thread.pending.operation == Operation::wake && wait_of(slot).condition == condition &&
+        thread.wake_reasons == 0)
+      waiters.add(slot);
+  }
+  return waiters;
+}
+
+void Conditions::notify(const Notification& notification) {
+  bool holds_the_lock = threads_.self().locks_held != 0;
+  bool depends_on_a_flag = false;
+  for (const int slot : waiters_on(notification.condition)) {
+    const Wait& wait = wait_of(slot);
+    holds_the_lock &= wait.mutex != 0 && Mutexes::holder_of(wait.mutex) == threads_.current();
+    depends_on_a_flag |= wait.flag != 0 && *at<std::uint8_t>(wait.flag) == 0;
+  }
+  if (!holds_the_lock) assumptions_.refute(Assumption::notifiers_hold_the_lock);
+  const bool commutes =
+      !depends_on_a_flag && assumptions_.holds(Assumption::notifiers_hold_the_lock);
+  execution_.begin(commutes ? Mover::both : Mover::neither, Operation::notify, notification);
+  memory_.accesses.require_alive(notification.condition, 1);
+  wake_waiters(notification);
+}
+
+void Conditions::wake_waiters(const Notification& notification) {
+  const auto wake = [this](int slot, std::uint8_t reasons) {
+    threads_.edit(slot).wake_reasons = reasons;
+  };
+  const ThreadSet waiters = waiters_on(notification.condition);
+  if (notification.wakes_all || waiters.size() == 1) {
+    for (const int slot : waiters) wake(slot, woken_by_notify | own_reasons_to_wake(wait_of(slot)));
+  } else if (!waiters.empty()) {
+    bool all_may_have_left = true;
+    for (const int slot : waiters) all_may_have_left &= own_reasons_to_wake(wait_of(slot)) != 0;
+    const int target = execution_.choose(waiters.size() + (all_may_have_left ? 1 : 0));
+    if (target < waiters.size()) wake(waiters.nth(target), woken_by_notify);
+    else
+      for (const int slot : waiters) wake(slot, own_reasons_to_wake(wait_of(slot)));
+  }
+  execution_.finish(Operation::notify, notification.condition, waiters.size());
+}
+
+bool Conditions::sleep_on(const ValueTest& test) {
+  atomics_.note_reading(test.atomic, test.size);
+  execution_.begin(Mover::neither, Operation::wait, test);
+  memory_.accesses.require_alive(test.atomic, test.size);
+  if (!test.holds()) return true;
+  execution_.finish(Operation::wait, test.atomic);
+
+  execution_.begin(Mover::neither_and_first, Operation::wake,
+                   Wait{.condition = test.atomic, .is_timed = test.is_timed});
+  const std::uint8_t given = std::exchange(threads_.self().wake_reasons, 0);
+  const WakeReason reason = given != 0 ? choose_reason(given) : woken_by_time_out;
+  execution_.finish(Operation::wake, test.atomic, std::countr_zero<std::uint8_t>(reason));
+  return reason == woken_by_notify;
+}
+
+void Conditions::wake_sleepers(const Notification& notification) {
+  execution_.begin(Mover::neither, Operation::notify, notification);
+  wake_waiters(notification);
+}
+
+} // namespace ctlpool::engine::cached

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/cached/machine/atomics.hpp"
+#include "engine/cached/machine/mutexes.hpp"
+#include "engine/cached/machine/spurious_events.hpp"
+
+namespace ctlpool::engine::cached {
+
+/// Waits and notifications, on condition variables and on futexes. A waiter is a thread whose
+/// pending operation is `wake`, so a condition needs no memory of its own.
+class Conditions : Part {
+public:
+  Conditions(const Surroundings& around, Atomics& atomics, Mutexes& mutexes,
+             SpuriousEvents& spurious)
+      : Part(around), atomics_(atomics), mutexes_(mutexes), spurious_(spurious) {}
+
+  WakeReason wait(const Wait& wait);
+  void notify(const Notification& notification);
+  /// Waits on a futex, if the test holds. False after a time-out.
+  bool sleep_on(const ValueTest& test);
+  void wake_sleepers(const Notification& notification);
+
+  /// Those that have not been woken.
+  [[nodiscard]] ThreadSet waiters_on(Address condition) const;
+  /// The ways in which a wait can end now without a notification, as WakeReason bits.
+  [[nodiscard]] static std::uint8_t own_reasons_to_wake(const Wait& wait) {
+    const bool is_flagged = wait.flag != 0 && *at<std::uint8_t>(wait.flag) != 0;
+    return (is_flagged ? woken_by_flag : 0) | (wait.is_timed ? woken_by_time_out : 0);
+  }
+
+private:
+  [[nodiscard]] const Wait& wait_of(int slot) const { return threads_[slot].pending.as<Wait>(); }
+  WakeReason choose_reason(std::uint8_t reasons);
+  void wake_waiters(const Notification& notification);
+
+  Atomics& atomics_;
+  Mutexes& mutexes_;
+  SpuriousEvents& spurious_;
+};
+
+} // namespace ctlpool::engine::cached

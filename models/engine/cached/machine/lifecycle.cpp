@@ -1,0 +1,116 @@
+#include "engine/cached/machine/lifecycle.hpp"
+
+#include <string>
+#include <utility>
+
+#include "engine/cached/memory/leaks.hpp"
+#include "engine/cached/threads/host_scope.hpp"
+
+namespace ctlpool::engine::cached {
+
+void Lifecycle::start_first_thread() {
+  threads_.create(0, entry_, {program_.main, program_.argument, 0});
+}
+
+void Lifecycle::run_thread() {
+  const NewThread start = threads_.self().pending.as<NewThread>();
+  execution_.begin_at_once(Mover::neither, Operation::start);
+  execution_.finish(Operation::start);
+  start.body(start.argument);
+
+  if (std::exchange(ctlpool_exception_in_flight, nullptr) != nullptr)
+    execution_.fail(FaultKind::crash, "an exception is not caught");
+  ctlpool_top_frame = nullptr;
+  execution_.begin(Mover::left, Operation::exit);
+  if (start.group != 0) memory_.release(threads_.current(), start.group);
+  execution_.finish(Operation::exit);
+  threads_.end_current();
+  if (threads_.alive().empty()) look_for_leaks();
+  threads_.leave();
+}
+
+int Lifecycle::free_slot() {
+  // A new thread inherits its slot's clock, which would hide a race with the thread that just left.
+  ThreadSet taken = threads_.alive();
+  taken.add(threads_.last_to_end());
+  taken.add(0);
+  // With weak orders such a race may show on this schedule alone. So a program's thread takes only
+  // a slot whose whole past it is ordered after anyway.
+  while (program_.mixes_accesses && taken.first_absent() < max_threads &&
+         !memory_.clocks.follows(threads_.current(), taken.first_absent()))
+    taken.add(taken.first_absent());
+  if (taken.first_absent() == max_threads)
+    execution_.reach_limit("the limit of 31 threads alive at once");
+  return taken.first_absent();
+}
+
+void Lifecycle::spawn(const NewThread& start) {
+  execution_.begin(Mover::left, Operation::spawn, start);
+  const int slot = free_slot();
+  memory_.allocator.end_set_up();
+  threads_.create(slot, entry_, start);
+  unstarted_.add(slot);
+  memory_.heap.publish();
+  memory_.model.fork(threads_.current(), slot);
+  execution_.finish(Operation::spawn, slot);
+}
+
+void Lifecycle::join(Address group) {
+  execution_.begin(Mover::neither_and_first, Operation::join, Join{group});
+  memory_.accesses.require_alive(group, 1);
+  memory_.model.acquire(threads_.current(), group);
+  execution_.finish(Operation::join, group);
+}
+
+void Lifecycle::join_all() {
+  execution_.begin(Mover::neither_and_first, Operation::join, Join{});
+  for (int slot = 0; slot < memory_.clocks.width(); ++slot) {
+    if (slot != threads_.current())
+      memory_.clocks.acquire(threads_.current(), memory_.clocks.of(slot));
+  }
+  execution_.finish(Operation::join);
+}
+
+void Lifecycle::rest() {
+  execution_.begin(Mover::neither_and_first, Operation::rest);
+  execution_.finish(Operation::rest);
+}
+
+void Lifecycle::yield() {
+  execution_.begin(Mover::neither_and_first, Operation::yield);
+  execution_.finish(Operation::yield);
+}
+
+void Lifecycle::retire_group(Address group) {
+  if (!threads_.members_of(group).empty())
+    execution_.fail(FaultKind::leak,
+                    "a thread is never joined: its owner is destroyed while it runs");
+}
+
+void Lifecycle::end_process(bool looks_for_leaks) {
+  execution_.begin(Mover::right, Operation::exit);
+  execution_.finish(Operation::exit);
+  // A thread that is cut off may hold a block where only the C++ runtime can see it.
+  for (const int slot : threads_.alive())
+    looks_for_leaks &= threads_[slot].uncaught_exceptions == 0;
+  if (looks_for_leaks) look_for_leaks();
+  threads_.end_all();
+  threads_.leave();
+}
+
+void Lifecycle::look_for_leaks() {
+  const std::span<const Block> globals = memory_.allocator.globals();
+  const Block* const leak = find_leak(memory_.heap, globals, threads_);
+  if (leak == nullptr) return;
+  const HostScope host;
+  // A program's runtime keeps an empty block for each thread that has yet to be joined.
+  std::string message = leak->size == 0 && !globals.empty()
+                            ? "a thread has ended, and is never joined or detached"
+                            : "a block of " + std::to_string(leak->size) + " bytes is never freed";
+  execution_.set_halt(Halt{.fault = Fault{.kind = FaultKind::leak,
+                                          .message = std::move(message),
+                                          .parties = execution_.tracing().allocation()},
+                           .address = leak->start});
+}
+
+} // namespace ctlpool::engine::cached

@@ -1,0 +1,49 @@
+#include "engine/cached/machine/observation.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "engine/cached/threads/host_scope.hpp"
+
+namespace ctlpool::engine::cached {
+
+Word Observation::note_on_thread(int slot) const {
+  Word note = 0;
+  if (!notes_.threads.empty()) std::memcpy(&note, &notes_.threads[slot * word_size], word_size);
+  return note;
+}
+
+void Observation::fail(int code, const std::function<std::string()>& describe) {
+  model_code_runs = false;
+  Fault fault{.kind = FaultKind::observed, .code = code, .message = describe()};
+  if (threads_.self().pending.operation == Operation::rest && execution_.is_at_first_operation())
+    fault.parties = scheduler_.waiting_threads();
+  execution_.stop({.fault = std::move(fault)});
+}
+
+void Observation::peek(void (*look)(void*), void* argument) {
+  const HostScope host;
+  const Frame* const top_frame = ctlpool_top_frame;
+  execution_.set_peeking(true);
+  look(argument);
+  execution_.set_peeking(false);
+  ctlpool_top_frame = top_frame;
+}
+
+void Observation::run_as_host(const std::function<void()>& action) {
+  const HostScope host;
+  action();
+}
+
+void Observation::record(int subject, std::uint8_t value) {
+  if (!recorded_) recorded_.emplace();
+  recorded_->at(subject) = value;
+}
+
+void Observation::name_subject(int subject, const void* object) {
+  subjects_.at(subject) = &memory_.heap.find(address_of(object))->node;
+  undo_.save(subject_count_);
+  subject_count_ = std::max(subject_count_, static_cast<std::size_t>(subject) + 1);
+}
+
+} // namespace ctlpool::engine::cached

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+
+#include "engine/cached/machine/scheduler.hpp"
+
+namespace ctlpool::engine::cached {
+
+/// The observer's side of a run: what it may ask for, and its share of the state.
+class Observation final : public Control, Part {
+public:
+  Observation(const Surroundings& around, Observer& observer, const Scheduler& scheduler)
+      : Part(around), scheduler_(scheduler), notes_(observer.memory()) {}
+
+  void begin_step() {
+    undo_.save(notes_.all.data(), notes_.all.size());
+    recorded_.reset();
+  }
+
+  [[nodiscard]] const ObserverMemory& notes() const { return notes_; }
+  [[nodiscard]] Word note_on_thread(int slot) const;
+  /// What the last step added to the outcome.
+  [[nodiscard]] const std::optional<Outcome>& recorded() const { return recorded_; }
+  [[nodiscard]] std::span<const Node* const> subjects() const {
+    return {subjects_.data(), subject_count_};
+  }
+
+  int current_thread() override { return threads_.current(); }
+  void fail(int code, const std::function<std::string()>& describe) override;
+  int choose(int count) override { return execution_.choose(count); }
+  void peek(void (*look)(void*), void* argument) override;
+  void run_as_host(const std::function<void()>& action) override;
+  void record(int subject, std::uint8_t value) override;
+  void name_subject(int subject, const void* object) override;
+
+private:
+  const Scheduler& scheduler_;
+  ObserverMemory notes_;
+  std::optional<Outcome> recorded_;
+  std::array<const Node*, max_subjects> subjects_{};
+  std::size_t subject_count_ = 0;
+};
+
+} // namespace ctlpool::engine::cached

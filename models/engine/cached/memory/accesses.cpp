@@ -1,0 +1,176 @@
+#include "engine/cached/memory/accesses.hpp"
+
+#include <algorithm>
+
+namespace ctlpool::engine::cached {
+
+void Accesses::adopt_mode() {
+  const bool unreduced = execution_.mode().unreduced;
+  checks_every_access_ = unreduced || !assumptions_.holds(Assumption::communication_synchronises);
+  watches_stacks_ = unreduced || !assumptions_.holds(Assumption::stacks_are_private);
+}
+
+bool Accesses::is_alone() const {
+  const int thread = threads_.current();
+  return threads_.alive() == ThreadSet::only(thread) && clocks_.follows_everything(thread);
+}
+
+bool Accesses::is_sink(Address address) const {
+  return std::ranges::any_of(program_.sinks, [&](std::span<const std::byte> sink) {
+    return address - address_of(sink.data()) < sink.size();
+  });
+}
+
+void Accesses::require_on_a_stack(Address address) {
+  if (in_heap(address)) {
+    const Block* const block = heap_.find(address);
+    if (block == nullptr || block->live != 0)
+      execution_.fail(FaultKind::crash, "an access runs past the end of its heap block");
+    execution_.note_access(block->start, 1, Doing::uses);
+    execution_.fail(FaultKind::use_after_free, "memory is used after it was freed", block->start);
+  }
+  if (in_stack_of(threads_.current(), address)) return;
+  if (!in_stacks(address))
+    execution_.fail(FaultKind::crash, "a write or a lock goes to memory that is not the program's");
+  assumptions_.refute(Assumption::stacks_are_private);
+  const int owner = stack_owner(address);
+  bool found = false;
+  if (threads_.alive().has(owner)) {
+    threads_[owner].for_each_object(
+        [&](Address start, std::size_t size) { found |= address - start < size; });
+  }
+  if (!found)
+    execution_.fail(FaultKind::use_after_free,
+                    "another thread's local variable is used after its end");
+}
+
+void Accesses::narrow_lockset(WordUsage& usage, Word mask, bool writes) {
+  constexpr Word each_byte = 0x0101'0101'0101'0101;
+  const Lockset held = threads_.self().lockset | (writes ? 0 : only_reads);
+  const Word missing = each_byte * static_cast<Lockset>(~held) & mask;
+  if ((missing & ~usage.lost_locks) != 0 && !is_alone()) [[unlikely]]
+    assumptions_.lose_locks(usage, missing);
+}
+
+void Accesses::check_word(Address word, Word mask, bool writes, std::uint32_t usage_class) {
+  (writes ? footprint_.writes : footprint_.reads) |= Footprint::bit_for(usage_class);
+  if (!races_.access(threads_.current(), word, mask, writes)) [[unlikely]]
+    report_race(word);
+}
+
+void Accesses::report_race(Address word) {
+  execution_.fail(FaultKind::data_race,
+                  "two threads use the same memory, at least one writes, and nothing orders them",
+                  word);
+}
+
+void Accesses::access_heap(Address address, std::size_t size, Use use) {
+  if (execution_.is_peeking() || size == 0) return;
+  touched_shared_memory_ = true;
+  Block& block = *require_alive(address, size);
+  const bool writes = use == Use::write;
+  if (writes) heap_.before_write(block, address, size);
+  execution_.note_access(address, size, writes ? Doing::writes : Doing::reads);
+
+  const bool is_private = heap_.is_private(block);
+  for (Address word = word_of(address), end = address + size; word < end; word += word_size) {
+    const Word mask = byte_mask(word, address, end);
+    WordUsage& usage = assumptions_.word(block.usage_at(word));
+    if (use == Use::read) {
+      assumptions_.note_reading(usage, mask);
+      if (execution_.mode().keeps_history) [[unlikely]]
+        execution_.remember(*at(word) & mask);
+    }
+    if (checks_every_access_) [[unlikely]] {
+      check_word(word, mask, writes, block.usage_class);
+    } else if (!is_private) {
+      narrow_lockset(usage, mask, writes);
+      if ((usage.unprotected() & mask) != 0) check_word(word, mask, writes, block.usage_class);
+    }
+  }
+}
+
+void Accesses::access_outside_heap(Address address, std::size_t size, Use use) {
+  const bool writes = use == Use::write;
+  if (!writes && !in_model(address)) return; // a constant, or the observer's
+  if (execution_.is_peeking() || size == 0 || (!in_model(address) && is_sink(address))) return;
+  touched_shared_memory_ |= !in_stack_of(threads_.current(), address) ||
+                            !assumptions_.holds(Assumption::stacks_are_private);
+  require_on_a_stack(address);
+  if (writes) threads_.before_write_to_stack(address, size);
+  execution_.note_access(address, size, writes ? Doing::writes : Doing::reads);
+  for (Address word = word_of(address), end = address + size; word < end; word += word_size)
+    check_word(word, byte_mask(word, address, end), writes, 0);
+}
+
+void Accesses::accumulate(Address address, std::size_t size) {
+  if (execution_.is_peeking()) return;
+  access(address, size, Use::write);
+  if (!in_heap(address) || address % size != 0) return;
+  assumptions_.note_counting(assumptions_.word(heap_.find(address)->usage_at(address)),
+                             byte_mask(word_of(address), address, address + size));
+}
+
+bool Accesses::is_observed(Address address) const {
+  const Block* const block = heap_.find(address);
+  if (block == nullptr || address % word_size != 0) return true;
+  return assumptions_.word(block->usage_at(address)).never_write_only != 0;
+}
+
+void Accesses::before_opaque_call(bool only_exceptions) {
+  if (execution_.is_peeking()) return;
+  if (only_exceptions) return heap_.before_writes_to_exceptions();
+  heap_.before_unseen_writes();
+  if (!watches_stacks_) return;
+  for (const int slot : threads_.alive().without(threads_.current())) {
+    const Address in_use = threads_[slot].stack_pointer;
+    threads_.before_write_to_stack(in_use, stack_top(slot) - in_use);
+  }
+}
+
+void Accesses::end_scope(Address address, std::size_t size) {
+  if (!watches_stacks_) return;
+  footprint_.frees |= Footprint::bit_for(0);
+  execution_.note_access(address, size, Doing::leaves_scope);
+  for (Address word = address; word < address + size; word += word_size) {
+    if (!races_.end_life(threads_.current(), word))
+      execution_.fail(
+          FaultKind::use_after_free,
+          "a local variable ends, and nothing orders another thread's use of it before that", word);
+  }
+}
+
+void Accesses::check_atomic(const Block* block, Address address, std::size_t size, bool writes,
+                            bool starts_a_step) {
+  const Address word = word_of(address);
+  const Word mask = byte_mask(word, address, address + size);
+  execution_.note_access(address, size,
+                         writes ? Doing::writes_atomically : Doing::reads_atomically);
+  if (block != nullptr && !checks_every_access_) {
+    if (heap_.is_private(*block)) return;
+    narrow_lockset(assumptions_.word(block->usage_at(word)), mask, writes);
+  }
+  // If it starts a step, a plain access that races with it can also come first. So, like a free,
+  // it need only be seen as the second of the two.
+  const std::uint32_t bit = Footprint::bit_for(block != nullptr ? block->usage_class : 0);
+  if (starts_a_step) footprint_.frees |= bit;
+  else (writes ? footprint_.writes : footprint_.reads) |= bit;
+  if (!races_.access_atomically(threads_.current(), address, mask, writes)) report_race(word);
+}
+
+void Accesses::check_free(const Block& block) {
+  touched_shared_memory_ = true;
+  execution_.note_access(block.start, std::max(block.size, 1U), Doing::frees);
+  if (block.kind == BlockKind::library || (heap_.is_private(block) && !checks_every_access_))
+    return;
+  footprint_.frees |= Footprint::bit_for(block.usage_class);
+  for (Address word = block.start; word < block.start + block.size; word += word_size) {
+    narrow_lockset(assumptions_.word(block.usage_at(word)), ~Word{0}, true);
+    if (!races_.end_life(threads_.current(), word))
+      execution_.fail(FaultKind::use_after_free,
+                      "memory is freed, and nothing orders another thread's use of it before that",
+                      word);
+  }
+}
+
+} // namespace ctlpool::engine::cached

@@ -1,0 +1,53 @@
+#include "engine/cached/memory/allocator.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace ctlpool::engine::cached {
+
+Block& Allocator::require_room(Block* block) {
+  if (block == nullptr)
+    execution_.reach_limit("the limit of 32 MiB that one schedule may allocate");
+  return *block;
+}
+
+BlockId Allocator::allocate(std::size_t size, std::size_t alignment, BlockKind kind) {
+  const Block& block = require_room(heap_.allocate(size, alignment, kind));
+  races_.forget(block.start, std::max<std::size_t>(size, 1));
+  execution_.note_access(block.start, 1, Doing::allocates);
+  return heap_.id_of(block);
+}
+
+BlockId Allocator::allocate_for_library(std::size_t size) {
+  return allocate(size, alignof(std::max_align_t), BlockKind::library);
+}
+
+Word Allocator::fresh_name() { return heap_.name_of(require_room(heap_.add_name())); }
+
+void Allocator::free(Address address) {
+  if (!in_model(address)) return std::free(at(address)); // null, or made while peeking
+  Block* const block = accesses_.require_alive(address, 0);
+  if (block == nullptr || block->start != address)
+    execution_.fail(FaultKind::crash, "memory is freed that was not allocated");
+  accesses_.check_free(*block);
+  heap_.free(*block);
+}
+
+void Allocator::add_global(Address address, std::size_t size, std::size_t alignment) {
+  if (heap_[allocate(size, alignment)].start != address)
+    execution_.reach_limit(
+        "an error in the checker: the pass and the heap place a global differently");
+  undo_.save(phase_);
+  ++phase_.globals;
+}
+
+void Allocator::end_set_up() {
+  if (phase_.next_kind == BlockKind::fixed) set_collectable(false);
+}
+
+void Allocator::set_collectable(bool on) {
+  undo_.save(phase_);
+  phase_.next_kind = on ? BlockKind::collectable : BlockKind::ordinary;
+}
+
+} // namespace ctlpool::engine::cached

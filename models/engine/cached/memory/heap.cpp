@@ -1,0 +1,80 @@
+#include "engine/cached/memory/heap.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "support/region.hpp"
+
+namespace ctlpool::engine::cached {
+
+Heap::Heap(UndoLog& undo) : undo_(undo) {
+  // These outlive the search, so that the next one in this process finds their pages mapped.
+  static const support::Region memory(heap_size, support::Sharing::this_process, heap_base);
+  static const support::Region blocks(most_blocks * sizeof(Block));
+  static const support::Region block_at(heap_size / granule * sizeof(BlockId));
+  blocks_ = blocks.as<Block>();
+  block_at_ = block_at.as<BlockId>();
+}
+
+Block* Heap::add_name() {
+  if (extent_.count == most_blocks) return nullptr;
+  return &(blocks_[extent_.count++] = {});
+}
+
+Block* Heap::allocate(std::size_t size, std::size_t alignment, BlockKind kind) {
+  if (size > heap_size || alignment > heap_size) return nullptr;
+  const auto [offset, end] = place_block(extent_.top, size, alignment);
+  Block* const block = end <= heap_size ? add_name() : nullptr;
+  if (block == nullptr) return nullptr;
+  if (kind == BlockKind::fixed && end > Assumptions::fixed_words * word_size)
+    kind = BlockKind::ordinary;
+
+  std::fill(block_at_ + extent_.top / granule, block_at_ + end / granule, id_of(*block));
+  std::memset(at(heap_base + offset), 0, end - offset);
+  extent_.top = static_cast<std::uint32_t>(end);
+  if (kind != BlockKind::collectable) ++extent_.owned;
+
+  block->live = 1;
+  block->start = heap_base + offset;
+  block->size = static_cast<std::uint32_t>(size);
+  block->kind = kind;
+  if (kind == BlockKind::fixed) {
+    extent_.early = extent_.count;
+    block->usage_class = static_cast<std::uint32_t>(offset / word_size);
+    block->usage_mask = Assumptions::fixed_words - 1;
+  } else {
+    block->usage_class = Assumptions::first_word_of_class(std::max(block->word_count(), 1U),
+                                                          kind == BlockKind::collectable);
+    block->usage_mask = Assumptions::widest_class - 1;
+  }
+  touch(*block);
+  return block;
+}
+
+void Heap::free(Block& block) {
+  undo_.save(block.node.summary);
+  undo_.save(block.live);
+  block.node.summary = {};
+  block.live = 0;
+  if (block.kind != BlockKind::collectable) --extent_.owned;
+}
+
+void Heap::save_whole(Block& block) {
+  touch(block);
+  undo_.save(at(block.start), block.word_count() * word_size);
+}
+
+void Heap::before_unseen_writes() {
+  if (std::exchange(all_saved_, true)) return;
+  for (Block& block : blocks().first(first_new_)) {
+    if (block.live != 0) save_whole(block);
+  }
+}
+
+void Heap::before_writes_to_exceptions() {
+  for (Block& block : blocks().first(first_new_)) {
+    if (block.kind == BlockKind::library && block.live != 0) save_whole(block);
+  }
+}
+
+} // namespace ctlpool::engine::cached

@@ -1,0 +1,143 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "engine/cached/base/layout.hpp"
+#include "engine/cached/base/node.hpp"
+#include "engine/cached/base/undo_log.hpp"
+#include "engine/cached/reduce/assumptions.hpp"
+
+namespace ctlpool::engine::cached {
+
+enum class BlockKind : std::uint8_t {
+  ordinary,
+  fixed,       // made during set-up, so it has the same address on every schedule
+  collectable, // part of the state only while something points to it, and never a leak
+  library,     // allocated by code that the pass did not see: exceptions and their messages
+};
+
+/// Tells a block from every other of its schedule, whatever their addresses.
+enum class BlockId : std::uint32_t {};
+
+struct Block {
+  Node node;
+  Word live;
+  Address start; // 0 for one that is only a name
+  std::uint32_t size;
+  std::uint32_t usage_class; // the index of its first word in the Assumptions
+  std::uint16_t usage_mask;
+  BlockKind kind;
+
+  bool dirty;
+  Block* next_dirty;
+
+  [[nodiscard]] bool holds(Address address, std::size_t bytes) const {
+    return live != 0 && address - start <= size && bytes <= size - (address - start);
+  }
+  [[nodiscard]] std::uint32_t word_count() const { return (size + word_size - 1) / word_size; }
+  [[nodiscard]] std::uint32_t usage_at(Address address) const {
+    return usage_class + (static_cast<std::uint32_t>((address - start) / word_size) & usage_mask);
+  }
+};
+
+/// The blocks of a schedule, and the map from addresses to them. A freed block keeps its place in
+/// that map, so a dangling pointer still leads to it.
+class Heap {
+public:
+  explicit Heap(UndoLog& undo);
+
+  /// Starts a step: what exists now must be saved before it changes.
+  void begin_step() {
+    undo_.save(extent_);
+    first_new_ = first_private_ = extent_.count;
+    all_saved_ = false;
+  }
+
+  /// Zeroed, or null if the heap is full.
+  Block* allocate(std::size_t size, std::size_t alignment, BlockKind kind);
+  /// An identity with no memory, or null if there are too many blocks.
+  Block* add_name();
+  void free(Block& block);
+
+  [[nodiscard]] BlockId id_of(const Block& block) const { return BlockId{index_of(block)}; }
+  [[nodiscard]] Block& operator[](BlockId id) const {
+    return blocks_[static_cast<std::uint32_t>(id)];
+  }
+  /// The block, live or not, that `address` points into or just past; null if there never was one.
+  [[nodiscard]] Block* find(Address address) const {
+    const std::size_t offset = address - heap_base;
+    return offset < extent_.top ? &(*this)[block_at_[offset / granule]] : nullptr;
+  }
+  /// A block's identity, as a word that model code can hold.
+  [[nodiscard]] Word name_of(const Block& block) const { return names_base + index_of(block); }
+  [[nodiscard]] Block* find_named(Word name) const {
+    return name - names_base < extent_.count ? &blocks_[name - names_base] : nullptr;
+  }
+
+  void before_write(Block& block, Address address, std::size_t size) {
+    touch(block);
+    if (index_of(block) < first_new_ && !all_saved_) undo_.save_around(address, size);
+  }
+  void before_unseen_writes();
+  /// The same, for code that is known to write only to blocks that the library allocated.
+  void before_writes_to_exceptions();
+
+  /// Whether no other thread can know of the block yet.
+  [[nodiscard]] bool is_private(const Block& block) const {
+    return index_of(block) >= first_private_;
+  }
+  void publish() { first_private_ = extent_.count; }
+
+  /// Calls `summarise` on each live block that has changed.
+  template <class Summarise> void settle(Summarise summarise) {
+    for (Block* block = first_dirty_; block != nullptr; block = block->next_dirty) {
+      if (block->live != 0) summarise(*block);
+    }
+    forget_changes();
+  }
+  [[nodiscard]] bool was_changed() const { return first_dirty_ != nullptr; }
+  /// After backtracking to a settled state.
+  void forget_changes() {
+    for (Block* block = first_dirty_; block != nullptr; block = block->next_dirty)
+      block->dirty = false;
+    first_dirty_ = nullptr;
+  }
+
+  /// In the order of their identities.
+  [[nodiscard]] std::span<Block> blocks() const { return {blocks_, extent_.count}; }
+  /// The blocks up to the last fixed one.
+  [[nodiscard]] std::span<Block> early_blocks() const { return {blocks_, extent_.early}; }
+  /// Live blocks that are not collectable.
+  [[nodiscard]] std::uint32_t owned_count() const { return extent_.owned; }
+
+private:
+  struct alignas(word_size) Extent {
+    std::uint32_t top = 0;
+    std::uint32_t count = 0;
+    std::uint32_t owned = 0;
+    std::uint32_t early = 0;
+  };
+
+  [[nodiscard]] std::uint32_t index_of(const Block& block) const {
+    return static_cast<std::uint32_t>(&block - blocks_);
+  }
+  void save_whole(Block& block);
+  void touch(Block& block) {
+    if (block.dirty) return;
+    block.dirty = true;
+    block.next_dirty = std::exchange(first_dirty_, &block);
+  }
+
+  UndoLog& undo_;
+  Block* blocks_;
+  BlockId* block_at_; // for each granule
+  Extent extent_;
+  Block* first_dirty_ = nullptr;
+  std::uint32_t first_new_ = 0;
+  std::uint32_t first_private_ = 0;
+  bool all_saved_ = false;
+};
+
+} // namespace ctlpool::engine::cached

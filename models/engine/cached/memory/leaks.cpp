@@ -1,0 +1,37 @@
+#include "engine/cached/memory/leaks.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "engine/cached/threads/host_scope.hpp"
+
+namespace ctlpool::engine::cached {
+
+const Block* find_leak(const Heap& heap, std::span<const Block> roots, Threads& threads) {
+  if (heap.owned_count() == 0) return nullptr;
+  const HostScope host;
+  std::vector<bool> is_reached(heap.blocks().size());
+  const auto mark_of = [&](const Block& block) {
+    return is_reached[static_cast<std::size_t>(heap.id_of(block))];
+  };
+  std::vector<const Block*> to_scan;
+  const auto reach = [&](Word value) {
+    const Block* const block = heap.find(value);
+    if (block == nullptr || block->live == 0 || mark_of(*block)) return;
+    mark_of(*block) = true;
+    to_scan.push_back(block);
+  };
+  for (const Block& root : roots) reach(root.start);
+  threads.for_each_word(reach);
+  while (!to_scan.empty()) {
+    const Block& block = *to_scan.back();
+    to_scan.pop_back();
+    std::for_each_n(at(block.start), block.word_count(), reach);
+  }
+  for (const Block& block : heap.blocks()) {
+    if (block.live != 0 && block.kind != BlockKind::collectable && !mark_of(block)) return &block;
+  }
+  return nullptr;
+}
+
+} // namespace ctlpool::engine::cached

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "engine/cached/memory/accesses.hpp"
+#include "engine/cached/memory/allocator.hpp"
+#include "engine/cached/memory/memory_model.hpp"
+
+namespace ctlpool::engine::cached {
+
+/// The parts of the model's memory, wired together.
+struct Memory {
+  Memory(const Program& program, Execution& execution, Threads& threads, Assumptions& assumptions,
+         UndoLog& undo)
+      : heap(undo), clocks(undo), races(clocks, undo), model(clocks, races),
+        accesses(program, execution, threads, heap, clocks, races, assumptions),
+        allocator(execution, heap, accesses, races, undo) {}
+
+  /// What the thread has done so far happens before whatever acquires the object later.
+  void release(int thread, Address object) {
+    heap.publish();
+    model.release(thread, object);
+  }
+
+  Heap heap;
+  VectorClocks clocks;
+  RaceDetector races;
+  MemoryModel model;
+  Accesses accesses;
+  Allocator allocator;
+};
+
+} // namespace ctlpool::engine::cached

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "engine/cached/memory/vector_clocks.hpp"
+
+namespace ctlpool::engine::cached {
+
+/// Keeps the past of each byte of the model's memory, as times of the vector clocks, and tells
+/// whether an access is ordered after it. A mask selects bytes of one word.
+class RaceDetector {
+public:
+  /// The plain accesses to a word, or to one byte of it. Writes that do not race are in order, so
+  /// the last stands for them all.
+  struct Cell {
+    struct alignas(word_size) Write {
+      int thread;
+      Time time;
+    } write;
+    VectorClock reads;
+  };
+
+  /// An atomic, a lock or a group of threads.
+  struct SyncObject {
+    Address address;
+    std::uint32_t next; // another object in the same word
+    VectorClock released;
+    /// The bytes and the times of atomic accesses, where those are checked against plain ones.
+    Word mask;
+    VectorClock reads;
+    VectorClock writes;
+  };
+
+  RaceDetector(VectorClocks& clocks, UndoLog& undo);
+
+  /// Memory that has just been allocated has no past.
+  void forget(Address start, std::size_t size);
+
+  /// These return false for a race.
+  bool access(int thread, Address word, Word mask, bool writes);
+  bool access_atomically(int thread, Address atomic, Word mask, bool writes);
+  /// The end of a word's life counts as a write.
+  bool end_life(int thread, Address word);
+
+  /// What has been released to an object; null if nothing has.
+  [[nodiscard]] VectorClock* find_released(Address object) const {
+    SyncObject* const sync = find_sync(object);
+    return sync != nullptr ? &sync->released : nullptr;
+  }
+  VectorClock& released_to(Address object) { return sync_at(object).released; }
+
+  /// None, one for the whole word, or one for each byte.
+  [[nodiscard]] std::span<const Cell> cells_of(Address word) const;
+  template <class Visit> void for_each_sync_object(Address word, Visit visit) const {
+    for (std::uint32_t index = shadow_of(word).sync; index != 0; index = syncs_[index].next)
+      visit(syncs_[index]);
+  }
+
+private:
+  /// Where the past of one word is. Index 0 is none.
+  struct Shadow {
+    std::uint32_t cell : 31;
+    std::uint32_t by_byte : 1; // the word has eight cells in a row
+    std::uint32_t sync;
+  };
+
+  struct alignas(word_size) Used {
+    std::uint32_t cells = 1;
+    std::uint32_t syncs = 1;
+  };
+
+  [[nodiscard]] Shadow& shadow_of(Address address) const {
+    return shadows_[(address - heap_base) / word_size];
+  }
+  [[nodiscard]] bool follows(int thread, const Cell& cell, bool writes) const;
+  [[nodiscard]] bool follows_atomic_accesses(int thread, Address word, Word mask,
+                                             bool writes) const;
+  bool access(Cell& cell, int thread, bool writes);
+  void make_cells(Shadow& shadow, bool by_byte);
+  [[nodiscard]] SyncObject* find_sync(Address object) const;
+  SyncObject& sync_at(Address object);
+
+  VectorClocks& clocks_;
+  UndoLog& undo_;
+  Shadow* shadows_;
+  Cell* cells_;
+  SyncObject* syncs_;
+  Used used_;
+};
+
+} // namespace ctlpool::engine::cached

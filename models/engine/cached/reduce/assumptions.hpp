@@ -1,0 +1,146 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "engine/cached/base/layout.hpp"
+#include "engine/cached/reduce/footprint.hpp"
+#include "engine/cached/reduce/value_graph.hpp"
+#include "support/region.hpp"
+
+namespace ctlpool::engine::cached {
+
+/// A lockset has a bit for each reason why accesses cannot race: all of them hold one certain lock,
+/// or all of them read.
+using Lockset = std::uint8_t;
+inline constexpr Lockset only_reads = 0x80;
+inline constexpr int locks_in_a_lockset = 7;
+
+/// What is known about one word in every block of a class. Each field has a byte for each byte.
+struct WordUsage {
+  Word lost_locks; // the bits of the lockset that some access has gone without
+  Word written;    // by an atomic operation, after the block could be shared
+  Word write_only; // counters that nothing looks at: they are left out of the state
+  Word never_write_only;
+
+  /// Nonzero in each byte whose lockset is empty.
+  static constexpr Word unprotected_in(Word lost_locks) {
+    constexpr Word low_bits = 0x7f7f'7f7f'7f7f'7f7f;
+    return ((lost_locks & low_bits) + 0x0101'0101'0101'0101) & lost_locks & ~low_bits;
+  }
+  [[nodiscard]] Word unprotected() const { return unprotected_in(lost_locks); }
+};
+
+/// What holds of most programs, and saves states or time while it does.
+enum class Assumption : std::uint8_t {
+  locks_are_never_tried,   // so taking one is a right mover, and releasing it a left mover
+  notifiers_hold_the_lock, // so no notification slips in before a wait
+  stacks_are_private,
+  communication_synchronises, // a thread that learns what another did is ordered after it
+  orders_are_seq_cst,
+  clock_is_unread,
+};
+
+/// The search assumes the best about the program and learns otherwise as it goes. An assumption
+/// holds up to the first step that breaks it, so the reduced search reaches that step, and learns.
+/// A search proves something only if version() stayed the same from its start to its end.
+class Assumptions {
+public:
+  /// Each block from the program's set-up is a class of its own; others share one by size.
+  static constexpr std::uint32_t fixed_words = 8192;
+  static constexpr std::uint32_t widest_class = 64;
+  static constexpr std::uint32_t class_words = widest_class * (widest_class + 1) / 2;
+
+  static constexpr std::uint32_t first_word_of_class(std::uint32_t words, bool collectable) {
+    const std::uint32_t width = words < widest_class ? words : widest_class;
+    return fixed_words + (collectable ? class_words : 0) + width * (width - 1) / 2;
+  }
+
+  explicit Assumptions(support::Sharing sharing)
+      : region_(sizeof(Known), sharing), known_(region_.as<Known>()) {}
+
+  [[nodiscard]] std::uint64_t version() const {
+    return std::atomic_ref(known_->version).load(std::memory_order_acquire);
+  }
+
+  [[nodiscard]] bool holds(Assumption assumption) const {
+    return (known_->refuted & bit_of(assumption)) == 0;
+  }
+  void refute(Assumption assumption) { learn(known_->refuted, bit_of(assumption)); }
+
+  [[nodiscard]] WordUsage& word(std::uint32_t index) const { return known_->words[index]; }
+
+  /// Sets bits in a field of a WordUsage.
+  void learn(Word& field, Word bits) {
+    if ((bits & ~field) == 0) [[likely]]
+      return;
+    invalidate();
+    std::atomic_ref(field).fetch_or(bits);
+  }
+
+  void lose_locks(WordUsage& usage, Word bits) {
+    const Word before = std::atomic_ref(usage.lost_locks).fetch_or(bits);
+    if (WordUsage::unprotected_in(before | bits) != WordUsage::unprotected_in(before)) invalidate();
+  }
+
+  void note_counting(WordUsage& usage, Word bytes) {
+    learn(usage.write_only, bytes & ~usage.never_write_only);
+  }
+
+  /// The program looks at these bytes.
+  void note_reading(WordUsage& usage, Word bytes) {
+    const Word revoked = usage.write_only & bytes;
+    if (revoked == 0) [[likely]]
+      return;
+    learn(usage.never_write_only, revoked);
+    invalidate();
+    std::atomic_ref(usage.write_only).fetch_and(~revoked);
+  }
+
+  /// The bit that the lock at this fixed address has in a lockset; 0 once there are none left.
+  Lockset bit_of_lock(Address lock) {
+    for (int bit = 0; bit < locks_in_a_lockset; ++bit) {
+      std::atomic_ref slot(known_->locks[bit]);
+      Address owner = slot.load(std::memory_order_relaxed);
+      if (owner == 0 && slot.compare_exchange_strong(owner, lock)) owner = lock;
+      if (owner == lock) return static_cast<Lockset>(1U << bit);
+    }
+    return 0;
+  }
+
+  [[nodiscard]] Footprints& footprints() const { return known_->footprints; }
+  [[nodiscard]] ValueGraph& values() const { return known_->values; }
+
+  void note_change(Address atomic, Word from, Word to) {
+    const auto add = [&](Word before, Word after) {
+      if (known_->values.add(atomic, before, after)) invalidate();
+    };
+    add(from, to);
+    // On some rare schedule a count usually rises where it was seen to fall, and one higher than
+    // it was seen to go. Assuming too much is sound, and saves a fresh start late in the search.
+    if (to + 1 == from) add(to, from);
+    if (to + 1 == from || from + 1 == to) add(std::max(from, to), std::max(from, to) + 1);
+  }
+
+private:
+  struct Known {
+    std::uint64_t version;
+    Word refuted;
+    std::array<Address, locks_in_a_lockset> locks;
+    ValueGraph values;
+    Footprints footprints;
+    alignas(64) std::array<WordUsage, fixed_words + 2 * class_words> words;
+  };
+
+  static constexpr Word bit_of(Assumption assumption) {
+    return Word{1} << static_cast<unsigned>(assumption);
+  }
+  void invalidate() { std::atomic_ref(known_->version).fetch_add(1); }
+
+  support::Region region_;
+  Known* known_;
+};
+
+} // namespace ctlpool::engine::cached

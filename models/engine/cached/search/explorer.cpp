@@ -1,0 +1,250 @@
+#include "engine/cached/search/explorer.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <stdexcept>
+#include <system_error>
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include "engine/budget.hpp"
+#include "engine/cached/search/full_search.hpp"
+#include "engine/cached/search/random_walks.hpp"
+#include "engine/cached/search/replay.hpp"
+#include "engine/cached/search/shallow_search.hpp"
+#include "engine/cached/search/shorten.hpp"
+#include "engine/cached/search/worker_processes.hpp"
+
+namespace ctlpool::engine::cached {
+namespace {
+
+constexpr std::uint64_t steps_between_looks =
+    512; // at the budget, the assumptions and the worker processes
+constexpr std::uint64_t first_round = 4096;
+// For so many steps of the full search, each of the others gets one. A walk's steps cost less.
+constexpr std::uint64_t shallow_share = 32;
+constexpr std::uint64_t walk_share = 12;
+constexpr std::uint64_t steps_worth_a_fork = 30'000;
+
+Limit lost_process() { return {"the loss of a search process"}; }
+
+/// The most that one table may take. Only address space is reserved, but a limit may apply to that.
+std::size_t table_bytes(const Settings& settings) {
+  const std::size_t wanted = settings.memory_limit_bytes.value_or(std::size_t{64} << 30U);
+  rlimit address_space{};
+  getrlimit(RLIMIT_AS, &address_space);
+  return std::clamp<std::size_t>(std::min<std::size_t>(wanted, address_space.rlim_cur / 16),
+                                 std::size_t{1} << 20U, std::size_t{1} << 40U);
+}
+
+/// Where a worker process leaves what it found.
+struct Mailbox {
+  static constexpr std::size_t capacity = 1U << 16U;
+  std::atomic<bool> claimed;
+  std::atomic<bool> full;
+  std::size_t length;
+  std::array<Transition, capacity> path;
+};
+
+/// Takes turns between the searches, and starts them over whenever an assumption is refuted.
+class Explorer {
+public:
+  Explorer(Stepper& stepper, const Settings& settings, Budget& budget, support::Sharing sharing)
+      : stepper_(stepper), settings_(settings), budget_(budget),
+        finished_(table_bytes(settings), sharing), sets_(table_bytes(settings), sharing),
+        full_(stepper, finished_, sets_), mail_(sizeof(Mailbox), sharing),
+        shallow_(stepper, table_bytes(settings), Cost::preemptions,
+                 [](const Halt& /*halt*/) { return true; }) {}
+
+  Exploration run() {
+    try {
+      while (attempt() == End::learned) {
+      }
+    } catch (const std::bad_alloc&) {
+      result_.limit = Limit::of_memory();
+    } catch (const std::system_error&) {
+      result_.limit = lost_process();
+    }
+    workers_.stop();
+    result_.states = states();
+    if (!settings_.bound) result_.transitions = full_.transitions() - transitions_before_;
+    return result_;
+  }
+
+private:
+  /// `done`: the result stands. `finished`: one search has nothing left to visit.
+  enum class End : std::uint8_t { done, learned, finished, out_of_steps };
+
+  [[nodiscard]] std::uint64_t states() const {
+    return settings_.bound ? shallow_.states() : finished_.size() + full_.open_states();
+  }
+  [[nodiscard]] bool has_learned() const { return stepper_.assumptions_version() != version_; }
+
+  /// Searches under the present assumptions, until it has an answer or they change.
+  End attempt() {
+    workers_.stop();
+    Mailbox& mailbox = *mail_.as<Mailbox>();
+    mailbox.claimed = mailbox.full = false;
+    finished_.clear();
+    sets_.clear();
+    version_ = stepper_.assumptions_version();
+    transitions_before_ = full_.transitions();
+
+    if (settings_.bound) return search_within_bound();
+
+    shallow_bound_ = 0;
+    shallow_credit_ = shallow_price_ = 0;
+    for (std::uint64_t done = 0;;) {
+      if (done >= steps_worth_a_fork && workers_.empty()) start_workers();
+      // A new round loses the states that are still open, which are many in a large cycle.
+      const bool loses_much = full_.open_states() > done / 256;
+      const std::uint64_t round = first_round + (loses_much ? done : done / 4);
+      done += round;
+      full_.restart();
+      End end = advance(full_, round);
+      if (end == End::finished) return conclude_verified();
+      if (end == End::out_of_steps) end = look_for_shallow_bugs(round / shallow_share);
+      if (end == End::out_of_steps) end = advance(walks_, round / walk_share);
+      if (end != End::out_of_steps) return end;
+    }
+  }
+
+  End search_within_bound() {
+    for (int bound = 0; bound <= settings_.bound; ++bound) {
+      shallow_.restart(bound);
+      if (const End end = advance(shallow_, ~std::uint64_t{0}); end != End::finished) return end;
+      if (!shallow_.was_confined()) break;
+    }
+    result_.coverage = Coverage::as_asked;
+    result_.notes.emplace_back("with a bound, outcomes and livelocks are not looked for");
+    return End::done;
+  }
+
+  /// Tries rising numbers of preemptions. A bound that is not finished starts from nothing the next
+  /// time, so steps are saved up until there are twice as many as it last had.
+  End look_for_shallow_bugs(std::uint64_t steps) {
+    shallow_credit_ += steps;
+    if (shallow_credit_ < shallow_price_) return End::out_of_steps;
+    shallow_.restart(shallow_bound_);
+    const std::uint64_t before = result_.transitions;
+    const End end = advance(shallow_, shallow_credit_);
+    const std::uint64_t used = std::min(result_.transitions - before, shallow_credit_);
+    shallow_credit_ -= used;
+    shallow_price_ = 2 * used;
+    if (end != End::finished) return end;
+    ++shallow_bound_;
+    return End::out_of_steps;
+  }
+
+  template <class Search> End advance(Search& search, std::uint64_t steps) {
+    while (steps > 0) {
+      const std::uint64_t stretch = std::min(steps, steps_between_looks);
+      const Pause pause = search.run(stretch);
+      if (has_learned()) return End::learned;
+      if (pause == Pause::found) return conclude(search.finding());
+      if (pause == Pause::finished) return End::finished;
+      steps -= stretch;
+      result_.transitions += stretch;
+      if (mail_.as<Mailbox>()->full) return conclude(read_mail());
+      if (++looks_ % 256 == 0 && workers_.has_lost_one()) return stop(lost_process());
+      if (budget_.spent(states())) return stop(budget_.limit());
+    }
+    return End::out_of_steps;
+  }
+
+  End stop(Limit limit) {
+    result_.limit = std::move(limit);
+    return End::done;
+  }
+
+  void start_workers() {
+    workers_.start(settings_.jobs - 1, [this](int worker) {
+      FullSearch search(stepper_, finished_, sets_, static_cast<unsigned>(worker));
+      search.restart();
+      Pause pause = Pause::out_of_steps;
+      while (pause == Pause::out_of_steps && !has_learned())
+        pause = search.run(steps_between_looks);
+      if (pause != Pause::found) return;
+      const Path path = search.finding().path;
+      Mailbox& mailbox = *mail_.as<Mailbox>();
+      // What does not fit, the first process finds for itself: a faulty state never enters the
+      // table.
+      if (path.size() > Mailbox::capacity || mailbox.claimed.exchange(true)) return;
+      std::ranges::copy(path, mailbox.path.begin());
+      mailbox.length = path.size();
+      mailbox.full = true;
+    });
+  }
+
+  Finding read_mail() {
+    const Mailbox& mailbox = *mail_.as<Mailbox>();
+    Path path(mailbox.path.begin(), mailbox.path.begin() + mailbox.length);
+    stepper_.reset();
+    for (Transition transition : path) {
+      if (has_learned() || !stepper_.step(transition)) break;
+    }
+    if (!stepper_.halted()) stepper_.runnable();
+    return {std::move(path), stepper_.halted() ? stepper_.halt() : Halt{.fault = livelock()}};
+  }
+
+  End conclude_verified() {
+    // They have only finished states left to visit, but one may be about to announce a refuted
+    // assumption.
+    if (!workers_.wait()) return stop(lost_process());
+    if (has_learned()) return End::learned;
+    result_.coverage = Coverage::every_schedule;
+    result_.outcomes = sets_.members(full_.outcomes());
+    const auto count = static_cast<double>(states());
+    result_.notes.push_back(fmt::format(
+        "the chance that two states shared a fingerprint is about {:.0e}", count * count / 0x1p65));
+    return End::done;
+  }
+
+  End conclude(Finding finding) {
+    workers_.stop();
+    if (has_learned()) return End::learned;
+    if (!finding.halt.fault) return stop(finding.halt.limit);
+    const bool is_livelock = finding.halt.fault->kind == FaultKind::livelock;
+    if (!is_livelock)
+      shorten(stepper_, finding, table_bytes(settings_),
+              [this] { return has_learned() || budget_.spent(states()); });
+    // A path means something only under the assumptions that it was found with.
+    if (has_learned()) return End::learned;
+    result_.schedule = schedule_of(stepper_, finding);
+    const Replayed replayed = follow(stepper_, result_.schedule);
+    if (!replayed.misfit.empty() || (!is_livelock && !(replayed.halt && replayed.halt->fault)))
+      throw std::logic_error("a fault did not come back when its schedule was replayed: " +
+                             finding.halt.fault->message);
+    result_.fault = (replayed.halt ? *replayed.halt : finding.halt).fault;
+    result_.schedule.resize(replayed.moves_made);
+    return End::done;
+  }
+
+  Stepper& stepper_;
+  const Settings& settings_;
+  Budget& budget_;
+  StateTable finished_;
+  OutcomeSets sets_;
+  FullSearch full_;
+  support::Region mail_;
+  ShallowSearch shallow_;
+  RandomWalks walks_{stepper_, settings_.seed};
+  WorkerProcesses workers_;
+  std::uint64_t version_ = 0;
+  std::uint64_t transitions_before_ = 0; // by attempts that were given up
+  std::uint64_t looks_ = 0;
+  int shallow_bound_ = 0;
+  std::uint64_t shallow_credit_ = 0;
+  std::uint64_t shallow_price_ = 0;
+  Exploration result_;
+};
+
+} // namespace
+
+Exploration explore(Stepper& stepper, const Settings& settings, Budget& budget,
+                    support::Sharing sharing) {
+  return Explorer(stepper, settings, budget, sharing).run();
+}
+
+} // namespace ctlpool::engine::cached

@@ -1,0 +1,156 @@
+#include "engine/cached/search/full_search.hpp"
+
+#include <algorithm>
+
+namespace ctlpool::engine::cached {
+
+FullSearch::FullSearch(Stepper& stepper, StateTable& finished, OutcomeSets& sets, unsigned seed)
+    : stepper_(stepper), finished_(finished), sets_(sets), shuffles_(seed != 0), random_(seed) {}
+
+void FullSearch::restart() {
+  path_.clear();
+  open_.clear();
+  symmetries_.clear();
+  chains_.assign(512, none);
+  stepper_.reset();
+  push(stepper_.fingerprint());
+}
+
+Pause FullSearch::run(std::uint64_t steps) {
+  for (const std::uint64_t last = transitions_ + steps; transitions_ < last;) {
+    if (path_.empty()) return Pause::finished;
+    if (!(path_.back().branching.next() ? explore_transition() : pop())) return Pause::found;
+  }
+  return Pause::out_of_steps;
+}
+
+Finding FullSearch::finding() {
+  Path steps;
+  stepper_.reset();
+  for (Transition transition : finding_.path) {
+    if (!stepper_.advance(transition, &steps)) break;
+  }
+  return {steps, finding_.halt};
+}
+
+bool FullSearch::halt_here() {
+  finding_ = {path_through(path_), stepper_.halt()};
+  return false;
+}
+
+bool FullSearch::explore_transition() {
+  Visit& visit = path_.back();
+  ++transitions_;
+  if (!visit.branching.advance(stepper_)) return halt_here();
+  visit.recorded = stepper_.recorded();
+  if (stepper_.alive().empty()) {
+    reach(OutcomeSets::nothing_further);
+    return true;
+  }
+  const Word fingerprint = stepper_.fingerprint();
+  finished_.prefetch(fingerprint);
+  const SubjectOrder& order = stepper_.subject_order();
+  bool is_finished = false;
+  if (const std::uint32_t index = find_open(fingerprint); index != none) {
+    visit.lowest_reached = std::min(visit.lowest_reached, index);
+    if (order.key != open_[index].order.key) symmetries_.push_back({index, order});
+  } else if (const auto known = finished_.find(fingerprint)) {
+    reach(sets_.by_subject(*known, order));
+    is_finished = true;
+  } else {
+    return push(fingerprint);
+  }
+  return look_one_step_ahead(stepper_.possible_rivals(is_finished));
+}
+
+/// Clocks are not part of a state, so the known state's successors were checked for races against
+/// some other past. If a program has a race, some schedule has its two accesses in adjacent steps;
+/// running once more each successor that might race with this step therefore leaves none unseen.
+bool FullSearch::look_one_step_ahead(ThreadSet rivals) {
+  if (rivals.empty()) return true;
+  Branching ahead(stepper_.mark(), rivals & stepper_.runnable());
+  if (stepper_.halted()) return halt_here();
+  while (ahead.next()) {
+    if (ahead.advance(stepper_)) continue;
+    halt_here();
+    finding_.path.push_back(ahead.taken());
+    return false;
+  }
+  return true;
+}
+
+void FullSearch::reach(OutcomeSets::Id outcomes) {
+  Visit& visit = path_.back();
+  visit.outcomes = sets_.unite(visit.outcomes,
+                               visit.recorded ? sets_.extend(outcomes, *visit.recorded) : outcomes);
+}
+
+void FullSearch::link(std::uint32_t index) {
+  std::uint32_t& head = chains_[open_[index].fingerprint & (chains_.size() - 1)];
+  open_[index].next_in_chain = std::exchange(head, index);
+}
+
+std::uint32_t FullSearch::find_open(Word fingerprint) const {
+  std::uint32_t index = chains_[fingerprint & (chains_.size() - 1)];
+  while (index != none && open_[index].fingerprint != fingerprint)
+    index = open_[index].next_in_chain;
+  return index;
+}
+
+bool FullSearch::push(Word fingerprint) {
+  const ThreadSet threads = stepper_.runnable();
+  if (stepper_.halted()) return halt_here();
+  const auto index = static_cast<std::uint32_t>(open_.size());
+  if (2 * open_.size() > chains_.size()) {
+    chains_.assign(2 * chains_.size(), none);
+    for (std::uint32_t earlier = 0; earlier < index; ++earlier) link(earlier);
+  }
+  open_.push_back({fingerprint, none, stepper_.subject_order()});
+  link(index);
+  const int preferred = shuffles_ ? threads.nth(static_cast<int>(random_() % threads.size())) : 0;
+  path_.push_back({{stepper_.mark(), threads, preferred}, index, index});
+  return true;
+}
+
+bool FullSearch::pop() {
+  Visit visit = path_.back();
+  path_.pop_back();
+  if (visit.lowest_reached == visit.index) {
+    if (visit.outcomes == OutcomeSets::no_outcome) {
+      finding_ = {path_through(path_), {.fault = livelock()}};
+      return false;
+    }
+    close_component(visit);
+  }
+  if (path_.empty()) {
+    root_outcomes_ = visit.outcomes;
+  } else {
+    path_.back().lowest_reached = std::min(path_.back().lowest_reached, visit.lowest_reached);
+    reach(visit.outcomes);
+  }
+  return true;
+}
+
+/// Nothing is recorded along a cycle, so all the states of a component have the same outcomes.
+void FullSearch::close_component(Visit& root) {
+  const auto in_component = [&](const Symmetry& symmetry) { return symmetry.index >= root.index; };
+  if (!symmetries_.empty() && in_component(symmetries_.back())) [[unlikely]] {
+    for (OutcomeSets::Id before = OutcomeSets::no_outcome;
+         !std::ranges::equal(sets_.members(before), sets_.members(root.outcomes));) {
+      before = root.outcomes;
+      for (const Symmetry& symmetry : symmetries_) {
+        if (!in_component(symmetry)) continue;
+        const OutcomeSets::Id placed = sets_.by_place(root.outcomes, open_[symmetry.index].order);
+        root.outcomes = sets_.unite(root.outcomes, sets_.by_subject(placed, symmetry.order));
+      }
+    }
+    std::erase_if(symmetries_, in_component);
+  }
+  for (; open_.size() > root.index; open_.pop_back()) {
+    const OpenState& state = open_.back();
+    chains_[state.fingerprint & (chains_.size() - 1)] = state.next_in_chain;
+    finished_.put(state.fingerprint, sets_.by_place(root.outcomes, state.order));
+  }
+}
+
+} // namespace ctlpool::engine::cached

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <random>
+#include <vector>
+
+#include "engine/cached/search/branching.hpp"
+#include "engine/cached/state/outcome_sets.hpp"
+#include "engine/cached/state/state_table.hpp"
+#include "engine/cached/stepping/stepper.hpp"
+
+namespace ctlpool::engine::cached {
+
+/// Visits every state, depth first, and finds strongly connected components on the way (Tarjan).
+/// A component from which no end state can be reached is a livelock.
+///
+/// A state enters the table only when its whole component is finished. So the table is all the
+/// progress that there is: the search can start again from the root at little cost, and several
+/// processes can fill one table, each in an order of its own.
+class FullSearch {
+public:
+  /// A nonzero `seed` shuffles the order.
+  FullSearch(Stepper& stepper, StateTable& finished, OutcomeSets& sets, unsigned seed = 0);
+
+  /// Starts from the root. Needed after anything else has used the stepper.
+  void restart();
+  Pause run(std::uint64_t steps);
+
+  /// Runs the path again, to spell out its early loads.
+  Finding finding();
+  [[nodiscard]] OutcomeSets::Id outcomes() const { return root_outcomes_; }
+  [[nodiscard]] std::uint64_t transitions() const { return transitions_; }
+  [[nodiscard]] std::size_t open_states() const { return open_.size(); }
+
+private:
+  static constexpr std::uint32_t none = ~std::uint32_t{0};
+
+  /// A state on the current path.
+  struct Visit {
+    Branching branching;
+    std::uint32_t index; // in open_
+    std::uint32_t lowest_reached;
+    OutcomeSets::Id outcomes = OutcomeSets::no_outcome;
+    std::optional<Outcome> recorded{}; // by the current transition
+  };
+
+  /// A state whose component is not finished.
+  struct OpenState {
+    Word fingerprint;
+    std::uint32_t next_in_chain;
+
+    SubjectOrder order;
+  };
+
+  /// A cycle that came back to an open state with the subjects in other places.
+  struct Symmetry {
+    std::uint32_t index;
+    SubjectOrder order;
+  };
+
+  bool explore_transition();
+  bool look_one_step_ahead(ThreadSet rivals);
+  bool push(Word fingerprint);
+  bool pop();
+  void close_component(Visit& root);
+  void reach(OutcomeSets::Id outcomes);
+  void link(std::uint32_t index);
+  [[nodiscard]] std::uint32_t find_open(Word fingerprint) const;
+  bool halt_here();
+
+  Stepper& stepper_;
+  StateTable& finished_;
+  OutcomeSets& sets_;
+  bool shuffles_;
+  std::minstd_rand random_;
+
+  std::vector<Visit> path_;
+  std::vector<OpenState> open_;
+  std::vector<std::uint32_t> chains_; // a hash index over open_
+  std::vector<Symmetry> symmetries_;
+  Finding finding_;
+  OutcomeSets::Id root_outcomes_ = OutcomeSets::no_outcome;
+  std::uint64_t transitions_ = 0;
+};
+
+} // namespace ctlpool::engine::cached

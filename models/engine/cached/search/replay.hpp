@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/cached/search/branching.hpp"
+
+namespace ctlpool::engine::cached {
+
+/// Spells out a path operation by operation. Unlike the path, the result does not depend on what
+/// the search had learned. A livelock's schedule goes once round its cycle.
+Schedule schedule_of(Stepper& stepper, const Finding& finding);
+
+struct Replayed {
+  std::optional<Halt> halt{};
+  std::size_t moves_made = 0;
+  std::string misfit{}; // why the next move could not be made, if it could not
+};
+
+/// Follows a schedule to its end, to a halt, or to a move that the program cannot make. The
+/// observer sees a traced run.
+Replayed follow(Stepper& stepper, const Schedule& schedule);
+
+/// Whether a search from the end of the schedule, which must fit, shows that no run can end.
+bool ends_in_livelock(Stepper& stepper, const Schedule& schedule);
+
+} // namespace ctlpool::engine::cached

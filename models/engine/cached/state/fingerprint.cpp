@@ -1,0 +1,159 @@
+#include "engine/cached/state/fingerprint.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace ctlpool::engine::cached {
+namespace {
+
+// Nodes keep their last visit, so epochs rise across all the fingerprinters of a process.
+Word next_epoch = 0;
+
+template <class T> Word element(std::span<const std::byte> array, std::size_t index) {
+  T value = 0;
+  if (!array.empty()) std::memcpy(&value, array.data() + index * sizeof(T), sizeof(T));
+  return value;
+}
+
+} // namespace
+
+/// Breadth first, an edge at a time. Whether a node is new cannot be predicted, so the loop does
+/// the same work either way instead of branching.
+void Fingerprinter::walk() {
+  Node* const* const edges = summaries_.edges().data();
+  Node** end = queue_.data() + std::exchange(queued_, 0);
+  Hasher hasher = hasher_;
+  const Word epoch = epoch_;
+  Word last_visit = last_visit_;
+  std::uint32_t found_blocks = 0;
+  for (Node** next = queue_.data(); next != end; ++next) {
+    Node& node = **next;
+    const Node::Summary summary = node.summary;
+    const Word if_new = node.visit <= epoch ? ~Word{0} : 0;
+    last_visit -= if_new;
+    node.visit = (last_visit & if_new) | (node.visit & ~if_new);
+    hasher.add((summary.hash & if_new) + (node.visit - epoch));
+    found_blocks += summary.must_be_found & if_new;
+    const std::size_t count = summary.edge_count & if_new;
+    std::memcpy(end, edges + summary.first_edge, Summaries::edge_padding * word_size);
+    if (count > Summaries::edge_padding) [[unlikely]]
+      std::copy_n(edges + summary.first_edge, count, end);
+    end += count;
+  }
+  hasher_ = hasher;
+  last_visit_ = last_visit;
+  unfound_blocks_ -= found_blocks;
+}
+
+Word Fingerprinter::note_of(int slot) const {
+  return Hasher::of(machine_.observation.note_on_thread(slot)) +
+         machine_.threads[slot].wake_reasons;
+}
+
+/// Orders the threads that nothing points to. Any order is sound; the less it depends on slots,
+/// the more symmetric states fall together.
+Word Fingerprinter::rank_of(int slot) const {
+  const Node& thread = machine_.threads[slot].node;
+  Word rank = thread.summary.hash + note_of(slot);
+  for (const Node* node : summaries_.edges_of(thread))
+    rank = rank * 0x9e3779b97f4a7c15 + node->summary.hash + number_of(*node);
+  return rank;
+}
+
+void Fingerprinter::add_remaining_threads() {
+  // The low bits of a rank make room for the slot, so that plain numbers are sorted.
+  std::array<Word, max_threads> ranks; // NOLINT(*-member-init): filled below
+  std::size_t count = 0;
+  for (const int slot : machine_.threads.alive()) {
+    if (number_of_thread(slot) == 0) ranks[count++] = rank_of(slot) * max_threads + slot;
+  }
+  for (std::size_t index = 0; index < count; ++index) {
+    std::size_t place = 0;
+    for (std::size_t other = 0; other < count; ++other)
+      place += ranks[other] < ranks[index] ? 1 : 0;
+    queue_[place] = &machine_.threads.node_of(static_cast<int>(ranks[index] % max_threads));
+  }
+  queued_ = count;
+  walk();
+}
+
+/// They are leaks, unless a collectable block that has left the state still owns them.
+void Fingerprinter::add_unreachable_blocks() {
+  for (Block& block : machine_.memory.heap.blocks()) {
+    if (unfound_blocks_ == 0) return;
+    if (block.node.summary.must_be_found == 0 || number_of(block.node) != 0) continue;
+    add_root(block.node);
+    walk();
+  }
+}
+
+/// What the observer has noted about the run, and about each thread and subject by its number.
+void Fingerprinter::add_notes() {
+  const ObserverMemory& memory = machine_.observation.notes();
+  for (std::size_t index = 0; index < memory.whole.size() / word_size; ++index)
+    hasher_.add(element<Word>(memory.whole, index));
+  Word notes = 0;
+  for (const int slot : machine_.threads.alive())
+    notes += Hasher::of(note_of(slot) + (number_of_thread(slot) << 8U));
+  order_.key = 0;
+  const std::span<const Node* const> subjects = machine_.observation.subjects();
+  for (std::size_t subject = 0; subject < subjects.size(); ++subject) {
+    const Word number = number_of(*subjects[subject]);
+    order_.numbers[subject] = static_cast<std::uint16_t>(number);
+    order_.key += Hasher::of(number * max_subjects + subject);
+    const Word note = Hasher::of(number << 32U | element<std::uint32_t>(memory.subjects, subject));
+    notes += number != 0 ? note : 0;
+  }
+  hasher_.add(notes);
+}
+
+/// Under weak orders the two sides of a race may be any number of steps apart on every schedule,
+/// so looking one step ahead is not enough: what could still race is part of the state.
+void Fingerprinter::add_race_history() {
+  slots_.clear();
+  stretches_.clear();
+  for (const int slot : machine_.threads.alive()) {
+    slots_.push_back(slot);
+    Word name = number_of_thread(slot) << 32U;
+    machine_.threads[slot].for_each_object([&](Address start, std::size_t size) {
+      stretches_.push_back({start, size, std::exchange(name, name + size + word_size)});
+    });
+  }
+  std::ranges::sort(slots_, {}, [this](int slot) { return number_of_thread(slot); });
+  for (const Block& block : machine_.memory.heap.blocks()) {
+    if (block.live != 0 && number_of(block.node) != 0)
+      stretches_.push_back({block.start, block.size, number_of(block.node) << 32U});
+  }
+  hasher_.add(race_history_.hash(slots_, stretches_));
+}
+
+Word Fingerprinter::take() {
+  summaries_.settle();
+  const Heap& heap = machine_.memory.heap;
+  const std::size_t most_nodes = heap.blocks().size() + max_threads;
+  const std::size_t most_queued = most_nodes + summaries_.edges().size() + Summaries::edge_padding;
+  if (queue_.size() < most_queued) queue_.resize(2 * most_queued);
+  epoch_ = last_visit_ = std::exchange(next_epoch, next_epoch + most_nodes);
+  unfound_blocks_ = heap.owned_count();
+  hasher_ = {};
+  hasher_.add(machine_.spurious.left());
+
+  // Pointers to fixed blocks are hashed as they are, so no edge leads there.
+  for (Block& block : heap.early_blocks()) {
+    if (block.kind == BlockKind::fixed && block.live != 0) add_root(block.node);
+  }
+  for (Block& global : machine_.memory.allocator.globals()) {
+    if (global.kind != BlockKind::fixed) add_root(global.node);
+  }
+  add_root(machine_.threads.node_of(0));
+  walk();
+  add_remaining_threads();
+  add_unreachable_blocks();
+  add_notes();
+  if (!machine_.assumptions.holds(Assumption::communication_synchronises)) [[unlikely]]
+    add_race_history();
+  return std::max<Word>(hasher_.value(), 1);
+}
+
+} // namespace ctlpool::engine::cached

@@ -1,0 +1,116 @@
+#include "engine/cached/state/summaries.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "engine/cached/base/hasher.hpp"
+
+namespace ctlpool::engine::cached {
+
+/// Turns words into a hash and a list of edges.
+class Summaries::Builder {
+public:
+  Builder(Summaries& summaries, int own_stack)
+      : summaries_(summaries), machine_(summaries.machine_), own_stack_(own_stack),
+        first_edge_(static_cast<std::uint32_t>(summaries.edge_count_)), next_edge_(first_edge_) {}
+
+  void add_plain(Word value) { hasher_.add(value); }
+  void add(Word value) { hasher_.add(in_model(value) ? rename(value) : value); }
+
+  void add_bytes(Address start, std::size_t size) {
+    for (; size >= word_size; start += word_size, size -= word_size) {
+      Word value = 0;
+      std::memcpy(&value, at(start), word_size);
+      add(value);
+    }
+    for (; size > 0; ++start, --size) add_plain(*at<std::uint8_t>(start));
+  }
+
+  Node::Summary finish(bool must_be_found) {
+    summaries_.edge_count_ = next_edge_;
+    return {hasher_.value(), first_edge_, next_edge_ - first_edge_, must_be_found ? 1U : 0U};
+  }
+
+private:
+  static constexpr std::uint32_t recent_edges = 8;
+
+  /// What stands for a pointer. It stays within the model's addresses, so no plain word equals it.
+  Word rename(Address pointer) {
+    if (machine_.execution.mode().keeps_addresses) [[unlikely]]
+      hasher_.add(pointer);
+    if (in_stacks(pointer)) {
+      const int owner = stack_owner(pointer);
+      if (owner != own_stack_) hasher_.add(edge_to(machine_.threads.node_of(owner)));
+      return stacks_base + (stack_top(owner) - pointer);
+    }
+    const Heap& heap = machine_.memory.heap;
+    Block* const block = is_name(pointer) ? heap.find_named(pointer) : heap.find(pointer);
+    if (block == nullptr || block->kind == BlockKind::fixed) return pointer;
+    hasher_.add(edge_to(block->node));
+    return is_name(pointer) ? names_base : heap_base + (pointer - block->start);
+  }
+
+  /// A thread holds the same pointer in frame after frame; one edge serves them all.
+  Word edge_to(Node& node) {
+    std::vector<Node*>& edges = summaries_.edges_;
+    const std::uint32_t oldest = next_edge_ - std::min(next_edge_ - first_edge_, recent_edges);
+    std::uint32_t edge = oldest;
+    while (edge < next_edge_ && edges[edge] != &node) ++edge;
+    if (edge == next_edge_) {
+      if (edge + edge_padding >= edges.size()) [[unlikely]]
+        edges.resize(2 * edges.size());
+      edges[next_edge_++] = &node;
+    }
+    return heap_base - 1 - (edge - first_edge_);
+  }
+
+  Summaries& summaries_;
+  Machine& machine_;
+  int own_stack_;
+  std::uint32_t first_edge_;
+  std::uint32_t next_edge_;
+  Hasher hasher_;
+};
+
+void Summaries::summarise(Block& block) {
+  Builder builder(*this, -1);
+  const Word* const words = at(block.start);
+  const WordUsage* const usage = &machine_.assumptions.word(block.usage_class);
+  for (std::uint32_t index = 0, count = block.word_count(); index < count; ++index)
+    builder.add(words[index] & ~usage[index & block.usage_mask].write_only);
+  // Usage is learned by class, so blocks of different classes must not stand in for each other.
+  builder.add_plain(Word{block.usage_class} << 32U | block.size);
+  machine_.undo.save(block.node.summary);
+  block.node.summary = builder.finish(block.kind != BlockKind::collectable);
+}
+
+void Summaries::summarise(int slot) {
+  const Thread& thread = machine_.threads[slot];
+  Builder builder(*this, slot);
+  builder.add_plain(static_cast<Word>(thread.pending.operation) | Word{thread.uncaught_exceptions}
+                                                                      << 8U);
+  builder.add_plain(thread.history + (machine_.execution.mode().keeps_addresses ? slot : 0));
+  for (const Word value : thread.pending.words()) builder.add(value);
+  for (const Word value : {thread.group, thread.value, thread.caught_exceptions})
+    builder.add(value);
+  thread.for_each_frame(
+      [&](const CallSite& site, const Word* values) {
+        builder.add_plain(address_of(&site));
+        for (std::uint32_t index = 0; index < site.value_count; ++index) builder.add(values[index]);
+      },
+      [&](Address start, std::size_t size) { builder.add_bytes(start, size); });
+  machine_.threads.node_of(slot).summary = builder.finish(false);
+}
+
+void Summaries::settle() {
+  const ThreadSet changed = machine_.threads.take_changed();
+  if (changed.empty()) return; // only a thread changes a block
+  machine_.undo.save(edge_count_);
+  machine_.memory.heap.settle([this](Block& block) { summarise(block); });
+  for (const int slot : changed) {
+    if (machine_.threads.alive().has(slot)) summarise(slot);
+    else machine_.threads.node_of(slot).summary = {};
+  }
+}
+
+} // namespace ctlpool::engine::cached

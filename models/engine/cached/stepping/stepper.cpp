@@ -1,0 +1,62 @@
+#include "engine/cached/stepping/stepper.hpp"
+
+#include <algorithm>
+#include <functional>
+
+namespace ctlpool::engine::cached {
+
+bool Stepper::advance(Transition& transition, Path* log) {
+  constexpr int most_early_loads = 16; // a thread may spin on a settled load for ever
+  const Word thread_hash = machine_.threads[transition.thread].node.summary.hash;
+  footprint_ = {};
+  recorded_.reset();
+  movers_ = {};
+  machine_.step(transition);
+  absorb(transition, log);
+  int taken = 0;
+  for (const int slot : alive()) {
+    while (!halted() && taken < most_early_loads && early_loads_.waits_at_a_settled_load(slot) &&
+           take_early(slot, log))
+      ++taken;
+  }
+  machine_.assumptions.footprints().add(thread_hash, footprint_);
+  return !halted();
+}
+
+bool Stepper::take_early(int slot, Path* log) {
+  const Mark before = mark();
+  Transition early{.thread = slot, .is_early = true};
+  if (machine_.step(early) && early.choices.met > 0) { // the search must try the other answers
+    restore(before);
+    return false;
+  }
+  absorb(early, log);
+  return true;
+}
+
+void Stepper::absorb(const Transition& step, Path* log) {
+  if (log != nullptr) log->push_back(step);
+  movers_.add(step.thread);
+  const Footprint& footprint = machine_.memory.accesses.footprint();
+  footprint_.reads |= footprint.reads;
+  footprint_.writes |= footprint.writes;
+  footprint_.frees |= footprint.frees;
+  if (const std::optional<Outcome>& recorded = machine_.observation.recorded()) {
+    if (!recorded_) recorded_.emplace();
+    std::ranges::transform(*recorded_, *recorded, recorded_->begin(), std::bit_or<>());
+  }
+}
+
+ThreadSet Stepper::possible_rivals(bool is_explored) const {
+  ThreadSet rivals;
+  if ((footprint_.reads | footprint_.writes) == 0) return rivals;
+  const Footprints& known = machine_.assumptions.footprints();
+  for (const int slot : alive()) {
+    if (movers_ != ThreadSet::only(slot) &&
+        (!is_explored || known.may_race(footprint_, machine_.threads[slot].node.summary.hash)))
+      rivals.add(slot);
+  }
+  return rivals;
+}
+
+} // namespace ctlpool::engine::cached

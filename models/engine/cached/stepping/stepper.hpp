@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/cached/state/fingerprint.hpp"
+#include "engine/cached/stepping/early_loads.hpp"
+
+namespace ctlpool::engine::cached {
+
+/// All that a search sees of a program: a state that it can step from, identify, and come back to.
+class Stepper {
+public:
+  using Mark = Machine::Mark;
+
+  Stepper(const Program& program, Observer& observer, Assumptions& assumptions)
+      : machine_(program, observer, assumptions) {}
+
+  /// Goes back to before the first thread's first step.
+  void reset(const RunMode& mode = {}) { machine_.reset(mode); }
+  /// For the steps that follow. The observer is not told, so `traced` must stay as it is.
+  void set_mode(const RunMode& mode) { machine_.set_mode(mode); }
+  /// A state that is returned to must have been fingerprinted, unless no later one is.
+  [[nodiscard]] Mark mark() const { return machine_.undo.mark(); }
+  void restore(Mark mark) { machine_.restore(mark); }
+
+  [[nodiscard]] ThreadSet alive() const { return machine_.threads.alive(); }
+  /// The threads that can take a step. If there are none, the run has ended or has halted.
+  ThreadSet runnable() { return machine_.scheduler.runnable(); }
+  [[nodiscard]] const Pending& pending(int slot) const { return machine_.threads[slot].pending; }
+  [[nodiscard]] bool halted() const { return machine_.execution.halt().has_value(); }
+  [[nodiscard]] const Halt& halt() const { return machine_.execution.halt().value(); }
+
+  /// Returns false if the run halted. Notes the choices that it met in `transition`.
+  bool step(Transition& transition) { return machine_.step(transition); }
+  /// The same, and then every load that may be taken early. Appends the steps to `log`, if any.
+  bool advance(Transition& transition, Path* log = nullptr);
+  /// What the last advance() added to the outcome.
+  [[nodiscard]] const std::optional<Outcome>& recorded() const { return recorded_; }
+  /// The threads whose next step might race with the last advance(). `is_explored`: every step out
+  /// of the present state has been taken before. The state must have been fingerprinted.
+  [[nodiscard]] ThreadSet possible_rivals(bool is_explored) const;
+
+  /// Equal for states that differ only in addresses, slots and the places of subjects. Never 0.
+  Word fingerprint() { return fingerprinter_.take(); }
+  /// These two describe the state of the last fingerprint().
+  [[nodiscard]] const SubjectOrder& subject_order() const { return fingerprinter_.subject_order(); }
+  [[nodiscard]] Word number_of_thread(int slot) const {
+    return fingerprinter_.number_of_thread(slot);
+  }
+
+  /// When this changes, steps and fingerprints mean something else, and a search must start over.
+  [[nodiscard]] std::uint64_t assumptions_version() const { return machine_.assumptions.version(); }
+
+private:
+  bool take_early(int slot, Path* log);
+  void absorb(const Transition& step, Path* log);
+
+  Machine machine_;
+  Summaries summaries_{machine_};
+  Fingerprinter fingerprinter_{machine_, summaries_};
+  EarlyLoads early_loads_{machine_, summaries_};
+
+  // These sum up the steps of the last advance().
+  Footprint footprint_;
+  std::optional<Outcome> recorded_;
+  ThreadSet movers_;
+};
+
+} // namespace ctlpool::engine::cached

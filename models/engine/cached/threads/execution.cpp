@@ -1,0 +1,72 @@
+#include "engine/cached/threads/execution.hpp"
+
+#include "engine/cached/base/hasher.hpp"
+#include "engine/cached/threads/host_scope.hpp"
+#include "engine/call_stack.hpp"
+
+namespace ctlpool::engine::cached {
+
+void Execution::suspend() {
+  if (stack_top(threads_.current()) - address_of(__builtin_frame_address(0)) > stack_limit_)
+    fail(FaultKind::crash, "a thread's stack overflowed: it recurses without end");
+  if (mode_.traced) [[unlikely]]
+    tracing_.note_stop(threads_.current());
+  threads_.suspend();
+}
+
+void Execution::record_move(Operation operation) {
+  const HostScope host;
+  mode_.record->push_back({.thread = threads_.current(), .operation = operation});
+}
+
+void Execution::remember(Word value) {
+  Word& history = threads_.self().history;
+  history = Hasher::of(history, in_model(value) ? heap_base : value);
+}
+
+void Execution::report(Operation operation, Address object, Word before, Word after) {
+  if (mode_.keeps_history) {
+    remember(static_cast<Word>(operation));
+    remember(before);
+  }
+  if (mode_.traced) tracing_.report({threads_.current(), operation, object, before, after});
+}
+
+int Execution::choose(int count) {
+  if (count <= 1) return 0;
+  Choices& choices = *choices_;
+  if (choices.met == Choices::capacity) reach_limit("the limit on choices in one step");
+  const std::uint8_t index = choices.met++;
+  choices.counts[index] = static_cast<std::uint8_t>(count);
+  if (index >= choices.given) choices.answers[index] = 0;
+  const int answer = choices.answers[index] % count;
+  if (mode_.keeps_history) remember(answer);
+  if (mode_.record != nullptr) {
+    const HostScope host;
+    mode_.record->back().choices.push_back(answer);
+  }
+  return answer;
+}
+
+void Execution::fail(FaultKind kind, std::string_view message, Address address) {
+  model_code_runs = false;
+  Fault fault{.kind = kind, .message = std::string(message)};
+  if (mode_.traced && kind == FaultKind::crash)
+    fault.parties = {
+        {.thread = threads_.current(), .doing = Doing::crashes, .stack = capture_call_stack()}};
+  else if (mode_.traced && kind != FaultKind::leak) fault.parties = tracing_.conflicting_accesses();
+  stop({.fault = std::move(fault), .address = address});
+}
+
+void Execution::reach_limit(std::string_view phrase, Limit::Kind kind) {
+  model_code_runs = false;
+  stop({.limit = {std::string(phrase), kind}});
+}
+
+void Execution::stop(Halt halt) {
+  halt_ = std::move(halt);
+  is_peeking_ = false;
+  threads_.leave();
+}
+
+} // namespace ctlpool::engine::cached

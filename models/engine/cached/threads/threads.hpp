@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <utility>
+
+#include "engine/cached/base/thread_set.hpp"
+#include "engine/cached/base/undo_log.hpp"
+#include "engine/cached/threads/thread.hpp"
+
+namespace ctlpool::engine::cached {
+
+/// The model's threads, each with a stack of its own, and the switches between them and the engine.
+class Threads {
+public:
+  explicit Threads(UndoLog& undo);
+
+  [[nodiscard]] ThreadSet alive() const { return census_.alive; }
+  [[nodiscard]] int last_to_end() const { return census_.last_to_end; }
+  [[nodiscard]] int current() const { return current_; }
+  [[nodiscard]] const Thread& operator[](int slot) const { return table_[slot]; }
+  /// The running thread, which has been saved already.
+  [[nodiscard]] Thread& self() { return table_[current_]; }
+  /// Another thread, to be changed.
+  [[nodiscard]] Thread& edit(int slot) {
+    undo_.save(table_[slot]);
+    return table_[slot];
+  }
+  [[nodiscard]] Node& node_of(int slot) { return table_[slot].node; }
+  [[nodiscard]] ThreadSet members_of(Address group) const;
+
+  /// Its first turn calls `entry`, which must not return.
+  void create(int slot, void (*entry)(), const NewThread& start);
+  void end_current();
+  void end_all();
+
+  /// Runs the thread until it suspends or leaves.
+  void resume(int slot);
+  /// These two are called by the running thread. One that leaves cannot be resumed.
+  void suspend();
+  [[noreturn]] void leave();
+
+  /// Comes before the running thread writes to another's stack.
+  void before_write_to_stack(Address address, std::size_t size);
+  /// The threads that have changed since the last call.
+  ThreadSet take_changed() { return std::exchange(changed_, {}); }
+
+  /// Every word that a thread can still use. It is called by the running one, or by the engine.
+  void for_each_word(const std::function<void(Word)>& visit);
+
+private:
+  struct alignas(word_size) Census {
+    ThreadSet alive;
+    int last_to_end = 0;
+  };
+
+  UndoLog& undo_;
+  Census census_;
+  int current_ = 0;
+  ThreadSet changed_;
+  Address engine_stack_ = 0;
+  std::array<Thread, max_threads> table_{};
+};
+
+} // namespace ctlpool::engine::cached

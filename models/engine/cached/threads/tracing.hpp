@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "engine/cached/base/layout.hpp"
+#include "engine/engine.hpp"
+
+namespace ctlpool::engine::cached {
+
+/// What a traced run keeps, so that a fault can name its parties. Such a run never backtracks.
+class Tracing {
+public:
+  explicit Tracing(Observer& observer) : observer_(observer) {}
+
+  void restart(Address watched);
+
+  /// These are called by the running thread, whose call stack they take.
+  void report(const Event& event);
+  void note_stop(int slot);
+  /// Keeps the access if it touches the watched word.
+  void note_access(int slot, Address start, std::size_t size, Doing doing);
+
+  [[nodiscard]] const CallStack& stopped_at(int slot) const { return stopped_at_.at(slot); }
+  /// The last access to the watched word, after the one that it conflicts with.
+  [[nodiscard]] std::vector<Party> conflicting_accesses() const;
+  /// Where the watched word was allocated.
+  [[nodiscard]] std::vector<Party> allocation() const;
+
+private:
+  struct Access {
+    Address start;
+    std::size_t size;
+    Party party;
+  };
+
+  Observer& observer_;
+  Address watched_ = 0;
+  std::vector<Access> accesses_;
+  std::size_t events_reported_ = 0;
+  std::array<CallStack, max_threads> stopped_at_;
+};
+
+} // namespace ctlpool::engine::cached
