@@ -73,18 +73,19 @@ with_pkg_config() {
   prints_the_answer ./by-hand
 }
 
+# jq -e alone passes on empty input, and `input` does not.
 checker() {
   local status=0 models
   cp "$prefix/lib/ctlpool/source/models/suite/stranded.toml" .
   sed -i '/^\[expect\]/,$d' stranded.toml
   models=$(ls "$prefix/lib/ctlpool/cache")
-  "$prefix/bin/ctlpool" check --json stranded.toml | jq -e '.verdict == "verified"'
+  "$prefix/bin/ctlpool" check --json stranded.toml | jq -ne 'input | .verdict == "verified"'
   [[ $(ls "$prefix/lib/ctlpool/cache") == "$models" ]] # the reference came compiled
   "$prefix/bin/ctlpool" check --json --variant jdk stranded.toml >jdk.json || status=$?
   ((status == 1))
-  jq -e '.violation.property == "no-stranded-task"' jdk.json
+  jq -ne 'input | .violation.property == "no-stranded-task"' jdk.json
   "$prefix/bin/ctlpool" check --json "$prefix/lib/ctlpool/source/models/examples/own_queue.cpp" \
-    -- -DPUT_RIGHT | jq -e '.verdict == "verified"'
+    -- -DPUT_RIGHT | jq -ne 'input | .verdict == "verified"'
 }
 
 uninstall() {

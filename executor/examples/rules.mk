@@ -7,7 +7,7 @@ $(BUILD)/examples/%: $(BUILD)/obj/executor/examples/%.o
 	$(CLANG) -pthread $< -o $@
 
 test: examples
-examples: $(EXAMPLE_TESTS) ## run the library's examples
+examples: $(or $(EXAMPLE_TESTS),no-example-was-found) ## run the library's examples
 
 $(EXAMPLE_TESTS): example-%: $(BUILD)/examples/%
 	timeout 60 $< >$<.printed

@@ -5,7 +5,7 @@ EXECUTOR_COMPILER_thread := $(CLANG) -O0 -fsanitize=thread
 EXECUTOR_COMPILER_address := $(CLANG) -O0 -fsanitize=address,undefined \
   -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
 
-EXECUTOR_TEST_SOURCES := $(wildcard executor/test/*_test.cpp) executor/test/main.cpp
+EXECUTOR_TEST_SOURCES := $(wildcard executor/test/*_test.cpp) models/test/main.cpp
 # It replaces operator new, which ThreadSanitizer does not allow.
 EXECUTOR_LEFT_OUT_thread := executor/test/exhaustion_test.cpp
 EXECUTOR_FLAGS := -std=c++20 -g1 $(WARNINGS) -Wpedantic -Iexecutor/include -pthread

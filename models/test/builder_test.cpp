@@ -25,18 +25,6 @@ std::string patch_from(const std::string& context, int from, int to) {
 
 /// Builds a toy executor whose model returns a number.
 class BuilderTest : public CppUnit::TestFixture {
-  CPPUNIT_TEST_SUITE(BuilderTest);
-  CPPUNIT_TEST(rebuilds_when_an_input_changes);
-  CPPUNIT_TEST(finds_prebuilt_models_after_a_move);
-  CPPUNIT_TEST(builds_variants_and_extensions);
-  CPPUNIT_TEST(refuses_a_patch_that_does_not_fit_exactly);
-  CPPUNIT_TEST(passes_on_the_compilers_message);
-  CPPUNIT_TEST(serves_builders_that_race);
-  CPPUNIT_TEST_SUITE_END();
-
-  Workspace files_;
-  Layout layout_{files_.path() / home, files_.path() / home / "cache"};
-
 public:
   void setUp() override {
     files_.write(header, "// above\nint value = 1;\n// below\n");
@@ -48,7 +36,10 @@ public:
       extern "C" int answer() { return BASE + value; })");
   }
 
-private:
+protected:
+  Workspace files_;
+  Layout layout_{files_.path() / home, files_.path() / home / "cache"};
+
   [[nodiscard]] fs::path build(const Variant& variant = {}) const {
     return build_model(variant, engine::EngineKind::native, layout_);
   }
@@ -63,73 +54,70 @@ private:
     files_.write("my.patch", patch);
     return error_of([&] { return build({"mine", {files_.path() / "my.patch"}}); });
   }
-
-  void rebuilds_when_an_input_changes() {
-    CPPUNIT_ASSERT_EQUAL(1, answer_of());
-    const auto built = fs::last_write_time(build());
-    CPPUNIT_ASSERT(built == fs::last_write_time(build()));
-
-    const auto written = fs::last_write_time(files_.path() / header);
-    files_.write(header, "// above\nint value = 2;\n// below\n");
-    fs::last_write_time(files_.path() / header, written);
-    CPPUNIT_ASSERT_EQUAL(2, answer_of());
-
-    files_.write(module + ".flags", "-DBASE=10\n");
-    CPPUNIT_ASSERT_EQUAL(12, answer_of());
-  }
-
-  void finds_prebuilt_models_after_a_move() {
-    const fs::path name = build().filename();
-    fs::rename(layout_.home, files_.path() / "installed");
-    layout_ = {files_.path() / "installed", files_.path() / "users-cache"};
-    CPPUNIT_ASSERT_EQUAL(layout_.prebuilt() / name, build());
-    CPPUNIT_ASSERT(!fs::exists(layout_.cache));
-  }
-
-  void builds_variants_and_extensions() {
-    files_.write(home + "source/models/variants/old.patch", patch_from("// above", 1, 7));
-    files_.write(home + "source/models/races/both/change.patch", patch_from("// above", 1, 8));
-    files_.write(home + "source/models/races/both/extension.hpp", "#define value (2 * value)\n");
-    CPPUNIT_ASSERT_EQUAL(7, answer_of(find_variant("old", layout_)));
-    CPPUNIT_ASSERT_EQUAL(16, answer_of(find_variant("both", layout_)));
-    CPPUNIT_ASSERT_EQUAL(1, answer_of(find_variant("reference", layout_)));
-    expect_contains(error_of([&] { find_variant("odl", layout_); }), "did you mean 'old'?");
-
-    files_.write(home + "source/models/variants/old.patch", patch_from("// above", 1, 9));
-    CPPUNIT_ASSERT_EQUAL(9, answer_of(find_variant("old", layout_)));
-
-    files_.write(home + "source/models/variants/older.patch",
-                 "Follows: old\n" + patch_from("// above", 9, 3));
-    CPPUNIT_ASSERT_EQUAL(3, answer_of(find_variant("older", layout_)));
-  }
-
-  void refuses_a_patch_that_does_not_fit_exactly() {
-    expect_contains(error_with(patch_from("// other", 1, 2)), "Hunk #1 FAILED");
-    expect_contains(error_with(patch_from("// above", 2, 1)), "my.patch does not apply");
-    expect_contains(error_with("no patch at all\n"), "my.patch does not apply");
-    expect_contains(error_with(""), "my.patch changes nothing");
-  }
-
-  void passes_on_the_compilers_message() {
-    files_.write(header, "int value = oops;\n");
-    expect_contains(error_of([&] { return build(); }), "pool.hpp:1:13: error: use of undeclared");
-  }
-
-  void serves_builders_that_race() {
-    files_.write("my.patch", patch_from("// above", 1, 5));
-    const Variant variant{"mine", {files_.path() / "my.patch"}};
-    std::vector<pid_t> builders;
-    while (builders.size() < 4) {
-      builders.push_back(fork_tied());
-      if (builders.back() == 0)
-        _exit(error_of([&] { return build(variant); }) == "no error" ? 0 : 1);
-    }
-    for (const pid_t builder : builders) CPPUNIT_ASSERT_EQUAL(0, wait_for(builder));
-    CPPUNIT_ASSERT_EQUAL(5, answer_of(variant));
-  }
 };
 
-CPPUNIT_TEST_SUITE_REGISTRATION(BuilderTest);
+CPPUNIT_TEST_FIXTURE(BuilderTest, rebuilds_when_an_input_changes) {
+  CPPUNIT_ASSERT_EQUAL(1, answer_of());
+  const auto built = fs::last_write_time(build());
+  CPPUNIT_ASSERT(built == fs::last_write_time(build()));
+
+  const auto written = fs::last_write_time(files_.path() / header);
+  files_.write(header, "// above\nint value = 2;\n// below\n");
+  fs::last_write_time(files_.path() / header, written);
+  CPPUNIT_ASSERT_EQUAL(2, answer_of());
+
+  files_.write(module + ".flags", "-DBASE=10\n");
+  CPPUNIT_ASSERT_EQUAL(12, answer_of());
+}
+
+CPPUNIT_TEST_FIXTURE(BuilderTest, finds_prebuilt_models_after_a_move) {
+  const fs::path name = build().filename();
+  fs::rename(layout_.home, files_.path() / "installed");
+  layout_ = {files_.path() / "installed", files_.path() / "users-cache"};
+  CPPUNIT_ASSERT_EQUAL(layout_.prebuilt() / name, build());
+  CPPUNIT_ASSERT(!fs::exists(layout_.cache));
+}
+
+CPPUNIT_TEST_FIXTURE(BuilderTest, builds_variants_and_extensions) {
+  files_.write(home + "source/models/variants/old.patch", patch_from("// above", 1, 7));
+  files_.write(home + "source/models/races/both/change.patch", patch_from("// above", 1, 8));
+  files_.write(home + "source/models/races/both/extension.hpp", "#define value (2 * value)\n");
+  CPPUNIT_ASSERT_EQUAL(7, answer_of(find_variant("old", layout_)));
+  CPPUNIT_ASSERT_EQUAL(16, answer_of(find_variant("both", layout_)));
+  CPPUNIT_ASSERT_EQUAL(1, answer_of(find_variant("reference", layout_)));
+  expect_contains(error_of([&] { find_variant("odl", layout_); }), "did you mean 'old'?");
+
+  files_.write(home + "source/models/variants/old.patch", patch_from("// above", 1, 9));
+  CPPUNIT_ASSERT_EQUAL(9, answer_of(find_variant("old", layout_)));
+
+  files_.write(home + "source/models/variants/older.patch",
+               "Follows: old\n" + patch_from("// above", 9, 3));
+  CPPUNIT_ASSERT_EQUAL(3, answer_of(find_variant("older", layout_)));
+}
+
+CPPUNIT_TEST_FIXTURE(BuilderTest, refuses_a_patch_that_does_not_fit_exactly) {
+  expect_contains(error_with(patch_from("// other", 1, 2)), "Hunk #1 FAILED");
+  expect_contains(error_with(patch_from("// above", 2, 1)), "my.patch does not apply");
+  expect_contains(error_with("no patch at all\n"), "my.patch does not apply");
+  expect_contains(error_with(""), "my.patch changes nothing");
+}
+
+CPPUNIT_TEST_FIXTURE(BuilderTest, passes_on_the_compilers_message) {
+  files_.write(header, "int value = oops;\n");
+  expect_contains(error_of([&] { return build(); }), "pool.hpp:1:13: error: use of undeclared");
+}
+
+CPPUNIT_TEST_FIXTURE(BuilderTest, serves_builders_that_race) {
+  files_.write("my.patch", patch_from("// above", 1, 5));
+  const Variant variant{"mine", {files_.path() / "my.patch"}};
+  std::vector<pid_t> builders;
+  while (builders.size() < 4) {
+    builders.push_back(fork_tied());
+    if (builders.back() == 0) _exit(error_of([&] { return build(variant); }) == "no error" ? 0 : 1);
+  }
+  for (const pid_t builder : builders) CPPUNIT_ASSERT_EQUAL(0, wait_for(builder));
+  CPPUNIT_ASSERT_EQUAL(5, answer_of(variant));
+}
 
 } // namespace
 } // namespace ctlpool::test

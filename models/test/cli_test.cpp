@@ -26,24 +26,6 @@ const std::string start_huge = R"(set -m; ctlpool build >/dev/null
 
 /// Runs the real program.
 class CliTest : public CppUnit::TestFixture {
-  CPPUNIT_TEST_SUITE(CliTest);
-  CPPUNIT_TEST(verifies_and_lists_outcomes);
-  CPPUNIT_TEST(shows_the_jdks_stranded_task);
-  CPPUNIT_TEST(holds_results_against_expectations);
-  CPPUNIT_TEST(names_the_cause_of_a_bad_scenario);
-  CPPUNIT_TEST(names_the_cause_of_bad_usage);
-  CPPUNIT_TEST(refuses_oversized_and_deep_files);
-  CPPUNIT_TEST(a_time_limit_gives_incomplete);
-  CPPUNIT_TEST(a_memory_limit_gives_incomplete);
-  CPPUNIT_TEST(ctrl_c_says_how_far_it_got);
-  CPPUNIT_TEST(a_killed_search_is_incomplete);
-  CPPUNIT_TEST(leaves_no_orphan);
-  CPPUNIT_TEST(a_full_disk_is_an_error_and_keeps_the_old_report);
-  CPPUNIT_TEST(merges_shards);
-  CPPUNIT_TEST(annotates_on_github);
-  CPPUNIT_TEST(notices_a_doubled_state_count);
-  CPPUNIT_TEST_SUITE_END();
-
 public:
   void setUp() override {
     here_.write("small.toml", small);
@@ -51,161 +33,159 @@ public:
     here_.write("huge.toml", huge);
   }
 
-private:
+protected:
   Workspace here_;
-
-  void verifies_and_lists_outcomes() {
-    here_.expect("ctlpool check $MODELS/suite/s2.toml", 0,
-                 "{ a = \"ran\" }\n  { a = \"rejected\" }");
-    here_.expect(
-        "ctlpool check --json small.toml | jq -c '[.scenario, .variant, .engine, .verdict, "
-        ".states > 0, .seconds >= 0, .outcomes, .ctl_transitions[0][0]]'",
-        0,
-        R"(["small","reference","cached","verified",true,true,[{"a":"ran"}],)"
-        R"({"state":"RUNNING","count":0}])");
-    for (const std::string engine : {"relacy-bound --bound 1", "relacy-random", "native"})
-      here_.expect("ctlpool check small.toml --runs 20 --engine " + engine, 0, "\nbounded ");
-    const Ran quiet = here_.run("ln -s $(which ctlpool) link && ./link check small.toml");
-    CPPUNIT_ASSERT_EQUAL(0, quiet.exit_code);
-    CPPUNIT_ASSERT_EQUAL(std::string(), quiet.err);
-  }
-
-  void shows_the_jdks_stranded_task() {
-    const std::string check = "ctlpool check $MODELS/suite/stranded.toml --variant jdk";
-    expect_contains(here_.expect(check, 1, "violated: no-stranded-task"), "pool.hpp:");
-    here_.expect(check + " --json | jq -c '.violation | [.property, (.trace | length > 5)]'", 0,
-                 R"(["no-stranded-task",true])");
-  }
-
-  void holds_results_against_expectations() {
-    const std::string deadlock = "[expect]\nverdict = 'violated'\nproperty = 'no-deadlock'\n";
-    here_.write("met.toml", hangs + deadlock);
-    here_.write("unmet.toml", small + deadlock);
-    here_.write("unreached.toml", small + "[expect]\nreaches = [{ a = 'rejected' }]\n");
-    here_.expect("ctlpool check met.toml", 0, "no-deadlock, as expected");
-    here_.expect("ctlpool check unmet.toml", 1, "but there is none");
-    here_.expect("ctlpool check unreached.toml", 1, "no schedule reaches { a = \"rejected\" }");
-  }
-
-  void names_the_cause_of_a_bad_scenario() {
-    here_.write("bad/typo.toml", "[pool]\ncroe = 1\n");
-    here_.write("bad/sizes.TOML", "[pool]\ncore = 2\nmax = 1\n");
-    here_.write("bad/deeper/step.toml", small + "B = ['shutdwon']\n");
-    here_.write("bad/good.toml", small);
-    const Ran ran = here_.run("ctlpool check bad --json");
-    CPPUNIT_ASSERT(ran.exit_code == 2 && ran.out.empty());
-    expect_contains(ran.err, "bad/typo.toml:2: unknown [pool] key 'croe'; did you mean 'core'?");
-    expect_contains(ran.err, "bad/sizes.TOML:2: core (2) is above max (1)");
-    expect_contains(ran.err, "step.toml:6: unknown step 'shutdwon'; did you mean 'shutdown'?");
-    here_.expect("mkdir empty; touch empty/.hidden.toml; ctlpool check empty", 2,
-                 "no scenario found");
-    here_.expect("ctlpool check absent.toml", 2, "absent.toml: No such file");
-  }
-
-  void names_the_cause_of_bad_usage() {
-    const std::string check = "ctlpool check small.toml ";
-    here_.expect("ctlpool", 2, "Usage");
-    here_.expect("ctlpool --help", 0, "check");
-    here_.expect("ctlpool chekc", 2, "did you mean 'check'?");
-    here_.expect("ctlpool check", 2, "PATH is required");
-    here_.expect(check + "--varaint jdk", 2, "did you mean '--variant'?");
-    here_.expect(check + "--variant jkd", 2, "did you mean 'jdk'?");
-    here_.expect(check + "--engine relacy_full", 2, "did you mean 'relacy-full'?");
-    here_.expect(check + "--time-limit nan", 2, "--time-limit: 'nan' is not a number");
-    here_.expect(check + "--jobs 0", 2, "--jobs: '0' is not a whole number from 1");
-    here_.expect(check + "--shard 0/2", 2, "from 1 to 2");
-    here_.expect(check + "--patch hangs.toml", 2, "hangs.toml does not apply");
-    here_.expect(check + "--junit nowhere/r.xml", 2, "cannot write nowhere/r.xml");
-    here_.expect(check + "--junit hangs.toml", 2, "will not write a report over");
-  }
-
-  void refuses_oversized_and_deep_files() {
-    here_.expect("truncate -s 100G big.toml; ctlpool check big.toml", 2,
-                 "above the limit of 1024 KiB");
-    here_.expect("ctlpool check <(yes)", 2, "above the limit");
-    here_.write("deep.toml", "x = " + std::string(500'000, '['));
-    here_.expect("ctlpool check deep.toml", 2, "nested");
-    here_.expect("ctlpool check <(yes a. | head -n 400000 | tr -d '\\n')", 2, "nested too deeply");
-  }
-
-  void a_time_limit_gives_incomplete() {
-    here_.expect("ctlpool check huge.toml small.toml --time-limit 0.5", 3,
-                 "(stopped by the time limit)");
-    here_.expect("ctlpool check $MODELS/suite/s3.toml --engine relacy-full --time-limit 0.5", 3,
-                 "(stopped by the time limit)");
-  }
-
-  void a_memory_limit_gives_incomplete() {
-    here_.expect("ctlpool check huge.toml --memory-limit 32", 3, "(stopped by the memory limit)");
-    here_.expect("ctlpool check huge.toml --memory-limit 1", 3, "(stopped by the memory limit)");
-    here_.expect("ulimit -v 150000; ctlpool check huge.toml", 3, "memory");
-    here_.expect("ulimit -v 2000000; ctlpool check small.toml", 0, "verified");
-  }
-
-  void ctrl_c_says_how_far_it_got() {
-    const std::string output =
-        here_.expect(start_huge + "kill -INT -- -$parent; wait $parent", 3, R"("limit":"Ctrl-C")");
-    CPPUNIT_ASSERT(output.find(R"("states":0,)") == std::string::npos);
-  }
-
-  void a_killed_search_is_incomplete() {
-    here_.expect(start_huge + "kill -KILL $child; wait $parent", 3, R"("verdict":"incomplete")");
-  }
-
-  void leaves_no_orphan() {
-    here_.expect(start_huge + R"(kill -KILL $parent
-      for i in {1..100}; do
-        pgrep -g $parent -r R,S,D >/dev/null || { echo all gone; exit; }
-        sleep 0.1
-      done
-      kill -KILL -- -$parent)",
-                 0, "all gone");
-  }
-
-  void a_full_disk_is_an_error_and_keeps_the_old_report() {
-    here_.expect("ctlpool check small.toml --json >/dev/full", 2, "standard output: No space left");
-    here_.expect("ctlpool check small.toml --junit /dev/full", 2, "/dev/full: No space left");
-    here_.write("out/r.xml", "old");
-    here_.expect(
-        "set -o pipefail; (ulimit -f 0; ctlpool check small.toml --junit out/r.xml) 2>&1 | cat", 2,
-        "cannot write out/r.xml");
-    CPPUNIT_ASSERT_EQUAL(std::string("r.xml\nold"), here_.run("ls -A out; cat out/r.xml").out);
-  }
-
-  void merges_shards() {
-    here_.expect(R"(mkdir in; for i in 1 2 3; do cp small.toml in/$i.toml; done
-      for i in 1 2 3 4; do ctlpool check in --shard $i/4 --json >$i.json || exit; done
-      ctlpool report . --junit all.xml)",
-                 0, "3 passed, 0 failed, 0 incomplete");
-    expect_contains(here_.read("all.xml"), R"(tests="3" failures="0" errors="0")");
-    here_.expect("ctlpool report 1.json 3.json", 3, "shard 2/4");
-    here_.expect("ctlpool report 1.json 2.json 3.json 2.json", 2, "shard 2/4 is repeated");
-    here_.expect("ctlpool check hangs.toml --json | ctlpool report /dev/stdin", 1,
-                 "violated: no-deadlock");
-  }
-
-  void annotates_on_github() {
-    const std::string check = "GITHUB_ACTIONS=true ctlpool check ";
-    here_.expect(check + "hangs.toml", 1,
-                 "\n::error file=hangs.toml,line=1,title=hangs%3A failed::no-");
-    here_.expect(check + "hangs.toml --json | jq .verdict", 0, "\"violated\"\n::error ");
-    here_.write("typo.toml", "\n[pol]\n");
-    here_.expect(check + "typo.toml", 2, "::error file=typo.toml,line=2,");
-  }
-
-  void notices_a_doubled_state_count() {
-    const auto counts = [](const std::string& mode, const std::string& name, int states) {
-      return R"($MODELS/suite/counts.sh )" + mode + R"( <(echo '{"scenario":")" + name +
-             R"(","states":)" + std::to_string(states) + "}') counts.txt";
-    };
-    here_.expect(counts("record", "a", 100) + " && " + counts("compare", "a", 199), 0,
-                 "No state count");
-    here_.expect(counts("compare", "a", 200), 1, "a: 200 states, up from 100");
-    here_.expect(counts("compare", "b", 1), 1, "b: no count is recorded");
-  }
 };
 
-CPPUNIT_TEST_SUITE_REGISTRATION(CliTest);
+CPPUNIT_TEST_FIXTURE(CliTest, verifies_and_lists_outcomes) {
+  here_.expect("ctlpool check $MODELS/suite/s2.toml", 0, "{ a = \"ran\" }\n  { a = \"rejected\" }");
+  here_.expect("ctlpool check --json small.toml | jq -c '[.scenario, .variant, .engine, .verdict, "
+               ".states > 0, .seconds >= 0, .outcomes, .ctl_transitions[0][0]]'",
+               0,
+               R"(["small","reference","cached","verified",true,true,[{"a":"ran"}],)"
+               R"({"state":"RUNNING","count":0}])");
+  for (const std::string engine : {"relacy-bound --bound 1", "relacy-random", "native"})
+    here_.expect("ctlpool check small.toml --runs 20 --engine " + engine, 0, "\nbounded ");
+  const Ran quiet = here_.run("ln -s $(which ctlpool) link && ./link check small.toml");
+  CPPUNIT_ASSERT_EQUAL(0, quiet.exit_code);
+  CPPUNIT_ASSERT_EQUAL(std::string(), quiet.err);
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, shows_the_jdks_stranded_task) {
+  const std::string check = "ctlpool check $MODELS/suite/stranded.toml --variant jdk";
+  expect_contains(here_.expect(check, 1, "violated: no-stranded-task"), "pool.hpp:");
+  here_.expect(check + " --json | jq -c '.violation | [.property, (.trace | length > 5)]'", 0,
+               R"(["no-stranded-task",true])");
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, holds_results_against_expectations) {
+  const std::string deadlock = "[expect]\nverdict = 'violated'\nproperty = 'no-deadlock'\n";
+  here_.write("met.toml", hangs + deadlock);
+  here_.write("unmet.toml", small + deadlock);
+  here_.write("unreached.toml", small + "[expect]\nreaches = [{ a = 'rejected' }]\n");
+  here_.expect("ctlpool check met.toml", 0, "no-deadlock, as expected");
+  here_.expect("ctlpool check unmet.toml", 1, "but there is none");
+  here_.expect("ctlpool check unreached.toml", 1, "no schedule reaches { a = \"rejected\" }");
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, names_the_cause_of_a_bad_scenario) {
+  here_.write("bad/typo.toml", "[pool]\ncroe = 1\n");
+  here_.write("bad/sizes.TOML", "[pool]\ncore = 2\nmax = 1\n");
+  here_.write("bad/deeper/step.toml", small + "B = ['shutdwon']\n");
+  here_.write("bad/good.toml", small);
+  const Ran ran = here_.run("ctlpool check bad --json");
+  CPPUNIT_ASSERT(ran.exit_code == 2 && ran.out.empty());
+  expect_contains(ran.err, "bad/typo.toml:2: unknown [pool] key 'croe'; did you mean 'core'?");
+  expect_contains(ran.err, "bad/sizes.TOML:2: core (2) is above max (1)");
+  expect_contains(ran.err, "step.toml:6: unknown step 'shutdwon'; did you mean 'shutdown'?");
+  here_.expect("mkdir empty; touch empty/.hidden.toml; ctlpool check empty", 2,
+               "no scenario found");
+  here_.expect("ctlpool check absent.toml", 2, "absent.toml: No such file");
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, names_the_cause_of_bad_usage) {
+  const std::string check = "ctlpool check small.toml ";
+  here_.expect("ctlpool", 2, "Usage");
+  here_.expect("ctlpool --help", 0, "check");
+  here_.expect("ctlpool chekc", 2, "did you mean 'check'?");
+  here_.expect("ctlpool check", 2, "PATH is required");
+  here_.expect(check + "--varaint jdk", 2, "did you mean '--variant'?");
+  here_.expect(check + "--variant jkd", 2, "did you mean 'jdk'?");
+  here_.expect(check + "--engine relacy_full", 2, "did you mean 'relacy-full'?");
+  here_.expect(check + "--time-limit nan", 2, "--time-limit: 'nan' is not a number");
+  here_.expect(check + "--jobs 0", 2, "--jobs: '0' is not a whole number from 1");
+  here_.expect(check + "--shard 0/2", 2, "from 1 to 2");
+  here_.expect(check + "--patch hangs.toml", 2, "hangs.toml does not apply");
+  here_.expect(check + "--junit nowhere/r.xml", 2, "cannot write nowhere/r.xml");
+  here_.expect(check + "--junit hangs.toml", 2, "will not write a report over");
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, refuses_oversized_and_deep_files) {
+  here_.expect("truncate -s 100G big.toml; ctlpool check big.toml", 2,
+               "above the limit of 1024 KiB");
+  here_.expect("ctlpool check <(yes)", 2, "above the limit");
+  here_.write("deep.toml", "x = " + std::string(500'000, '['));
+  here_.expect("ctlpool check deep.toml", 2, "nested");
+  here_.expect("ctlpool check <(yes a. | head -n 400000 | tr -d '\\n')", 2, "nested too deeply");
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, a_time_limit_gives_incomplete) {
+  here_.expect("ctlpool check huge.toml small.toml --time-limit 0.5", 3,
+               "(stopped by the time limit)");
+  here_.expect("ctlpool check $MODELS/suite/s3.toml --engine relacy-full --time-limit 0.5", 3,
+               "(stopped by the time limit)");
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, a_memory_limit_gives_incomplete) {
+  here_.expect("ctlpool check huge.toml --memory-limit 32", 3, "(stopped by the memory limit)");
+  here_.expect("ctlpool check huge.toml --memory-limit 1", 3, "(stopped by the memory limit)");
+  here_.expect("ulimit -v 150000; ctlpool check huge.toml", 3, "memory");
+  here_.expect("ulimit -v 2000000; ctlpool check small.toml", 0, "verified");
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, ctrl_c_says_how_far_it_got) {
+  const std::string output =
+      here_.expect(start_huge + "kill -INT -- -$parent; wait $parent", 3, R"("limit":"Ctrl-C")");
+  expect_contains(output, R"("states":)");
+  CPPUNIT_ASSERT(output.find(R"("states":0,)") == std::string::npos);
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, a_killed_search_is_incomplete) {
+  here_.expect(start_huge + "kill -KILL $child; wait $parent", 3, R"("verdict":"incomplete")");
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, leaves_no_orphan) {
+  here_.expect(start_huge + R"(kill -KILL $parent
+    for i in {1..100}; do
+      pgrep -g $parent -r R,S,D >/dev/null
+      (($? == 1)) && { echo all gone; exit; }
+      sleep 0.1
+    done
+    kill -KILL -- -$parent)",
+               0, "all gone");
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, a_full_disk_is_an_error_and_keeps_the_old_report) {
+  here_.expect("ctlpool check small.toml --json >/dev/full", 2, "standard output: No space left");
+  here_.expect("ctlpool check small.toml --junit /dev/full", 2, "/dev/full: No space left");
+  here_.write("out/r.xml", "old");
+  here_.expect(
+      "set -o pipefail; (ulimit -f 0; ctlpool check small.toml --junit out/r.xml) 2>&1 | cat", 2,
+      "cannot write out/r.xml");
+  CPPUNIT_ASSERT_EQUAL(std::string("r.xml\nold"), here_.run("ls -A out; cat out/r.xml").out);
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, merges_shards) {
+  here_.expect(R"(mkdir in; for i in 1 2 3; do cp small.toml in/$i.toml; done
+    for i in 1 2 3 4; do ctlpool check in --shard $i/4 --json >$i.json || exit; done
+    ctlpool report . --junit all.xml)",
+               0, "3 passed, 0 failed, 0 incomplete");
+  expect_contains(here_.read("all.xml"), R"(tests="3" failures="0" errors="0")");
+  here_.expect("ctlpool report 1.json 3.json", 3, "shard 2/4");
+  here_.expect("ctlpool report 1.json 2.json 3.json 2.json", 2, "shard 2/4 is repeated");
+  here_.expect("ctlpool check hangs.toml --json | ctlpool report /dev/stdin", 1,
+               "violated: no-deadlock");
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, annotates_on_github) {
+  const std::string check = "GITHUB_ACTIONS=true ctlpool check ";
+  here_.expect(check + "hangs.toml", 1,
+               "\n::error file=hangs.toml,line=1,title=hangs%3A failed::no-");
+  here_.expect(check + "hangs.toml --json | jq .verdict", 0, "\"violated\"\n::error ");
+  here_.write("typo.toml", "\n[pol]\n");
+  here_.expect(check + "typo.toml", 2, "::error file=typo.toml,line=2,");
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, notices_a_doubled_state_count) {
+  const auto counts = [](const std::string& mode, const std::string& name, int states) {
+    return R"($MODELS/suite/counts.sh )" + mode + R"( <(echo '{"scenario":")" + name +
+           R"(","states":)" + std::to_string(states) + "}') counts.txt";
+  };
+  here_.expect(counts("record", "a", 100) + " && " + counts("compare", "a", 199), 0,
+               "No state count");
+  here_.expect(counts("compare", "a", 200), 1, "a: 200 states, up from 100");
+  here_.expect(counts("compare", "b", 1), 1, "b: no count is recorded");
+}
 
 } // namespace
 } // namespace ctlpool::test

@@ -11,12 +11,7 @@ missed = ["condition 1 false: if (x) f();"]
 )";
 
 class CoverageTest : public CppUnit::TestFixture {
-  CPPUNIT_TEST_SUITE(CoverageTest);
-  CPPUNIT_TEST(complains_of_a_gap_until_it_has_a_reason);
-  CPPUNIT_TEST(complains_of_a_reason_without_a_gap);
-  CPPUNIT_TEST(complains_of_code_that_was_never_compiled);
-  CPPUNIT_TEST_SUITE_END();
-
+protected:
   Workspace here_;
 
   [[nodiscard]] std::string complaints(bool took_both_ways, const std::string& exceptions,
@@ -32,24 +27,22 @@ class CoverageTest : public CppUnit::TestFixture {
       all += complaint;
     return all;
   }
-
-  void complains_of_a_gap_until_it_has_a_reason() {
-    expect_contains(complaints(false, ""), "a.hpp:1: missed condition 1 false: if (x) f();");
-    expect_contains(error_of([&] { return complaints(false, excuse); }), "needs a reason");
-    CPPUNIT_ASSERT_EQUAL(std::string(), complaints(false, excuse + "reason = 'x is never 0'"));
-  }
-
-  void complains_of_a_reason_without_a_gap() {
-    CPPUNIT_ASSERT_EQUAL(std::string(), complaints(true, ""));
-    expect_contains(complaints(true, excuse + "reason = 'stale'"), ":3: this gap no longer exists");
-  }
-
-  void complains_of_code_that_was_never_compiled() {
-    expect_contains(complaints(true, "", "return g();\n"), "a.hpp:2: missed line");
-  }
 };
 
-CPPUNIT_TEST_SUITE_REGISTRATION(CoverageTest);
+CPPUNIT_TEST_FIXTURE(CoverageTest, complains_of_a_gap_until_it_has_a_reason) {
+  expect_contains(complaints(false, ""), "a.hpp:1: missed condition 1 false: if (x) f();");
+  expect_contains(error_of([&] { return complaints(false, excuse); }), "needs a reason");
+  CPPUNIT_ASSERT_EQUAL(std::string(), complaints(false, excuse + "reason = 'x is never 0'"));
+}
+
+CPPUNIT_TEST_FIXTURE(CoverageTest, complains_of_a_reason_without_a_gap) {
+  CPPUNIT_ASSERT_EQUAL(std::string(), complaints(true, ""));
+  expect_contains(complaints(true, excuse + "reason = 'stale'"), ":3: this gap no longer exists");
+}
+
+CPPUNIT_TEST_FIXTURE(CoverageTest, complains_of_code_that_was_never_compiled) {
+  expect_contains(complaints(true, "", "return g();\n"), "a.hpp:2: missed line");
+}
 
 } // namespace
 } // namespace ctlpool::test

@@ -16,87 +16,77 @@ source = "Seeded."
 
 /// `make races` checks the entries themselves.
 class RacesTest : public CppUnit::TestFixture {
-  CPPUNIT_TEST_SUITE(RacesTest);
-  CPPUNIT_TEST(every_property_has_a_race_that_breaks_it);
-  CPPUNIT_TEST(claims_both_the_race_and_its_cure);
-  CPPUNIT_TEST(names_the_cause_of_a_bad_entry);
-  CPPUNIT_TEST(lists_a_race_a_line);
-  CPPUNIT_TEST(explains_and_reproduces_a_race);
-  CPPUNIT_TEST(suggests_the_nearest_name);
-  CPPUNIT_TEST_SUITE_END();
-
+protected:
   const support::Layout layout_ = support::Layout::of_this_program();
   Workspace here_;
 
   [[nodiscard]] std::vector<races::Race> catalogue_here() const {
     return races::read_catalogue({here_.path(), here_.path() / "cache"});
   }
-
-  void every_property_has_a_race_that_breaks_it() {
-    const std::vector<races::Race> catalogue = races::read_catalogue(layout_);
-    for (const std::string_view property : scenario::property_names) {
-      // No scenario can break these two. Their seeded bugs are in models/test/programs.
-      if (property == "assertions" || property == "no-uncaught-exception") continue;
-      CPPUNIT_ASSERT_MESSAGE(std::string(property),
-                             std::ranges::count(catalogue, property, &races::Race::breaks) > 0);
-    }
-  }
-
-  void claims_both_the_race_and_its_cure() {
-    here_.write("source/models/variants/jdk.patch", "");
-    here_.write("source/models/races/x/race.toml",
-                description + "property = 'hooks'\nin_jdk = true\n");
-    here_.write("source/models/races/x/scenario.toml",
-                "[pool]\ncore = 1\nmax = 1\n[clients]\nA = ['shutdown']\n");
-    here_.write("source/models/races/x/change.patch", "");
-    here_.write("source/models/races/x/extension.hpp", "");
-    std::string claimed;
-    for (const races::Claim& claim : claims_of(catalogue_here().at(0), {here_.path(), {}})) {
-      const auto broken = claim.scenario.expect.value_or(scenario::Expectation{}).violated;
-      claimed += claim.variant.name + " " + std::string(broken ? name_of(*broken) : "passes") + ";";
-      CPPUNIT_ASSERT(claim.variant.extension.has_value());
-      CPPUNIT_ASSERT_EQUAL(broken.has_value(), !claim.variant.patches.empty());
-    }
-    CPPUNIT_ASSERT_EQUAL(std::string("x hooks;reference passes;jdk hooks;"), claimed);
-  }
-
-  void names_the_cause_of_a_bad_entry() {
-    const auto error_with = [&](const std::string& lines) {
-      here_.write("source/models/races/x/race.toml", description + lines);
-      return error_of([&] { return catalogue_here(); });
-    };
-    expect_contains(error_with("property = 'hooks'"), "a race needs change.patch");
-    here_.write("source/models/races/x/change.patch", "");
-    expect_contains(error_with("property = 'hoks'"), "race.toml:6: unknown property 'hoks'");
-    expect_contains(error_with("proprty = 'hooks'"), "did you mean 'property'?");
-    expect_contains(error_with(""), "'property' needs a text");
-    expect_contains(error_with("property = 'none'\nin_jdk = 'yes'"), "race.toml:7: 'in_jdk' must");
-    expect_contains(error_with("property ="), "race.toml:6: ");
-  }
-
-  void lists_a_race_a_line() {
-    const Ran ran = here_.run(R"(ctlpool races --json >list
-      jq -se 'map(select(.property and .source and .explanation)) | length >= 30' list &&
-      jq -r '.scenario, .patch // .corrected' list | xargs -d '\n' ls >/dev/null)");
-    CPPUNIT_ASSERT_EQUAL_MESSAGE(ran.err, 0, ran.exit_code);
-    expect_contains(here_.run("ctlpool races").out, "last-worker-may-leave");
-  }
-
-  void explains_and_reproduces_a_race() {
-    const Ran ran = here_.run("ctlpool races rollback-strands-task");
-    CPPUNIT_ASSERT_EQUAL_MESSAGE(ran.err, 0, ran.exit_code);
-    for (const char* const part : {"A reserves", "+++ b/executor", "[clients]", "SHUTDOWN/0"})
-      expect_contains(ran.out, part);
-  }
-
-  void suggests_the_nearest_name() {
-    const Ran ran = here_.run("ctlpool races no-rolback");
-    CPPUNIT_ASSERT_EQUAL(2, ran.exit_code);
-    expect_contains(ran.err, "did you mean 'no-rollback'?");
-  }
 };
 
-CPPUNIT_TEST_SUITE_REGISTRATION(RacesTest);
+CPPUNIT_TEST_FIXTURE(RacesTest, every_property_has_a_race_that_breaks_it) {
+  const std::vector<races::Race> catalogue = races::read_catalogue(layout_);
+  for (const std::string_view property : scenario::property_names) {
+    // No scenario can break these two. Their seeded bugs are in models/test/programs.
+    if (property == "assertions" || property == "no-uncaught-exception") continue;
+    CPPUNIT_ASSERT_MESSAGE(std::string(property),
+                           std::ranges::count(catalogue, property, &races::Race::breaks) > 0);
+  }
+}
+
+CPPUNIT_TEST_FIXTURE(RacesTest, claims_both_the_race_and_its_cure) {
+  here_.write("source/models/variants/jdk.patch", "");
+  here_.write("source/models/races/x/race.toml",
+              description + "property = 'hooks'\nin_jdk = true\n");
+  here_.write("source/models/races/x/scenario.toml",
+              "[pool]\ncore = 1\nmax = 1\n[clients]\nA = ['shutdown']\n");
+  here_.write("source/models/races/x/change.patch", "");
+  here_.write("source/models/races/x/extension.hpp", "");
+  std::string claimed;
+  for (const races::Claim& claim : claims_of(catalogue_here().at(0), {here_.path(), {}})) {
+    const auto broken = claim.scenario.expect.value_or(scenario::Expectation{}).violated;
+    claimed += claim.variant.name + " " + std::string(broken ? name_of(*broken) : "passes") + ";";
+    CPPUNIT_ASSERT(claim.variant.extension.has_value());
+    CPPUNIT_ASSERT_EQUAL(broken.has_value(), !claim.variant.patches.empty());
+  }
+  CPPUNIT_ASSERT_EQUAL(std::string("x hooks;reference passes;jdk hooks;"), claimed);
+}
+
+CPPUNIT_TEST_FIXTURE(RacesTest, names_the_cause_of_a_bad_entry) {
+  const auto error_with = [&](const std::string& lines) {
+    here_.write("source/models/races/x/race.toml", description + lines);
+    return error_of([&] { return catalogue_here(); });
+  };
+  expect_contains(error_with("property = 'hooks'"), "a race needs change.patch");
+  here_.write("source/models/races/x/change.patch", "");
+  expect_contains(error_with("property = 'hoks'"), "race.toml:6: unknown property 'hoks'");
+  expect_contains(error_with("proprty = 'hooks'"), "did you mean 'property'?");
+  expect_contains(error_with(""), "'property' needs a text");
+  expect_contains(error_with("property = 'none'\nin_jdk = 'yes'"), "race.toml:7: 'in_jdk' must");
+  expect_contains(error_with("property ="), "race.toml:6: ");
+}
+
+CPPUNIT_TEST_FIXTURE(RacesTest, lists_a_race_a_line) {
+  const Ran ran = here_.run(R"(ctlpool races --json >list &&
+    jq -se 'map(select(.property and .source and .explanation)) | length >= 30' list &&
+    jq -r '.scenario, .patch // .corrected' list | xargs -d '\n' ls >/dev/null)");
+  CPPUNIT_ASSERT_EQUAL_MESSAGE(ran.err, 0, ran.exit_code);
+  here_.expect("ctlpool races", 0, "last-worker-may-leave");
+}
+
+CPPUNIT_TEST_FIXTURE(RacesTest, explains_and_reproduces_a_race) {
+  const Ran ran = here_.run("ctlpool races rollback-strands-task");
+  CPPUNIT_ASSERT_EQUAL_MESSAGE(ran.err, 0, ran.exit_code);
+  for (const char* const part : {"A reserves", "+++ b/executor", "[clients]", "SHUTDOWN/0"})
+    expect_contains(ran.out, part);
+}
+
+CPPUNIT_TEST_FIXTURE(RacesTest, suggests_the_nearest_name) {
+  const Ran ran = here_.run("ctlpool races no-rolback");
+  CPPUNIT_ASSERT_EQUAL(2, ran.exit_code);
+  expect_contains(ran.err, "did you mean 'no-rollback'?");
+}
 
 } // namespace
 } // namespace ctlpool::test

@@ -37,106 +37,93 @@ Scope scope_of(int size, std::initializer_list<Action> actions) {
   return scope;
 }
 
-class SweepSpaceTest : public CppUnit::TestFixture {
-  CPPUNIT_TEST_SUITE(SweepSpaceTest);
-  CPPUNIT_TEST(each_scenario_comes_once_has_its_size_and_parses);
-  CPPUNIT_TEST(counts_agree_with_a_count_on_paper);
-  CPPUNIT_TEST(holds_scenarios_of_every_kind);
-  CPPUNIT_TEST(symmetric_scenarios_share_a_shape);
-  CPPUNIT_TEST(a_step_takes_its_task_with_it);
-  CPPUNIT_TEST(keeps_waits_that_any_pool_ends);
-  CPPUNIT_TEST(sets_aside_waits_that_a_correct_pool_may_not_end);
-  CPPUNIT_TEST_SUITE_END();
+struct SweepSpaceTest : CppUnit::TestFixture {};
 
-  void each_scenario_comes_once_has_its_size_and_parses() {
-    std::set<std::string> seen;
-    for (const Level& level : levels_of({.size = 3})) {
-      for (std::uint64_t index = 0; index < level.count(); ++index) {
-        const std::string text = to_toml(level.at(index));
-        const Scenario parsed = scenario::parse(text, "test.toml");
-        CPPUNIT_ASSERT_EQUAL_MESSAGE(text, level.size(), size_of(parsed));
-        CPPUNIT_ASSERT_MESSAGE(text, seen.insert(key_of(parsed)).second);
-      }
+CPPUNIT_TEST_FIXTURE(SweepSpaceTest, each_scenario_comes_once_has_its_size_and_parses) {
+  std::set<std::string> seen;
+  for (const Level& level : levels_of({.size = 3})) {
+    for (std::uint64_t index = 0; index < level.count(); ++index) {
+      const std::string text = to_toml(level.at(index));
+      const Scenario parsed = scenario::parse(text, "test.toml");
+      CPPUNIT_ASSERT_EQUAL_MESSAGE(text, level.size(), size_of(parsed));
+      CPPUNIT_ASSERT_MESSAGE(text, seen.insert(key_of(parsed)).second);
     }
-    CPPUNIT_ASSERT_EQUAL(std::size_t{18 + 301 + 3097}, seen.size());
   }
+  CPPUNIT_ASSERT_EQUAL(std::size_t{18 + 301 + 3097}, seen.size());
+}
 
-  void counts_agree_with_a_count_on_paper() {
-    const std::vector<Level> levels = levels_of(scope_of(2, {Action::execute}));
-    // Core 0 or 1, with an unbounded queue or with a synchronous one and four policies.
-    CPPUNIT_ASSERT_EQUAL(std::uint64_t{2 * 5}, levels[0].count());
-    const std::uint64_t two_tasks = 2 * 2 * (5 + 4); // one client or two; now an array can fill
-    const std::uint64_t two_workers = 3 * 5;
-    const std::uint64_t core_timeout = 2 * 5;
-    const std::uint64_t failed_start = 2 * 2 * 4;
-    CPPUNIT_ASSERT_EQUAL(two_tasks + two_workers + core_timeout + failed_start, levels[1].count());
-  }
+CPPUNIT_TEST_FIXTURE(SweepSpaceTest, counts_agree_with_a_count_on_paper) {
+  const std::vector<Level> levels = levels_of(scope_of(2, {Action::execute}));
+  // Core 0 or 1, with an unbounded queue or with a synchronous one and four policies.
+  CPPUNIT_ASSERT_EQUAL(std::uint64_t{2 * 5}, levels[0].count());
+  const std::uint64_t two_tasks = 2 * 2 * (5 + 4); // one client or two; now an array can fill
+  const std::uint64_t two_workers = 3 * 5;
+  const std::uint64_t core_timeout = 2 * 5;
+  const std::uint64_t failed_start = 2 * 2 * 4;
+  CPPUNIT_ASSERT_EQUAL(two_tasks + two_workers + core_timeout + failed_start, levels[1].count());
+}
 
-  void holds_scenarios_of_every_kind() {
-    const auto expect_at = [](int size, std::initializer_list<Action> steps, const Scenario& one) {
-      CPPUNIT_ASSERT_MESSAGE(to_toml(one), has(levels_of(scope_of(size, steps)).back(), one));
-    };
-    for (const std::string_view policy : scenario::policy_names)
-      expect_at(
-          4, {Action::execute, Action::shutdown},
-          read("queue = 'array'\ncapacity = 1\npolicy = '" + std::string(policy) +
-               "'\n[clients]\nY = ['execute z', 'shutdown']\nX = ['execute y', 'execute x']"));
-    expect_at(4, {Action::submit, Action::cancel_interrupt, Action::wait_interrupt},
-              read("[clients]\nA = ['submit a']\nB = ['cancel_interrupt a']\n"
-                   "[tasks]\na = ['wait_interrupt']"));
-    expect_at(4, {Action::execute, Action::raise},
-              read("[clients]\nA = ['execute a']\n[tasks]\na = ['execute b']\nb = ['throw']"));
-    expect_at(5, {Action::set_core, Action::set_max},
-              read("[clients]\nA = ['set_core 2']\nB = ['set_max 1']", "core = 1\nmax = 2\n"));
-    expect_at(3, {Action::execute},
-              read("[clients]\nA = ['execute a']\n[faults]\nspurious_wakeup = 1"));
-  }
+CPPUNIT_TEST_FIXTURE(SweepSpaceTest, holds_scenarios_of_every_kind) {
+  const auto expect_at = [](int size, std::initializer_list<Action> steps, const Scenario& one) {
+    CPPUNIT_ASSERT_MESSAGE(to_toml(one), has(levels_of(scope_of(size, steps)).back(), one));
+  };
+  for (const std::string_view policy : scenario::policy_names)
+    expect_at(4, {Action::execute, Action::shutdown},
+              read("queue = 'array'\ncapacity = 1\npolicy = '" + std::string(policy) +
+                   "'\n[clients]\nY = ['execute z', 'shutdown']\nX = ['execute y', 'execute x']"));
+  expect_at(4, {Action::submit, Action::cancel_interrupt, Action::wait_interrupt},
+            read("[clients]\nA = ['submit a']\nB = ['cancel_interrupt a']\n"
+                 "[tasks]\na = ['wait_interrupt']"));
+  expect_at(4, {Action::execute, Action::raise},
+            read("[clients]\nA = ['execute a']\n[tasks]\na = ['execute b']\nb = ['throw']"));
+  expect_at(5, {Action::set_core, Action::set_max},
+            read("[clients]\nA = ['set_core 2']\nB = ['set_max 1']", "core = 1\nmax = 2\n"));
+  expect_at(3, {Action::execute},
+            read("[clients]\nA = ['execute a']\n[faults]\nspurious_wakeup = 1"));
+}
 
-  void symmetric_scenarios_share_a_shape() {
-    const auto shape = [](const std::string& scripts) {
-      return shape_of(read("[clients]\n" + scripts));
-    };
-    const std::string first = shape("A = ['submit a', 'get a']\nB = ['submit b']");
-    CPPUNIT_ASSERT(first == shape("A = ['submit q']\nB = ['submit p', 'get p']"));
-    CPPUNIT_ASSERT(first != shape("A = ['submit a', 'get b']\nB = ['submit b']"));
-  }
+CPPUNIT_TEST_FIXTURE(SweepSpaceTest, symmetric_scenarios_share_a_shape) {
+  const auto shape = [](const std::string& scripts) {
+    return shape_of(read("[clients]\n" + scripts));
+  };
+  const std::string first = shape("A = ['submit a', 'get a']\nB = ['submit b']");
+  CPPUNIT_ASSERT(first == shape("A = ['submit q']\nB = ['submit p', 'get p']"));
+  CPPUNIT_ASSERT(first != shape("A = ['submit a', 'get b']\nB = ['submit b']"));
+}
 
-  void a_step_takes_its_task_with_it() {
-    const Scenario before = read("[clients]\nA = ['submit x', 'execute y']\nB = ['get x', "
-                                 "'remove z']\n[tasks]\nx = ['execute z']\ny = ['throw']");
-    CPPUNIT_ASSERT_EQUAL(to_toml(read("[clients]\nA = ['execute a']\n[tasks]\na = ['throw']")),
-                         to_toml(without_step(before, {0, 0})));
-  }
+CPPUNIT_TEST_FIXTURE(SweepSpaceTest, a_step_takes_its_task_with_it) {
+  const Scenario before = read("[clients]\nA = ['submit x', 'execute y']\nB = ['get x', "
+                               "'remove z']\n[tasks]\nx = ['execute z']\ny = ['throw']");
+  CPPUNIT_ASSERT_EQUAL(to_toml(read("[clients]\nA = ['execute a']\n[tasks]\na = ['throw']")),
+                       to_toml(without_step(before, {0, 0})));
+}
 
-  void keeps_waits_that_any_pool_ends() {
-    for (const char* const text : {
-             "[clients]\nA = ['await']\nB = ['execute a', 'shutdown']",
-             "[clients]\nA = ['submit a']\nB = ['get a']",
-             "[clients]\nA = ['submit a', 'open g', 'get a']\n[tasks]\na = ['wait g']",
-             "[clients]\nA = ['execute a', 'shutdown_now']\n[tasks]\na = ['wait_interrupt']",
-             "[clients]\nA = ['execute a']\n[tasks]\na = ['execute b']\n[faults]\nthread_start = 1",
-         })
-      CPPUNIT_ASSERT_MESSAGE(text, must_end(read(text)));
-  }
+CPPUNIT_TEST_FIXTURE(SweepSpaceTest, keeps_waits_that_any_pool_ends) {
+  for (const char* const text : {
+           "[clients]\nA = ['await']\nB = ['execute a', 'shutdown']",
+           "[clients]\nA = ['submit a']\nB = ['get a']",
+           "[clients]\nA = ['submit a', 'open g', 'get a']\n[tasks]\na = ['wait g']",
+           "[clients]\nA = ['execute a', 'shutdown_now']\n[tasks]\na = ['wait_interrupt']",
+           "[clients]\nA = ['execute a']\n[tasks]\na = ['execute b']\n[faults]\nthread_start = 1",
+       })
+    CPPUNIT_ASSERT_MESSAGE(text, must_end(read(text)));
+}
 
-  void sets_aside_waits_that_a_correct_pool_may_not_end() {
-    const std::string waits = "[tasks]\na = ['wait g']\n";
-    for (const std::string& text : std::vector<std::string>{
-             "[clients]\nA = ['await', 'shutdown']",
-             "[clients]\nA = ['execute a', 'shutdown']\n[tasks]\na = ['await']",
-             "[clients]\nA = ['execute a', 'await']\n[tasks]\na = ['shutdown']",
-             "[clients]\nA = ['execute a']\n[tasks]\na = ['submit b', 'get b']",
-             "[clients]\nA = ['execute a', 'execute b']\n" + waits + "b = ['open g']",
-             "[clients]\nA = ['execute a', 'submit b', 'get b', 'open g']\n" + waits,
-             "policy = 'caller-runs'\n[clients]\nA = ['execute a', 'open g']\n" + waits,
-             "[faults]\nthread_start = 2\n[clients]\nA = ['execute a', 'open g']\n" + waits,
-             "[clients]\nA = ['execute a', 'shutdown']\n[tasks]\na = ['wait_interrupt']",
-         })
-      CPPUNIT_ASSERT_MESSAGE(text, !must_end(read(text)));
-  }
-};
-
-CPPUNIT_TEST_SUITE_REGISTRATION(SweepSpaceTest);
+CPPUNIT_TEST_FIXTURE(SweepSpaceTest, sets_aside_waits_that_a_correct_pool_may_not_end) {
+  const std::string waits = "[tasks]\na = ['wait g']\n";
+  for (const std::string& text : std::vector<std::string>{
+           "[clients]\nA = ['await', 'shutdown']",
+           "[clients]\nA = ['execute a', 'shutdown']\n[tasks]\na = ['await']",
+           "[clients]\nA = ['execute a', 'await']\n[tasks]\na = ['shutdown']",
+           "[clients]\nA = ['execute a']\n[tasks]\na = ['submit b', 'get b']",
+           "[clients]\nA = ['execute a', 'execute b']\n" + waits + "b = ['open g']",
+           "[clients]\nA = ['execute a', 'submit b', 'get b', 'open g']\n" + waits,
+           "policy = 'caller-runs'\n[clients]\nA = ['execute a', 'open g']\n" + waits,
+           "[faults]\nthread_start = 2\n[clients]\nA = ['execute a', 'open g']\n" + waits,
+           "[clients]\nA = ['execute a', 'shutdown']\n[tasks]\na = ['wait_interrupt']",
+       })
+    CPPUNIT_ASSERT_MESSAGE(text, !must_end(read(text)));
+}
 
 } // namespace
 } // namespace ctlpool::test

@@ -12,7 +12,8 @@ namespace ctlpool::test {
 
 void Workspace::write(const std::string& file, const std::string& text) const {
   std::filesystem::create_directories((path() / file).parent_path());
-  std::ofstream(path() / file) << text;
+  std::ofstream out(path() / file);
+  CPPUNIT_ASSERT_MESSAGE("cannot write " + file, out << text << std::flush);
 }
 
 std::string Workspace::read(const std::string& file) const {
@@ -37,8 +38,9 @@ std::string Workspace::expect(const std::string& script, int exit_code, std::str
                               std::source_location where) const {
   const Ran ran = run(script);
   std::string output = ran.out + ran.err;
-  expect_contains(output + "[exit " + std::to_string(ran.exit_code) + "]",
-                  "[exit " + std::to_string(exit_code) + "]", where);
+  CppUnit::assertEquals(exit_code, ran.exit_code,
+                        {where.file_name(), static_cast<int>(where.line())},
+                        "the exit code of " + script + "\n" + output);
   expect_contains(output, text, where);
   return output;
 }

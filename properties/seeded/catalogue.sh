@@ -12,11 +12,14 @@ printf '%-34s %-24s %-24s %s\n' race 'level 1' 'level 2' 'level 3'
 for race in "$@"; do
   results=()
   for level in 1 2 3; do
-    report=$("$build/ctlpool" conform --json --level $level --scripts 300 --patience 2000 \
+    report=$(timeout 600 "$build/ctlpool" conform --json --level $level --scripts 300 --patience 2000 \
       "$folder/$race/scenario.toml" -- "$build/seeded/$race/port" 2>/dev/null) || (($? == 1))
-    results+=("$(jq -r 'if .violation then "\(.violation.property) \(.runs)" else "-" end' <<<"$report")")
+    # `input` fails on an empty report.
+    result=$(jq -nr 'input | if .violation then "\(.violation.property) \(.runs)" else "-" end' <<<"$report")
+    results+=("$result")
   done
   printf '%-34s %-24s %-24s %s\n' "$race" "${results[@]}"
   if [[ ${results[*]} != '- - -' ]]; then ((++caught)); fi
 done
 echo "$caught of $# are caught"
+((caught > 0))

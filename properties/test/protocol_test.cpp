@@ -23,63 +23,50 @@ template <class Decode> std::string refusal(Decode decode, const std::string& li
   return "it was accepted";
 }
 
-class ProtocolTest : public CppUnit::TestFixture {
-  CPPUNIT_TEST_SUITE(ProtocolTest);
-  CPPUNIT_TEST(reads_an_answer_however_it_is_laid_out);
-  CPPUNIT_TEST(sorts_events_and_keeps_the_queue_in_order);
-  CPPUNIT_TEST(names_the_field_that_is_wrong);
-  CPPUNIT_TEST(refuses_long_and_deep_lines);
-  CPPUNIT_TEST(refuses_another_version);
-  CPPUNIT_TEST(reads_each_request_back);
-  CPPUNIT_TEST_SUITE_END();
+struct ProtocolTest : CppUnit::TestFixture {};
 
-  void reads_an_answer_however_it_is_laid_out() {
-    const Rest expected{.state = "running", .workers = 1, .largest = 2, .completed = 3};
-    CPPUNIT_ASSERT(decode_rest("\xEF\xBB\xBF " + answer(R"( "own" : [1])") + " \r") == expected);
-  }
+CPPUNIT_TEST_FIXTURE(ProtocolTest, reads_an_answer_however_it_is_laid_out) {
+  const Rest expected{.state = "running", .workers = 1, .largest = 2, .completed = 3};
+  CPPUNIT_ASSERT(decode_rest("\xEF\xBB\xBF " + answer(R"( "own" : [1])") + " \r") == expected);
+}
 
-  void sorts_events_and_keeps_the_queue_in_order() {
-    const Rest rest =
-        decode_rest(answer(R"("events":["b","a"],"done":["d","c"],"queue":["f","e"])"));
-    CPPUNIT_ASSERT((rest.events == Names{"a", "b"} && rest.done == Names{"c", "d"}));
-    CPPUNIT_ASSERT((rest.queue == Names{"f", "e"}));
-  }
+CPPUNIT_TEST_FIXTURE(ProtocolTest, sorts_events_and_keeps_the_queue_in_order) {
+  const Rest rest = decode_rest(answer(R"("events":["b","a"],"done":["d","c"],"queue":["f","e"])"));
+  CPPUNIT_ASSERT((rest.events == Names{"a", "b"} && rest.done == Names{"c", "d"}));
+  CPPUNIT_ASSERT((rest.queue == Names{"f", "e"}));
+}
 
-  void names_the_field_that_is_wrong() {
-    expect_contains(refusal(decode_rest, "{" + numbers + "}"), R"("queue" is missing)");
-    for (const std::string number : {"-1", "1.5", "\"1\"", "4294967297", "null"})
-      expect_contains(refusal(decode_rest, answer("\"active\":" + number)), R"("active" must be)");
-    expect_contains(refusal(decode_rest, answer(R"("events":[1])")), "a list of strings");
-    expect_contains(refusal(decode_rest, answer(R"("paused":{"\u001b":1})")),
-                    R"("paused.'?'" must be a string)");
-    expect_contains(refusal(decode_rest, answer(R"("state":"stop")")),
-                    "running terminating terminated, not 'stop'");
-    expect_contains(refusal(decode_rest, "[]"), "not a JSON object");
-    expect_contains(refusal(decode_rest, answer("\"own\":\"\xFF\"")), "not JSON");
-  }
+CPPUNIT_TEST_FIXTURE(ProtocolTest, names_the_field_that_is_wrong) {
+  expect_contains(refusal(decode_rest, "{" + numbers + "}"), R"("queue" is missing)");
+  for (const std::string number : {"-1", "1.5", "\"1\"", "4294967297", "null"})
+    expect_contains(refusal(decode_rest, answer("\"active\":" + number)), R"("active" must be)");
+  expect_contains(refusal(decode_rest, answer(R"("events":[1])")), "a list of strings");
+  expect_contains(refusal(decode_rest, answer(R"("paused":{"\u001b":1})")),
+                  R"("paused.'?'" must be a string)");
+  expect_contains(refusal(decode_rest, answer(R"("state":"stop")")),
+                  "running terminating terminated, not 'stop'");
+  expect_contains(refusal(decode_rest, "[]"), "not a JSON object");
+  expect_contains(refusal(decode_rest, answer("\"own\":\"\xFF\"")), "not JSON");
+}
 
-  void refuses_long_and_deep_lines() {
-    expect_contains(refusal(decode_rest, std::string(max_line_bytes + 1, '[')), "longer than");
-    const std::string deep = std::string(500'000, '[') + std::string(500'000, ']');
-    expect_contains(refusal(decode_rest, answer("\"queue\":" + deep)), "a list of strings");
-  }
+CPPUNIT_TEST_FIXTURE(ProtocolTest, refuses_long_and_deep_lines) {
+  expect_contains(refusal(decode_rest, std::string(max_line_bytes + 1, '[')), "longer than");
+  const std::string deep = std::string(500'000, '[') + std::string(500'000, ']');
+  expect_contains(refusal(decode_rest, answer("\"queue\":" + deep)), "a list of strings");
+}
 
-  void refuses_another_version() {
-    expect_contains(refusal(decode_greeting, R"({"version":2})"),
-                    "version 1 of the protocol, not 2");
-  }
+CPPUNIT_TEST_FIXTURE(ProtocolTest, refuses_another_version) {
+  expect_contains(refusal(decode_greeting, R"({"version":2})"), "version 1 of the protocol, not 2");
+}
 
-  void reads_each_request_back() {
-    const NewPool pool{.queue = scenario::QueueKind::synchronous,
-                       .policy = scenario::Policy::discard,
-                       .tasks = {{"a", {"throw"}}}};
-    for (const Request& request : std::initializer_list<Request>{
-             Hello(), pool, Step{"purge"}, Start{{{"A", {"await"}}}}, Resume{"\"\n"}})
-      CPPUNIT_ASSERT_EQUAL(encode(request), encode(decode_request(encode(request))));
-  }
-};
-
-CPPUNIT_TEST_SUITE_REGISTRATION(ProtocolTest);
+CPPUNIT_TEST_FIXTURE(ProtocolTest, reads_each_request_back) {
+  const NewPool pool{.queue = scenario::QueueKind::synchronous,
+                     .policy = scenario::Policy::discard,
+                     .tasks = {{"a", {"throw"}}}};
+  for (const Request& request : std::initializer_list<Request>{
+           Hello(), pool, Step{"purge"}, Start{{{"A", {"await"}}}}, Resume{"\"\n"}})
+    CPPUNIT_ASSERT_EQUAL(encode(request), encode(decode_request(encode(request))));
+}
 
 } // namespace
 } // namespace ctlpool::test
