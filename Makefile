@@ -14,8 +14,6 @@ ifeq ($(MAKELEVEL)$(filter clean,$(GOALS)),0)
 MAKEFLAGS += -j$(shell nproc)
 endif
 
-include ci/setup.mk
-
 BUILD := build
 CLANG := clang++-19
 WARNINGS := -Wall -Wextra -Werror
@@ -45,13 +43,13 @@ unoptimised = $(foreach source,$(1),$(if $(filter O0,$(call optimisation_of,$(so
 objects_of = $(patsubst %.cpp,$(BUILD)/obj/%.o,\
   $(filter-out $(call unoptimised,$(1)),$(1)) $(call unoptimised,$(1)))
 
-all: $(BUILD)/ctlpool ## build build/ctlpool and the models of the reference
+all: $(BUILD)/ctlpool ## build build/ctlpool and the models of the reference, and write compile_commands.json
 
 test: ## run all tests
 
 include $(wildcard */rules.mk */*/rules.mk */*/*/rules.mk)
 
-include ci/precompiled.mk
+include ci/setup.mk ci/precompiled.mk ci/compile-commands.mk
 
 $(BUILD)/obj/%.o: %.cpp $$(call precompiled_for,$$*.cpp) | packages-build
 	@mkdir -p $(@D)
@@ -63,7 +61,7 @@ $(BUILD)/ctlpool: $(call objects_of,models/cli/main.cpp $(PROGRAM_SOURCES))
 	$(CLANG) -pthread -rdynamic $(filter %.o,$^) $(PROGRAM_LIBRARIES) -o $@
 
 clean: ## remove all that was built
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) compile_commands.json
 
 help: ## list these targets
 	@sed -n 's/^\([a-z][a-z0-9-]*\):.*## \(.*\)/\1\t\2/p' $(filter-out %.d,$(MAKEFILE_LIST)) | \

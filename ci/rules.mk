@@ -1,10 +1,8 @@
-.PHONY: setup lint lint-format lint-shell lint-tidy format always
+.PHONY: lint lint-files lint-format lint-shell lint-tidy format always
 
-setup: ## install the packages for every target (each target installs its own)
-	@echo "All packages are installed."
-
-FILES ?= $(shell find executor models properties tla ci .ci -name node_modules -prune -o -type f \
-  \( -name '*.[ch]pp' -o -name '*.sh' -o -path .ci/run \) -print 2>/dev/null | sort)
+ALL_FILES := $(sort $(shell find executor models properties tla ci .ci -name node_modules -prune -o \
+  -type f \( -name '*.[ch]pp' -o -name '*.sh' -o -path .ci/run \) -print))
+FILES ?= $(ALL_FILES)
 
 # A rules.mk appends patterns, such as models/examples/%, for code that is wrong on purpose.
 UNTIDY +=
@@ -13,25 +11,30 @@ UNTIDY +=
 tidy_files = $(filter-out $(UNTIDY),$(filter %.cpp,$(FILES)))
 run_on = $(if $(2),@echo $(1); $(1) $(2))
 
-lint: lint-format lint-shell lint-tidy ## check format, C++ and scripts; FILES="a.cpp b.sh" for some
+lint: lint-files lint-format lint-shell lint-tidy ## check format, C++ and scripts; FILES="a.cpp b.sh" for some
 
-lint-format:
+# A misspelt name would otherwise leave nothing to check, and pass.
+lint-files:
+	$(foreach name,$(or $(FILES),$(error FILES is empty)),$(if $(wildcard $(name)),,\
+	  $(error there is no file $(name))))
+
+lint-format: | packages-format
 	$(call run_on,clang-format-19 --dry-run --Werror,$(filter %.cpp %.hpp,$(FILES)))
 
-lint-shell:
+lint-shell: | packages-lint
 	$(call run_on,shellcheck -x,$(filter %.sh .ci/run,$(FILES)))
 
 lint-tidy: $$(if $$(filter lint%,$$(GOALS)),$$(addprefix tidy/,$$(tidy_files)))
 
-tidy/%: always
+tidy/%: always | packages-build packages-lint
 	@echo clang-tidy-19 $*
 	@clang-tidy-19 --quiet $* -- $(call flags_of,$*) -fno-caret-diagnostics
 
-format: ## format the C++ files in place; FILES="a.cpp" for some
+format: | packages-format ## format the C++ files in place; FILES="a.cpp" for some
 	$(call run_on,clang-format-19 -i,$(filter %.cpp %.hpp,$(FILES)))
 
 .PHONY: docs-check
 PAGES ?= $(wildcard README.md docs/*.md)
 
-docs-check: all ## run the commands and compile the programs in the docs; PAGES="a.md" for some
+docs-check: all | packages-docs ## run the commands and compile the programs in the docs; PAGES="a.md" for some
 	COMPILE="$(CLANG) -std=c++20 $(WARNINGS) -Iexecutor/include -pthread" ci/docs-check.sh $(PAGES)

@@ -1,14 +1,20 @@
-# Installs what the goals need before any rule is read, since rules ask tools for their flags.
-# SETUP=no skips it, and so do make's -n and -q.
+# packages-GROUP installs that group of ci/packages.txt, unless SETUP=no.
 
-dry_run := $(findstring n,$(firstword -$(MAKEFLAGS)))$(findstring q,$(firstword -$(MAKEFLAGS)))
+PACKAGE_GROUPS := $(sort build $(shell awk '!/^\043/ { $$1 = ""; print }' ci/packages.txt))
+.PHONY: setup test-setup $(PACKAGE_GROUPS:%=packages-%)
 
-ifeq ($(filter no,$(SETUP))$(dry_run)$(filter-out 0,$(MAKELEVEL)),)
-ifneq ($(filter-out help clean dist install-library uninstall,$(GOALS)),)
-$(shell ci/setup.sh $(GOALS) >&2)
-ifneq ($(.SHELLSTATUS),0)
-$(error packages are missing)
-endif
-endif
-endif
-.PHONY: packages-build
+install_packages = $(if $(filter no,$(SETUP)),,@ci/setup.sh $(1))
+
+$(PACKAGE_GROUPS:%=packages-%): packages-%:
+	$(call install_packages,$*)
+
+setup: ## install the packages for every target (each target installs its own)
+	$(call install_packages,$(PACKAGE_GROUPS))
+
+test: test-setup
+test-setup: ## test, with a mock apt, that each target installs what it uses
+	timeout 300 ci/test/setup.sh
+
+# Targets that need more than their own rules say.
+check-counts record-counts test-engines: | packages-jq
+$(PROTOCOLS_BUILD)/patched $(BROKEN_PASS)/liveness.cpp: | packages-build

@@ -1,26 +1,23 @@
 #!/bin/bash
-# Usage: ci/setup.sh GOAL...
-# Installs the packages that these make goals need. The goal `setup` needs them all.
+# Usage: ci/setup.sh GROUP...
+# Installs the packages of these groups of packages.txt that are missing.
 set -euf -o pipefail
 
-goals=("$@")
+list=$(dirname "$0")/packages.txt
 
-is_needed() {
-  local pattern goal
-  (($# > 0)) || return 0
-  for pattern in setup "$@"; do
-    for goal in "${goals[@]}"; do
-      # shellcheck disable=SC2053 # the right side is a pattern
-      [[ $goal == $pattern ]] && return 0
-    done
-  done
-  return 1
-}
+# Under `make -j` several of these run at once, and apt allows one.
+exec {lock}<"$list"
+flock "$lock"
 
 needed=()
-while read -r -a words; do
-  if [[ ${words[0]:-#} != \#* ]] && is_needed "${words[@]:1}"; then needed+=("${words[0]}"); fi
-done <"$(dirname "$0")/packages.txt"
+while read -r package groups; do
+  for group in "$@"; do
+    if [[ $package != \#* && " ${groups:-build} " == *" $group "* ]]; then
+      needed+=("$package")
+      break
+    fi
+  done
+done <"$list"
 
 # A package also counts as installed if one that is installed provides it.
 installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides}\n' 2>/dev/null | grep '^installed ' |
@@ -32,7 +29,7 @@ done
 ((${#missing[@]} > 0)) || exit 0
 
 echo "These packages are missing: ${missing[*]}"
-if ! grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; then
+if ! grep -qsx 'VERSION_CODENAME=bookworm' "${OS_RELEASE:-/etc/os-release}"; then
   echo "Those are their names in Debian 12. Install your system's own, then run make with SETUP=no."
   exit 1
 fi
@@ -47,4 +44,4 @@ if ((EUID != 0)); then
 fi
 echo "Installing them with apt."
 "${apt[@]}" update
-"${apt[@]}" install -y --no-install-recommends "${missing[@]}"
+"${apt[@]}" install -y --no-install-recommends "${missing[@]}" {lock}<&-

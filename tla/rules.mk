@@ -3,7 +3,9 @@
 TLA_PACKAGES := tla/node_modules/.package-lock.json
 TLA_RUN = node tla/runner/main.js --output $(BUILD)/tla $(if $(TLC_JAR),--tlc "$(TLC_JAR)")
 
-$(TLA_PACKAGES): tla/package.json tla/package-lock.json
+tla tla-specs: | $(if $(TLC_JAR),packages-java)
+
+$(TLA_PACKAGES): tla/package.json tla/package-lock.json | packages-node
 	cd tla && npm ci
 
 # `make verify` writes the same file, so a fresh one is not made twice.
@@ -22,7 +24,7 @@ tla-diagram: $(TLA_PACKAGES) ## redraw the state diagram in docs/tla.md
 
 test: test-tla
 test-tla: $(TLA_PACKAGES) $(BUILD)/ctlpool model-cached ## test the TLA+ runner and the tie
-	CTLPOOL=$(BUILD)/ctlpool node --test tla/test/*.test.js
+	CTLPOOL=$(BUILD)/ctlpool timeout 600 node --test tla/test/*.test.js
 
 # FILES="..." asks for those files alone.
 ifneq ($(origin FILES),command line)

@@ -24,5 +24,5 @@ dist: ## pack the sources as build/ctlpool-VERSION.tar.gz
 	  --group=0 --numeric-owner --transform='s,^,ctlpool-$(VERSION)/,S' $(DIST_FILES)
 
 test: test-install
-test-install: all dist ## use the installed library and checker from outside the checkout
-	ci/install/test.sh $(BUILD) $(VERSION)
+test-install: all dist | packages-install ## use the installed library and checker from outside the checkout
+	timeout 600 ci/install/test.sh $(BUILD) $(VERSION)

@@ -2,10 +2,14 @@
 
 POOL_BENCH_CLASSES := $(BUILD)/bench-pool-java
 
-$(BUILD)/bench-pool: $(call objects_of,$(wildcard executor/bench/*.cpp))
+POOL_BENCH_OBJECTS := $(call objects_of,$(wildcard executor/bench/*.cpp))
+
+$(POOL_BENCH_OBJECTS): | packages-bench
+
+$(BUILD)/bench-pool: $(POOL_BENCH_OBJECTS)
 	$(CLANG) -pthread $^ -ltbb -lfmt -o $@
 
-$(POOL_BENCH_CLASSES)/PoolBench.class: executor/bench/PoolBench.java
+$(POOL_BENCH_CLASSES)/PoolBench.class: executor/bench/PoolBench.java | packages-java
 	javac -Xlint:all -Werror -d $(@D) $<
 
 # The heap is there from the start, so that the JDK is not timed while it grows one.

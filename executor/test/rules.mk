@@ -11,7 +11,7 @@ EXECUTOR_LEFT_OUT_thread := executor/test/exhaustion_test.cpp
 EXECUTOR_FLAGS := -std=c++20 -g1 $(WARNINGS) -Wpedantic -Iexecutor/include -pthread
 
 define executor_build
-$(BUILD)/obj/$(1)/%.o: %.cpp
+$(BUILD)/obj/$(1)/%.o: %.cpp | packages-build
 	@mkdir -p $$(@D)
 	$$(COMPILER_LAUNCHER) $(EXECUTOR_COMPILER_$(1)) $(EXECUTOR_FLAGS) -MMD -MP -c $$< -o $$@
 

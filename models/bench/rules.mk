@@ -5,11 +5,11 @@ bench: all $(BUILD)/bench-pool ## time the checker beside Spin, then the pool be
 	$(MAKE) --no-print-directory bench-search
 	$(MAKE) --no-print-directory bench-pool
 
-bench-search: all ## time the cached search beside Spin, and on one core against two
+bench-search: all | packages-bench ## time the cached search beside Spin, and on one core against two
 	models/bench/search.sh $(BUILD)/ctlpool
 
-bench-s5: all ## verify s5, which has four tasks and three workers
+bench-s5: all | packages-bench ## verify s5, which has four tasks and three workers
 	models/bench/search.sh $(BUILD)/ctlpool s5
 
-bench-interfaces: all ports ## time each command on small and large inputs
+bench-interfaces: all ports | packages-bench ## time each command on small and large inputs
 	models/bench/interfaces.sh $(BUILD)

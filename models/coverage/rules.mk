@@ -12,6 +12,6 @@ $(BUILD)/coverage: $$(call objects_of,$$(PROGRAM_SOURCES) \
 	$(CLANG) -pthread -rdynamic $(filter %.o,$^) $(PROGRAM_LIBRARIES) -o $@
 
 coverage: $(BUILD)/coverage $(BUILD)/coverage-pass.so ## fail on a line or branch that no search reaches
-	$^ models/coverage/exceptions.toml models/suite
+	timeout 1800 $^ models/coverage/exceptions.toml models/suite
 
 $(BUILD)/test-models: $(call objects_of,models/coverage/gaps.cpp)

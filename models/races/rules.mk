@@ -7,10 +7,10 @@ FLAGS_models/races/catalogue.cpp += -DTOML_HEADER_ONLY=0 -DTOML_SHARED_LIB=1
 races: races-claims races-on-jdk races-page-check ## check every race of the catalogue, and its page
 
 races-claims: $(BUILD)/ctlpool
-	$(BUILD)/ctlpool races --check --save-json $(BUILD)/races.json
+	timeout 1800 $(BUILD)/ctlpool races --check --save-json $(BUILD)/races.json
 
 # Each program exits 0 if the installed JDK has the race.
-races-on-jdk:
+races-on-jdk: | packages-java
 	@for program in models/races/*/*.java; do timeout 120 java $$program || exit; done
 
 $(BUILD)/races.md: models/races/preface.md $(BUILD)/ctlpool always

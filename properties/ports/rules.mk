@@ -10,7 +10,7 @@ $(BUILD)/native-port: $(NATIVE_PORT_OBJECTS) $(call objects_of,$(NATIVE_PORT_SOU
 GSON := /usr/share/java/gson.jar
 
 # The port is short-lived, so it starts best with the quick compiler and the plainest collector.
-$(BUILD)/jdk-port: $(wildcard properties/ports/jdk/*.java)
+$(BUILD)/jdk-port: $(wildcard properties/ports/jdk/*.java) | packages-java
 	rm -rf $@-classes
 	javac -Xlint:all -Werror -cp $(GSON) -d $@-classes $^
 	printf '#!/bin/sh\nexec java %s -cp "%s:$$0-classes" JdkPort\n' \

@@ -6,7 +6,7 @@ SEEDED := $(BUILD)/seeded
 RACE_FOLDERS := models/races
 
 $(SEEDED)/%/patched: $$(wildcard properties/seeded/$$*.patch $(RACE_FOLDERS)/$$*/change.patch) \
-    $(shell find executor/include -type f)
+    $(shell find executor/include -type f) | packages-build
 	rm -rf $(@D)
 	mkdir -p $(@D)/executor
 	cp -R executor/include $(@D)/executor
@@ -38,9 +38,9 @@ $(SEEDED)/parts/properties: $(SEEDED)/parts/part_properties.o \
 
 # $(1) is a program, and $(2) the properties that it must each falsify.
 expect_falsified = for property in $(2); do \
-  RC_PARAMS="seed=$(SEED) max_success=2000" timeout 300 $(1) $$property 2>&1 | \
-    sed -n "s/^Falsifiable/seeded bug in $$property: falsified/p" | grep . || \
-    { echo "$(1): the property $$property misses its seeded bug"; exit 1; }; done
+  RC_PARAMS="seed=$(SEED) max_success=2000" timeout 300 $(1) $$property >$(1).log 2>&1; \
+  test $$? = 1 && sed -n "s/^Falsifiable/seeded bug in $$property: falsified/p" $(1).log | grep . || \
+    { cat $(1).log; echo "$(1): the property $$property misses its seeded bug"; exit 1; }; done
 
 properties: seeded-properties
 seeded-properties: $(SEEDED)/parts/properties $(SEEDED)/old-keep-alive/pool-property
@@ -50,5 +50,5 @@ seeded-properties: $(SEEDED)/parts/properties $(SEEDED)/old-keep-alive/pool-prop
 
 PATCHED_RACES := $(patsubst $(RACE_FOLDERS)/%/change.patch,%,$(wildcard $(RACE_FOLDERS)/*/change.patch))
 
-conform-catalogue: $(PATCHED_RACES:%=$(SEEDED)/%/port) $(BUILD)/ctlpool ## show which level of conform catches each race
+conform-catalogue: $(PATCHED_RACES:%=$(SEEDED)/%/port) $(BUILD)/ctlpool | packages-jq ## show which level of conform catches each race
 	@properties/seeded/catalogue.sh $(BUILD) $(RACE_FOLDERS) $(PATCHED_RACES)

@@ -8,5 +8,5 @@ sweep: $(BUILD)/ctlpool ## check every scenario up to size 4; SWEEP_OPTIONS="--s
 # All of the small sizes, and an even sample of the next.
 test: sweep-slice
 sweep-slice: $(BUILD)/ctlpool
-	$< sweep --size 3
-	$< sweep --size 4 --shard 1/20
+	timeout 600 $< sweep --size 3
+	timeout 600 $< sweep --size 4 --shard 1/20

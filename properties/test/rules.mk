@@ -11,7 +11,7 @@ CONFORM_TEST := $(BUILD)/test-conform $(BUILD)/ctlpool $(BUILD)/native-port
 
 test: test-conform
 test-conform: $(CONFORM_TEST)
-	$< ProtocolTest BrokenPortTest
+	timeout 900 $< ProtocolTest BrokenPortTest
 
 SEEDED_PORTS := count-lost old-keep-alive core-stays-untimed never-grows core-not-kept \
   no-self-interrupt reentrant-worker-lock dropped-future-hangs no-recheck-after-offer \
@@ -22,6 +22,6 @@ CONFORM_OPTIONS ?= --runs 20 --schedules 60
 
 # One after another, since each uses all cores.
 conform: $(CONFORM_TEST) ports $(SEEDED_PORTS:%=$(BUILD)/seeded/%/port) ## test the JDK, the native build and seeded bugs as ports
-	$(BUILD)/ctlpool conform --seed $(SEED) $(CONFORM_OPTIONS) --variant jdk -- $(BUILD)/jdk-port
-	$(BUILD)/ctlpool conform --seed $(SEED) $(CONFORM_OPTIONS) -- $(BUILD)/native-port
-	$< JdkPortTest SeededPortTest
+	timeout 900 $(BUILD)/ctlpool conform --seed $(SEED) $(CONFORM_OPTIONS) --variant jdk -- $(BUILD)/jdk-port
+	timeout 900 $(BUILD)/ctlpool conform --seed $(SEED) $(CONFORM_OPTIONS) -- $(BUILD)/native-port
+	timeout 900 $< JdkPortTest SeededPortTest

@@ -11,14 +11,14 @@ $(BUILD)/page/%.inc: $(PAGE)/%
 FLAGS_models/report/html.cpp += -I$(BUILD)/page
 $(call objects_of,models/report/html.cpp) tidy/models/report/html.cpp: $(PAGE_LITERALS)
 
-$(PAGE_PACKAGES): $(PAGE)/package.json $(PAGE)/package-lock.json
+$(PAGE_PACKAGES): $(PAGE)/package.json $(PAGE)/package-lock.json | packages-node
 	cd $(PAGE) && npm ci
 
 test: test-page
-test-page: $(PAGE_PACKAGES) $(BUILD)/ctlpool ## test the HTML report in Chromium; screenshots go to build/page
-	CTLPOOL=$(BUILD)/ctlpool SCREENSHOTS=$(BUILD)/page node --test $(PAGE)/page.test.js
+test-page: $(PAGE_PACKAGES) $(BUILD)/ctlpool | packages-browser ## test the HTML report in Chromium; screenshots go to build/page
+	CTLPOOL=$(BUILD)/ctlpool SCREENSHOTS=$(BUILD)/page timeout 600 node --test $(PAGE)/page.test.js
 
-page-screenshot: test-page ## take docs/report.png again
+page-screenshot: test-page | packages-screenshot ## take docs/report.png again
 	pngquant --force --strip --output docs/report.png 64 $(BUILD)/page/report.png
 
 ifneq ($(origin FILES),command line)

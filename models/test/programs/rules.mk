@@ -12,4 +12,4 @@ $(BUILD)/test-programs: $$(call objects_of,models/test/programs/program_test.cpp
 
 test: test-programs
 test-programs: $(BUILD)/test-programs $(BUILD)/ctlpool
-	$(BUILD)/test-programs $(ONLY)
+	timeout 1800 $(BUILD)/test-programs $(ONLY)
