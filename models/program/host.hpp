@@ -2,6 +2,7 @@
 
 #include <cstdarg>
 #include <cstddef>
+#include <cstdint>
 
 // What the runtime, which is compiled into a program, asks of the checker around it.
 extern "C" {
@@ -16,6 +17,14 @@ bool ctlpool_times_out() noexcept;
 [[noreturn]] void ctlpool_exited_with(int status) noexcept;
 /// Fails the run as a crash.
 [[noreturn]] void ctlpool_misused(const char* message) noexcept;
+/// The same, with a message in two parts.
+[[noreturn]] void ctlpool_object_misused(const char* object, const char* how) noexcept;
+/// Fails the run if the two ranges overlap.
+void ctlpool_require_apart(const void* to, std::size_t written, const void* from,
+                           std::size_t read) noexcept;
+
+/// What the C library's random() returns after this seed and `index` earlier calls.
+std::int32_t ctlpool_random_number(std::uint32_t seed, std::uint32_t index) noexcept;
 
 /// Clears the checker's own errno, which the real library sets, and returns what it was.
 int ctlpool_take_errno() noexcept;

@@ -1,11 +1,15 @@
+#include <bit>
 #include <cerrno>
+#include <climits>
 #include <cstdarg>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 
+#include "program/runtime/ordering.hpp"
 #include "program/runtime/runtime.hpp"
 
+using namespace ctlpool::runtime;
 using std::size_t;
 
 extern "C" {
@@ -14,7 +18,8 @@ unsigned long real_strtoul(const char* text, char** end, int base) noexcept;
 double real_strtod(const char* text, char** end) noexcept;
 float real_strtof(const char* text, char** end) noexcept;
 char* real_strerror(int error) noexcept;
-size_t real_strlen(const char* text) noexcept;
+int real_memcmp(const void* left, const void* right, size_t size) noexcept;
+int real_rand_r(unsigned* state) noexcept;
 }
 
 namespace {
@@ -22,14 +27,14 @@ namespace {
 constexpr size_t unlimited = SIZE_MAX;
 constexpr size_t usual_alignment = 16;
 
-std::uint32_t random_state = 1;
+/// The seed, and how many numbers have been drawn since.
+std::uint64_t random_state = in_half(Half::high, 1);
 
 /// Up to and including the final zero.
 size_t read_string(const char* text) {
-  ctlpool_read(text, 1);
-  const size_t size = real_strlen(text) + 1;
-  ctlpool_read(text, size);
-  return size;
+  size_t length = 0;
+  while (text[length] != 0) ++length;
+  return length + 1;
 }
 
 template <class Parse> auto parse_number(const char* text, char** end, Parse parse) {
@@ -37,7 +42,29 @@ template <class Parse> auto parse_number(const char* text, char** end, Parse par
   if (end != nullptr) ctlpool_write(static_cast<void*>(end), sizeof *end);
   ctlpool_take_errno();
   const auto number = parse();
-  if (const int error = ctlpool_take_errno(); error != 0) ctlpool::runtime::fail_with(error);
+  if (const int error = ctlpool_take_errno(); error != 0) fail_with(error);
+  return number;
+}
+
+/// Whether qsort puts the newer of two equal elements first. It tries both, once in each call.
+class TieBreak {
+public:
+  bool swaps(const void* left, const void* right, size_t size) {
+    if (real_memcmp(left, right, size) == 0) return false;
+    if (choice_ < 0) choice_ = ctlpool_sched_choose(2);
+    return choice_ == 1;
+  }
+
+private:
+  int choice_ = -1;
+};
+
+long parse_in_range(const char* text, long least, long most) {
+  read_string(text);
+  ctlpool_take_errno();
+  const long number = real_strtol(text, nullptr, 10);
+  if (ctlpool_take_errno() == ERANGE || number < least || number > most)
+    ctlpool_misused("atoi or atol is given a number that its result cannot hold");
   return number;
 }
 
@@ -48,14 +75,17 @@ extern "C" {
 // ---- Memory. It comes zeroed, and no block is empty.
 
 void* model_aligned_alloc(size_t alignment, size_t size) {
+  if (!std::has_single_bit(alignment)) return fail_with(EINVAL), nullptr;
   return ctlpool_allocate(size > 0 ? size : 1, alignment);
 }
 void* model_malloc(size_t size) { return model_aligned_alloc(usual_alignment, size); }
 void* model_calloc(size_t count, size_t size) {
   size_t bytes = 0;
-  return __builtin_mul_overflow(count, size, &bytes) ? nullptr : model_malloc(bytes);
+  if (__builtin_mul_overflow(count, size, &bytes)) return fail_with(ENOMEM), nullptr;
+  return model_malloc(bytes);
 }
 int model_posix_memalign(void** block, size_t alignment, size_t size) {
+  if (!std::has_single_bit(alignment) || alignment < sizeof(void*)) return EINVAL;
   *block = model_aligned_alloc(alignment, size);
   return 0;
 }
@@ -72,11 +102,14 @@ void* model_memmove(void* to, const void* from, size_t size) {
   return __builtin_memmove(to, from, size);
 }
 void* model_memcpy(void* to, const void* from, size_t size) {
+  ctlpool_require_apart(to, size, from, size);
   return __builtin_memcpy(to, from, size);
 }
 void* model_memset(void* to, int byte, size_t size) { return __builtin_memset(to, byte, size); }
 
 int model_memcmp(const unsigned char* left, const unsigned char* right, size_t size) {
+  ctlpool_read(left, size); // it may read past the first difference
+  ctlpool_read(right, size);
   for (size_t at = 0; at < size; ++at) {
     if (left[at] != right[at]) return left[at] - right[at];
   }
@@ -93,8 +126,11 @@ const char* model_memchr(const char* text, int byte, size_t size) {
 }
 
 void model_qsort(char* first, size_t count, size_t size, int (*compare)(const void*, const void*)) {
+  TieBreak ties;
   for (size_t sorted = 1; sorted < count; ++sorted) {
-    for (char* at = first + sorted * size; at != first && compare(at - size, at) > 0; at -= size) {
+    for (char* at = first + sorted * size; at != first; at -= size) {
+      const int order = compare(at - size, at);
+      if (order < 0 || (order == 0 && !ties.swaps(at - size, at, size))) break;
       for (char* byte = at; byte != at + size; ++byte) std::swap(*byte, *(byte - size));
     }
   }
@@ -134,7 +170,9 @@ const char* model_strstr(const char* text, const char* part) {
 }
 void* model_strcpy(char* to, const char* from) { return model_memcpy(to, from, read_string(from)); }
 void* model_strncpy(char* to, const char* from, size_t size) {
-  return model_memcpy(model_memset(to, 0, size), from, model_strnlen(from, size));
+  const size_t length = model_strnlen(from, size);
+  ctlpool_require_apart(to, size, from, length);
+  return model_memcpy(model_memset(to, 0, size), from, length);
 }
 char* model_strcat(char* to, const char* from) {
   model_strcpy(to + model_strlen(to), from);
@@ -142,7 +180,9 @@ char* model_strcat(char* to, const char* from) {
 }
 void* model_strndup(const char* text, size_t most) {
   const size_t length = model_strnlen(text, most);
-  return model_memcpy(model_malloc(length + 1), text, length);
+  auto* const copy = static_cast<char*>(model_malloc(length + 1));
+  copy[length] = 0;
+  return model_memcpy(copy, text, length);
 }
 void* model_strdup(const char* text) { return model_strndup(text, unlimited); }
 const char* model_strerror(int error) { return real_strerror(error); }
@@ -165,20 +205,25 @@ long model_strtoll(const char* text, char** end, int base) { return model_strtol
 unsigned long model_strtoull(const char* text, char** end, int base) {
   return model_strtoul(text, end, base);
 }
-long model_atol(const char* text) { return model_strtol(text, nullptr, 10); }
-int model_atoi(const char* text) { return static_cast<int>(model_atol(text)); }
+long model_atol(const char* text) { return parse_in_range(text, LONG_MIN, LONG_MAX); }
+int model_atoi(const char* text) {
+  return static_cast<int>(parse_in_range(text, INT_MIN, INT_MAX));
+}
 double model_atof(const char* text) { return model_strtod(text, nullptr); }
 
-int model_rand_r(std::uint32_t* state) {
-  *state = *state * 1'664'525 + 1'013'904'223;
-  return static_cast<int>(*state >> 1U ^ *state >> 17U);
+int model_rand_r(unsigned* state) {
+  unsigned copy = *state;
+  const int number = real_rand_r(&copy);
+  *state = copy;
+  return number;
 }
+/// Threads may share the sequence, as in glibc, but it does not order them.
 int model_rand() {
-  std::uint32_t step = __atomic_fetch_add(&random_state, 0x9e37'79b9, __ATOMIC_SEQ_CST);
-  return model_rand_r(&step);
+  const std::uint64_t state = fetch_add(&random_state, 1, Order::relaxed, Reveals::outcome);
+  return ctlpool_random_number(half_of(Half::high, state), half_of(Half::low, state));
 }
 long model_random() { return model_rand(); }
-void model_srand(std::uint32_t seed) { __atomic_store_n(&random_state, seed, __ATOMIC_SEQ_CST); }
+void model_srand(std::uint32_t seed) { store_release(&random_state, in_half(Half::high, seed)); }
 void model_srandom(std::uint32_t seed) { model_srand(seed); }
 
 // ---- Output goes nowhere. No file can be opened, so each is standard output or standard error.
@@ -210,13 +255,15 @@ int model_snprintf(char* buffer, size_t size, const char* format, ...) {
 
 int model_puts(const char* text) { return static_cast<int>(read_string(text)); }
 int model_fputs(const char* text, void* /*file*/) { return model_puts(text); }
-void model_perror(const char* /*text*/) {}
+void model_perror(const char* text) {
+  if (text != nullptr) read_string(text);
+}
 int model_putchar(int letter) { return static_cast<unsigned char>(letter); }
 int model_fputc(int letter, void* /*file*/) { return model_putchar(letter); }
 int model_putc(int letter, void* /*file*/) { return model_putchar(letter); }
 size_t model_fwrite(const void* data, size_t size, size_t count, void* /*file*/) {
   ctlpool_read(data, size * count);
-  return count;
+  return size > 0 ? count : 0;
 }
 int model_fflush(void* /*file*/) { return 0; }
 void model_setbuf(void* /*file*/, char* /*buffer*/) {}

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "engine/cached/abi/list_nodes.hpp"
+#include "program/runtime/ordering.hpp"
 #include "program/runtime/runtime.hpp"
 
 namespace runtime = ctlpool::runtime;
@@ -26,7 +27,7 @@ void std::thread::_M_start_thread(_State_ptr state, void (* /*unused*/)()) {
     state->_M_run();
     return nullptr;
   };
-  pthread_create(&_M_id._M_thread, nullptr, run, state.release());
+  runtime::start_thread(&_M_id._M_thread, run, state.release());
 }
 
 void std::thread::join() {
@@ -49,10 +50,16 @@ void std::condition_variable::notify_all() noexcept { _M_cond.notify_all(); }
 void std::condition_variable::wait(unique_lock<mutex>& lock) { _M_cond.wait(*lock.mutex()); }
 
 void std::notify_all_at_thread_exit(condition_variable& condition, unique_lock<mutex> lock) {
-  runtime::at_thread_exit(
-      [](void* erased) { static_cast<condition_variable*>(erased)->notify_all(); }, &condition);
-  runtime::at_thread_exit([](void* erased) { static_cast<mutex*>(erased)->unlock(); },
-                          lock.release());
+  if (!lock.owns_lock())
+    ctlpool_misused("notify_all_at_thread_exit is given a lock that is not held");
+  using Notifier = pair<condition_variable*, mutex*>;
+  const auto notify = [](void* erased) {
+    const Notifier notifier = *static_cast<Notifier*>(erased);
+    notifier.second->unlock();
+    notifier.first->notify_all();
+  };
+  runtime::at_thread_exit(runtime::ExitStage::notifications, notify,
+                          runtime::new_unowned<Notifier>({&condition, lock.release()}));
 }
 
 namespace std {
@@ -65,7 +72,7 @@ std::__future_base::_Result_base::_Result_base() = default;
 std::__future_base::_Result_base::~_Result_base() = default;
 
 void std::__future_base::_State_baseV2::_Make_ready::_M_set() {
-  runtime::at_thread_exit(_S_run, this);
+  runtime::at_thread_exit(runtime::ExitStage::notifications, _S_run, this);
 }
 
 void std::__future_base::_State_baseV2::_Make_ready::_S_run(void* owned) {
@@ -100,15 +107,23 @@ std::chrono::steady_clock::time_point std::chrono::steady_clock::now() noexcept 
 }
 
 // ---- Exceptions. The library counts references to one unseen, which orders its users before its
-// end. An update of the padding beside that count shows the order to the race detector.
+// end, though not among themselves. Updates of the padding beside that count show this order to the
+// race detector.
 
 void release_exception(std::exception_ptr*) noexcept
     asm("unseen__ZNSt15__exception_ptr13exception_ptr10_M_releaseEv");
+extern "C" int real_memcmp(const void* left, const void* right, std::size_t size) noexcept;
 
 void std::exception_ptr::_M_release() noexcept {
-  constexpr std::ptrdiff_t padding_from_object = -120;
-  __atomic_exchange_n(static_cast<char*>(_M_exception_object) + padding_from_object, 0,
-                      __ATOMIC_SEQ_CST);
+  auto* const count = static_cast<std::uint8_t*>(_M_exception_object) - 128;
+  std::uint8_t* const padding = count + 8;
+  const auto is_last = [count] {
+    static constexpr int one = 1;
+    return real_memcmp(count, &one, sizeof one) == 0;
+  };
+  if (!is_last()) runtime::fetch_add(padding, 0, runtime::Order::release);
+  // Other threads may have let go meanwhile.
+  if (is_last()) __atomic_exchange_n(padding, 0, __ATOMIC_SEQ_CST);
   release_exception(this);
 }
 

@@ -1,3 +1,4 @@
+#include <cxxabi.h>
 #include <linux/futex.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -7,39 +8,19 @@
 #include <csignal>
 #include <cstdarg>
 
+#include "program/runtime/deadlines.hpp"
 #include "program/runtime/runtime.hpp"
 
 using namespace ctlpool::runtime;
 
 namespace {
 
-std::uint64_t exit_lock = 0;
-Cleanup* exit_cleanups = nullptr; // under exit_lock
 thread_local int error_number = 0;
-
-Cleanup* take_exit_cleanup() {
-  ctlpool_sched_lock(&exit_lock, false);
-  Cleanup* const first = exit_cleanups;
-  if (first != nullptr) exit_cleanups = first->next;
-  ctlpool_sched_unlock(&exit_lock);
-  return first;
-}
-
-/// Other threads run on while the globals are destroyed, as they do in a real process.
-[[noreturn]] void end_process(int status, bool looks_for_leaks) {
-  if (status != 0) ctlpool_exited_with(status);
-  run_thread_cleanups();
-  while (const Cleanup* const cleanup = take_exit_cleanup()) {
-    cleanup->function(cleanup->argument);
-    delete cleanup;
-  }
-  ctlpool_destroy_globals();
-  ctlpool_sched_end_process(looks_for_leaks);
-}
 
 long futex(std::uint32_t* address, int operation, std::uint32_t value, const timespec* time) {
   const int command = operation & FUTEX_CMD_MASK;
   if (command == FUTEX_WAIT) {
+    if (time != nullptr && !is_valid_duration(*time)) return fail_with(EINVAL);
     if (__atomic_load_n(address, __ATOMIC_SEQ_CST) != value) return fail_with(EAGAIN);
     return sleep_on(address, value, time) ? 0 : fail_with(ETIMEDOUT);
   }
@@ -65,14 +46,22 @@ extern const char model_is_single_threaded asm("__libc_single_threaded") = 0;
 void ctlpool_program_main(void* /*argument*/) {
   ctlpool_lay_out_globals();
   ctlpool_set_thread_value(ctlpool_new_thread_locals());
+  int status = 0;
+  bool has_returned = false;
   try {
     ctlpool_construct_globals();
     char** const arguments = ctlpool_arguments();
     const int count = ctlpool_argument_count();
-    end_process(ctlpool_users_main(count, arguments, arguments + count), true);
-  } catch (const ThreadExit&) { // the other threads go on
+    status = ctlpool_users_main(count, arguments, arguments + count);
+    has_returned = true;
+  } catch (const abi::__forced_unwind&) {
+    finish_unwinding();
   }
-  run_thread_cleanups();
+  if (!has_returned) { // the last thread to end calls exit(0)
+    end_thread();
+    outlive_other_threads();
+  }
+  end_process(status, has_returned);
 }
 
 /// A virtual function may be the library's.
@@ -81,27 +70,6 @@ void ctlpool_before_indirect_call(const char* target) noexcept {
 }
 
 int* model___errno_location() { return &error_number; }
-
-int model___cxa_atexit(void (*function)(void*), void* argument, void* /*library*/) {
-  ctlpool_sched_lock(&exit_lock, false);
-  exit_cleanups = new Cleanup{function, argument, exit_cleanups};
-  ctlpool_sched_unlock(&exit_lock);
-  return 0;
-}
-
-int model_atexit(void (*function)()) {
-  return model___cxa_atexit([](void* erased) { reinterpret_cast<void (*)()>(erased)(); },
-                            reinterpret_cast<void*>(function), nullptr);
-}
-
-// The callers' variables are still in scope, but the optimiser has dropped the unused ones.
-[[noreturn]] void model_exit(int status) { end_process(status, false); }
-
-[[noreturn]] void model__exit(int status) {
-  if (status != 0) ctlpool_exited_with(status);
-  ctlpool_sched_end_process(false);
-}
-[[noreturn]] void model__Exit(int status) { model__exit(status); }
 
 [[noreturn]] void model___assert_fail(const char* condition, const char* file, unsigned line,
                                       const char* /*function*/) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <cstdint>
 #include <ctime>
 
@@ -14,20 +16,37 @@
 //   unseen_X   is the library's X, which may write anywhere in the model
 namespace ctlpool::runtime {
 
-/// Functions to call later, newest first.
-struct Cleanup {
-  void (*function)(void*);
-  void* argument;
-  Cleanup* next;
+/// A block of the runtime's own, which is no leak: it leaves the state when nothing points to it.
+template <class Value> Value* new_unowned(const Value& value) {
+  ctlpool_set_scaffolding(true);
+  auto* const block = new Value(value);
+  ctlpool_set_scaffolding(false);
+  return block;
+}
+
+/// Stores the id before the thread starts, as C and C++ promise.
+void start_thread(pthread_t* id, void* (*body)(void*), void* argument, bool is_detached = false);
+bool has_had_one_thread();
+/// The unwinding that pthread_exit began has reached the bottom of the stack.
+void finish_unwinding();
+/// The main thread counts as ended, and waits for all the others.
+void outlive_other_threads();
+
+enum class ExitStage : std::uint8_t {
+  thread_locals, // newest first
+  keys,          // afterwards, in any order
+  notifications, // the at_thread_exit functions of C++, in any order among the keys
 };
 
-void at_thread_exit(void (*function)(void*), void* argument);
-void run_thread_cleanups();
+void at_thread_exit(ExitStage stage, void (*function)(void*), void* argument);
+/// Runs every stage.
+void end_thread();
+/// exit() and a return from main() leave the keys' values alone.
+void end_thread_by_exit();
+void require_no_cpp_mutex_held();
 
-/// What pthread_exit throws.
-struct ThreadExit {
-  void* result;
-};
+/// What exit() does. Only after a return from main() are the callers' variables known to be gone.
+[[noreturn]] void end_process(int status, bool main_has_returned);
 
 /// Whether a wait with this deadline, or with none, can time out.
 bool may_expire(const timespec* deadline);

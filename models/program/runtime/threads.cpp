@@ -1,40 +1,46 @@
+#include <cxxabi.h>
 #include <pthread.h>
 
-#include <array>
 #include <cerrno>
 #include <cstring>
+#include <typeinfo>
 #include <utility>
 
+#include "program/runtime/life.hpp"
+#include "program/runtime/ordering.hpp"
 #include "program/runtime/runtime.hpp"
 
 using namespace ctlpool::runtime;
 
 namespace {
 
-/// A pthread_t points to this, and so does the engine's group of the thread. It is never freed:
-/// it leaves the state when nothing points to it.
+/// A pthread_t points to this, and so does the engine's group of the thread.
 struct Thread {
   void* (*body)(void*);
   void* argument;
-  void* result;
-  void* ticket; // an empty block, which a join or a detach frees; else it is a leak
+  void* result = nullptr;
+  void* ticket = nullptr;  // an empty block, which a join or a detach frees; else it is a leak
+  bool is_claimed = false; // by a join or a detach
+  bool is_unwinding = false;
 };
-
-struct Attributes {
-  int detach_state;
-};
-
-constexpr unsigned most_keys = 16;
 
 Thread main_thread{};
-thread_local Cleanup* thread_cleanups = nullptr;
-
-unsigned key_count = 0;
-std::array<void (*)(void*), most_keys> key_destructors{};
-thread_local std::array<void*, most_keys> key_values{};
+std::uint64_t main_has_ended = 0;
+bool has_second_thread = false;
 
 Thread& thread_of(pthread_t id) {
+  if (id == 0) ctlpool_misused("a thread that was never created is joined or detached");
   return *reinterpret_cast<Thread*>(id); // NOLINT(performance-no-int-to-ptr)
+}
+
+Thread& self() {
+  const void* const group = ctlpool_current_group();
+  return group != nullptr ? *static_cast<Thread*>(const_cast<void*>(group)) : main_thread;
+}
+
+void claim(Thread& thread, const char* complaint) {
+  if (std::exchange(thread.is_claimed, true)) ctlpool_misused(complaint);
+  ctlpool_free(std::exchange(thread.ticket, nullptr));
 }
 
 void run_thread(void* record) {
@@ -42,110 +48,104 @@ void run_thread(void* record) {
   Thread& thread = *static_cast<Thread*>(record);
   try {
     thread.result = thread.body(std::exchange(thread.argument, nullptr));
-  } catch (const ThreadExit& exit) {
-    thread.result = exit.result;
+  } catch (const abi::__forced_unwind&) {
+    finish_unwinding();
   }
-  run_thread_cleanups();
+  end_thread();
   ctlpool_free(ctlpool_thread_value());
-}
-
-void destroy_key_value(void* place) {
-  auto* const value = static_cast<void**>(place);
-  const auto destroy = key_destructors[value - key_values.data()];
-  // The first thread's values outlive main().
-  if (*value != nullptr && destroy != nullptr && ctlpool_current_group() != nullptr)
-    destroy(std::exchange(*value, nullptr));
 }
 
 } // namespace
 
-void ctlpool::runtime::at_thread_exit(void (*function)(void*), void* argument) {
-  thread_cleanups = new Cleanup{function, argument, thread_cleanups};
+namespace ctlpool::runtime {
+
+bool has_had_one_thread() { return !has_second_thread; }
+
+void start_thread(pthread_t* id, void* (*body)(void*), void* argument, bool is_detached) {
+  auto* const thread = new_unowned<Thread>({body, argument});
+  thread->is_claimed = is_detached;
+  if (!is_detached) thread->ticket = ctlpool_allocate(0, 1);
+  if (!has_second_thread) has_second_thread = true; // only the first thread may write it
+  *id = reinterpret_cast<pthread_t>(thread);
+  ctlpool_sched_spawn(run_thread, thread, thread);
 }
 
-void ctlpool::runtime::run_thread_cleanups() {
-  while (const Cleanup* const cleanup = thread_cleanups) {
-    thread_cleanups = cleanup->next;
-    cleanup->function(cleanup->argument);
-    delete cleanup;
-  }
+void finish_unwinding() { self().is_unwinding = false; }
+
+void outlive_other_threads() {
+  store_release(&main_has_ended, 1);
+  ctlpool_sched_join_all();
 }
+
+} // namespace ctlpool::runtime
 
 extern "C" {
 
-pthread_t model_pthread_self() {
-  const void* const group = ctlpool_current_group();
-  return reinterpret_cast<pthread_t>(group != nullptr ? group : &main_thread);
-}
+pthread_t model_pthread_self() { return reinterpret_cast<pthread_t>(&self()); }
 
 int model_pthread_equal(pthread_t left, pthread_t right) { return left == right ? 1 : 0; }
 
-int model_pthread_create(pthread_t* id, const Attributes* attributes, void* (*body)(void*),
+/// POSIX lets the thread start before its id is stored.
+int model_pthread_create(pthread_t* id, const Attributes* detach_state, void* (*body)(void*),
                          void* argument) {
-  ctlpool_set_scaffolding(true);
-  auto* const thread = new Thread{body, argument, nullptr, nullptr};
-  ctlpool_set_scaffolding(false);
-  thread->ticket = ctlpool_allocate(0, 1);
-  if (attributes != nullptr && attributes->detach_state == PTHREAD_CREATE_DETACHED)
-    ctlpool_free(thread->ticket);
-  *id = reinterpret_cast<pthread_t>(thread);
-  ctlpool_sched_spawn(run_thread, thread, thread);
+  const int state = Attributes::setting_of(detach_state, PTHREAD_CREATE_JOINABLE);
+  pthread_t started = 0;
+  start_thread(&started, body, argument, state == PTHREAD_CREATE_DETACHED);
+  *id = started;
   return 0;
 }
 
 int model_pthread_join(pthread_t id, void** result) {
-  if (id == model_pthread_self()) return EDEADLK;
-  const Thread& thread = thread_of(id);
-  if (&thread == &main_thread)
-    ctlpool_reach_limit("a join of the main thread, which the checker cannot model");
-  ctlpool_free(thread.ticket);
-  ctlpool_sched_join(&thread);
-  if (result != nullptr) *result = thread.result;
+  Thread& thread = thread_of(id);
+  if (&thread == &self()) return EDEADLK;
+  claim(thread, "a thread is joined after it was joined or detached");
+  if (&thread == &main_thread) {
+    await(&main_has_ended, Half::low, 1);
+    load_acquire(&main_has_ended);
+  } else {
+    ctlpool_sched_join(&thread);
+  }
+  void* const returned = std::exchange(thread.result, nullptr);
+  if (result != nullptr) *result = returned;
   return 0;
 }
 
 int model_pthread_detach(pthread_t id) {
-  ctlpool_free(thread_of(id).ticket);
+  claim(thread_of(id), "a thread is detached after it was joined or detached");
   return 0;
 }
 
-[[noreturn]] void model_pthread_exit(void* result) { throw ThreadExit{result}; }
+/// As in glibc, the stack unwinds by an exception that a handler may see and must pass on.
+[[noreturn]] void model_pthread_exit(void* result) {
+  self().result = result;
+  self().is_unwinding = true;
+  const auto on_destruction = [](void* /*exception*/) {
+    if (self().is_unwinding)
+      ctlpool_misused("a handler catches the unwinding of pthread_exit, and does not rethrow it");
+  };
+  abi::__cxa_throw(abi::__cxa_allocate_exception(sizeof(abi::__forced_unwind)),
+                   const_cast<std::type_info*>(&typeid(abi::__forced_unwind)), on_destruction);
+}
 
-int model_pthread_attr_init(Attributes* attributes) {
-  *attributes = {PTHREAD_CREATE_JOINABLE};
-  return 0;
+int model_pthread_attr_init(Attributes* state) { return state->init(PTHREAD_CREATE_JOINABLE); }
+int model_pthread_attr_destroy(Attributes* state) { return state->destroy(); }
+int model_pthread_attr_setdetachstate(Attributes* state, int wanted) {
+  return state->set(wanted, PTHREAD_CREATE_DETACHED);
 }
-int model_pthread_attr_setdetachstate(Attributes* attributes, int state) {
-  attributes->detach_state = state;
-  return 0;
+int model_pthread_attr_getdetachstate(const Attributes* state, int* found) {
+  return state->get(found);
 }
-int model_pthread_attr_setstacksize(Attributes* /*attributes*/, std::size_t /*size*/) { return 0; }
-int model_pthread_attr_destroy(Attributes* /*attributes*/) { return 0; }
-int model_pthread_setname_np(pthread_t /*id*/, const char* /*name*/) { return 0; }
+int model_pthread_attr_setstacksize(Attributes* state, std::size_t size) {
+  constexpr std::size_t least_stack_size = 16384; // PTHREAD_STACK_MIN, which may be a call
+  state->require_alive();
+  return size < least_stack_size ? EINVAL : 0;
+}
+
+int model_pthread_setname_np(pthread_t /*id*/, const char* name) {
+  constexpr std::size_t longest_name = 15;
+  return std::strlen(name) > longest_name ? ERANGE : 0;
+}
 
 /// The search switches threads wherever that can matter, and a loop yields by itself.
 int model_sched_yield() { return 0; }
-
-int model___cxa_thread_atexit(void (*function)(void*), void* argument, void* /*library*/) {
-  at_thread_exit(function, argument);
-  return 0;
-}
-
-int model_pthread_key_create(pthread_key_t* key, void (*destroy)(void*)) {
-  const unsigned index = __atomic_fetch_add(&key_count, 1, __ATOMIC_SEQ_CST);
-  if (index >= most_keys) ctlpool_reach_limit("the limit of 16 pthread keys");
-  key_destructors[index] = destroy;
-  *key = index;
-  return 0;
-}
-int model_pthread_key_delete(pthread_key_t key) {
-  key_destructors[key] = nullptr;
-  return 0;
-}
-void* model_pthread_getspecific(pthread_key_t key) { return key_values[key]; }
-int model_pthread_setspecific(pthread_key_t key, void* value) {
-  if (std::exchange(key_values[key], value) == nullptr && value != nullptr)
-    at_thread_exit(destroy_key_value, &key_values[key]);
-  return 0;
-}
 }

@@ -3,6 +3,7 @@
 #include <limits>
 #include <utility>
 
+#include "program/runtime/deadlines.hpp"
 #include "program/runtime/runtime.hpp"
 
 using namespace ctlpool::runtime;
@@ -19,6 +20,19 @@ thread_local bool wait_timed_out = false;
 std::time_t seconds_now() {
   const auto era = static_cast<std::int64_t>(ctlpool_sched_read_clock(&the_clock));
   return cached::first_second + era * cached::era_seconds;
+}
+
+/// Linux has no clock 10. Negative ids come from calls that are not modelled.
+bool is_a_clock(clockid_t clock) {
+  return (clock >= CLOCK_REALTIME && clock <= CLOCK_BOOTTIME_ALARM) || clock == CLOCK_TAI;
+}
+
+int sleep_error(clockid_t clock, const timespec& time) {
+  if (!is_a_clock(clock) || clock == CLOCK_THREAD_CPUTIME_ID) return EINVAL;
+  if (clock == CLOCK_MONOTONIC_RAW || clock == CLOCK_REALTIME_COARSE ||
+      clock == CLOCK_MONOTONIC_COARSE)
+    return ENOTSUP;
+  return is_valid_duration(time) ? 0 : EINVAL;
 }
 
 } // namespace
@@ -58,12 +72,15 @@ std::int64_t ctlpool_end_of_wait() {
   return std::exchange(wait_timed_out, false) ? Limits::max() : Limits::min();
 }
 
-int model_clock_gettime(clockid_t /*clock*/, timespec* time) {
+int model_clock_gettime(clockid_t clock, timespec* time) {
+  if (!is_a_clock(clock)) return fail_with(EINVAL);
   *time = {}; // or the timestamp that it is about to replace would count as held
   time->tv_sec = seconds_now();
   return 0;
 }
-int model_timespec_get(timespec* time, int base) { return model_clock_gettime(0, time) + base; }
+int model_timespec_get(timespec* time, int base) {
+  return base == TIME_UTC ? model_clock_gettime(CLOCK_REALTIME, time) + base : 0;
+}
 int model_gettimeofday(timeval* time, void* /*zone*/) {
   *time = {};
   time->tv_sec = seconds_now();
@@ -78,14 +95,19 @@ double model_difftime(std::time_t end, std::time_t start) {
   return static_cast<double>(end - start);
 }
 
-int model_nanosleep(const timespec* /*time*/, timespec* /*left*/) {
+int model_clock_nanosleep(clockid_t clock, int /*flags*/, const timespec* time,
+                          timespec* /*left*/) {
+  const int error = sleep_error(clock, *time);
+  if (error == 0) pass_time();
+  return error;
+}
+int model_nanosleep(const timespec* time, timespec* left) {
+  const int error = model_clock_nanosleep(CLOCK_REALTIME, 0, time, left);
+  return error == 0 ? 0 : fail_with(error);
+}
+int model_usleep(unsigned /*microseconds*/) {
   pass_time();
   return 0;
 }
-int model_clock_nanosleep(clockid_t /*clock*/, int /*flags*/, const timespec* time,
-                          timespec* left) {
-  return model_nanosleep(time, left);
-}
-int model_usleep(unsigned /*microseconds*/) { return model_nanosleep(nullptr, nullptr); }
 unsigned model_sleep(unsigned /*seconds*/) { return model_usleep(0); }
 }

@@ -117,7 +117,7 @@ CASE(thread_is_never_joined) { // no-leak
   pthread_create(&other, NULL, add, NULL); // here
 }
 
-CASE(thread_is_joined_twice) { // no-use-after-free
+CASE(thread_is_joined_twice) { // no-crash
   pthread_t other;
   pthread_create(&other, NULL, add, NULL);
   pthread_join(other, NULL);

@@ -39,13 +39,6 @@ void __atomic_wait_address_v(const _Tp* __address, _Tp __old, _Load __load) noex
     ctlpool_sched_sleep_on(__address, sizeof(_Tp), __bits, false);
 }
 
-// For latch and barrier, whose test is an acquiring load of the same place.
-template <class _Tp, class _Test>
-void __atomic_wait_address(const _Tp* __address, _Test __is_over) noexcept {
-  for (_Tp __seen{}; __atomic_load(__address, &__seen, __ATOMIC_ACQUIRE), !__is_over();)
-    ctlpool_sched_sleep_on(__address, sizeof(_Tp), __detail::__bits_of(__seen), false);
-}
-
 template <class _Tp> void __atomic_notify_address(const _Tp* __address, bool __all) noexcept {
   ctlpool_sched_wake_sleepers(__address, __all);
 }

@@ -1,0 +1,81 @@
+#include "program/runtime/deadlines.hpp"
+#include "program/runtime/mutex.hpp"
+
+using namespace ctlpool::runtime;
+
+namespace {
+
+void require_alive(const Condition* condition) {
+  condition->life.require_unless_static("a condition variable");
+}
+
+int notify(const Condition* condition, bool all) {
+  require_alive(condition);
+  ctlpool_sched_notify(condition, all);
+  return 0;
+}
+
+/// The condition may be destroyed as soon as this thread is notified, so the mutex keeps the count.
+int wait(const Condition* condition, Mutex* mutex, const timespec* deadline) {
+  require_alive(condition);
+  mutex->require_alive();
+  if (!mutex->note_giving_up()) return EPERM;
+  if (mutex->waiters == 0 && ctlpool_has_waiters(condition))
+    ctlpool_misused("threads wait on one condition variable with two mutexes at once");
+  ++mutex->waiters;
+  const bool was_woken = wait_until(condition, mutex, deadline);
+  --mutex->waiters;
+  mutex->note_taken();
+  return was_woken ? 0 : ETIMEDOUT;
+}
+
+} // namespace
+
+extern "C" {
+
+int model_pthread_condattr_init(Attributes* clock) { return clock->init(CLOCK_REALTIME); }
+int model_pthread_condattr_destroy(Attributes* clock) { return clock->destroy(); }
+int model_pthread_condattr_setclock(Attributes* clock, clockid_t wanted) {
+  static_assert(CLOCK_REALTIME == 0 && CLOCK_MONOTONIC == 1);
+  return clock->set(wanted, CLOCK_MONOTONIC);
+}
+int model_pthread_condattr_getclock(const Attributes* clock, clockid_t* found) {
+  return clock->get(found);
+}
+int model_pthread_condattr_setpshared(Attributes* clock, int shared) {
+  return clock->ignore(shared, PTHREAD_PROCESS_SHARED);
+}
+
+/// All clocks are one, so a condition need not keep its own.
+int model_pthread_cond_init(Condition* condition, const Attributes* clock) {
+  if (clock != nullptr) clock->require_alive();
+  condition->life.begin();
+  return 0;
+}
+
+int model_pthread_cond_destroy(Condition* condition) {
+  require_alive(condition);
+  if (ctlpool_has_waiters(condition))
+    ctlpool_misused("a condition variable is destroyed while a thread waits on it");
+  condition->life.end();
+  return 0;
+}
+
+int model_pthread_cond_signal(Condition* condition) { return notify(condition, false); }
+int model_pthread_cond_broadcast(Condition* condition) { return notify(condition, true); }
+
+int model_pthread_cond_wait(Condition* condition, Mutex* mutex) {
+  return wait(condition, mutex, nullptr);
+}
+
+int model_pthread_cond_timedwait(Condition* condition, Mutex* mutex, const timespec* deadline) {
+  // See Validates::never.
+  if (mutex->standard != Standard::cpp && !is_valid_deadline(*deadline)) return EINVAL;
+  return wait(condition, mutex, deadline);
+}
+
+int model_pthread_cond_clockwait(Condition* condition, Mutex* mutex, clockid_t clock,
+                                 const timespec* deadline) {
+  return can_time_a_wait(clock) ? model_pthread_cond_timedwait(condition, mutex, deadline) : EINVAL;
+}
+}

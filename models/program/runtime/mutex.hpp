@@ -1,0 +1,69 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <cstddef>
+#include <cstdint>
+
+#include "program/runtime/holds.hpp"
+#include "program/runtime/life.hpp"
+
+namespace ctlpool::runtime {
+
+/// Whose rules an object follows. include/bits/gthr.h writes `cpp` into each mutex of that library.
+enum class Standard : std::uint16_t { posix, cpp, c11, c11_timed };
+
+/// pthread_mutex_t, mtx_t and the C++ mutexes, with the kind where glibc's initialisers put it.
+struct Mutex {
+  std::uint64_t engines;
+  std::uint32_t reentries; // under the mutex
+  std::uint32_t waiters;   // on any condition; under the mutex
+  int kind;
+  Standard standard;
+  Life life;
+  Hold hold; // under the mutex
+
+  void require_alive() const { life.require_unless_static("a mutex"); }
+
+  /// The running thread's list for this mutex. Null for the kinds that need no owner: the engine
+  /// knows enough of those.
+  [[nodiscard]] Holds* holds() const {
+    if (standard == Standard::cpp) return &cpp_holds;
+    const bool has_owner = kind == PTHREAD_MUTEX_RECURSIVE || kind == PTHREAD_MUTEX_ERRORCHECK;
+    return has_owner ? &posix_holds : nullptr;
+  }
+
+  [[nodiscard]] bool is_known_to_be_ours() const {
+    Holds* const list = holds();
+    return list != nullptr && list->find(this) != nullptr;
+  }
+
+  /// Comes after the engine has given the mutex to this thread.
+  void note_taken() {
+    if (is_known_to_be_ours()) ++reentries;
+    else if (Holds* const list = holds()) list->add(hold, this);
+  }
+
+  /// Comes before an unlock or a wait. False if that must return EPERM.
+  bool note_giving_up() {
+    Holds* const list = holds();
+    if (list == nullptr) return true;
+    if (list->find(this) == nullptr) {
+      if (standard == Standard::posix) return false;
+      ctlpool_misused("a thread unlocks, or waits with, a mutex that it does not hold");
+    }
+    if (reentries > 0) --reentries;
+    else list->remove(this);
+    return true;
+  }
+};
+static_assert(sizeof(Mutex) <= sizeof(pthread_mutex_t));
+static_assert(offsetof(Mutex, kind) == offsetof(pthread_mutex_t, __data.__kind));
+static_assert(offsetof(Mutex, standard) == offsetof(pthread_mutex_t, __data.__spins));
+
+/// pthread_cond_t, cnd_t and std::condition_variable. The engine keeps the waiters.
+struct Condition {
+  Life life;
+};
+
+} // namespace ctlpool::runtime
