@@ -14,6 +14,7 @@
 
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
+#include "pass/time.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -72,23 +73,6 @@ void settle_copies(llvm::Module& module, const llvm::Module& runtime) {
     if (!variable.hasAvailableExternallyLinkage()) continue;
     variable.setInitializer(nullptr);
     variable.setLinkage(llvm::GlobalValue::ExternalLinkage);
-  }
-}
-
-/// The library turns a wait for a duration into one until a time, and afterwards asks the clock
-/// how the wait ended. Neither needs the clock, which would cost states.
-void spare_clock_reads(llvm::Function& function) {
-  if (!is_library_file(file_of(function))) return;
-  const llvm::StringRef name = function.getSubprogram()->getName().split('<').first;
-  if (!name.ends_with("_for") && name != "__wait_until_impl") return;
-  for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
-    const llvm::Function* const callee = call->getCalledFunction();
-    if (callee == nullptr || !callee->isDeclaration() ||
-        !callee->getName().ends_with("clock3nowEv"))
-      continue;
-    call->setCalledFunction(function.getParent()->getOrInsertFunction(
-        name.ends_with("_for") ? "ctlpool_start_of_wait" : "ctlpool_end_of_wait",
-        callee->getFunctionType()));
   }
 }
 

@@ -44,12 +44,6 @@ void ctlpool_sched_join_all() noexcept { Machine::active().lifecycle.join_all();
 void ctlpool_sched_end_process(bool looks_for_leaks) noexcept {
   Machine::active().lifecycle.end_process(looks_for_leaks);
 }
-void ctlpool_sched_pass_time(void* clock) noexcept {
-  Machine::active().clock.pass_time(address_of(clock));
-}
-std::uint64_t ctlpool_sched_read_clock(void* clock) noexcept {
-  return Machine::active().clock.read(address_of(clock));
-}
 void ctlpool_reach_limit(const char* limit) noexcept {
   Machine::active().execution.reach_limit(limit);
 }

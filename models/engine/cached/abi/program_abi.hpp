@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/cached/abi/abi.hpp"
-#include "engine/cached/base/eras.hpp"
+#include "engine/cached/abi/time_abi.hpp"
 #include "engine/cached/base/layout.hpp"
 
 // What a whole program needs of the engine besides abi.hpp: globals, an exit, futexes and a clock.
@@ -42,10 +42,6 @@ void ctlpool_sched_wake_sleepers(const void* address, bool all) noexcept;
 void ctlpool_sched_join_all() noexcept;
 /// Ends every thread. A leak is a block that no global and no thread leads to.
 [[noreturn]] void ctlpool_sched_end_process(bool looks_for_leaks) noexcept;
-/// A clock is 8 zeroed bytes in a global. This moves it past every timestamp in the program.
-void ctlpool_sched_pass_time(void* clock) noexcept;
-/// The present era.
-std::uint64_t ctlpool_sched_read_clock(void* clock) noexcept;
 /// Ends the search as incomplete. The text must be a constant.
 [[noreturn]] void ctlpool_reach_limit(const char* limit) noexcept;
 }
