@@ -100,7 +100,9 @@ Inputs build(const Recipe& recipe, const support::Layout& layout, const fs::path
   for (std::size_t i = 0; i < recipe.units.size(); ++i) {
     const std::string object = fmt::format("{}.{}.o", output.string(), i);
     Command command{compiler, "-O1", "-g", "-fPIC", "-Qunused-arguments"};
-    if (recipe.with_pass) command.push_back("-fpass-plugin=" + layout.pass().string());
+    // -fplugin loads the pass early enough for clang to know its options.
+    const std::string pass = layout.pass();
+    if (recipe.with_pass) append(command, {"-fplugin=" + pass, "-fpass-plugin=" + pass});
     append(command, recipe.units[i].flags);
     append(command, {"-MD", "-MT", "x", "-MF", rule, "-c", recipe.units[i].source, "-o", object});
     support::run_tool(command, recipe.folder, complaint);

@@ -122,6 +122,8 @@ Recipe model_recipe(const Variant& variant, engine::EngineKind engine,
   Unit unit{stem + ".cpp",
             {"-std=c++20", "-fdebug-compilation-dir=.", "-I" + include.string(), "-Imodels",
              "@" + stem + ".flags"}};
+  // Relacy takes nothing from the pass but the names that traces show.
+  if (family == "relacy") unit.flags.insert(unit.flags.end(), {"-mllvm", "-ctlpool-names-only"});
   if (variant.extension)
     unit.flags.push_back(
         fmt::format("-DCTLPOOL_EXTENSION=\"{}\"", fs::absolute(*variant.extension).string()));
@@ -129,7 +131,7 @@ Recipe model_recipe(const Variant& variant, engine::EngineKind engine,
           .folder = layout.source(),
           .units = {unit},
           .link_flags = {"@" + stem + ".flags"},
-          .with_pass = engine == engine::EngineKind::cached,
+          .with_pass = engine != engine::EngineKind::native,
           .other_inputs = {stem + ".flags"}};
 }
 

@@ -38,14 +38,14 @@ void Monitor::ctl_read(Ctl value) {
   ThreadNote& thread = self();
   if (thread.role == Role::none) return;
   // The settings that go with a decision about the count are read after ctl.
-  thread.bounds = ledger_.pool.bounds;
+  thread.bounds = state_.pool.bounds;
   const int submitting = context().submitting;
-  if (submitting < 0 || ledger_.tasks[submitting].stage != Stage::submitting) return;
-  ledger_.tasks[submitting].stage = is_running(value) ? Stage::submitted : Stage::too_late;
+  if (submitting < 0 || state_.tasks[submitting].stage != Stage::submitting) return;
+  state_.tasks[submitting].stage = is_running(value) ? Stage::submitted : Stage::too_late;
 }
 
 void Monitor::ctl_changed(Ctl to) {
-  const Ctl from = std::exchange(ledger_.pool.ctl, to);
+  const Ctl from = std::exchange(state_.pool.ctl, to);
   if (traced_) tracer_.show_ctl(to);
   if (from == to) return;
   ctl_edges_.add(from, to);
@@ -56,7 +56,7 @@ void Monitor::ctl_changed(Ctl to) {
                        trace::describe(from), trace::describe(to));
   });
   if (to == plus_workers(from, 1)) count_rises(to);
-  require(to != Ctl::terminated || ledger_.pool.terminated_hook_ran, Property::termination, [] {
+  require(to != Ctl::terminated || state_.pool.terminated_hook_ran, Property::termination, [] {
     return std::string("the pool is TERMINATED, but its terminated hook has not run");
   });
 }
@@ -89,24 +89,24 @@ void Monitor::count_falls(Ctl to) {
 }
 
 void Monitor::setting_changes(scenario::Action action, int value) {
-  PoolNote& pool = ledger_.pool;
+  PoolNote& pool = state_.pool;
   ++pool.setters_under_way;
   if (action != scenario::Action::core_timeout)
     widen(pool.bounds, {as_bound(value), as_bound(value)});
   else if (value != 0) pool.bounds.floor = 0;
-  for (ThreadNote& thread : ledger_.threads) {
+  for (ThreadNote& thread : state_.threads) {
     if (thread.role != Role::none) widen(thread.bounds, pool.bounds);
   }
 }
 
 void Monitor::setting_changed(bool accepted) {
   if (!accepted) note([] { return std::string("the pool refuses that setting"); });
-  if (--ledger_.pool.setters_under_way > 0) return;
+  if (--state_.pool.setters_under_way > 0) return;
   const auto read_settings = [&] {
     const PoolView view = look_at_pool();
     // Setters that race can leave core above max, as in the JDK; then either may be the limit.
     const auto [low, high] = std::minmax(view.core, view.max);
-    ledger_.pool.bounds = {as_bound(view.core_may_time_out ? 0 : low), as_bound(high)};
+    state_.pool.bounds = {as_bound(view.core_may_time_out ? 0 : low), as_bound(high)};
   };
   control_->run_as_host(std::cref(read_settings));
 }
@@ -116,8 +116,8 @@ bool Monitor::thread_starts() {
     return fmt::format("{} starts a worker that has no place in the count", own_name());
   });
   --self().reservations;
-  const bool fails = ledger_.pool.start_failures_left > 0 && control_->choose(2) == 1;
-  if (fails) --ledger_.pool.start_failures_left;
+  const bool fails = state_.pool.start_failures_left > 0 && control_->choose(2) == 1;
+  if (fails) --state_.pool.start_failures_left;
   else if (self().activity == Activity::prestarting) count_prestart();
   return !fails;
 }
@@ -133,24 +133,25 @@ void Monitor::count_prestart() {
 void Monitor::thread_start_failed() {
   ++self().reservations;
   note([] { return std::string("the thread fails to start"); });
+  if (traced_) tracer_.note_is_failed_start();
 }
 
 void Monitor::shutdown_returned(Ctl promised) {
-  require(ledger_.pool.ctl >= promised, Property::termination, [&] {
+  require(state_.pool.ctl >= promised, Property::termination, [&] {
     return fmt::format("{} is told that the pool is {}, but it is {}", own_name(),
-                       run_state_name(promised), trace::describe(ledger_.pool.ctl));
+                       run_state_name(promised), trace::describe(state_.pool.ctl));
   });
-  if (promised == Ctl::stop) ledger_.pool.stop_has_returned = true;
+  if (promised == Ctl::stop) state_.pool.stop_has_returned = true;
 }
 
 void Monitor::terminated_hook_runs() {
   note([] { return std::string("terminated()"); });
-  require(!std::exchange(ledger_.pool.terminated_hook_ran, true), Property::termination,
+  require(!std::exchange(state_.pool.terminated_hook_ran, true), Property::termination,
           [] { return std::string("the terminated hook runs twice"); });
   for (int slot = 0; slot < engine::max_threads; ++slot) {
-    require(ledger_.threads[slot].phase != Phase::in_task, Property::termination, [&] {
+    require(state_.threads[slot].phase != Phase::in_task, Property::termination, [&] {
       return fmt::format("the terminated hook runs while {} is still running",
-                         name_of(ledger_.contexts[slot].running));
+                         name_of(state_.contexts[slot].running));
     });
   }
 }

@@ -40,8 +40,8 @@ Monitor::~Monitor() { active_ = nullptr; }
 void Monitor::begin_run(engine::Control& control, bool traced) {
   control_ = &control;
   traced_ = traced;
-  ledger_ = {};
-  ledger_.pool.start_failures_left = static_cast<std::uint8_t>(scenario_.faults.thread_start);
+  state_ = {};
+  state_.pool.start_failures_left = static_cast<std::uint8_t>(scenario_.faults.thread_start);
   task_ids_ = {};
   clients_.clear();
   steps_.clear();
@@ -51,10 +51,10 @@ void Monitor::begin_run(engine::Control& control, bool traced) {
 }
 
 engine::ObserverMemory Monitor::memory() {
-  return {.whole = std::as_bytes(std::span(&ledger_.pool, 1)),
-          .threads = std::as_bytes(std::span(ledger_.threads)),
-          .subjects = std::as_bytes(std::span(ledger_.tasks)),
-          .all = std::as_writable_bytes(std::span(&ledger_, 1))};
+  return {.whole = std::as_bytes(std::span(&state_.pool, 1)),
+          .threads = std::as_bytes(std::span(state_.threads)),
+          .subjects = std::as_bytes(std::span(state_.tasks)),
+          .all = std::as_writable_bytes(std::span(&state_, 1))};
 }
 
 void Monitor::on_event(const engine::Event& event) {
@@ -79,7 +79,7 @@ void Monitor::fail_on(const std::function<std::optional<Complaint>()>& find) {
 
 PoolView Monitor::look_at_pool() {
   PoolView view{.pool = pool_};
-  if (ledger_.pool.is_watched) control_->peek(look_, &view);
+  if (state_.pool.is_watched) control_->peek(look_, &view);
   return view;
 }
 
@@ -102,11 +102,11 @@ std::string Monitor::thread_name(int slot) const {
 }
 
 void Monitor::watch_pool(const void* pool, void (*look)(void*)) {
-  ledger_.pool.is_watched = pool != nullptr;
+  state_.pool.is_watched = pool != nullptr;
   if (pool == nullptr) return;
   pool_ = pool;
   look_ = look;
-  ledger_.pool.setters_under_way = 1;
+  state_.pool.setters_under_way = 1;
   setting_changed(true);
 }
 
@@ -133,7 +133,7 @@ void Monitor::keep(void* scaffolding) { kept_ = scaffolding; }
 void* Monitor::kept() const { return kept_; }
 
 void Monitor::thread_begins(Role role, const std::function<std::string()>& name) {
-  self() = {.role = role, .bounds = ledger_.pool.bounds, .is_counted = role == Role::worker};
+  self() = {.role = role, .bounds = state_.pool.bounds, .is_counted = role == Role::worker};
   context() = {};
   const auto name_it = [&] { tracer_.name_thread(control_->current_thread(), name()); };
   if (traced_) control_->run_as_host(std::cref(name_it));

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "check/ctl_edges.hpp"
-#include "check/ledger.hpp"
+#include "check/monitor_state.hpp"
 #include "ctlpool/future_task.hpp"
 #include "engine/engine.hpp"
 #include "scenario/property.hpp"
@@ -117,8 +117,8 @@ private:
     std::string message;
   };
 
-  ThreadNote& self() { return ledger_.threads[control_->current_thread()]; }
-  ThreadContext& context() { return ledger_.contexts[control_->current_thread()]; }
+  ThreadNote& self() { return state_.threads[control_->current_thread()]; }
+  ThreadContext& context() { return state_.contexts[control_->current_thread()]; }
   [[nodiscard]] int index_of(const void* task) const;
   [[nodiscard]] const std::string& name_of(int task) const { return scenario_.tasks[task].name; }
   [[nodiscard]] std::string thread_name(int slot) const;
@@ -146,6 +146,7 @@ private:
   void settle(int task, Fate fate);
   [[nodiscard]] std::optional<Fate> fate_when_dropped(int task);
   std::optional<Complaint> complaint_at_rest();
+  std::optional<Complaint> find_hang();
   std::optional<Complaint> stranded_tasks();
   [[nodiscard]] std::optional<Complaint> lost_future_wake_up() const;
   [[nodiscard]] std::string describe_waiters() const;
@@ -159,7 +160,7 @@ private:
   int largest_core_ = scenario_.pool.core;
   engine::Control* control_ = nullptr;
   bool traced_ = false;
-  Ledger ledger_;
+  MonitorState state_;
 
   // Set once in a run, before its first choice.
   const void* pool_ = nullptr;

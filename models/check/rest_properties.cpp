@@ -19,7 +19,7 @@ std::optional<Monitor::Complaint> Monitor::stranded_tasks() {
   if (queued.empty()) return std::nullopt;
   bool one_is_busy = false;
   bool one_is_idle = false;
-  for (const ThreadNote& thread : ledger_.threads) {
+  for (const ThreadNote& thread : state_.threads) {
     one_is_busy |= thread.phase != Phase::between_tasks;
     one_is_idle |= thread.is_counted && thread.phase == Phase::between_tasks;
   }
@@ -32,9 +32,9 @@ std::optional<Monitor::Complaint> Monitor::stranded_tasks() {
 
 std::optional<Monitor::Complaint> Monitor::lost_future_wake_up() const {
   for (int slot = 0; slot < engine::max_threads; ++slot) {
-    if (ledger_.threads[slot].activity != Activity::getting) continue;
-    const int task = ledger_.contexts[slot].target;
-    const TaskNote& note = ledger_.tasks[task];
+    if (state_.threads[slot].activity != Activity::getting) continue;
+    const int task = state_.contexts[slot].target;
+    const TaskNote& note = state_.tasks[task];
     if (note.future == Promise::pending && note.stage != Stage::settled) continue;
     return Complaint{
         Property::future_completes,
@@ -47,11 +47,11 @@ std::optional<Monitor::Complaint> Monitor::lost_future_wake_up() const {
 std::string Monitor::describe_waiters() const {
   std::vector<std::string> waiters;
   for (int slot = 0; slot < engine::max_threads; ++slot) {
-    const ThreadNote& thread = ledger_.threads[slot];
+    const ThreadNote& thread = state_.threads[slot];
     if (thread.role != Role::client && thread.phase != Phase::in_task) continue;
     std::string waiter =
         thread.phase == Phase::in_task
-            ? fmt::format("{} (on {})", name_of(ledger_.contexts[slot].running), thread_name(slot))
+            ? fmt::format("{} (on {})", name_of(state_.contexts[slot].running), thread_name(slot))
             : thread_name(slot);
     waiter += " waits forever";
     if (const scenario::Step* const step = current_steps_.at(slot))
@@ -62,18 +62,18 @@ std::string Monitor::describe_waiters() const {
 }
 
 std::optional<Monitor::Complaint> Monitor::complaint_at_rest() {
-  const PoolNote& pool = ledger_.pool;
+  const PoolNote& pool = state_.pool;
   bool a_task_runs = false;
   bool a_client_waits = false;
   for (int slot = 0; slot < engine::max_threads; ++slot) {
-    const ThreadNote& thread = ledger_.threads[slot];
+    const ThreadNote& thread = state_.threads[slot];
     a_client_waits |= thread.role == Role::client;
     if (thread.phase != Phase::in_task) continue;
     a_task_runs = true;
     if (pool.stop_has_returned && !thread.saw_interrupt)
       return Complaint{Property::interrupts,
                        fmt::format("{} still waits after shutdown_now, and is never interrupted",
-                                   name_of(ledger_.contexts[slot].running))};
+                                   name_of(state_.contexts[slot].running))};
   }
   if (auto complaint = stranded_tasks()) return complaint;
   if (pool.ctl >= Ctl::shutdown && pool.ctl != Ctl::terminated && !a_task_runs)
@@ -85,8 +85,14 @@ std::optional<Monitor::Complaint> Monitor::complaint_at_rest() {
   return std::nullopt;
 }
 
-std::optional<engine::Fault> Monitor::explain_hang() {
+std::optional<Monitor::Complaint> Monitor::find_hang() {
   std::optional<Complaint> complaint = complaint_at_rest();
+  if (complaint && traced_) tracer_.show_hang();
+  return complaint;
+}
+
+std::optional<engine::Fault> Monitor::explain_hang() {
+  std::optional<Complaint> complaint = find_hang();
   if (!complaint) return std::nullopt;
   return engine::Fault{.kind = engine::FaultKind::observed,
                        .code = static_cast<int>(complaint->property),
@@ -94,7 +100,7 @@ std::optional<engine::Fault> Monitor::explain_hang() {
 }
 
 void Monitor::at_rest() {
-  fail_on([this] { return complaint_at_rest(); });
+  fail_on([this] { return find_hang(); });
   note([] { return std::string("all is at rest: close()"); });
   if (traced_) tracer_.note_is_call();
 }
@@ -106,7 +112,7 @@ void Monitor::closed() {
 
 void Monitor::destroyed() {
   for (std::size_t index = 0; index < scenario_.tasks.size(); ++index) {
-    const TaskNote& note = ledger_.tasks[index];
+    const TaskNote& note = state_.tasks[index];
     const std::string& name = scenario_.tasks[index].name;
     require(note.stage == Stage::unsubmitted || note.stage == Stage::settled, Property::task_fate,
             [&] { return fmt::format("the pool is gone, and {} has met no fate", name); });

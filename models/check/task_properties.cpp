@@ -41,14 +41,14 @@ bool is_waiting_for_a_fate(Stage stage) {
 
 void Monitor::settle(int task, Fate fate) {
   note([&] { return fmt::format("{} {}", name_of(task), phrase_for(fate)); });
-  ledger_.tasks[task].stage = Stage::settled;
-  ledger_.tasks[task].refusal = Refusal::none;
+  state_.tasks[task].stage = Stage::settled;
+  state_.tasks[task].refusal = Refusal::none;
   control_->record(task, static_cast<std::uint8_t>(fate));
 }
 
 void Monitor::task_submitted(const void* task) {
   context().submitting = static_cast<std::int8_t>(index_of(task));
-  ledger_.tasks[context().submitting].stage = Stage::submitting;
+  state_.tasks[context().submitting].stage = Stage::submitting;
 }
 
 void Monitor::task_identified(TaskId id) {
@@ -56,12 +56,12 @@ void Monitor::task_identified(TaskId id) {
 }
 
 const void* Monitor::handler_begins() {
-  ledger_.tasks.at(context().submitting).refusal = Refusal::quiet;
+  state_.tasks.at(context().submitting).refusal = Refusal::quiet;
   return task_addresses_.at(context().submitting);
 }
 
 void Monitor::handler_ends(const void* task, bool threw, bool kept_task) {
-  TaskNote& note = ledger_.tasks[index_of(task)];
+  TaskNote& note = state_.tasks[index_of(task)];
   if (kept_task || note.stage == Stage::settled) note.refusal = Refusal::none;
   else if (threw) note.refusal = Refusal::thrown;
 }
@@ -91,12 +91,12 @@ void Monitor::hook_throws() {
 Monitor::Activity Monitor::task_begins(const void* task, bool is_interrupted) {
   const int index = index_of(task);
   note([&] { return fmt::format("{} starts", name_of(index)); });
-  const Stage stage = std::exchange(ledger_.tasks[index].stage, Stage::running);
+  const Stage stage = std::exchange(state_.tasks[index].stage, Stage::running);
   require(is_waiting_for_a_fate(stage), Property::task_fate,
           [&] { return fmt::format("{} runs a second time", name_of(index)); });
 
   ThreadNote& thread = self();
-  ledger_.outer_submissions.at(index) = context().submitting;
+  state_.outer_submissions.at(index) = context().submitting;
   if (thread.phase == Phase::before_task) {
     thread.phase = Phase::in_task;
     context().running = static_cast<std::int8_t>(index);
@@ -104,7 +104,7 @@ Monitor::Activity Monitor::task_begins(const void* task, bool is_interrupted) {
       return fmt::format("{} was submitted after the shutdown, and runs on a worker",
                          name_of(index));
     });
-    require(!ledger_.pool.terminated_hook_ran, Property::termination,
+    require(!state_.pool.terminated_hook_ran, Property::termination,
             [&] { return fmt::format("{} starts after the pool has terminated", name_of(index)); });
     if (is_interrupted) interrupt_seen();
   } else {
@@ -118,13 +118,13 @@ void Monitor::task_ends(const void* task, Activity outer, bool threw, bool is_in
   const int index = index_of(task);
   ThreadNote& thread = self();
   thread.activity = outer;
-  context().submitting = ledger_.outer_submissions.at(index);
+  context().submitting = state_.outer_submissions.at(index);
   if (thread.phase != Phase::in_task || context().running != index) {
     settle(index, Fate::caller_ran);
     return;
   }
   if (is_interrupted) interrupt_seen();
-  require(thread.saw_interrupt || !ledger_.pool.stop_has_returned, Property::interrupts, [&] {
+  require(thread.saw_interrupt || !state_.pool.stop_has_returned, Property::interrupts, [&] {
     return fmt::format("{} runs on after shutdown_now, and was never interrupted", name_of(index));
   });
   thread.phase = Phase::after_task;
@@ -137,11 +137,11 @@ void Monitor::interrupt_seen() {
   ThreadNote& thread = self();
   if (thread.phase != Phase::in_task) return;
   const int task = context().running;
-  const bool has_cause = ledger_.pool.ctl >= Ctl::stop || thread.interrupted_itself ||
-                         ledger_.tasks[task].may_be_interrupted;
+  const bool has_cause = state_.pool.ctl >= Ctl::stop || thread.interrupted_itself ||
+                         state_.tasks[task].may_be_interrupted;
   require(has_cause, Property::interrupts, [&] {
     return fmt::format("{} is interrupted, though the pool is {} and nobody cancelled it",
-                       name_of(task), run_state_name(ledger_.pool.ctl));
+                       name_of(task), run_state_name(state_.pool.ctl));
   });
   thread.saw_interrupt = true;
 }
@@ -152,14 +152,14 @@ void Monitor::interrupts_itself() {
 }
 
 std::optional<Fate> Monitor::fate_when_dropped(int task) {
-  const TaskNote& note = ledger_.tasks[task];
+  const TaskNote& note = state_.tasks[task];
   const Activity activity = self().activity;
   const scenario::Policy policy = scenario_.pool.policy;
   if (note.future == Promise::cancelled) return Fate::cancelled;
   if (note.refusal == Refusal::thrown) return Fate::rejected;
   if (note.refusal == Refusal::quiet) {
     const bool should_have_run =
-        policy == scenario::Policy::caller_runs && is_running(ledger_.pool.ctl);
+        policy == scenario::Policy::caller_runs && is_running(state_.pool.ctl);
     return should_have_run ? std::nullopt : std::optional(Fate::discarded);
   }
   if (activity == Activity::returning) return Fate::returned;
@@ -171,7 +171,7 @@ std::optional<Fate> Monitor::fate_when_dropped(int task) {
 
 void Monitor::task_dropped(const void* task) {
   const int index = index_of(task);
-  TaskNote& note = ledger_.tasks[index];
+  TaskNote& note = state_.tasks[index];
   const bool caller_has_future = note.refusal != Refusal::thrown;
   if (note.stage != Stage::settled) {
     const std::optional<Fate> fate = fate_when_dropped(index);
@@ -188,13 +188,13 @@ void Monitor::task_dropped(const void* task) {
 }
 
 const void* Monitor::future_created() {
-  ledger_.tasks.at(context().submitting).future = Promise::pending;
+  state_.tasks.at(context().submitting).future = Promise::pending;
   return task_addresses_.at(context().submitting);
 }
 
 void Monitor::future_changed(const void* task, FutureState to) {
   const int index = index_of(task);
-  TaskNote& note = ledger_.tasks[index];
+  TaskNote& note = state_.tasks[index];
   const Promise next = promise_for(to);
   const bool goes_on = note.future == Promise::pending ||
                        (note.future == Promise::completing && next != Promise::cancelled) ||
@@ -207,7 +207,7 @@ void Monitor::future_changed(const void* task, FutureState to) {
 
 void Monitor::got(const void* task, Fate result) {
   const int index = index_of(task);
-  const Promise future = ledger_.tasks[index].future;
+  const Promise future = state_.tasks[index].future;
   const bool agrees = (result == Fate::ran && future == Promise::returned) ||
                       (result == Fate::threw && future == Promise::threw) ||
                       (result == Fate::cancelled && future >= Promise::abandoned);

@@ -7,6 +7,7 @@
 #include "builder/compile.hpp"
 #include "program/program.hpp"
 #include "support/input.hpp"
+#include "support/origin.hpp"
 #include "support/system.hpp"
 
 namespace ctlpool::program {
@@ -38,6 +39,8 @@ builder::Unit unit_for(const std::string& source, const Spec& spec, const suppor
                 "-fno-delete-null-pointer-checks", "-fno-finite-loops", "-fno-strict-aliasing",
                 "-fsanitize=return,unreachable", "-fsanitize-trap=return,unreachable", "-emit-llvm",
                 "-Xclang", "-disable-llvm-passes"});
+  flags.push_back(
+      fmt::format("-fdebug-prefix-map={}={}include", include.string(), support::checker_prefix));
   return {source.starts_with('-') ? "./" + source : source, flags};
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "program/observer.hpp"
@@ -23,21 +22,12 @@ bool is_users(std::string_view file) {
   return origin == support::Origin::user || origin == support::Origin::installed_library;
 }
 
-/// Has the compiler mark the headers that the checker puts before the system's as its own.
-Spec with_checker_prefix(Spec spec, const support::Layout& layout) {
-  spec.flags.push_back(fmt::format("-fdebug-prefix-map={}={}include",
-                                   (layout.source() / "models/program/include").string(),
-                                   support::checker_prefix));
-  return spec;
-}
-
 /// The engine names no party to what the observer finds, such as an assertion that fails. That is
 /// the last step of the trace.
 void blame_last_step(std::optional<trace::Violation>& violation) {
   if (!violation || violation->trace.empty()) return;
   const trace::TraceStep& last = violation->trace.back();
-  if (last.operation == trace::note_operation)
-    violation->participants = {{last.thread, "fails", last.frames}};
+  if (last.is(trace::Remark::note)) violation->participants = {{last.thread, "fails", last.frames}};
 }
 
 } // namespace
@@ -56,8 +46,7 @@ Spec spec_from_json(const std::string& text) try {
 
 Built::Built(Spec spec, const support::Layout& layout)
     : spec_(std::move(spec)),
-      entry_(support::load_module(build(with_checker_prefix(spec_, layout), layout),
-                                  "ctlpool_program_main")) {}
+      entry_(support::load_module(build(spec_, layout), "ctlpool_program_main")) {}
 
 std::string Built::name() const {
   std::string name = std::filesystem::path(spec_.sources.at(0)).stem();

@@ -9,6 +9,8 @@ BITCODE := -emit-llvm -Xclang -disable-llvm-passes
 RUNTIME_SOURCES := $(wildcard models/program/runtime/*.cpp)
 FLAGS_models/program/runtime/ += -O1 -g -fdebug-compilation-dir=. -fPIC -fno-builtin \
   -isystem models/program/include -include models/program/include/prelude.h
+# Traces and the pass know the runtime's files by this prefix: see support/origin.hpp.
+FLAGS_models/program/runtime/ += -fdebug-prefix-map=models/=/dev/null/ctlpool/
 
 $(BUILD)/obj/%.bc: %.cpp $(wildcard models/program/include/*.h models/program/include/*/*.h) \
     | packages-build

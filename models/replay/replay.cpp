@@ -18,7 +18,7 @@ constexpr std::size_t max_attachment_bytes = std::size_t{4} << 20U;
 std::vector<const TraceStep*> operations_in(const std::vector<TraceStep>& trace) {
   std::vector<const TraceStep*> operations;
   for (const TraceStep& step : trace) {
-    if (support::find_keyword(step.operation, engine::operation_names)) operations.push_back(&step);
+    if (step.is_operation()) operations.push_back(&step);
   }
   return operations;
 }

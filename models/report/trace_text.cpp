@@ -58,6 +58,13 @@ struct Cell {
 };
 
 /// Lines of cells, with each column as wide as its widest cell.
+/// Its participants are then accesses or a crash, and otherwise threads that wait.
+bool is_about_memory(scenario::Property property) {
+  using enum scenario::Property;
+  return property == no_data_race || property == no_use_after_free || property == no_leak ||
+         property == no_crash;
+}
+
 class Grid {
 public:
   void add(std::vector<Cell> cells) {
@@ -129,7 +136,7 @@ public:
       if (!party.frames.empty()) {
         const SourceFrame& frame = party.frames.back();
         cells.insert(cells.end(), {{"in " + frame.function}, {place_of(frame), faint}});
-        if (!has_pool_ || !party.doing.starts_with("waits")) cells.push_back({code_at(frame)});
+        if (!has_pool_ || is_about_memory(violation_.property)) cells.push_back({code_at(frame)});
       }
       parties.add(std::move(cells));
     }
@@ -184,7 +191,7 @@ private:
     const std::size_t column = std::ranges::find(threads_, step.thread) - threads_.begin();
     std::string_view colour = thread_colours.at(column % thread_colours.size());
     if (!step.stale.empty()) colour = warning;
-    if (step.operation == trace::access_operation) colour = alarm;
+    if (step.is(trace::Remark::access)) colour = alarm;
     const std::string margin = threads_.size() <= most_columns
                                    ? std::string(offsets_.at(step.thread), ' ')
                                    : fmt::format("{:11} ", step.thread);

@@ -47,7 +47,7 @@ Json write_frame(const SourceFrame& frame) {
 
 Json write_step(const TraceStep& step) {
   Json json{{"thread", step.thread},
-            {"operation", step.operation},
+            {"operation", name_of(step.kind)},
             {"text", step.text},
             {"object", step.object}};
   if (!step.frames.empty()) json.update(write_frame(step.frames.back()));
@@ -141,9 +141,15 @@ SourceFrame read_frame(const Json& json) {
   return {json.at("function"), json.at("file"), json.at("line")};
 }
 
+StepKind read_kind(const Json& json) {
+  if (const auto remark = support::find_keyword(json.get<std::string>(), remark_names))
+    return static_cast<Remark>(*remark);
+  return read_name<engine::Operation>(json, "operation", engine::operation_names);
+}
+
 TraceStep read_step(const Json& json) {
-  TraceStep step{json.at("thread"), json.at("operation"), json.at("text"), json.at("object"),
-                 read_list(json.at("frames"), read_frame)};
+  TraceStep step{json.at("thread"), read_kind(json.at("operation")), json.at("text"),
+                 json.at("object"), read_list(json.at("frames"), read_frame)};
   if (json.contains("ctl")) step.ctl = read_ctl(json.at("ctl"));
   json.at("queue").get_to(step.queue);
   step.weight = read_name<Weight>(json.at("weight"), "weight", weight_names);

@@ -17,11 +17,12 @@ struct ObjectName {
   bool is_indirect = false;
 };
 
-/// A section of a module that is not loaded. For each name it holds six strings that each end in a
+/// A section of a module that is not loaded. For each name it holds some strings that each end in a
 /// zero byte: the call's file, line and column, and the fields of an ObjectName.
 inline constexpr std::string_view object_names_section = ".ctlpool_names";
+inline constexpr std::size_t fields_of_an_object_name = 6;
 
-/// The spelling of a file in that section.
+/// The spelling of a file in that section, and in traces.
 inline std::string file_key(const std::filesystem::path& file) { return file.lexically_normal(); }
 
 } // namespace ctlpool::support

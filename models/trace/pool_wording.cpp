@@ -100,7 +100,7 @@ private:
   std::map<std::string, const Moment*> ends_;
 };
 
-/// A thread's operations around one of them. Those that do not exist have no `operation`.
+/// A thread's operations around one of them. A note stands in for each that does not exist.
 struct Neighbours {
   const Moment& previous;
   const Moment& next;
@@ -119,8 +119,8 @@ public:
     const bool in_executor =
         frames_.empty() || !support::executor_header(frames_.back().file).empty();
     if (in_executor) moment_.step.weight = Weight::plumbing;
-    if (moment_.step.object == "ctl") word_ctl();
-    else if (moment_.callee.find("interrupt") != std::string::npos) word_interrupt();
+    if (moment_.is_on_ctl) word_ctl();
+    else if (moment_.is_on_interrupt_flag()) word_interrupt();
     else if (moment_.is(Operation::wait) || moment_.is(Operation::wake)) word_wait();
     else if (is_in_header(frames_, "worker.hpp")) word_worker();
     else if (is_in_header(frames_, "future_task.hpp")) word_future();
@@ -137,7 +137,7 @@ private:
 
   [[nodiscard]] bool ends_call_of(std::string_view function) const {
     return is_within(frames_, function) && !is_within(next_.step.frames, function) &&
-           next_.operation;
+           next_.step.is_operation();
   }
 
   void word_ctl() {
@@ -209,14 +209,13 @@ private:
   }
 
   void word_future() {
-    const std::string& object = moment_.step.object;
-    if (object.starts_with("runner")) {
+    if (moment_.variable == "runner_") {
       if (moment_.is(Operation::load))
         return say(moment_.before != 0 ? "cancel: it has a runner" : "cancel: it has no runner");
       return say(moment_.after != 0 ? "future: become its runner" : "future: stop being its runner",
                  false);
     }
-    if (!object.starts_with("state") || moment_.after >= future_state_names.size()) return;
+    if (moment_.variable != "state_" || moment_.after >= future_state_names.size()) return;
     moment_.value = future_state_names.at(moment_.after);
     moment_.step.object = owners_.future_at(moment_);
     if (moment_.changes_atomic()) return say("the future becomes " + moment_.value);
@@ -228,7 +227,7 @@ private:
       moment_.reads_queue = true;
       const std::size_t size = moment_.step.queue.size();
       say(size == 0 ? "the queue is empty" : fmt::format("the queue holds {}", size), false);
-    } else if (moment_.is(Operation::lock) && caller_ == "offer" && next_.operation) {
+    } else if (moment_.is(Operation::lock) && caller_ == "offer" && next_.step.is_operation()) {
       say(next_.is(Operation::notify) ? "offer: handed to a worker" : "offer: refused");
     } else if (moment_.is(Operation::lock) && (caller_ == "remove" || caller_ == "poll")) {
       say(caller_ + ": nothing there");
@@ -243,7 +242,7 @@ private:
     const std::string change =
         added.empty() ? verb + " " + missing_from(moment_.step.queue, before) : "offer " + added;
     // Without the queue's lock, the change belongs to whatever operation came before it.
-    const bool is_own_step = moment_.step.object != "ctl" && !moment_.is(Operation::wake);
+    const bool is_own_step = !moment_.is_on_ctl && !moment_.is(Operation::wake);
     say(is_own_step ? change : moment_.step.text + "; " + change);
   }
 
@@ -269,13 +268,13 @@ private:
 } // namespace
 
 void word_in_pool_terms(std::span<Moment> moments) {
-  static const Moment none;
+  static const Moment none{{.thread = {}, .kind = Remark::note, .text = {}}};
   std::map<std::string, std::vector<std::size_t>> operations; // of each thread
   for (std::size_t index = 0; index < moments.size(); ++index) {
     Moment& moment = moments[index];
     drop_helpers(moment.step.frames);
     moment.changes_queue = index > 0 && moment.step.queue != moments[index - 1].step.queue;
-    if (moment.operation) operations[moment.step.thread].push_back(index);
+    if (moment.step.is_operation()) operations[moment.step.thread].push_back(index);
   }
   Owners owners(moments);
   for (const auto& [thread, own] : operations) {
@@ -289,10 +288,10 @@ void word_in_pool_terms(std::span<Moment> moments) {
   }
 }
 
-void word_in_pool_terms(Participant& party) {
+void word_in_pool_terms(Participant& party, engine::Doing doing) {
   drop_helpers(party.frames);
   const std::string awaited = awaited_in(party.frames);
-  if (party.doing.starts_with("waits on ") && !awaited.empty())
+  if (doing == engine::Doing::waits_on_condition && !awaited.empty())
     party.doing = "waits for " + awaited;
 }
 

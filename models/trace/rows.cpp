@@ -17,7 +17,7 @@ constexpr std::size_t longest_joined_text = 34;
 constexpr std::size_t longest_cycle = 12;
 constexpr std::size_t fewest_repeats = 2;
 
-bool is_call(const TraceStep& step) { return step.operation == call_operation; }
+bool is_call(const TraceStep& step) { return step.is(Remark::call); }
 
 /// Whether both are inside the call that frame `depth` makes.
 bool share_call(const TraceStep& one, const TraceStep& other, std::size_t depth) {
@@ -148,7 +148,7 @@ std::vector<Row> all_rows(Trace trace) {
     if (!step.frames.empty()) row.place = step.frames.back();
     if (is_call(step)) calls[step.thread] = row.step;
     const auto call = calls.find(step.thread);
-    if (is_call(step) || call == calls.end() || step.operation == note_operation) continue;
+    if (is_call(step) || call == calls.end() || step.is(Remark::note)) continue;
     const std::vector<SourceFrame>& outer = trace[call->second].frames;
     const auto inner = std::ranges::mismatch(outer, step.frames);
     row.is_indented = inner.in1 == outer.end();

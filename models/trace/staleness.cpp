@@ -18,7 +18,7 @@ struct Read {
 
 /// Whether it does something that others can see, or goes to sleep.
 bool acts(const Moment& moment) {
-  if (!moment.operation) return moment.step.operation != call_operation;
+  if (!moment.step.is_operation()) return !moment.is(Remark::call);
   return moment.is(Operation::store) || moment.changes_atomic() || moment.changes_queue ||
          moment.is(Operation::spawn) || moment.is(Operation::notify) || moment.is(Operation::wait);
 }
@@ -59,7 +59,7 @@ void mark_stale_reads(std::span<Moment> moments) {
         if (read.changed_by != nullptr) mark(object, read, moment);
       }
     }
-    if (acts(moment) || !moment.operation) own.clear();
+    if (acts(moment) || !moment.step.is_operation()) own.clear();
     if (moment.changes_atomic()) change(moment.object, moment);
     if (moment.changes_queue) change(the_queue, moment);
     if (moment.reads_queue) own[the_queue] = {&moment};

@@ -7,11 +7,9 @@
 #include <unordered_map>
 #include <utility>
 
-#include <backtrace.h>
 #include <cxxabi.h>
-#include <link.h>
 
-#include "support/modules.hpp"
+#include "trace/debug_info.hpp"
 
 namespace ctlpool::trace {
 
@@ -55,57 +53,41 @@ std::string plain_name(std::string_view name) {
   return scopes.back();
 }
 
-/// libbacktrace puts the compiler's folder even before an absolute path, if that is a unit's own.
-std::string_view without_folder(std::string_view file) {
-  return file.substr(file.starts_with(".//") ? 2 : 0);
-}
+struct Call {
+  SourceFrame frame;
+  std::vector<support::ObjectName> objects;
+};
 
 /// Innermost first.
-const std::vector<SourceFrame>& frames_at(std::uintptr_t return_address) {
-  static std::unordered_map<std::uintptr_t, std::vector<SourceFrame>> known;
-  static backtrace_state* state = nullptr;
-  static unsigned long long modules_seen = 0;
+const std::vector<Call>& calls_at(std::uintptr_t return_address) {
+  static std::unordered_map<std::uintptr_t, std::vector<Call>> known;
   const auto [entry, is_new] = known.try_emplace(return_address);
   if (!is_new) return entry->second;
-
-  // libbacktrace reads the list of loaded modules only once.
-  unsigned long long modules = 0;
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, std::size_t /*size*/, void* count) {
-        *static_cast<unsigned long long*>(count) = info->dlpi_adds;
-        return 1;
-      },
-      &modules);
-  const auto ignore = [](void* /*data*/, const char* /*message*/, int /*error*/) {};
-  if (std::exchange(modules_seen, modules) != modules)
-    state = backtrace_create_state(nullptr, 0, ignore, nullptr);
-
-  const auto add = [](void* frames, std::uintptr_t /*pc*/, const char* file, int line,
-                      const char* function) {
-    if (file != nullptr && function != nullptr)
-      static_cast<std::vector<SourceFrame>*>(frames)->push_back(
-          {.function = plain_name(*function == '_' ? demangled(function) : function),
-           .file = std::string(without_folder(file)),
-           .line = line});
-    return 0;
-  };
-  backtrace_pcinfo(state, return_address - 1, add, ignore, &entry->second);
+  for (CodePlace& place : places_at(return_address - 1)) {
+    const std::string& symbol = place.symbol;
+    const std::string name =
+        plain_name(symbol.starts_with('_') ? demangled(symbol.c_str()) : symbol);
+    entry->second.push_back({{name, place.file, place.line}, std::move(place.objects)});
+  }
   return entry->second;
 }
 
 } // namespace
 
-std::vector<SourceFrame> symbolise(const engine::CallStack& stack, const SourceFilter& wanted,
-                                   std::string* callee) {
-  std::vector<SourceFrame> frames;
+Site symbolise(const engine::CallStack& stack, const SourceFilter& wanted) {
+  Site site;
   for (const std::uintptr_t address : stack) {
-    for (const SourceFrame& frame : frames_at(address)) {
-      if (support::is_in_module(address) && wanted(frame.file)) frames.push_back(frame);
-      else if (callee != nullptr && frames.empty()) *callee = frame.function;
+    for (const Call& call : calls_at(address)) {
+      if (wanted(call.frame.file)) {
+        if (site.frames.empty()) site.objects = call.objects;
+        site.frames.push_back(call.frame);
+      } else if (site.frames.empty()) {
+        site.callee = call.frame.function;
+      }
     }
   }
-  std::ranges::reverse(frames);
-  return frames;
+  std::ranges::reverse(site.frames);
+  return site;
 }
 
 } // namespace ctlpool::trace

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "ctlpool/ctl.hpp"
@@ -30,21 +31,38 @@ enum class Weight : std::uint8_t { plumbing, ordinary, key };
 inline constexpr auto weight_names =
     std::to_array<std::string_view>({"plumbing", "ordinary", "key"});
 
-// The steps that are no operation of an engine.
-inline constexpr std::string_view call_operation = "call";     // a step of the scenario begins
-inline constexpr std::string_view note_operation = "note";     // "a is rejected"
-inline constexpr std::string_view access_operation = "access"; // one side of a race
+/// The steps that are no operation of an engine.
+enum class Remark : std::uint8_t {
+  call,   // a step of the scenario begins
+  note,   // "a is rejected"
+  access, // one side of a race
+};
+inline constexpr auto remark_names = std::to_array<std::string_view>({"call", "note", "access"});
+
+using StepKind = std::variant<engine::Operation, Remark>;
+
+constexpr std::string_view name_of(StepKind kind) {
+  const Remark* const remark = std::get_if<Remark>(&kind);
+  return remark != nullptr ? remark_names.at(static_cast<std::size_t>(*remark))
+                           : name_of(std::get<engine::Operation>(kind));
+}
 
 struct TraceStep {
-  std::string thread;                // "main", a client's name, "worker-1"
-  std::string operation;             // an engine::Operation's name, or one of the three above
+  std::string thread; // "main", a client's name, "worker-1"
+  StepKind kind;
   std::string text;                  // "add_worker: reserve a slot"
   std::string object{};              // the same for the same atomic, lock or condition: "ctl"
   std::vector<SourceFrame> frames{}; // outermost first, in the code under test only
   std::optional<Ctl> ctl{};          // after the step; absent when there is no pool
   std::vector<std::string> queue{};  // after the step
   Weight weight = Weight::ordinary;
-  std::string stale{}; // for a read: who changed the value before this thread acted on it
+  std::string stale{};          // for a read: who changed the value before this thread acted on it
+  bool is_failed_start = false; // the note on a thread that could not be started; not in reports
+
+  [[nodiscard]] bool is(StepKind wanted) const { return kind == wanted; }
+  [[nodiscard]] bool is_operation() const {
+    return std::holds_alternative<engine::Operation>(kind);
+  }
 };
 
 /// A thread that waits forever, or one side of a race.
@@ -61,6 +79,7 @@ struct Violation {
   std::vector<Participant> participants{};
   engine::Schedule schedule{}; // empty if the engine cannot replay
   Excerpts sources{};          // around every frame
+  bool is_hang = false;        // the monitor found it when no thread could go on; not in reports
 };
 
 } // namespace ctlpool::trace

@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 
 #include "engine/call_stack.hpp"
-#include "trace/sources.hpp"
+#include "trace/excerpts.hpp"
 
 namespace ctlpool::trace {
 
@@ -20,7 +20,7 @@ namespace {
 /// does anything. This moves each announcement down to the thread's next step.
 void defer_calls(std::vector<Moment>& moments) {
   for (auto call = moments.end(); call != moments.begin();) {
-    if ((--call)->step.operation != call_operation) continue;
+    if (!(--call)->is(Remark::call)) continue;
     const auto next = std::find_if(call + 1, moments.end(), [&](const Moment& moment) {
       return moment.step.thread == call->step.thread;
     });
@@ -45,6 +45,7 @@ void Tracer::restart() {
   thread_in_slot_ = {};
   ctl_address_ = 0;
   ctl_.reset();
+  hangs_ = false;
 }
 
 void Tracer::name_ctl(const void* address) {
@@ -85,29 +86,29 @@ void Tracer::show_queue(std::vector<std::string> queue) {
   if (!entries_.empty()) entries_.back().queue = std::move(queue);
 }
 
-std::vector<SourceFrame> Tracer::frames_of(const engine::CallStack& stack,
-                                           std::string* callee) const {
-  std::vector<SourceFrame> frames = symbolise(stack, wanted_, callee);
-  if (folder_.empty()) return frames;
-  for (SourceFrame& frame : frames) frame.file = (folder_ / frame.file).lexically_normal();
-  return frames;
+Site Tracer::site_of(const engine::CallStack& stack) const {
+  Site site = symbolise(stack, wanted_);
+  if (folder_.empty()) return site;
+  for (SourceFrame& frame : site.frames) frame.file = (folder_ / frame.file).lexically_normal();
+  return site;
 }
 
 Moment Tracer::moment_of(const Entry& entry) const {
   const engine::Event& event = entry.event;
-  Moment moment{.step = {.thread = names_.at(entry.thread),
-                         .operation = std::string(entry.is_call ? call_operation : note_operation),
-                         .text = entry.note.value_or(""),
-                         .ctl = entry.ctl,
-                         .queue = entry.queue},
-                .object = event.object,
-                .before = event.before,
-                .after = event.after};
-  moment.step.frames = frames_of(event.stack, &moment.callee);
-  if (entry.note) return moment;
-  moment.operation = event.operation;
-  moment.step.operation = engine::name_of(event.operation);
-  return moment;
+  Site site = site_of(event.stack);
+  return {.step = {.thread = names_.at(entry.thread),
+                   .kind = entry.note ? StepKind(entry.remark) : event.operation,
+                   .text = entry.note.value_or(""),
+                   .frames = std::move(site.frames),
+                   .ctl = entry.ctl,
+                   .queue = entry.queue,
+                   .is_failed_start = entry.is_failed_start},
+          .object = event.object,
+          .before = event.before,
+          .after = event.after,
+          .callee = std::move(site.callee),
+          .given = std::move(site.objects),
+          .is_on_ctl = ctl_address_ != 0 && event.object == ctl_address_};
 }
 
 std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) const {
@@ -119,11 +120,12 @@ std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) cons
     for (const engine::Party& party : parties) {
       if (party.events_before != events || moments.empty()) continue;
       moments.push_back({.step = {.thread = names_.at(thread_in_slot.at(party.thread)),
-                                  .operation = std::string(access_operation),
+                                  .kind = Remark::access,
                                   .text = words_for(party.doing),
-                                  .frames = frames_of(party.stack),
+                                  .frames = site_of(party.stack).frames,
                                   .ctl = moments.back().step.ctl,
-                                  .queue = moments.back().step.queue}});
+                                  .queue = moments.back().step.queue},
+                         .access = &party});
     }
   };
   for (const Entry& entry : entries_) {
@@ -139,7 +141,7 @@ std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) cons
   }
   add_accesses();
   defer_calls(moments);
-  word_plainly(moments, ctl_address_);
+  word_plainly(moments);
   if (ctl_) word_in_pool_terms(moments);
   mark_stale_reads(moments);
   return moments;
@@ -150,13 +152,14 @@ std::vector<TraceStep> Tracer::steps() const { return steps_of(moments({})); }
 void Tracer::explain(std::span<const engine::Party> parties, Violation& violation) const {
   std::vector<Moment> all = moments(parties);
   for (const engine::Party& party : parties) {
+    Site site = site_of(party.stack);
     Participant& participant = violation.participants.emplace_back(
-        name_of(party.thread), words_for(party.doing), frames_of(party.stack));
-    if (ctl_) word_in_pool_terms(participant);
-    word_plainly(participant, all);
-    if (party.holder) word_holder(participant, name_of(*party.holder), all);
+        name_of(party.thread), word_part(party, site.objects, all), std::move(site.frames));
+    if (ctl_) word_in_pool_terms(participant, party.doing);
+    if (party.holder) word_holder(participant, party.doing, name_of(*party.holder), all);
     add_excerpts(participant.frames, violation.sources);
   }
+  violation.is_hang = hangs_;
   violation.trace = steps_of(std::move(all));
   for (const TraceStep& step : violation.trace) add_excerpts(step.frames, violation.sources);
 }

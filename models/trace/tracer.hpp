@@ -32,7 +32,10 @@ public:
   void add_event(const engine::Event& event);
   void add_note(int slot, std::string text);
   /// Says that the latest note begins a step of the scenario.
-  void note_is_call() { entries_.back().is_call = true; }
+  void note_is_call() { entries_.back().remark = Remark::call; }
+  void note_is_failed_start() { entries_.back().is_failed_start = true; }
+  /// Says that the run ends because no thread can go on.
+  void show_hang() { hangs_ = true; }
   /// These say how things stand after the latest step.
   void show_ctl(Ctl ctl);
   void show_queue(std::vector<std::string> queue);
@@ -48,12 +51,12 @@ private:
     std::optional<std::string> note;
     std::optional<Ctl> ctl;
     std::vector<std::string> queue;
-    bool is_call = false;
+    Remark remark = Remark::note; // if it has a note
+    bool is_failed_start = false;
   };
 
   void add(const engine::Event& event, std::optional<std::string> note);
-  std::vector<SourceFrame> frames_of(const engine::CallStack& stack,
-                                     std::string* callee = nullptr) const;
+  [[nodiscard]] Site site_of(const engine::CallStack& stack) const;
   [[nodiscard]] Moment moment_of(const Entry& entry) const;
   [[nodiscard]] std::vector<Moment> moments(std::span<const engine::Party> parties) const;
 
@@ -65,6 +68,7 @@ private:
   std::array<std::size_t, engine::max_threads> thread_in_slot_{};
   std::uintptr_t ctl_address_ = 0;
   std::optional<Ctl> ctl_;
+  bool hangs_ = false;
 };
 
 } // namespace ctlpool::trace

@@ -7,84 +7,12 @@
 
 #include <fmt/format.h>
 
-#include "trace/sources.hpp"
-
 namespace ctlpool::trace {
 namespace {
 
+using engine::Doing;
 using engine::Operation;
-using Object = std::pair<std::uintptr_t, ObjectKind>;
-
-constexpr auto kind_names = std::to_array<std::string_view>({"atomic", "lock", "condition"});
-
-std::optional<Object> object_of(const Moment& moment) {
-  if (!moment.operation) return std::nullopt;
-  switch (*moment.operation) {
-  case Operation::load:
-  case Operation::store:
-  case Operation::update:
-  case Operation::failed_update:
-  case Operation::await: return Object{moment.object, ObjectKind::atomic};
-  case Operation::lock:
-  case Operation::try_lock:
-  case Operation::unlock: return Object{moment.object, ObjectKind::lock};
-  case Operation::wait:
-  case Operation::wake:
-  case Operation::notify: return Object{moment.object, ObjectKind::condition};
-  default: return std::nullopt;
-  }
-}
-
-/// Line 0 is code that the compiler wrote, such as that for the destructors of globals.
-bool has_line(const TraceStep& step) {
-  return !step.frames.empty() && step.frames.back().line != 0;
-}
-
-std::string without_underscore(std::string name) {
-  if (name.ends_with('_')) name.pop_back();
-  return name;
-}
-
-/// A line with one variable names its object. A line with several gives the first that is free.
-std::map<Object, std::string> variables_of(std::span<const Moment> moments, Object ctl) {
-  std::map<Object, std::string> variables{{ctl, "ctl_"}};
-  std::set<std::string> taken{"ctl_"};
-  for (const bool may_guess : {false, true}) {
-    for (const Moment& moment : moments) {
-      const std::optional<Object> object = object_of(moment);
-      if (!object || moment.step.frames.empty() || variables.contains(*object) ||
-          moment.callee.find("interrupt") != std::string::npos)
-        continue;
-      std::vector<std::string> names = variables_at(moment.step.frames.back(), object->second);
-      if (may_guess) std::erase_if(names, [&](const auto& name) { return taken.contains(name); });
-      if (names.empty() || (names.size() > 1 && !may_guess)) continue;
-      taken.insert(variables[*object] = names.front());
-    }
-  }
-  return variables;
-}
-
-void name_objects(std::span<Moment> moments, Object ctl) {
-  const std::map<Object, std::string> variables = variables_of(moments, ctl);
-  std::map<Object, std::string> names;
-  std::map<std::string, int> uses;
-  for (const bool in_source : {true, false}) { // so that the numbers that show start at 1
-    for (Moment& moment : moments) {
-      const std::optional<Object> object = object_of(moment);
-      if (!object || has_line(moment.step) != in_source) continue;
-      std::string& name = names[*object];
-      if (name.empty()) {
-        const auto variable = variables.find(*object);
-        const bool is_known = variable != variables.end();
-        name = is_known ? without_underscore(variable->second)
-                        : kind_names.at(static_cast<std::size_t>(object->second));
-        if (const int count = ++uses[name]; count > 1 || !is_known)
-          name += fmt::format("#{}", count);
-      }
-      moment.step.object = name;
-    }
-  }
-}
+using support::ObjectKind;
 
 /// Addresses differ from run to run, so they go by the order in which they appear.
 class Values {
@@ -185,52 +113,50 @@ std::string describe(Ctl ctl) {
   return fmt::format("{}/{}", run_state_name(ctl), worker_count_of(ctl));
 }
 
-void word_plainly(std::span<Moment> moments, std::uintptr_t ctl_address) {
-  name_objects(moments, {ctl_address, ObjectKind::atomic});
+void word_plainly(std::span<Moment> moments) {
+  name_objects(moments);
   Values values;
   HeldLocks locks;
   for (Moment& moment : moments) {
     TraceStep& step = moment.step;
     locks.follow(moment);
-    if (step.operation == access_operation && !step.text.starts_with("allocates"))
+    if (moment.access != nullptr && moment.access->doing != Doing::allocates)
       step.text += ", holding " + locks.describe(step.thread);
-    if (!moment.operation) {
+    if (!step.is_operation()) {
       step.weight = Weight::key;
       continue;
     }
-    const bool is_ctl = ctl_address != 0 && moment.object == ctl_address;
-    const std::string before = values.spell(moment.before, is_ctl);
-    moment.value = values.spell(moment.after, is_ctl);
-    step.text = text_of(moment, *moment.operation, before);
-    if (!has_line(step)) step.weight = Weight::plumbing;
+    const std::string before = values.spell(moment.before, moment.is_on_ctl);
+    moment.value = values.spell(moment.after, moment.is_on_ctl);
+    step.text = text_of(moment, std::get<Operation>(step.kind), before);
+    if (!moment.has_line()) step.weight = Weight::plumbing;
   }
   word_spurious_wake_ups(moments);
 }
 
-void word_plainly(Participant& party, std::span<const Moment> moments) {
-  if (party.frames.empty()) return;
-  for (const Moment& moment : moments) {
-    const TraceStep& step = moment.step;
-    if (step.operation == access_operation && step.thread == party.thread &&
-        step.frames == party.frames && step.text.starts_with(party.doing))
-      party.doing = step.text;
-  }
-  for (const ObjectKind kind : {ObjectKind::atomic, ObjectKind::lock, ObjectKind::condition}) {
-    const std::string some = fmt::format("{} {}", kind == ObjectKind::atomic ? "an" : "a",
-                                         kind_names.at(static_cast<std::size_t>(kind)));
-    const std::size_t at = party.doing.find(some);
-    const std::vector<std::string> names = variables_at(party.frames.back(), kind);
-    if (at != std::string::npos && names.size() == 1)
-      party.doing.replace(at, some.size(), without_underscore(names.front()));
+std::string word_part(const engine::Party& party, std::span<const support::ObjectName> given,
+                      std::span<const Moment> moments) {
+  const auto access = std::ranges::find(moments, &party, &Moment::access);
+  if (access != moments.end() && !access->step.frames.empty()) return access->step.text;
+  const auto naming = [&](ObjectKind kind, fmt::format_string<const std::string&> words) {
+    const std::string name = only_name(given, kind);
+    return name.empty() ? words_for(party.doing) : fmt::format(words, name);
+  };
+  switch (party.doing) {
+  case Doing::waits_for_lock: return naming(ObjectKind::lock, "waits for {}");
+  case Doing::waits_for_atomic: return naming(ObjectKind::atomic, "waits for {} to change");
+  case Doing::waits_on_condition: return naming(ObjectKind::condition, "waits on {}");
+  default: return words_for(party.doing);
   }
 }
 
-void word_holder(Participant& party, const std::string& holder, std::span<Moment> moments) {
+void word_holder(Participant& party, Doing doing, const std::string& holder,
+                 std::span<Moment> moments) {
   HeldLocks locks;
   for (Moment& moment : moments) locks.follow(moment);
   const std::vector<Moment*>& held = locks.of(holder);
   for (Moment* lock : held) lock->step.weight = Weight::key;
-  if (held.size() == 1 && party.doing.starts_with("waits for"))
+  if (held.size() == 1 && doing == Doing::waits_for_lock)
     party.doing = "waits for " + held.front()->step.object;
   party.doing += fmt::format(", which {} holds", holder);
 }

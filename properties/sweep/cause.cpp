@@ -6,6 +6,8 @@
 #include <set>
 #include <sstream>
 
+#include "support/origin.hpp"
+
 namespace ctlpool::sweep {
 namespace {
 
@@ -29,7 +31,7 @@ std::string without_names(const std::string& message) {
 /// The innermost function of the pool itself. Empty for a step outside the pool.
 std::string place_of(const TraceStep& step) {
   for (const trace::SourceFrame& frame : step.frames | std::views::reverse) {
-    if (frame.file.ends_with("ctlpool/pool.hpp")) return frame.function;
+    if (support::executor_header(frame.file) == "pool.hpp") return frame.function;
   }
   return {};
 }
@@ -42,7 +44,7 @@ std::string last_change_in(const std::vector<TraceStep>& trace) {
   for (std::size_t index = 1; index < trace.size(); ++index) {
     const TraceStep& step = trace[index];
     const TraceStep& before = trace[index - 1];
-    if (step.text == "the thread fails to start") failed_to_start.insert(step.thread);
+    if (step.is_failed_start) failed_to_start.insert(step.thread);
     if (count_after(step) == count_after(before) && step.queue == before.queue) continue;
     const std::string place = place_of(step);
     if (place.empty()) continue;
@@ -57,8 +59,7 @@ std::string last_change_in(const std::vector<TraceStep>& trace) {
 std::string cause_of(const trace::Violation& violation) {
   const bool is_hang = violation.property == Property::no_stranded_task ||
                        violation.property == Property::no_deadlock ||
-                       (violation.property == Property::termination &&
-                        violation.message.ends_with("never terminates"));
+                       (violation.property == Property::termination && violation.is_hang);
   return std::string(name_of(violation.property)) +
          (is_hang ? last_change_in(violation.trace) : ":" + without_names(violation.message));
 }

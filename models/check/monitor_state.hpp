@@ -83,7 +83,7 @@ struct ThreadContext {
   std::int8_t target = -1;  // of its activity
 };
 
-struct Ledger {
+struct MonitorState {
   PoolNote pool{};
   std::array<ThreadNote, engine::max_threads> threads{};
   std::array<TaskNote, scenario::max_tasks> tasks{};
