@@ -219,6 +219,7 @@ Wake Condition::wait(Mutex& mutex, const Atomic& interrupt_flag, Time deadline) 
                  .timed = deadline != never});
   const Wake wake = runner().wake_reason();
   if (self.next.notified) self.merge = Merge::unless_it_can_block; // it depends on the lock alone
+  if (wake == Wake::interrupted) read(*self.next.interrupt_flag);  // which orders memory
   self.next = {};
   if (wake == Wake::timed_out) self.clock = deadline;
   acquire(lock);

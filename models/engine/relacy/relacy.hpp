@@ -13,6 +13,8 @@
 
 namespace ctlpool::engine::relacy {
 
+inline constexpr int slot_count = 16; // of threads; Relacy's work for each operation grows with it
+
 // Relacy's own stacks are 64 KiB, have no guard, and are never freed.
 inline constexpr std::size_t fiber_stack_bytes = std::size_t{1} << 20U;
 inline constexpr std::size_t fiber_guard_bytes = std::size_t{64} << 10U;
@@ -71,3 +73,9 @@ CTLPOOL_CLOSE_CLASS_AND_NAMESPACE
 // clang-format on
 
 #undef $ // Relacy's short form of RL_INFO
+
+namespace ctlpool::engine::relacy {
+
+inline rl::thread_info_base& running_thread() { return *rl::ctx().threadx_; }
+
+} // namespace ctlpool::engine::relacy

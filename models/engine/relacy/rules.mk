@@ -1,5 +1,5 @@
 RELACY_ENGINE_SOURCES := $(addprefix models/engine/,budget.cpp call_stack.cpp) \
-  $(addprefix models/engine/relacy/,host.cpp run.cpp search.cpp)
+  $(wildcard models/engine/relacy/*.cpp)
 PROGRAM_SOURCES += $(RELACY_ENGINE_SOURCES)
 
 # Relacy switches fibers with longjmp, which a fortified C library takes for an attack.

@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <span>
+
+#include <dlfcn.h>
+#include <elf.h>
 
 #include "engine/call_stack.hpp"
 #include "engine/faults.hpp"
@@ -22,10 +26,25 @@ bool can_block(Operation operation) {
          operation == Operation::rest;
 }
 
+/// The writable segments of the program or shared object that holds `function`.
+std::vector<Bytes> static_data_beside(void (*function)(void*)) {
+  Dl_info module{};
+  dladdr(reinterpret_cast<const void*>(function), &module);
+  const auto* const base = static_cast<const std::byte*>(module.dli_fbase);
+  const auto& header = *reinterpret_cast<const Elf64_Ehdr*>(base);
+  std::vector<Bytes> data;
+  for (const Elf64_Phdr& segment :
+       std::span(reinterpret_cast<const Elf64_Phdr*>(base + header.e_phoff), header.e_phnum)) {
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0)
+      data.emplace_back(base + segment.p_vaddr, segment.p_memsz);
+  }
+  return data;
+}
+
 } // namespace
 
 Runner::Runner(const Program& program, Observer& observer)
-    : program_(program), observer_(observer) {
+    : program_(program), observer_(observer), static_data_(static_data_beside(program.main)) {
   active_ = this;
 }
 
@@ -56,6 +75,8 @@ void Runner::run_first_thread() {
   peeking_ = false;
   cells_alive_ = operations_ = time_outs_ = spurious_wakeups_ = 0;
   last_id_ = 0;
+  memory_.begin_run(traced_);
+  for (const Bytes segment : static_data_) memory_.watch(segment);
   observer_.begin_run(*this, traced_);
   run_thread(program_.main, program_.argument);
   if (std::ranges::any_of(slots_, &Slot::alive))
@@ -68,6 +89,8 @@ void Runner::run_first_thread() {
 }
 
 void Runner::run_thread(void (*body)(void*), void* argument) {
+  const stack_t& stack = running_thread().fiber_.fib.uc_stack;
+  memory_.watch({stack.ss_sp, stack.ss_size});
   report(Operation::start, 0);
   if (std::optional<Fault> fault = run_guarded(body, argument)) abandon({std::move(fault)});
   Slot& thread = self();
@@ -76,13 +99,21 @@ void Runner::run_thread(void (*body)(void*), void* argument) {
   report(Operation::exit, 0);
 }
 
-int Runner::spawn(ThreadBody body, Cell& group) {
+// A thread inherits the vector clock of the one before it in its slot, which hides races between
+// the two. So no slot is used twice in a run until all have been.
+int Runner::take_slot() {
+  if (slots_used_ < slot_count) return slots_used_++;
   const auto slot =
       static_cast<int>(std::ranges::find(slots_, false, &Slot::alive) - slots_.begin());
   if (slot == slot_count)
     abandon({.limit = Limit{"the " + std::to_string(slot_count) + " thread slots"}});
+  reused_a_slot_ = true;
+  return slot;
+}
+
+int Runner::spawn(ThreadBody body, Cell& group) {
+  const int slot = take_slot();
   slots_.at(slot) = {.alive = true, .group = &group, .body = body};
-  slots_used_ = std::max(slots_used_, slot + 1);
   starts_.at(slot).iteration_begin();
   starts_.at(slot).release(rl::ctx().threadx_);
   ++group.count;
@@ -216,6 +247,7 @@ Wake Runner::wake_reason() {
 void Runner::report(Operation operation, std::uintptr_t object, host::Word before,
                     host::Word after) {
   if (!traced_ || peeking_) return;
+  memory_.count_event();
   observer_.on_event({.thread = current_thread(),
                       .operation = operation,
                       .object = object,

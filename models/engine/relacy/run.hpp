@@ -11,16 +11,17 @@
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <cxxabi.h>
 
 #include "engine/engine.hpp"
 #include "engine/relacy/host.hpp"
 #include "engine/relacy/relacy.hpp"
+#include "engine/relacy/shadow_memory.hpp"
 
 namespace ctlpool::engine::relacy {
 
-inline constexpr int slot_count = 16;          // Relacy's work for each operation grows with this
 inline constexpr int most_operations = 20'000; // in one run
 inline constexpr int most_time_outs = 12;      // in one run, while something else could happen
 
@@ -114,6 +115,10 @@ public:
   Runner& operator=(const Runner&) = delete;
   ~Runner();
   static Runner& active() { return *active_; }
+  /// Null outside a search, and while the observer peeks: what it reads is no access of a thread's.
+  static ShadowMemory* watched_memory() {
+    return active_ != nullptr && !active_->peeking_ ? &active_->memory_ : nullptr;
+  }
 
   // ---- For the search
 
@@ -125,6 +130,7 @@ public:
   [[nodiscard]] const std::set<Outcome>& outcomes() const { return outcomes_; }
   [[nodiscard]] std::uint64_t steps() const { return steps_; }
   [[nodiscard]] bool withheld_a_time_out() const { return withheld_a_time_out_; }
+  [[nodiscard]] bool reused_a_slot() const { return reused_a_slot_; }
 
   // ---- For the observer
 
@@ -163,6 +169,7 @@ public:
 private:
   void run_first_thread();
   void run_thread(void (*body)(void*), void* argument);
+  int take_slot();
   void switch_threads();
   static bool is_ready(const Next& next);
   [[nodiscard]] Candidates find_candidates();
@@ -174,14 +181,17 @@ private:
 
   const Program& program_;
   Observer& observer_;
+  std::vector<Bytes> static_data_; // of the module that holds the program
   bool traced_ = false;
   std::set<const void*> written_sites_;
   std::set<Outcome> outcomes_;
   std::uint64_t steps_ = 0;
   bool withheld_a_time_out_ = false;
+  bool reused_a_slot_ = false;
   Abandoned abandoned_;
 
   // The current run.
+  ShadowMemory memory_{[this](Fault fault) { abandon({std::move(fault)}); }};
   std::array<Slot, slot_count> slots_{};
   std::array<Clock, slot_count> starts_;
   int slots_used_ = 0;
@@ -197,5 +207,10 @@ private:
   int spurious_wakeups_ = 0;
   std::uint64_t last_id_ = 0;
 };
+
+/// A load or store of the running thread's, on plain memory.
+inline void note_access(Bytes bytes, Doing doing) {
+  if (ShadowMemory* const memory = Runner::watched_memory()) memory->access(bytes, doing);
+}
 
 } // namespace ctlpool::engine::relacy

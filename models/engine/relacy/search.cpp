@@ -105,8 +105,14 @@ public:
     if (end.fault) end = confirm(*end.fault);
     result.fault = std::move(end.fault);
     result.limit = std::move(end.limit);
-    result.notes.emplace_back("this engine sees no data race on plain memory, no leak of it, and "
-                              "no livelock");
+    result.notes.emplace_back(
+        "this engine sees no leak of plain memory and no livelock, finds data "
+        "races only in the model's own code and on memory from new, stacks "
+        "and static data, and never switches threads at a std::atomic");
+    if (runner_.reused_a_slot()) {
+      result.notes.push_back("some runs started more than " + std::to_string(slot_count) +
+                             " threads, and a data race with one that had ended may go unseen");
+    }
     if (runner_.withheld_a_time_out() && !result.fault) {
       const std::string budget =
           "the budget of " + std::to_string(most_time_outs) + " time-outs in one run";
