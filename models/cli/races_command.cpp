@@ -16,6 +16,13 @@ public:
                 "Check that each race (or each one named) breaks its property, and that the right "
                 "code passes");
     syntax.flag("--markdown", markdown_, "Print the entries as docs/races.md has them");
+    syntax.option(
+        "--engine", "NAME",
+        [this](const std::string& word) {
+          engine_ = static_cast<run::EngineKind>(
+              support::require_keyword("engine", word, engine::engine_names, {"races"}));
+        },
+        "The engine that checks them, as for `ctlpool check` (default: cached)");
     declare_search_options(syntax, settings_);
     reporter_.declare(syntax);
     saver_.declare(syntax);
@@ -38,6 +45,7 @@ private:
   std::vector<std::string> names_;
   bool check_ = false;
   bool markdown_ = false;
+  run::EngineKind engine_ = run::EngineKind::cached;
   run::BatchSettings settings_;
   Reporter reporter_;
   ScheduleSaver saver_;
@@ -67,13 +75,14 @@ private:
   }
 
   int check_claims(std::span<const races::Claim> claims, const support::Layout& layout) {
-    constexpr run::EngineKind engine = run::EngineKind::cached;
-    const auto models = build_models(claims, engine, settings_.search.jobs, layout);
+    if (ModelOptions model{.engine = engine_}; engine_ != run::EngineKind::cached)
+      saver_.prepare(model); // which refuses --save-schedule
+    const auto models = build_models(claims, engine_, settings_.search.jobs, layout);
     std::vector<run::Job> jobs;
     for (std::size_t index = 0; index < claims.size(); ++index) {
       const races::Claim& claim = claims[index];
       jobs.push_back(
-          job_for(claim.scenario, claim.file, {models[index], claim.variant.name}, engine));
+          job_for(claim.scenario, claim.file, {models[index], claim.variant.name}, engine_));
     }
     run::run_batch(jobs, settings_,
                    [this](run::Record record) { reporter_.add(std::move(record)); });

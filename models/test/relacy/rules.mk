@@ -1,0 +1,8 @@
+.PHONY: races-on-relacy
+
+DATA_RACES = $(BUILD)/ctlpool races --json | jq -r 'select(.property == "no-data-race").name'
+
+# Relacy's detector must find each data race of the catalogue too, and none in the right code.
+races: races-on-relacy
+races-on-relacy: $(BUILD)/ctlpool | packages-jq
+	timeout 1800 $(BUILD)/ctlpool races --check --engine relacy-bound $$($(DATA_RACES))
