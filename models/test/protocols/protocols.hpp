@@ -41,23 +41,23 @@ struct ThreadlessPool {
 };
 
 inline void two_reservations() {
-  ThreadlessPool subject;
-  const auto reserve = [&] { subject.pool.prestart_core_thread(); };
+  ThreadlessPool threadless;
+  const auto reserve = [&] { threadless.pool.prestart_core_thread(); };
   together<Shim>(reserve, reserve);
-  probe.expect(subject.pool.ctl() == Ctl::running, "a count was not given back");
+  probe.expect(threadless.pool.ctl() == Ctl::running, "a count was not given back");
 }
 
 inline void reservation_against_shutdown() {
-  ThreadlessPool subject;
-  together<Shim>([&] { subject.pool.prestart_all_core_threads(); },
-                 [&] { subject.pool.shutdown(); });
-  subject.expect_terminated();
+  ThreadlessPool threadless;
+  together<Shim>([&] { threadless.pool.prestart_all_core_threads(); },
+                 [&] { threadless.pool.shutdown(); });
+  threadless.expect_terminated();
 }
 
 inline void shutdown_against_shutdown_now() {
-  ThreadlessPool subject;
-  together<Shim>([&] { subject.pool.shutdown(); }, [&] { subject.pool.shutdown_now(); });
-  subject.expect_terminated();
+  ThreadlessPool threadless;
+  together<Shim>([&] { threadless.pool.shutdown(); }, [&] { threadless.pool.shutdown_now(); });
+  threadless.expect_terminated();
 }
 
 // ---- The worker's lock

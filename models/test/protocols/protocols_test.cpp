@@ -18,6 +18,8 @@
 namespace ctlpool::test::protocols {
 namespace {
 
+/// `name` switches it on in seeded.patch. A "blind" change of an atomic has no compare-and-set, and
+/// a "ghost" is a waiter that is still counted after it has left.
 struct Bug {
   std::string name;
   std::string caught_as;
@@ -92,6 +94,7 @@ public:
 
   void runTest() override {
     if (HAS_SEEDED_BUGS) {
+      CPPUNIT_ASSERT_MESSAGE("no bug shows that it can fail", !protocol_.bugs.empty());
       for (const Bug& bug : protocol_.bugs) {
         seeded_bug = bug.name;
         CPPUNIT_ASSERT_EQUAL_MESSAGE(bug.name, "fault: " + bug.caught_as, summary(explore()));
@@ -100,6 +103,7 @@ public:
       const engine::Exploration found = explore();
       std::cout << protocol_.name << ": " << found.states << " schedules\n";
       CPPUNIT_ASSERT_EQUAL(std::string("every schedule"), summary(found));
+      CPPUNIT_ASSERT_MESSAGE("its threads never interleave", found.states > 1);
     }
   }
 
