@@ -1,33 +1,31 @@
 #!/bin/bash
 # Usage: agree.sh CTLPOOL SUITE FOLDER
-# Holds the other engines against the cached one: the same property violated, or none, and no
-# outcome that it did not find. The reports go to FOLDER.
+# Holds the engines that sample against the cached one. The reports go to FOLDER. `make verify` does
+# the same for Relacy's full and bounded searches.
 set -euo pipefail
 
 ctlpool=$1 suite=$2 reports=$3
 seed=${SEED:-1}
-most_runs=5000 # at bound 1, for a scenario to go on to bound 2
+files=("$suite"/*.toml)
 
+# Fails unless each scenario comes out as it expects.
 check() {
-  local report=$1
+  local engine=$1
   shift
-  "$ctlpool" check --json "$@" >"$reports/$report.json" || true # judged below
+  "$ctlpool" check "$suite" --engine "$engine" --save-json "$reports/$engine.json" "$@" \
+    >"$reports/$engine.txt" || {
+    cat "$reports/$engine.txt"
+    exit 1
+  }
 }
 
 mkdir -p "$reports"
-check cached "$suite"
-check bound-1 --engine relacy-bound --bound 1 "$suite"
-mapfile -t small < <(jq -r "select(.states <= $most_runs).file" "$reports/bound-1.json")
-check bound-2 --engine relacy-bound --bound 2 "${small[@]}"
-check random --engine relacy-random --runs 5000 --seed "$seed" "$suite"
-check native --engine native --runs 100 --seed "$seed" "$suite"
+echo "seed $seed"
+check cached
+check relacy-random --runs 5000 --seed "$seed"
+check native --runs 100 --seed "$seed"
 
-echo "seed $seed; only to bound 1:" \
-  "$(jq -rs "map(select(.states > $most_runs).scenario) | join(\", \")" "$reports/bound-1.json")"
-files=("$suite"/*.toml)
-for report in cached bound-1 bound-2 random native; do
-  expected=${#files[@]}
-  if [[ $report == bound-2 ]]; then expected=${#small[@]}; fi
-  jq -rs --slurpfile cached "$reports/cached.json" --arg name "$report" --argjson count "$expected" \
-    -f "$(dirname "$0")/agree.jq" "$reports/$report.json"
+for engine in relacy-random native; do
+  jq -rs --slurpfile cached "$reports/cached.json" --arg name "$engine" \
+    --argjson count "${#files[@]}" -f "$(dirname "$0")/../../suite/agree.jq" "$reports/$engine.json"
 done
