@@ -89,6 +89,11 @@ CPPUNIT_TEST_FIXTURE(SecondOpinionsTest, the_comparison_notices_a_disagreement) 
   expect_contains(compare(""), "0 results in place of 1");
 }
 
+CPPUNIT_TEST_FIXTURE(SecondOpinionsTest, the_jdks_endless_recursion_meets_the_depth_limit) {
+  expect("--engine relacy-bound --variant jdk $MODELS/suite/policy-discard-oldest-sync.toml",
+         "incomplete: the depth limit of 20000 operations, exit 3");
+}
+
 CPPUNIT_TEST_FIXTURE(SecondOpinionsTest, relacy_shows_both_sides_of_a_data_race) {
   const std::string shown = here_.expect("ctlpool races unlocked-size --engine relacy-bound", 0,
                                          "(no-data-race, as expected)");

@@ -15,8 +15,9 @@ namespace ctlpool::engine::relacy {
 
 inline constexpr int slot_count = 16; // of threads; Relacy's work for each operation grows with it
 
-// Relacy's own stacks are 64 KiB, have no guard, and are never freed.
-inline constexpr std::size_t fiber_stack_bytes = std::size_t{1} << 20U;
+// Relacy's own stacks are 64 KiB, have no guard, and are never freed. These are large enough that
+// endless recursion in the executor meets the limit on operations first.
+inline constexpr std::size_t fiber_stack_bytes = std::size_t{16} << 20U;
 inline constexpr std::size_t fiber_guard_bytes = std::size_t{64} << 10U;
 
 inline void create_guarded_fiber(fiber_t& fiber, void (*body)(void*), void* argument) {
