@@ -39,14 +39,14 @@ Ending Run::perform(Budget& budget, std::uint64_t runs_so_far) {
   // A run cannot be repeated, so each is traced in case it is the one that fails.
   observer_.begin_run(*this, /*traced=*/true);
   launch({}, program_.main, program_.argument);
-  Books books(books_);
-  while (!quieter_.wait_for(books, budget_poll, [this] { return ending_ || all_have_stopped(); })) {
+  Lock lock(mutex_);
+  while (!quieter_.wait_for(lock, budget_poll, [this] { return ending_ || all_have_stopped(); })) {
     if (budget.spent(runs_so_far)) end({.limit = budget.limit()});
   }
-  quieter_.wait_for(books, patience, [this] { return all_have_stopped(); });
+  quieter_.wait_for(lock, patience, [this] { return all_have_stopped(); });
   const bool hung = hung_;
   Ending ending = ending_.value_or(Ending{});
-  books.unlock();
+  lock.unlock();
   if (hung) ending.fault = explain_hang();
   return ending;
 }
@@ -57,7 +57,7 @@ bool Run::all_have_stopped() const {
 
 Fault Run::explain_hang() {
   Fault fault = judge_hang(observer_);
-  const Books books(books_);
+  const Lock lock(mutex_);
   for (const Slot& slot : slots_) {
     if (slot.stuck) fault.parties.push_back(*slot.stuck);
   }
@@ -75,7 +75,7 @@ int Run::spawn(ThreadBody body, std::atomic<int>* group) {
 
 /// Ends the run and returns `nobody` if it cannot.
 int Run::launch(Local start, void (*body)(void*), void* argument) {
-  const Books books(books_);
+  const Lock lock(mutex_);
   auto* const slot = std::ranges::find(slots_, false, &Slot::alive);
   if (slot == slots_.end()) {
     end({.limit = Limit{"the " + std::to_string(max_threads) + " thread slots"}});
@@ -103,7 +103,7 @@ void Run::serve(const Local& start, void (*body)(void*), void* argument) {
   if (self.body.object != nullptr) self.body.destroy(self.body.object);
   report(Operation::exit);
 
-  const Books books(books_);
+  const Lock lock(mutex_);
   slots_.at(self.slot).alive = false;
   --running_;
   if (alone_ == self.slot) alone_ = nobody;
@@ -116,11 +116,11 @@ void Run::serve(const Local& start, void (*body)(void*), void* argument) {
 // ---- Who can move
 
 void Run::block(const host::Wait& wait) {
-  Books books(books_);
-  block(books, wait);
+  Lock lock(mutex_);
+  block(lock, wait);
 }
 
-void Run::block(Books& books, const host::Wait& wait) {
+void Run::block(Lock& lock, const host::Wait& wait) {
   Slot& self = slots_.at(local().slot);
   std::atomic<int>& waiting = waiting_.at(static_cast<std::size_t>(wait.operation));
   ++waiting; // before the first look, so that either we see a change or its maker sees us
@@ -131,10 +131,10 @@ void Run::block(Books& books, const host::Wait& wait) {
   dispatch();
   while (self.wait != nullptr) {
     if (ending_) {
-      stay_behind(books, wait.operation, wait.holder);
+      stay_behind(lock, wait.operation, wait.holder);
     } else if (wait.deadline == never || self.expired) {
-      self.woken.wait(books);
-    } else if (self.woken.wait_until(books, wait.deadline) == std::cv_status::timeout) {
+      self.woken.wait(lock);
+    } else if (self.woken.wait_until(lock, wait.deadline) == std::cv_status::timeout) {
       self.expired = true;
       dispatch();
     }
@@ -144,7 +144,7 @@ void Run::block(Books& books, const host::Wait& wait) {
 
 void Run::changed(Operation operation) {
   if (waiting_.at(static_cast<std::size_t>(operation)) == 0) return;
-  const Books books(books_);
+  const Lock lock(mutex_);
   dispatch();
 }
 
@@ -183,19 +183,19 @@ void Run::checkpoint() {
   block(for_our_turn);
 }
 
-void Run::wait_while_another_is_alone(Books& books) {
-  while (ending_ || (alone_ != nobody && alone_ != local().slot)) block(books, for_our_turn);
+void Run::wait_while_another_is_alone(Lock& lock) {
+  while (ending_ || (alone_ != nobody && alone_ != local().slot)) block(lock, for_our_turn);
 }
 
 void Run::nap(std::chrono::microseconds time) {
-  Books books(books_);
+  Lock lock(mutex_);
   ++napping_;
   if (alone_ != nobody) quieter_.notify_all();
-  books.unlock();
+  lock.unlock();
   std::this_thread::sleep_for(time);
-  books.lock();
+  lock.lock();
   --napping_;
-  wait_while_another_is_alone(books);
+  wait_while_another_is_alone(lock);
 }
 
 // ---- Endings
@@ -209,18 +209,18 @@ void Run::end(Ending ending) {
 }
 
 void Run::abandon(Ending ending) {
-  Books books(books_);
+  Lock lock(mutex_);
   end(std::move(ending));
-  stay_behind(books, Operation::exit, nullptr);
+  stay_behind(lock, Operation::exit, nullptr);
 }
 
-void Run::stay_behind(Books& books, Operation operation, const std::atomic<int>* holder) {
+void Run::stay_behind(Lock& lock, Operation operation, const std::atomic<int>* holder) {
   Slot& self = slots_.at(local().slot);
   self.stuck = {
       .thread = local().slot, .doing = waiting_in(operation), .stack = capture_call_stack()};
   if (holder != nullptr) self.stuck->holder = holder->load();
   quieter_.notify_all();
-  for (;;) self.woken.wait(books);
+  for (;;) self.woken.wait(lock);
 }
 
 // ---- The observer
@@ -246,19 +246,19 @@ bool Run::take_spurious_wakeup() {
 void Run::peek(void (*look)(void*), void* argument) {
   Local& self = local();
   if (self.peeking) return look(argument);
-  Books books(books_);
+  Lock lock(mutex_);
   const bool was_alone = alone_ == self.slot;
-  wait_while_another_is_alone(books);
+  wait_while_another_is_alone(lock);
   alone_ = self.slot;
   needs_attention_ = true;
-  quieter_.wait(books, [this] { return running_ - napping_ == 1 || ending_; });
-  if (ending_) stay_behind(books, Operation::yield, nullptr);
-  books.unlock();
+  quieter_.wait(lock, [this] { return running_ - napping_ == 1 || ending_; });
+  if (ending_) stay_behind(lock, Operation::yield, nullptr);
+  lock.unlock();
   self.peeking = true;
   look(argument);
   self.peeking = false;
   if (was_alone) return;
-  books.lock();
+  lock.lock();
   alone_ = nobody;
   dispatch();
 }

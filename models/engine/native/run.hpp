@@ -41,7 +41,7 @@ struct Ending {
   std::optional<Limit> limit{};
 };
 
-/// One run on real threads, and the books on which of them can move. Its threads share it, so the
+/// One run on real threads, and a record of which of them can move. Its threads share it, so the
 /// ones that a fault leaves behind stay blocked on memory that stays valid.
 class Run final : public Control, public std::enable_shared_from_this<Run> {
 public:
@@ -74,7 +74,7 @@ public:
   [[noreturn]] void abandon(Ending ending);
 
 private:
-  using Books = std::unique_lock<std::mutex>;
+  using Lock = std::unique_lock<std::mutex>;
   static constexpr int nobody = -1;
 
   struct Slot {
@@ -87,12 +87,12 @@ private:
 
   void serve(const Local& start, void (*body)(void*), void* argument);
   int launch(Local start, void (*body)(void*), void* argument);
-  void block(Books& books, const host::Wait& wait);
-  void wait_while_another_is_alone(Books& books);
+  void block(Lock& lock, const host::Wait& wait);
+  void wait_while_another_is_alone(Lock& lock);
   void dispatch();
   void wake(Slot& slot);
   void end(Ending ending);
-  [[noreturn]] void stay_behind(Books& books, Operation operation, const std::atomic<int>* holder);
+  [[noreturn]] void stay_behind(Lock& lock, Operation operation, const std::atomic<int>* holder);
   [[nodiscard]] bool all_have_stopped() const;
   Fault explain_hang();
 
@@ -104,7 +104,7 @@ private:
   std::atomic<bool> needs_attention_{false}; // someone is alone, or the run has ended
   std::array<std::atomic<int>, static_cast<std::size_t>(Operation::exit) + 1> waiting_{};
 
-  std::mutex books_; // guards the rest
+  std::mutex mutex_; // guards the rest
   std::condition_variable quieter_;
   std::array<Slot, max_threads> slots_{};
   std::mt19937_64 seeds_;
