@@ -7,17 +7,20 @@
 
 namespace ctlpool::engine::cached {
 
-/// Turns words into a hash and a list of edges.
+/// Turns words into a hash and a list of edges. It is inlined so that the hash stays in registers.
 class Summaries::Builder {
 public:
   Builder(Summaries& summaries, int own_stack)
       : summaries_(summaries), machine_(summaries.machine_), own_stack_(own_stack),
+        keeps_addresses_(machine_.execution.mode().keeps_addresses),
         first_edge_(static_cast<std::uint32_t>(summaries.edge_count_)), next_edge_(first_edge_) {}
 
   void add_plain(Word value) { hasher_.add(value); }
-  void add(Word value) { hasher_.add(in_model(value) ? rename(value) : value); }
+  [[gnu::always_inline]] void add(Word value) {
+    hasher_.add(in_model(value) ? rename(value) : value);
+  }
 
-  void add_bytes(Address start, std::size_t size) {
+  [[gnu::always_inline]] void add_bytes(Address start, std::size_t size) {
     for (; size >= word_size; start += word_size, size -= word_size) {
       Word value = 0;
       std::memcpy(&value, at(start), word_size);
@@ -35,8 +38,8 @@ private:
   static constexpr std::uint32_t recent_edges = 8;
 
   /// What stands for a pointer. It stays within the model's addresses, so no plain word equals it.
-  Word rename(Address pointer) {
-    if (machine_.execution.mode().keeps_addresses) [[unlikely]]
+  [[gnu::always_inline]] Word rename(Address pointer) {
+    if (keeps_addresses_) [[unlikely]]
       hasher_.add(pointer);
     if (in_stacks(pointer)) {
       const int owner = stack_owner(pointer);
@@ -51,7 +54,7 @@ private:
   }
 
   /// A thread holds the same pointer in frame after frame; one edge serves them all.
-  Word edge_to(Node& node) {
+  [[gnu::always_inline]] Word edge_to(Node& node) {
     std::vector<Node*>& edges = summaries_.edges_;
     const std::uint32_t oldest = next_edge_ - std::min(next_edge_ - first_edge_, recent_edges);
     std::uint32_t edge = oldest;
@@ -67,6 +70,7 @@ private:
   Summaries& summaries_;
   Machine& machine_;
   int own_stack_;
+  bool keeps_addresses_;
   std::uint32_t first_edge_;
   std::uint32_t next_edge_;
   Hasher hasher_;

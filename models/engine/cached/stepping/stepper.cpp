@@ -15,8 +15,8 @@ bool Stepper::advance(Transition& transition, Path* log) {
   absorb(transition, log);
   int taken = 0;
   for (const int slot : alive()) {
-    while (!halted() && taken < most_early_loads && early_loads_.waits_at_a_settled_load(slot) &&
-           take_early(slot, log))
+    while (pending(slot).operation == Operation::load && !halted() && taken < most_early_loads &&
+           early_loads_.waits_at_a_settled_load(slot) && take_early(slot, log))
       ++taken;
   }
   machine_.assumptions.footprints().add(thread_hash, footprint_);
