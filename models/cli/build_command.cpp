@@ -5,7 +5,7 @@ namespace {
 
 class Build final : public Command {
 public:
-  void declare(Syntax& syntax) override { model_.declare(syntax); }
+  void declare(Syntax& syntax) override { declare_model_options(syntax, model_); }
 
   int run() override {
     const support::Layout layout = support::Layout::of_this_program();
@@ -14,7 +14,7 @@ public:
   }
 
 private:
-  ModelOptions model_;
+  run::ModelChoice model_;
 };
 
 const bool registered = add_command<Build>("build", "Compile a model ahead of use; print its path");

@@ -3,12 +3,12 @@
 #include <map>
 #include <set>
 
-#include "cli/files.hpp"
 #include "cli/options.hpp"
 #include "cli/program_options.hpp"
 #include "cli/reporter.hpp"
 #include "cli/schedule_saver.hpp"
 #include "scenario/parser.hpp"
+#include "support/folders.hpp"
 
 namespace ctlpool::cli {
 namespace {
@@ -37,7 +37,7 @@ public:
     syntax.arguments("PATH", /*required=*/true, paths_,
                      "Scenario files or folders of them; or the C and C++ files of one program, "
                      "with compiler flags after --");
-    model_.declare(syntax);
+    declare_model_options(syntax, model_);
     program_.declare(syntax);
     declare_search_options(syntax, settings_);
     reporter_.declare(syntax);
@@ -56,7 +56,7 @@ public:
 
 private:
   std::vector<std::string> paths_;
-  ModelOptions model_;
+  run::ModelChoice model_;
   ProgramOptions program_;
   run::BatchSettings settings_;
   Reporter reporter_;
@@ -67,7 +67,7 @@ private:
     std::vector<ScenarioFile> files;
     std::set<std::string> seen;
     std::size_t errors = 0;
-    for (const std::string& path : expand_folders(paths_, "scenario", {".toml"})) {
+    for (const std::string& path : support::expand_folders(paths_, "scenario", {".toml"})) {
       if (!seen.insert(fs::path(path).lexically_normal()).second) continue;
       try {
         files.push_back({path, scenario::load(path)});

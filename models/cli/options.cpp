@@ -3,7 +3,7 @@
 #include <charconv>
 #include <limits>
 
-#include "scenario/parser.hpp"
+#include "support/input.hpp"
 
 namespace ctlpool::cli {
 namespace {
@@ -38,32 +38,16 @@ run::Shard shard_in(std::string_view word) {
 
 } // namespace
 
-void ModelOptions::declare(Syntax& syntax) {
-  syntax.option("--variant", "NAME", store_text(variant_name),
+void declare_model_options(Syntax& syntax, run::ModelChoice& model) {
+  syntax.option("--variant", "NAME", store_text(model.variant_name),
                 "reference (default), jdk, jdk8, jdk7, or the name of a race");
-  syntax.option("--patch", "FILE", store_text(patch),
+  syntax.option("--patch", "FILE", store_text(model.patch),
                 "Your own change to executor/include, as `git diff` writes it");
-  syntax.option("--extension", "FILE", store_text(extension),
+  syntax.option("--extension", "FILE", store_text(model.extension),
                 "A header with your own queue or rejection handler");
   syntax.option(
-      "--engine", "NAME", [this](const std::string& word) { engine = engine_named(word); },
+      "--engine", "NAME", [&model](const std::string& word) { model.engine = engine_named(word); },
       "cached (default), relacy-full, relacy-bound, relacy-random or native");
-}
-
-builder::Variant ModelOptions::variant(const support::Layout& layout) const {
-  builder::Variant variant = builder::find_variant(variant_name, layout);
-  if (!patch.empty()) variant.patches.emplace_back(patch);
-  if (!extension.empty()) variant.extension = extension;
-  for (const std::filesystem::path own : {patch, extension}) {
-    if (!own.empty()) variant.name += "+" + own.stem().string();
-  }
-  return variant;
-}
-
-run::Model ModelOptions::load() const {
-  const support::Layout layout = support::Layout::of_this_program();
-  const builder::Variant chosen = variant(layout);
-  return {builder::build_model(chosen, engine, layout), chosen.name};
 }
 
 void declare_search_options(Syntax& syntax, run::BatchSettings& settings) {
@@ -89,21 +73,6 @@ void declare_search_options(Syntax& syntax, run::BatchSettings& settings) {
   syntax.option(
       "--shard", "I/N", [&settings](const std::string& word) { settings.shard = shard_in(word); },
       "Check only part I of N, from 1; `ctlpool report` merges the parts");
-}
-
-run::Job job_for(scenario::Scenario scenario, std::string file, const run::Model& model,
-                 run::EngineKind engine) {
-  run::Job job{.name = scenario.name,
-               .file = std::move(file),
-               .variant = model.variant(),
-               .engine = engine,
-               .search = {},
-               .expect = scenario.expect,
-               .content = to_toml(scenario)};
-  job.search = [scenario = std::move(scenario), model, engine](const engine::Settings& settings) {
-    return run::check_scenario(scenario, model, engine, settings);
-  };
-  return job;
 }
 
 } // namespace ctlpool::cli

@@ -46,7 +46,7 @@ void ProgramOptions::declare(Syntax& syntax) {
 }
 
 bool ProgramOptions::applies_to(const std::vector<std::string>& paths,
-                                const ModelOptions& model) const {
+                                const run::ModelChoice& model) const {
   if (std::ranges::none_of(paths, program::is_source)) {
     if (is_given_ || !spec_.flags.empty())
       throw std::runtime_error(
@@ -57,7 +57,7 @@ bool ProgramOptions::applies_to(const std::vector<std::string>& paths,
   if (const auto other = std::ranges::find_if_not(paths, program::is_source); other != paths.end())
     throw support::InputError({*other}, "a program is checked alone, and this is not a C or C++ "
                                         "source file");
-  if (model.variant_name != ModelOptions().variant_name || !model.patch.empty() ||
+  if (model.variant_name != run::ModelChoice().variant_name || !model.patch.empty() ||
       !model.extension.empty() || model.engine != run::EngineKind::cached)
     throw std::runtime_error(
         "--variant, --patch, --extension and --engine are for scenarios, not for a program");
@@ -68,16 +68,7 @@ run::Job ProgramOptions::job(const std::vector<std::string>& paths) const {
   program::Spec spec = spec_;
   spec.folder = std::filesystem::current_path();
   spec.sources = paths;
-  return job_for(program::Built(spec, support::Layout::of_this_program()));
-}
-
-run::Job job_for(const program::Built& built) {
-  return {.name = built.name(),
-          .file = built.spec().sources.at(0),
-          .variant = std::string(program::variant_name),
-          .engine = run::EngineKind::cached,
-          .search = [built](const engine::Settings& settings) { return built.check(settings); },
-          .content = to_json(built.spec())};
+  return program::Built(spec, support::Layout::of_this_program()).job();
 }
 
 } // namespace ctlpool::cli

@@ -15,7 +15,7 @@ public:
 
   /// Whether the paths are a program. Throws std::runtime_error if they or the options are a mix.
   [[nodiscard]] bool applies_to(const std::vector<std::string>& paths,
-                                const ModelOptions& model) const;
+                                const run::ModelChoice& model) const;
 
   /// Compiles the program if the cache lacks it.
   [[nodiscard]] run::Job job(const std::vector<std::string>& paths) const;
@@ -24,7 +24,5 @@ private:
   program::Spec spec_;
   bool is_given_ = false;
 };
-
-run::Job job_for(const program::Built& built);
 
 } // namespace ctlpool::cli

@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 
 #include "cli/program_options.hpp"
 #include "cli/reporter.hpp"
 #include "cli/schedule_saver.hpp"
 #include "replay/replay.hpp"
 #include "scenario/parser.hpp"
+#include "support/stopwatch.hpp"
 
 namespace ctlpool::cli {
 namespace {
@@ -53,7 +53,7 @@ public:
 
 private:
   std::vector<std::string> files_;
-  ModelOptions other_{.variant_name = ""};
+  run::ModelChoice other_{.variant_name = ""};
   bool search_ = false;
   run::BatchSettings settings_;
   Reporter reporter_;
@@ -73,7 +73,7 @@ private:
   void run_scenario() {
     const support::Layout layout = support::Layout::of_this_program();
     const replay::Code& code = saved_.code;
-    ModelOptions options = other_;
+    run::ModelChoice options = other_;
     if (options.variant_name.empty()) {
       options.variant_name = code.variant;
       if (options.patch.empty() && code.patch) options.patch = unpack(*code.patch, layout);
@@ -98,7 +98,7 @@ private:
     spec.folder =
         fs::exists(beside / spec.sources.at(0)) ? fs::canonical(beside) : fs::current_path();
     const program::Built built(spec, support::Layout::of_this_program());
-    deliver(job_for(built), [&] { return built.replay(schedule_of(saved_)); });
+    deliver(built.job(), [&] { return built.replay(schedule_of(saved_)); });
   }
 
   /// A replay runs in this process, so that a debugger follows it.
@@ -106,13 +106,12 @@ private:
     if (search_)
       return run::run_batch({&job, 1}, settings_,
                             [this](run::Record record) { reporter_.add(std::move(record)); });
-    const auto start = std::chrono::steady_clock::now();
+    const support::Stopwatch stopwatch;
     run::Result result = replay::judge(
         saved_, follow(),
         fmt::format("ctlpool replay {}{} --search", shell_word(files_[0]), code_options()));
     result.variant = job.variant;
-    result.seconds =
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    result.seconds = stopwatch.seconds();
     run::Record record = run::judge(std::move(result), std::nullopt);
     record.file = files_[0];
     record.content = job.content;

@@ -1,6 +1,6 @@
-#include "cli/files.hpp"
 #include "cli/reporter.hpp"
 #include "report/merge.hpp"
+#include "support/folders.hpp"
 
 namespace ctlpool::cli {
 namespace {
@@ -15,7 +15,7 @@ public:
 
   int run() override {
     for (run::Record& record :
-         report::merge_shards(expand_folders(paths_, "report", {".json", ".jsonl"})))
+         report::merge_shards(support::expand_folders(paths_, "report", {".json", ".jsonl"})))
       reporter_.add(std::move(record));
     return reporter_.finish();
   }

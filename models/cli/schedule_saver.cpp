@@ -36,7 +36,7 @@ void ScheduleSaver::declare(Syntax& syntax) {
                 "Write the schedule of the first violation, for `ctlpool replay`");
 }
 
-void ScheduleSaver::prepare(ModelOptions& model) {
+void ScheduleSaver::prepare(run::ModelChoice& model) {
   if (file_.empty()) return;
   if (model.engine != run::EngineKind::cached)
     throw std::runtime_error(fmt::format("--save-schedule needs the cached engine: {} gives no "

@@ -16,7 +16,7 @@ public:
   void declare(Syntax& syntax);
   /// For a command that has these options, before it loads the model. Refuses an engine that cannot
   /// replay, and copies the user's files while they are as the search will see them.
-  void prepare(ModelOptions& model);
+  void prepare(run::ModelChoice& model);
   /// Finishes the report, saves the schedule, and returns the report's exit code.
   int finish(Reporter& reporter) const;
 

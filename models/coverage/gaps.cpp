@@ -55,8 +55,8 @@ struct Tally {
   int branches_reached = 0;
 
   void add(const Site& site, bool is_reached) {
-    ++(site.kind == "line" ? lines : branches);
-    if (is_reached) ++(site.kind == "line" ? lines_reached : branches_reached);
+    ++(site.is_line() ? lines : branches);
+    if (is_reached) ++(site.is_line() ? lines_reached : branches_reached);
   }
   [[nodiscard]] std::string row(std::string_view name) const {
     return fmt::format("{:<28} {:>4} of {:<4} {:>4} of {}\n", name, lines_reached, lines,
@@ -122,9 +122,8 @@ private:
       tally.add(site, is_reached);
       total_.add(site, is_reached);
       const std::string missed =
-          site.kind == "line"
-              ? "line: " + code
-              : fmt::format("condition {} {}: {}", outcomes++ / 2 + 1, site.kind, code);
+          site.is_line() ? "line: " + code
+                         : fmt::format("condition {} {}: {}", outcomes++ / 2 + 1, site.kind, code);
       if (!is_reached && !is_excused(file, missed))
         result_.complaints.push_back(
             fmt::format("executor/include/{}:{}: missed {}", file, line, missed));

@@ -16,6 +16,7 @@ struct Site {
   int rank = 0;
   std::string kind; // "line", "true" or "false"
 
+  [[nodiscard]] bool is_line() const { return kind == "line"; }
   auto operator<=>(const Site&) const = default;
 };
 

@@ -10,12 +10,15 @@
 #include <span>
 #include <sstream>
 
-#include "cli/files.hpp"
-#include "cli/options.hpp"
+#include "builder/variant.hpp"
+#include "cli/command.hpp"
 #include "coverage/gaps.hpp"
 #include "coverage/probes.hpp"
 #include "report/table.hpp"
+#include "run/batch.hpp"
+#include "run/scenario_run.hpp"
 #include "scenario/parser.hpp"
+#include "support/folders.hpp"
 
 namespace ctlpool::coverage {
 namespace {
@@ -32,7 +35,7 @@ public:
         flags_(symbol<char>(flags_symbol)) {
     std::istringstream table(symbol<const char>(probes_symbol));
     for (Site site; table >> site.file >> site.line >> site.column >> site.rank >> site.kind;) {
-      if (site.kind == "line") site.column = 0;
+      if (site.is_line()) site.column = 0;
       sites_.push_back(site);
     }
     if (mmap(flags_, sites_.size(), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED,
@@ -47,7 +50,7 @@ public:
   }
 
   [[nodiscard]] run::Job job(scenario::Scenario scenario) const {
-    return cli::job_for(std::move(scenario), "", model_, engine);
+    return run::job_for(std::move(scenario), "", model_, engine);
   }
 
   void add_to(Reached& reached) const {
@@ -91,7 +94,7 @@ int measure(const fs::path& plugin, const fs::path& exceptions, const std::strin
   const ProbedModel programs(programs_module.get());
 
   std::vector<run::Job> jobs;
-  for (const std::string& file : cli::expand_folders({suite}, "scenario", {".toml"}))
+  for (const std::string& file : support::expand_folders({suite}, "scenario", {".toml"}))
     jobs.push_back(scenarios.job(scenario::load(file)));
   const std::size_t scenario_count = jobs.size();
   using NameOf = const char*(std::size_t);

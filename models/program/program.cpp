@@ -54,6 +54,15 @@ std::string Built::name() const {
   return name;
 }
 
+run::Job Built::job() const {
+  return {.name = name(),
+          .file = spec_.sources.at(0),
+          .variant = std::string(variant_name),
+          .engine = run::EngineKind::cached,
+          .search = [*this](const engine::Settings& settings) { return check(settings); },
+          .content = to_json(spec_)};
+}
+
 run::Result Built::check(const engine::Settings& settings) const {
   trace::Tracer tracer(true, is_users, spec_.folder);
   ProgramObserver observer(spec_, tracer);

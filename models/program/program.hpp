@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "run/result.hpp"
+#include "run/job.hpp"
 #include "support/layout.hpp"
 
 // Checks a user's own C or C++ program, with a main(), on the cached engine.
@@ -42,6 +42,8 @@ public:
   [[nodiscard]] const Spec& spec() const { return spec_; }
   /// The first file's stem, and the arguments.
   [[nodiscard]] std::string name() const;
+  /// It keeps its own copy of this.
+  [[nodiscard]] run::Job job() const;
 
   // Both run in this process.
   [[nodiscard]] run::Result check(const engine::Settings& settings) const;

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "run/json.hpp"
+#include "run/search_process.hpp"
 #include "support/digest.hpp"
 #include "support/numbers.hpp"
 
@@ -114,6 +115,7 @@ private:
       if (stop_.count() > 0) {
         finish(next_to_start_,
                {.scenario = {}, .variant = {}, .limit = stop_.cause() + " before it began"});
+        finished_.at(next_to_start_).stop_request = stop_.cause();
       } else {
         running_.try_emplace(next_to_start_, search_of(jobs_[next_to_start_]), settings_.search,
                              settings_.grace_seconds);

@@ -1,26 +1,14 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <span>
 #include <string>
 
+#include "run/job.hpp"
 #include "run/record.hpp"
-#include "run/search_process.hpp"
 #include "support/resources.hpp"
 
 namespace ctlpool::run {
-
-/// One thing to check: a scenario, or a program.
-struct Job {
-  std::string name;
-  std::string file; // empty if it was generated
-  std::string variant;
-  EngineKind engine{};
-  Search search;
-  std::optional<scenario::Expectation> expect{};
-  std::string content{}; // shards merge only if theirs were the same
-};
 
 struct BatchSettings {
   /// `jobs` searches run at once, or one with that many cores. Each gets the whole of the limits.

@@ -43,7 +43,8 @@ struct Record {
   std::string reason{}; // why it did not pass
   std::string file{};   // empty for a scenario that was generated
   Shard shard{};
-  std::string content{}; // of a violation: its scenario or program, for a saved schedule
+  std::string content{};      // of a violation: its scenario or program, for a saved schedule
+  std::string stop_request{}; // "Ctrl-C" if that kept it from beginning; not in reports
 };
 
 /// Holds the result against what was expected; by default, that every property holds.

@@ -2,6 +2,7 @@
 
 #include "check/monitor.hpp"
 #include "run/execution.hpp"
+#include "scenario/parser.hpp"
 #include "support/origin.hpp"
 
 namespace ctlpool::run {
@@ -47,6 +48,20 @@ Result check_scenario(const scenario::Scenario& scenario, const Model& model, En
   result.variant = model.variant();
   result.ctl_transitions = monitor.ctl_edges().all();
   return result;
+}
+
+Job job_for(scenario::Scenario scenario, std::string file, const Model& model, EngineKind engine) {
+  Job job{.name = scenario.name,
+          .file = std::move(file),
+          .variant = model.variant(),
+          .engine = engine,
+          .search = {},
+          .expect = scenario.expect,
+          .content = to_toml(scenario)};
+  job.search = [scenario = std::move(scenario), model, engine](const engine::Settings& settings) {
+    return check_scenario(scenario, model, engine, settings);
+  };
+  return job;
 }
 
 Replay replay(const scenario::Scenario& scenario, const Model& model,

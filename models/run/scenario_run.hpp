@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "run/result.hpp"
+#include "run/job.hpp"
 #include "support/modules.hpp"
 #include "trace/tracer.hpp"
 
@@ -27,6 +27,9 @@ private:
 /// Checks one scenario in this process. The model must have been compiled for `engine`.
 Result check_scenario(const scenario::Scenario& scenario, const Model& model, EngineKind engine,
                       const engine::Settings& settings);
+
+/// The job keeps its own copies of the scenario and the model.
+Job job_for(scenario::Scenario scenario, std::string file, const Model& model, EngineKind engine);
 
 /// Follows one schedule in this process. The model must have been compiled for the cached engine.
 Replay replay(const scenario::Scenario& scenario, const Model& model,

@@ -75,13 +75,12 @@ SearchProcess::SearchProcess(const Search& search, engine::Settings settings, do
 }
 
 SearchProcess::~SearchProcess() {
-  if (child_ == 0) return;
-  kill(child_, SIGKILL);
-  waitpid(child_, nullptr, 0);
+  if (child_ != 0) support::kill_and_reap(child_);
 }
 
 std::optional<Result> SearchProcess::poll() {
-  if (kill_at_seconds_ && seconds() >= *kill_at_seconds_) killed_ = kill(child_, SIGKILL) == 0;
+  if (kill_at_seconds_ && stopwatch_.seconds() >= *kill_at_seconds_)
+    killed_ = kill(child_, SIGKILL) == 0;
   // Its own children may keep the pipe open, so the end of the input is not the only sign.
   int status = 0;
   const bool has_ended = waitpid(child_, &status, WNOHANG) == child_;
@@ -94,17 +93,16 @@ std::optional<Result> SearchProcess::poll() {
 }
 
 void SearchProcess::cancel(const std::string& cause) {
-  const double deadline = seconds() + (shared_->cancelled.exchange(true) ? 0 : grace_seconds_);
+  const double deadline =
+      stopwatch_.seconds() + (shared_->cancelled.exchange(true) ? 0 : grace_seconds_);
   kill_at_seconds_ = std::min(deadline, kill_at_seconds_.value_or(deadline));
   cancelled_by_ = cause;
 }
 
 engine::Progress SearchProcess::progress() const {
-  return {.states = shared_->states, .seconds = seconds(), .memory_bytes = shared_->memory_bytes};
-}
-
-double SearchProcess::seconds() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  return {.states = shared_->states,
+          .seconds = stopwatch_.seconds(),
+          .memory_bytes = shared_->memory_bytes};
 }
 
 Result SearchProcess::conclude(int status) const {
@@ -114,7 +112,7 @@ Result SearchProcess::conclude(int status) const {
   if (result.verdict != Verdict::incomplete) return result;
   if (!cancelled_by_.empty()) result.limit = cancelled_by_;
   if (result.states == 0) result.states = shared_->states;
-  if (result.seconds == 0) result.seconds = seconds();
+  if (result.seconds == 0) result.seconds = stopwatch_.seconds();
   return result;
 }
 

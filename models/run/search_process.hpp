@@ -1,17 +1,14 @@
 #pragma once
 
-#include <chrono>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
-#include "run/result.hpp"
+#include "run/job.hpp"
+#include "support/stopwatch.hpp"
 #include "support/system.hpp"
 
 namespace ctlpool::run {
-
-using Search = std::function<Result(const engine::Settings&)>;
 
 /// One search in a process of its own, so that no crash and no shortage can reach the others or
 /// pass for a result. The process ends with this object, and with its parent.
@@ -40,7 +37,7 @@ private:
     void operator()(Shared* shared) const;
   };
 
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  support::Stopwatch stopwatch_;
   std::unique_ptr<Shared, Unmap> shared_;
   double grace_seconds_;
   std::optional<double> kill_at_seconds_;
@@ -50,7 +47,6 @@ private:
   std::string received_;
   pid_t child_ = 0; // 0 once it has been waited for
 
-  [[nodiscard]] double seconds() const;
   [[nodiscard]] Result conclude(int status) const;
   [[nodiscard]] std::string cause_of_death(int status) const;
 };

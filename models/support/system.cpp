@@ -87,11 +87,21 @@ int wait_for(pid_t child) {
   return status;
 }
 
-void run_tool(const std::vector<std::string>& command, const fs::path& folder,
-              const std::string& complaint) {
+void kill_and_reap(pid_t child) noexcept {
+  kill(child, SIGKILL);
+  TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
+}
+
+std::vector<char*> argument_list(const std::vector<std::string>& command) {
   std::vector<char*> arguments;
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
   arguments.push_back(nullptr);
+  return arguments;
+}
+
+void run_tool(const std::vector<std::string>& command, const fs::path& folder,
+              const std::string& complaint) {
+  const std::vector<char*> arguments = argument_list(command);
   Pipe pipe;
   const pid_t child = fork_tied();
   if (child == 0) {

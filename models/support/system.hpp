@@ -51,6 +51,12 @@ pid_t fork_tied();
 /// The status of waitpid().
 int wait_for(pid_t child);
 
+/// Does not throw, so that a destructor may call it.
+void kill_and_reap(pid_t child) noexcept;
+
+/// The words as exec() takes them. It points into `command`.
+std::vector<char*> argument_list(const std::vector<std::string>& command);
+
 /// Runs a program from PATH in `folder`, with no shell. If it fails, throws std::runtime_error
 /// with `complaint` and all that it printed.
 void run_tool(const std::vector<std::string>& command, const std::filesystem::path& folder,

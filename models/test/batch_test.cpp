@@ -114,6 +114,19 @@ CPPUNIT_TEST_FIXTURE(BatchTest, ctrl_c_keeps_the_progress) {
   expect_incomplete(records.at(1), "Ctrl-C before it began");
 }
 
+CPPUNIT_TEST_FIXTURE(BatchTest, the_memory_limit_is_known_by_its_kind) {
+  const auto stopped = [](engine::Limit::Kind kind) {
+    return [kind](const Settings&) {
+      return Result{.scenario = {}, .variant = {}, .limit = "any words", .limit_kind = kind};
+    };
+  };
+  const auto records =
+      run({stopped(engine::Limit::Kind::memory), stopped(engine::Limit::Kind::time)},
+          {{.memory_limit_bytes = 5U << 20U, .jobs = 1}});
+  expect_contains(records.at(0).result.notes.at(0), "was 5 MiB; see --memory-limit");
+  CPPUNIT_ASSERT(records.at(1).result.notes.empty());
+}
+
 CPPUNIT_TEST_FIXTURE(BatchTest, shards_split_the_jobs) {
   const std::vector<Search> five(5, [](const Settings&) { return verified(1); });
   std::string names;

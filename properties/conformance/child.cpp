@@ -11,40 +11,19 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
-#include <system_error>
 
 #include "properties/protocol/protocol.hpp"
+#include "support/stopwatch.hpp"
 
 namespace ctlpool::conformance {
 namespace {
 
 constexpr int exit_check_milliseconds = 20;
 
-void check(bool succeeded, const char* call) {
-  if (!succeeded) throw std::system_error(errno, std::generic_category(), call);
-}
-
-void reap(pid_t process) {
-  while (process > 0 && waitpid(process, nullptr, 0) < 0 && errno == EINTR) {
-  }
-}
-
 } // namespace
 
-Child::Pipe::Pipe() {
-  std::array<int, 2> ends{};
-  check(pipe2(ends.data(), O_CLOEXEC) == 0, "pipe");
-  reading = ends[0];
-  writing = ends[1];
-}
-
-Child::Pipe::~Pipe() {
-  close(reading);
-  close(writing);
-}
-
 Child::Child(const std::vector<std::string>& command) {
-  check(fcntl(input_.writing, F_SETFL, O_NONBLOCK) == 0, "fcntl");
+  if (fcntl(input_.writer.get(), F_SETFL, O_NONBLOCK) != 0) support::throw_errno("set up a pipe");
   start_keeper();
   try {
     spawn(command);
@@ -56,16 +35,17 @@ Child::Child(const std::vector<std::string>& command) {
 
 Child::~Child() { kill_group(); }
 
-/// The keeper leads the group. Its read ends only when this process is gone.
+/// The keeper leads the group, and kills it once this process is gone, which ends its read. So it
+/// must outlive this process, unlike a child of support::fork_tied().
 void Child::start_keeper() {
   keeper_ = fork();
-  check(keeper_ >= 0, "fork");
+  if (keeper_ < 0) support::throw_errno("start a process");
   if (keeper_ > 0) {
     setpgid(keeper_, keeper_); // on both sides, since either may run first
     return;
   }
   if (setpgid(0, 0) != 0) _exit(1);
-  dup2(lifeline_.reading, STDIN_FILENO);
+  dup2(lifeline_.reader.get(), STDIN_FILENO);
   closefrom(STDIN_FILENO + 1);
   char nothing = 0;
   while (read(STDIN_FILENO, &nothing, 1) < 0 && errno == EINTR) {
@@ -75,34 +55,29 @@ void Child::start_keeper() {
 }
 
 void Child::spawn(const std::vector<std::string>& command) {
-  std::vector<std::string> words = command;
-  std::vector<char*> arguments;
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-
+  const std::vector<char*> arguments = support::argument_list(command);
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, input_.reading, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&files, output_.writing, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&files, input_.reader.get(), STDIN_FILENO);
+  posix_spawn_file_actions_adddup2(&files, output_.writer.get(), STDOUT_FILENO);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   posix_spawnattr_setpgroup(&attributes, keeper_);
   pid_t child = -1;
   const int error =
-      posix_spawnp(&child, words.at(0).c_str(), &files, &attributes, arguments.data(), environ);
+      posix_spawnp(&child, command.at(0).c_str(), &files, &attributes, arguments.data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (error != 0)
-    throw LaunchError(fmt::format("cannot run {}: {}", excerpt(words[0]), std::strerror(error)));
+    throw LaunchError(fmt::format("cannot run {}: {}", excerpt(command[0]), std::strerror(error)));
   child_ = child;
 }
 
 void Child::kill_group() {
   kill(-keeper_, SIGKILL);
-  if (child_ > 0) kill(child_, SIGKILL); // it may have left the group
-  reap(child_);
-  reap(keeper_);
+  if (child_ > 0) support::kill_and_reap(child_); // it may have left the group
+  support::kill_and_reap(keeper_);
 }
 
 void Child::send(std::string_view line) { (unsent_ += line) += '\n'; }
@@ -110,16 +85,13 @@ void Child::send(std::string_view line) { (unsent_ += line) += '\n'; }
 /// Returns whether any bytes moved.
 bool Child::exchange_bytes() {
   if (!unsent_.empty()) {
-    const ssize_t written = write(input_.writing, unsent_.data(), unsent_.size());
+    const ssize_t written = write(input_.writer.get(), unsent_.data(), unsent_.size());
     if (written > 0) unsent_.erase(0, static_cast<std::size_t>(written));
   }
-  std::array<pollfd, 2> ends{{{output_.reading, POLLIN, 0}, {input_.writing, POLLOUT, 0}}};
+  std::array<pollfd, 2> ends{
+      {{output_.reader.get(), POLLIN, 0}, {input_.writer.get(), POLLOUT, 0}}};
   if (poll(ends.data(), unsent_.empty() ? 1 : 2, exit_check_milliseconds) <= 0) return false;
-  if (ends[0].revents == 0) return true;
-  std::array<char, 1U << 14U> bytes;
-  const ssize_t count = read(output_.reading, bytes.data(), bytes.size());
-  if (count > 0) unread_.append(bytes.data(), static_cast<std::size_t>(count));
-  return count > 0;
+  return ends[0].revents == 0 || output_.reader.read_more(unread_);
 }
 
 /// Empty while it runs. It is not reaped, so that its id stays ours until we kill it.
@@ -132,7 +104,7 @@ std::string Child::describe_exit() const {
 }
 
 std::string Child::receive(std::chrono::duration<double> patience, std::size_t longest) {
-  const auto started = std::chrono::steady_clock::now();
+  const support::Stopwatch stopwatch;
   const auto after_part = [this] {
     return unread_.empty() ? "" : ", after the unfinished line " + excerpt(unread_);
   };
@@ -147,7 +119,7 @@ std::string Child::receive(std::chrono::duration<double> patience, std::size_t l
       unread_.erase(0, end + 1);
       return line;
     }
-    if (std::chrono::steady_clock::now() - started > patience && exit.empty())
+    if (stopwatch.seconds() > patience.count() && exit.empty())
       throw ChildError(fmt::format("gave no answer within {} s{}", patience.count(), after_part()));
     const bool moved = exchange_bytes();
     // One more read follows the exit, for what the child wrote just before it.

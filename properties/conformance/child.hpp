@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "support/system.hpp"
+
 namespace ctlpool::conformance {
 
 /// The child gave no line. The message says what it did instead: "was killed by ...".
@@ -36,16 +38,6 @@ public:
   std::string receive(std::chrono::duration<double> patience, std::size_t longest);
 
 private:
-  class Pipe {
-  public:
-    Pipe();
-    Pipe(const Pipe&) = delete;
-    Pipe& operator=(const Pipe&) = delete;
-    ~Pipe();
-    int reading = -1;
-    int writing = -1;
-  };
-
   void start_keeper();
   void spawn(const std::vector<std::string>& command);
   void kill_group();
@@ -54,9 +46,9 @@ private:
 
   // We keep our copy of each end. So a write raises no SIGPIPE, and the end of the child is told
   // by waitid(), which a grandchild that holds the pipe cannot delay.
-  Pipe input_;
-  Pipe output_;
-  Pipe lifeline_;
+  support::Pipe input_;
+  support::Pipe output_;
+  support::Pipe lifeline_;
   pid_t keeper_ = -1;
   pid_t child_ = -1;
   std::string unsent_;

@@ -126,8 +126,8 @@ bool Judge::is_possible(const scenario::Outcome& ending) const {
 }
 
 std::optional<Objection> Judge::note(const Rest& rest) {
-  const bool goes_back = (last_.state == "terminated" && rest.state != "terminated") ||
-                         (last_.state == "terminating" && rest.state == "running");
+  const bool goes_back = (last_.is_terminated() && !rest.is_terminated()) ||
+                         (last_.is_terminating() && rest.is_running());
   if (goes_back)
     return breaks(Property::ctl_transitions,
                   fmt::format("the pool went from {} to {}", last_.state, rest.state));
@@ -154,7 +154,7 @@ std::optional<Objection> Judge::note(const Rest& rest) {
 }
 
 Departures Judge::explain_hang() const {
-  if (pool_.policy == Policy::discard_oldest && refused_any() && last_.state == "terminating" &&
+  if (pool_.policy == Policy::discard_oldest && refused_any() && last_.is_terminating() &&
       last_.active == 0 && last_.workers > 0)
     return only(Departure::discard_oldest_without_terminate);
   for (const scenario::Step& step : all_steps_) {
@@ -171,14 +171,14 @@ std::optional<Objection> Judge::at_rest() const {
     const Departure known = !lacked_a_thread() ? Departure::rollback_strands_task
                             : saw("uncaught")  ? Departure::no_stand_in
                                                : Departure::accepts_without_thread;
-    const bool as_in_jdk = last_.workers == 0 && (lacked_a_thread() || last_.state != "running");
+    const bool as_in_jdk = last_.workers == 0 && (lacked_a_thread() || !last_.is_running());
     return breaks(Property::no_stranded_task,
                   fmt::format("{} is still queued, and no worker will take it", last_.queue[0]),
-                  as_in_jdk && last_.state != "terminated" ? only(known) : Departures());
+                  as_in_jdk && !last_.is_terminated() ? only(known) : Departures());
   }
   for (const scenario::Script& client : race_.scenario.clients) {
     if (saw("finished " + client.name)) continue;
-    const bool should_end = last_.state == "terminating" && last_.active == 0;
+    const bool should_end = last_.is_terminating() && last_.active == 0;
     return breaks(should_end ? Property::termination : Property::no_deadlock,
                   fmt::format("{} waits for ever; the pool is {}, with {} workers", client.name,
                               last_.state, last_.workers),
@@ -189,7 +189,7 @@ std::optional<Objection> Judge::at_rest() const {
         Property::worker_count,
         fmt::format("the pool has {} workers, and the limit is {}", last_.workers, highest_max_));
   const bool core_may_go = pool_.core_timeout || uses(Action::core_timeout) ||
-                           uses(Action::set_core) || lacked_a_thread() || last_.state != "running";
+                           uses(Action::set_core) || lacked_a_thread() || !last_.is_running();
   if (!core_may_go && last_.workers < std::min(pool_.core, last_.largest))
     return breaks(Property::core_kept,
                   fmt::format("the pool fell to {} workers, below its core of {}", last_.workers,
@@ -222,7 +222,7 @@ std::optional<Objection> Judge::judge_task(const scenario::Step& handover) const
 
 std::optional<Objection> Judge::at_end() const {
   if (std::optional<Objection> objection = at_rest()) return objection;
-  if (last_.state != "terminated")
+  if (!last_.is_terminated())
     return breaks(Property::termination,
                   fmt::format("the pool never terminates; it has {} workers, {} of them active",
                               last_.workers, last_.active),

@@ -123,7 +123,7 @@ private:
         return Objection{"no-livelock", fmt::format("{} moves came to no end", most_moves)};
       if (answers_.back().paused.empty()) {
         const bool closed = std::ranges::count(moves_, closer_name) > 0;
-        if (closed || answers_.back().state != "running") return judge_.at_end();
+        if (closed || !answers_.back().is_running()) return judge_.at_end();
         if (std::optional<Objection> objection = judge_.at_rest()) return objection;
       }
       const Names possible = possible_moves();

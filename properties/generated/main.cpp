@@ -5,13 +5,14 @@
 #include <iostream>
 #include <random>
 
-#include "cli/options.hpp"
 #include "properties/generated/shrinks.hpp"
 #include "properties/generated/walks.hpp"
 #include "properties/sequential/property.hpp"
 #include "properties/sweep/edits.hpp"
 #include "properties/sweep/ending.hpp"
 #include "properties/sweep/space.hpp"
+#include "run/model_choice.hpp"
+#include "run/record.hpp"
 #include "scenario/parser.hpp"
 #include "support/system.hpp"
 
@@ -186,7 +187,7 @@ std::optional<std::string> fault_in(const Case& tested, const run::Model& model)
 }
 
 int run(const std::string& variant, const std::filesystem::path& file) {
-  const run::Model model = cli::ModelOptions{.variant_name = variant}.load();
+  const run::Model model = run::ModelChoice{.variant_name = variant}.load();
   std::optional<Scenario> smallest;
   const bool holds = rc::check("generated scenarios pass on " + variant, [&] {
     const Case tested = *any_case();

@@ -12,8 +12,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr auto state_names =
-    std::to_array<std::string_view>({"running", "terminating", "terminated"});
 constexpr auto request_names =
     std::to_array<std::string_view>({"hello", "new", "step", "start", "resume"});
 
@@ -179,7 +177,7 @@ Greeting decode_greeting(std::string_view line) {
 
 Rest decode_rest(std::string_view line) {
   Rest rest = read_message<Rest>(parse_object(line));
-  choose(rest.state, "state", state_names);
+  choose(rest.state, "state", pool_states);
   std::ranges::sort(rest.done);
   std::ranges::sort(rest.events);
   return rest;

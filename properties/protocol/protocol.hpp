@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstddef>
 #include <map>
@@ -61,6 +62,9 @@ struct Greeting {
   std::string name;
 };
 
+inline constexpr auto pool_states =
+    std::to_array<std::string_view>({"running", "terminating", "terminated"});
+
 /// The answer to every other request: the pool at rest, and what happened on the way there.
 struct Rest {
   std::string state;
@@ -72,6 +76,10 @@ struct Rest {
   Names done{};   // sorted
   Names events{}; // sorted, because threads that run at once have no order
   std::map<std::string, std::string> paused{};
+
+  [[nodiscard]] bool is_running() const { return state == pool_states[0]; }
+  [[nodiscard]] bool is_terminating() const { return state == pool_states[1]; }
+  [[nodiscard]] bool is_terminated() const { return state == pool_states[2]; }
   auto operator<=>(const Rest&) const = default;
 };
 

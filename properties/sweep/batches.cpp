@@ -34,6 +34,7 @@ void count_in(const Scenario& scenario, const run::Result& one, run::Result& all
     ++tally.incomplete;
     blame(stopped_by(one.limit), fmt::format("it got as far as {} states", one.states));
     all.limit = one.limit;
+    all.limit_kind = one.limit_kind;
   } else {
     ++tally.passed;
     all.verdict = std::max(all.verdict, one.verdict);
@@ -72,7 +73,7 @@ run::Result Batch::check(const run::Model& model, run::EngineKind engine,
 run::Tally Batch::lost_to(const std::string& limit) const {
   run::Tally tally = empty_tally(*level);
   tally.incomplete = count;
-  tally.causes = {{stopped_by(limit.substr(0, limit.find(" before it began"))), count}};
+  tally.causes = {{stopped_by(limit), count}};
   return tally;
 }
 

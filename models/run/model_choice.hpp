@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "builder/variant.hpp"
+#include "run/scenario_run.hpp"
+
+namespace ctlpool::run {
+
+/// Which executor to check, and on which engine.
+struct ModelChoice {
+  std::string variant_name = "reference";
+  std::string patch{};     // a user's file, if it is not empty
+  std::string extension{}; // the same
+  EngineKind engine = EngineKind::cached;
+
+  [[nodiscard]] builder::Variant variant(const support::Layout& layout) const;
+  /// Compiles the model if the cache lacks it.
+  [[nodiscard]] Model load() const;
+};
+
+} // namespace ctlpool::run
