@@ -8,8 +8,9 @@
 #include "scenario/activity.hpp"
 #include "scenario/scenario.hpp"
 
-// All that the monitor remembers. The notes are part of every state, so each forgets what no later
-// verdict can depend on, and none has a bit of padding.
+// All that the monitor remembers: a note on the pool, on each thread and on each task. They are
+// part of every state, so each forgets what no later verdict can depend on, and none has a bit of
+// padding.
 namespace ctlpool::check {
 
 /// The loosest settings that a thread can have read. 255 stands for any larger size.

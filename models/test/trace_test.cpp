@@ -117,9 +117,9 @@ CPPUNIT_TEST_FIXTURE(TraceTest, a_read_is_stale_only_if_it_is_acted_on) {
   const Moment act = on_atomic("A", Operation::store, 16, 0, 1);
   CPPUNIT_ASSERT_EQUAL(std::string("A saw atomic#1 as 0, but B made it 1 before A acted on that"),
                        staleness_of_first({read, change, act}));
-  for (const Moment& blind :
+  for (const Moment& writes :
        {on_atomic("A", Operation::update, 8, 1, 2), on_atomic("A", Operation::store, 8, 1, 1)})
-    CPPUNIT_ASSERT(!staleness_of_first({read, change, blind}).empty());
+    CPPUNIT_ASSERT(!staleness_of_first({read, change, writes}).empty());
   for (const std::vector<Moment>& harmless : std::vector<std::vector<Moment>>{
            {read, act, change},
            {read, change},
