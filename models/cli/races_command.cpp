@@ -75,7 +75,7 @@ private:
   }
 
   int check_claims(std::span<const races::Claim> claims, const support::Layout& layout) {
-    if (ModelOptions model{.engine = engine_}; engine_ != run::EngineKind::cached)
+    if (run::ModelChoice model{.engine = engine_}; engine_ != run::EngineKind::cached)
       saver_.prepare(model); // which refuses --save-schedule
     const auto models = build_models(claims, engine_, settings_.search.jobs, layout);
     std::vector<run::Job> jobs;
