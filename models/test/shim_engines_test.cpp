@@ -92,7 +92,7 @@ class ShimEngineTest : public CppUnit::TestFixture {};
 
 #define TEST_ON(space, Engine, name)                                                               \
   namespace space {                                                                                \
-  CPPUNIT_TEST_FIXTURE(ShimEngineTest, name##_on_##space) { name<Engine>({}); }                    \
+  CPPUNIT_TEST_FIXTURE(ShimEngineTest, name##_on_##space) { (name)(Search<Engine>()); }            \
   }
 
 // Makes four tests of the body that follows, which sees Engine, Shim, Counter, Mutex and `search`.
