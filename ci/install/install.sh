@@ -36,11 +36,11 @@ install_checker() {
   copy_folder "$build/source" "$home/source"
   find "$home/source" -name node_modules -prune -exec rm -rf {} +
   install -t "$home" "$build"/{ctlpool,ctlpool-pass.so,ctlpool-runtime.bc}
-  install -D -m 644 -t "$home/cache" "$@"
+  install -D -m 644 -t "$home/cache" "$@" "${@/%/.sum}"
   # The lists of variants name files in this checkout, and are of no use elsewhere.
   local list
   for list in "$build"/cache/*.inputs; do
-    if ! grep -qP '^/(?!usr/)' "$list"; then install -m 644 -t "$home/cache" "$list"; fi
+    if ! grep -qP '^(. )?/(?!usr/|include$)' "$list"; then install -m 644 -t "$home/cache" "$list"; fi
   done
   mkdir -p "$root/bin"
   ln -sfn ../lib/ctlpool/ctlpool "$root/bin/ctlpool"

@@ -3,43 +3,34 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <fstream>
+#include <chrono>
 #include <optional>
-#include <set>
 
+#include "builder/compiler.hpp"
+#include "builder/inputs.hpp"
 #include "support/digest.hpp"
+#include "support/input.hpp"
 #include "support/system.hpp"
 
-// The cache holds KEY.inputs, the files that the compiler last read for a recipe, and HASH.so,
-// named after the key and the contents of those files.
+// A key is the digest of a recipe and its tools. The cache holds:
+//
+//   KEY.inputs    what the last build with that key depended on
+//   NAME.so       a build, named after its key, its inputs and the state that they were in
+//   NAME.so.sum   the digest of that file
 namespace ctlpool::builder {
 namespace {
 
 namespace fs = std::filesystem;
-using Inputs = std::set<std::string>;
-using Command = std::vector<std::string>;
-
-const std::string compiler = "clang++-19";
-
-void append(Command& command, const Command& more) {
-  command.insert(command.end(), more.begin(), more.end());
-}
-
-/// Tells one release of the compiler from the next, without the cost of running it.
-std::string compiler_stamp() {
-  std::error_code ignored;
-  return std::to_string(
-      fs::last_write_time("/usr/bin/" + compiler, ignored).time_since_epoch().count());
-}
+using Time = std::chrono::system_clock::time_point;
 
 std::string key_of(const Recipe& recipe, const support::Layout& layout) {
   support::Digest digest;
-  digest.add(compiler_stamp());
+  digest.add(digest_of_tools(recipe)).add(recipe.ignored_macro);
   for (const Unit& unit : recipe.units) {
-    digest.add(unit.source);
+    digest.add(unit.source).add(std::to_string(unit.flags.size()));
     for (const std::string& flag : unit.flags) digest.add(flag);
   }
   digest.add("link");
@@ -49,100 +40,74 @@ std::string key_of(const Recipe& recipe, const support::Layout& layout) {
   return digest.hex();
 }
 
-std::string module_name(const Recipe& recipe, const std::string& key, const Inputs& inputs) {
-  support::Digest digest;
-  digest.add(key);
-  for (const std::string& input : inputs) digest.add(input).add_file(recipe.folder / input);
-  return digest.hex() + ".so";
+std::string module_name(const std::string& key, const std::string& state) {
+  return support::Digest().add(key).add(state).hex() + ".so";
+}
+
+std::string sum_of(const fs::path& file, const std::string& name) {
+  return support::Digest().add(name).add_file(file).hex();
+}
+
+std::string text_or_nothing(const fs::path& file) try {
+  return support::read_file(file, SIZE_MAX);
+} catch (const support::InputError&) {
+  return "";
 }
 
 std::optional<fs::path> find_in(const fs::path& cache, const Recipe& recipe,
                                 const std::string& key) {
-  std::ifstream list(cache / (key + ".inputs"));
-  Inputs inputs;
-  for (std::string line; std::getline(list, line);) inputs.insert(line);
+  const Inputs inputs = inputs_from_text(text_or_nothing(cache / (key + ".inputs")));
   if (inputs.empty()) return std::nullopt;
-  fs::path module = cache / module_name(recipe, key, inputs);
-  return fs::exists(module) ? std::optional(module) : std::nullopt;
+  const std::string name = module_name(key, digest_of(inputs, recipe.folder));
+  if (text_or_nothing(cache / (name + ".sum")) != sum_of(cache / name, name)) return std::nullopt;
+  return cache / name;
 }
 
-/// The words of a rule in make's syntax, after its target.
-std::vector<std::string> prerequisites_in(const fs::path& rule) {
-  std::ifstream in(rule);
-  std::vector<std::string> words(1);
-  for (char c = 0; in.get(c);) {
-    const int next = in.peek();
-    if ((c == '\\' && (next == ' ' || next == '#')) || (c == '$' && next == '$')) {
-      words.back() += static_cast<char>(in.get());
-    } else if (c != ' ' && c != '\n' && (c != '\\' || next != '\n')) {
-      words.back() += c;
-    } else if (!words.back().empty()) {
-      words.emplace_back();
-    }
+/// Unlike the time of modification, this one is also set by `mv` and `cp -p`.
+Time time_of_change(const struct stat& status) {
+  return Time(std::chrono::seconds(status.st_ctim.tv_sec) +
+              std::chrono::nanoseconds(status.st_ctim.tv_nsec));
+}
+
+/// Otherwise the old text's model would be filed under the new text's name.
+void require_unchanged(const Inputs& inputs, const fs::path& folder, Time start) {
+  for (const Input& input : inputs) {
+    struct stat status{};
+    const bool exists = stat((folder / input.path).c_str(), &status) == 0;
+    const Time changed = time_of_change(status);
+    if (exists ? S_ISREG(status.st_mode) && changed > start && changed <= Time::clock::now()
+               : input.aspect != Input::Aspect::presence)
+      throw std::runtime_error(input.path + " changed while it was being compiled; try again");
   }
-  words.erase(words.begin());
-  std::erase(words, "");
-  return words;
-}
-
-/// The system's headers are left out of the key: there are hundreds, and they change with it.
-bool belongs_to_the_system(const fs::path& header) {
-  const std::string real = fs::weakly_canonical(header);
-  return header.is_absolute() &&
-         (real.starts_with("/usr/include/") || real.starts_with("/usr/lib/llvm"));
-}
-
-Inputs build(const Recipe& recipe, const support::Layout& layout, const fs::path& output) {
-  const std::string complaint = recipe.name + " does not compile:";
-  const std::string rule = output.string() + ".d";
-  Inputs inputs;
-  Command objects;
-  for (std::size_t i = 0; i < recipe.units.size(); ++i) {
-    const std::string object = fmt::format("{}.{}.o", output.string(), i);
-    Command command{compiler, "-O1", "-g", "-fPIC", "-Qunused-arguments"};
-    // -fplugin loads the pass early enough for clang to know its options.
-    const std::string pass = layout.pass();
-    if (recipe.with_pass) append(command, {"-fplugin=" + pass, "-fpass-plugin=" + pass});
-    append(command, recipe.units[i].flags);
-    append(command, {"-MD", "-MT", "x", "-MF", rule, "-c", recipe.units[i].source, "-o", object});
-    support::run_tool(command, recipe.folder, complaint);
-    for (const std::string& file : prerequisites_in(rule)) {
-      if (!belongs_to_the_system(file)) inputs.insert(file);
-    }
-    objects.push_back(object);
-  }
-  if (recipe.link) {
-    recipe.link(objects, output);
-    return inputs;
-  }
-  Command link{compiler, "-shared", "-Wl,-Bsymbolic", "-Qunused-arguments", "-o", output};
-  append(link, objects);
-  append(link, recipe.link_flags);
-  support::run_tool(link, recipe.folder, complaint);
-  return inputs;
-}
-
-bool was_edited_since(fs::file_time_type start, const fs::path& file) {
-  const fs::file_time_type edited = fs::last_write_time(file);
-  return edited > start && edited <= fs::file_time_type::clock::now();
 }
 
 fs::path build_into_cache(const Recipe& recipe, const support::Layout& layout,
                           const std::string& key) {
   const support::ScratchFolder scratch(layout.cache);
   const fs::path output = scratch.path() / "module";
-  const fs::file_time_type start = fs::last_write_time(scratch.path());
-  const Inputs inputs = build(recipe, layout, output);
-  fs::path module = layout.cache / module_name(recipe, key, inputs);
-  for (const std::string& input : inputs) {
-    // The old text's model would be filed under the new text's name.
-    if (was_edited_since(start, recipe.folder / input))
-      throw std::runtime_error(input + " changed while it was being compiled; try again");
+  struct stat at_the_start{};
+  if (stat(scratch.path().c_str(), &at_the_start) != 0) support::throw_errno("read the cache");
+
+  Inputs inputs;
+  bool is_reusable = true;
+  std::vector<std::string> objects;
+  support::Digest code;
+  for (const Unit& unit : recipe.units) {
+    objects.push_back(fmt::format("{}.{}.o", output.string(), objects.size()));
+    auto more = inputs_of(compile_unit(recipe, unit, layout, objects.back()));
+    if (more) inputs.merge(*more);
+    else is_reusable = false;
+    code.add_file(objects.back());
   }
-  fs::rename(output, module);
-  support::write_atomically(layout.cache / (key + ".inputs"),
-                            fmt::format("{}\n", fmt::join(inputs, "\n")));
-  return module;
+  link(recipe, objects, output);
+
+  const std::string name =
+      module_name(key, is_reusable ? digest_of(inputs, recipe.folder) : code.hex());
+  require_unchanged(inputs, recipe.folder, time_of_change(at_the_start));
+  support::write_atomically(layout.cache / (name + ".sum"), sum_of(output, name));
+  fs::rename(output, layout.cache / name);
+  if (is_reusable) support::write_atomically(layout.cache / (key + ".inputs"), to_text(inputs));
+  return layout.cache / name;
 }
 
 } // namespace

@@ -22,14 +22,16 @@ struct Recipe {
   std::vector<Unit> units{};
   std::vector<std::string> link_flags{};
   bool with_pass = false;
-  std::vector<std::string> other_inputs{}; // besides sources and headers: response files
+  std::vector<std::string> other_inputs{}; // files that linking reads
+  std::vector<std::string> other_tools{};  // programs that `link` runs
+  std::string ignored_macro{};             // no flag and no #define can define it
   /// Makes the shared object from the units' objects, if the linker alone will not do.
   std::function<void(const std::vector<std::string>& objects, const std::filesystem::path& output)>
       link{};
 };
 
-/// The shared object, from the cache unless the recipe, the compiler, the pass or the contents of
-/// a source or header have changed. Any number of processes may ask at once, and one compiles.
+/// The shared object, from the cache if it is intact and compiling again would read the same text
+/// with the same tools. Any number of processes may ask at once, and one compiles.
 /// Throws std::runtime_error with the compiler's message.
 std::filesystem::path compile(const Recipe& recipe, const support::Layout& layout);
 

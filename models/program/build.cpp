@@ -23,7 +23,7 @@ bool is_c(const fs::path& file) { return file.extension() == ".c"; }
 /// The flags of the user come after the defaults, and before what the checker depends on.
 builder::Unit unit_for(const std::string& source, const Spec& spec, const support::Layout& layout) {
   const fs::path include = layout.source() / "models/program/include";
-  Command flags{"-x", "c"};
+  Command flags{"-x", "c", "-I", include};
   if (!is_c(source))
     flags = {"-x", "c++", "-std=c++20", "-I", include, "-include", include / "prelude.h"};
   for (const std::string& flag : spec.flags) {
@@ -71,7 +71,9 @@ bool is_source(const fs::path& file) {
 fs::path build(const Spec& spec, const support::Layout& layout) {
   builder::Recipe recipe{.name = spec.sources.at(0),
                          .folder = spec.folder,
-                         .other_inputs = {layout.pass(), layout.runtime()}};
+                         .other_inputs = {layout.pass(), layout.runtime()},
+                         .other_tools = {"llvm-link-19", "opt-19"},
+                         .ignored_macro = "NDEBUG"};
   std::set<fs::path> seen;
   for (const std::string& source : spec.sources) {
     const fs::path file = fs::path(spec.folder) / source;
@@ -80,9 +82,6 @@ fs::path build(const Spec& spec, const support::Layout& layout) {
                                                            : "there is no such file");
     if (seen.insert(fs::canonical(file)).second)
       recipe.units.push_back(unit_for(source, spec, layout));
-  }
-  for (const std::string& flag : spec.flags) {
-    if (flag.starts_with('@')) recipe.other_inputs.push_back(flag.substr(1));
   }
   recipe.link = [&](const Command& objects, const fs::path& output) {
     link(recipe.name, objects, output, layout);
