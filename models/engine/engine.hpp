@@ -192,6 +192,7 @@ struct Settings {
   std::optional<std::uint64_t> runs{}; // for the engines that sample
   std::uint64_t seed = 0;
   int jobs = 1;
+  std::uint64_t steps_before_workers = 30'000;        // a smaller search is not worth a fork
   const std::atomic<bool>* cancelled = nullptr;       // set by Ctrl-C
   std::function<void(const Progress&)> on_progress{}; // a few times a second
 };

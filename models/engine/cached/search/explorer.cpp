@@ -25,7 +25,6 @@ constexpr std::uint64_t first_round = 4096;
 // For so many steps of the full search, each of the others gets one. A walk's steps cost less.
 constexpr std::uint64_t shallow_share = 32;
 constexpr std::uint64_t walk_share = 12;
-constexpr std::uint64_t steps_worth_a_fork = 30'000;
 
 Limit lost_process() { return {"the loss of a search process"}; }
 
@@ -96,10 +95,12 @@ private:
     shallow_bound_ = 0;
     shallow_credit_ = shallow_price_ = 0;
     for (std::uint64_t done = 0;;) {
-      if (done >= steps_worth_a_fork && workers_.empty()) start_workers();
+      if (done >= settings_.steps_before_workers && workers_.empty()) start_workers();
       // A new round loses the states that are still open, which are many in a large cycle.
       const bool loses_much = full_.open_states() > done / 256;
-      const std::uint64_t round = first_round + (loses_much ? done : done / 4);
+      std::uint64_t round = first_round + (loses_much ? done : done / 4);
+      if (done < settings_.steps_before_workers)
+        round = std::min(round, settings_.steps_before_workers);
       done += round;
       full_.restart();
       End end = advance(full_, round);
