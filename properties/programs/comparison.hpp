@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "properties/programs/generator.hpp"
+
+namespace ctlpool::oracle {
+
+struct Disagreement {
+  std::size_t index = 0; // of the case
+  int jobs = 1;
+  std::string account{};
+  std::optional<FinalState> disputed{}; // one that only one side reaches
+};
+
+/// Checks each case from `first` on with one job and with two, up to the first disagreement. That
+/// happens in a child process, so a crash or a hang of the engine is a disagreement too.
+std::optional<Disagreement> compare(std::span<const Case> cases, std::size_t first,
+                                    const std::filesystem::path& module, Route route);
+
+} // namespace ctlpool::oracle

@@ -1,0 +1,66 @@
+// The operations of a generated program, as the shim of a scenario's model performs them.
+#include "engine/cached/abi/abi.hpp"
+
+using Mutex = std::uint64_t;
+using Condition = char;
+using Thread = char; // a group of threads
+
+extern "C" void ctlpool_oracle_fail() noexcept;
+
+#define OPERATION static __attribute__((unused))
+// A model is optimised before the pass sees it, by rules that hold only if there is no race.
+#define PLAIN volatile
+#define CHECK(condition) ((condition) ? void() : ctlpool_oracle_fail())
+
+OPERATION void lock(Mutex* mutex) { ctlpool_sched_lock(mutex, false); }
+OPERATION int try_lock(Mutex* mutex) { return ctlpool_sched_try_lock(mutex, false); }
+OPERATION void unlock(Mutex* mutex) { ctlpool_sched_unlock(mutex); }
+OPERATION void wait_on(Condition* condition, Mutex* mutex) {
+  ctlpool_sched_wait(condition, mutex, false, nullptr);
+}
+OPERATION int times_out(Condition* condition, Mutex* mutex) {
+  return ctlpool_sched_wait(condition, mutex, true, nullptr) ==
+         ctlpool::engine::cached::woken_by_time_out;
+}
+OPERATION void notify_one(Condition* condition) { ctlpool_sched_notify(condition, false); }
+OPERATION void notify_all(Condition* condition) { ctlpool_sched_notify(condition, true); }
+OPERATION __attribute__((noinline)) void* allocate(std::size_t size) {
+  return __builtin_memset(ctlpool_allocate(size, alignof(void*)), 0, size);
+}
+OPERATION void release(void* block) { ctlpool_free(block); }
+OPERATION void spawn(Thread* thread, void (*body)(void*), void* argument) {
+  ctlpool_sched_spawn(body, argument, thread);
+}
+OPERATION void join(const Thread* thread) { ctlpool_sched_join(thread); }
+
+#define BODY(name) void name(void* argument)
+#define RETURN return
+
+/// The search renames such a block, and forgets it once nothing points to it.
+static void* new_ticket(std::size_t size) {
+  ctlpool_set_scaffolding(true);
+  void* const ticket = allocate(size);
+  ctlpool_set_scaffolding(false);
+  return ticket;
+}
+static void drop_ticket(void* /*ticket*/) {}
+
+/// Nothing tells like threads apart: they are of one group, and their tickets are forgotten.
+static void run_together(int count, BODY((*const bodies[])), void* arguments[]) {
+  auto* const group = static_cast<Thread*>(allocate(sizeof(Thread)));
+  for (int index = 0; index < count; ++index) {
+    void* const argument = arguments[index];
+    arguments[index] = nullptr;
+    spawn(group, bodies[index], argument);
+  }
+  join(group);
+  release(group);
+}
+
+#define SHARED(ticket) (ticket)->shared
+#define DEFINE_GLOBALS
+#define MAIN extern "C" void ctlpool_model_main(void*)
+#define RUN(program)                                                                               \
+  auto* const shared = static_cast<Shared*>(allocate(sizeof(Shared)));                             \
+  run(program, shared);                                                                            \
+  release(shared)

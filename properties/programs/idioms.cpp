@@ -1,0 +1,207 @@
+#include "properties/programs/idioms.hpp"
+
+#include <array>
+
+namespace ctlpool::oracle {
+namespace {
+
+using enum Action;
+
+Script operator+(Script left, const Script& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
+Script just(Action action, int cell = 0, int value = 0) { return {{action, cell, 0, value}}; }
+
+Script locked(int cell, const Script& body) { return just(lock, cell) + body + just(unlock, cell); }
+
+Script when(int value, Script first, Script second = {}) {
+  return {{branch, 0, 0, value, 0, Test::equal, std::move(first), std::move(second)}};
+}
+
+Script until(int value, Script first, Script second = {}) {
+  return {{loop, 0, 0, value, 0, Test::equal, std::move(first), std::move(second)}};
+}
+
+Script with_block(Script body) {
+  return {{.action = branch, .test = Test::has_block, .first = std::move(body)}};
+}
+
+Script dispose() { return just(Action::free) + just(forget); }
+
+} // namespace
+
+Idioms::Idioms(Dice& dice) : dice_(dice), cells_(dice.one_in(3) ? 3 : 2) {
+  constexpr std::array all{&Idioms::atomics,      &Idioms::decision,     &Idioms::decision,
+                           &Idioms::flag,         &Idioms::counter,      &Idioms::critical_section,
+                           &Idioms::attempt,      &Idioms::spin_lock,    &Idioms::condition,
+                           &Idioms::condition,    &Idioms::handed_block, &Idioms::child,
+                           &Idioms::common_block, &Idioms::shelved_block};
+  for (int left = 2 + dice.below(3); left > 0; --left) kinds_.push_back(dice.one_of(all));
+}
+
+Idiom Idioms::any() { return (this->*dice_.one_of(kinds_))(); }
+
+Statement Idioms::test(Action action, int reg, Script first, Script second) {
+  const auto kind = static_cast<Test>(dice_.below(3));
+  const int bound = value() + (kind == Test::less ? 1 : 0);
+  return {action, 0, reg, bound, 0, kind, std::move(first), std::move(second)};
+}
+
+Statement Idioms::access_to(int cell) {
+  constexpr std::array actions{read, read, write, write, write_sum, count};
+  const Action action = dice_.one_of(actions);
+  return {action, cell, reg(), action == count ? 1 : value()};
+}
+
+Statement Idioms::atomic_on(int cell) {
+  constexpr std::array actions{load, load, store, store, exchange, fetch_add, compare_exchange};
+  const Action action = dice_.one_of(actions);
+  return {action, cell, reg(), action == fetch_add ? 1 : value(), value()};
+}
+
+Script Idioms::access() {
+  switch (dice_.below(8)) {
+  case 0: return {test(check, reg())};
+  case 1: return {{report, 0, reg()}};
+  case 2: return {test(branch, reg(), {access_to(cell())})};
+  case 3: return with_block({access_to(own_block)});
+  case 4: return {{read, cell()}, test(check, 0)};
+  default: return {access_to(cell())};
+  }
+}
+
+/// What a thread does while it has the cell to itself.
+Script Idioms::body(int cell) {
+  switch (dice_.below(6)) {
+  case 0: return {atomic_on(this->cell())};
+  case 1: return just(read, cell) + just(write_sum, cell, 1);
+  case 2: return {atomic_on(this->cell()), access_to(cell), atomic_on(this->cell())};
+  default: return {access_to(cell)};
+  }
+}
+
+Script Idioms::use_of_block() {
+  switch (dice_.below(5)) {
+  case 0: return {atomic_on(own_block)};
+  case 1: return locked(own_block, {access_to(own_block)});
+  case 2: return just(read, own_block);
+  default: return {access_to(own_block)};
+  }
+}
+
+Idiom Idioms::atomics() {
+  const int where = cell();
+  return {{atomic_on(where)}, {atomic_on(where)}};
+}
+
+Idiom Idioms::decision() {
+  const int where = cell();
+  const Statement look = dice_.one_in(3) ? atomic_on(where) : Statement{load, where};
+  const auto arm = [&] { return dice_.one_in(2) ? Script{atomic_on(cell())} : access(); };
+  Script first = arm();
+  Script second = dice_.one_in(3) ? arm() : Script{};
+  const Script between = dice_.one_in(3) ? Script{atomic_on(cell())} : Script{};
+  return {Script{look} + between + Script{test(branch, look.reg, first, second)},
+          just(store, where, 1 + dice_.below(2))};
+}
+
+/// One thread raises a flag after an access, and the other waits or looks for it before its own.
+Idiom Idioms::flag() {
+  const int where = cell();
+  const int data = cell();
+  const int raised = 1 + dice_.below(2);
+  const Script use{access_to(data)};
+  const bool is_locked = dice_.one_in(4);
+  const Script look = is_locked ? locked(where, just(read, where)) : just(load, where);
+  const Script raise =
+      is_locked ? locked(where, just(write, where, raised)) : just(store, where, raised);
+  return {Script{access_to(data)} + raise,
+          dice_.one_in(2) ? until(raised, look) + use : look + when(raised, use)};
+}
+
+Idiom Idioms::counter() {
+  const int where = cell();
+  const Script add =
+      dice_.one_in(2) ? just(count_atomically, where, 1) : locked(where, just(count, where, 1));
+  return {add, dice_.one_in(2) ? add : Script{test(branch, 0, add)}};
+}
+
+Idiom Idioms::critical_section() {
+  const int where = cell();
+  const auto section = [&] {
+    const int inner = (where + 1) % cells_;
+    return locked(where, dice_.one_in(5) ? locked(inner, body(inner)) : body(where));
+  };
+  return {section(), section()};
+}
+
+Idiom Idioms::attempt() {
+  const int where = cell();
+  const Script success = body(where) + just(unlock, where);
+  const Script failure = dice_.one_in(2) ? access() : Script{};
+  const Script tries = just(try_lock, where);
+  return {dice_.one_in(4) ? until(1, tries) + success : tries + when(1, success, failure),
+          locked(where, body(where))};
+}
+
+Idiom Idioms::spin_lock() {
+  const int where = cell();
+  const auto section = [&] {
+    const Script take = until(0, just(dice_.one_in(2) ? exchange : compare_exchange, where, 1));
+    return take + Script{access_to(where)} + just(store, where, 0);
+  };
+  return {section(), section()};
+}
+
+Idiom Idioms::condition() {
+  const int where = cell();
+  const bool is_atomic = dice_.one_in(3);
+  const Script look = just(is_atomic ? load : read, where);
+  const Script raise = just(is_atomic ? store : write, where, 1);
+  const Script notify = just(dice_.one_in(2) ? notify_one : notify_all, where);
+  const Script sleep = just(dice_.one_in(3) ? timed_wait : wait, where);
+  const Script waiter = dice_.one_in(3) ? look + when(0, sleep) : until(1, look, sleep);
+  const std::array notifiers{locked(where, raise + notify), locked(where, raise) + notify,
+                             is_atomic ? raise + notify : locked(where, notify + raise)};
+  return {locked(where, waiter), dice_.one_of(notifiers)};
+}
+
+Idiom Idioms::handed_block() {
+  const int where = cell();
+  const Script give = just(allocate) + use_of_block() + just(exchange_link, where) + dispose();
+  const Script take = just(take_link, where) + with_block(use_of_block()) + dispose();
+  const Script peek = just(load_link, where) + with_block(use_of_block()) + just(forget);
+  const Script chain =
+      just(load_link, where) + with_block(just(load_link, own_block) + with_block(use_of_block()));
+  const std::array others{take, take, peek, peek, give, chain};
+  return {give, dice_.one_of(others), {}, just(take_link, where) + dispose()};
+}
+
+Idiom Idioms::shelved_block() {
+  const int where = cell();
+  const Script swap = locked(where, just(exchange_shelf));
+  const Script give = just(allocate) + use_of_block() + swap + dispose();
+  const Script take = just(forget) + swap + with_block(use_of_block()) + dispose();
+  const Script peek = locked(where, just(read_shelf) + with_block(use_of_block())) + just(forget);
+  return {give, dice_.one_in(2) ? take : peek, {}, just(forget) + just(exchange_shelf) + dispose()};
+}
+
+/// Two threads start with the block. The last of them frees it, or else the main thread does.
+Idiom Idioms::common_block() {
+  const auto use = [&] {
+    return dice_.one_in(2) ? locked(own_block, {access_to(own_block)}) : use_of_block();
+  };
+  if (dice_.one_in(2)) return {use(), use(), just(allocate), dispose()};
+  const Script leave = just(fetch_add, own_block, 1) + when(1, just(Action::free));
+  return {use() + leave, use() + leave, just(allocate)};
+}
+
+Idiom Idioms::child() {
+  const int where = cell();
+  const auto work = [&] { return dice_.one_in(2) ? body(where) : locked(where, body(where)); };
+  return {{{.action = fork, .first = work(), .second = dice_.one_in(2) ? work() : Script{}}}};
+}
+
+} // namespace ctlpool::oracle
