@@ -28,12 +28,13 @@ constexpr std::uint64_t bits_per_byte = 8;
 std::optional<ObjectKind> kind_of_library_type(llvm::StringRef name) {
   return llvm::StringSwitch<std::optional<ObjectKind>>(name.split('<').first)
       .Cases("atomic", "atomic_flag", "atomic_ref", "Atomic", ObjectKind::atomic)
-      .Cases("latch", "counting_semaphore", "pthread_spinlock_t", ObjectKind::atomic)
-      .Cases("pthread_mutex_t", "mtx_t", "pthread_rwlock_t", "sem_t", ObjectKind::lock)
+      .Cases("pthread_mutex_t", "mtx_t", "Mutex", "BasicMutex", ObjectKind::lock)
       .Cases("mutex", "recursive_mutex", "timed_mutex", "recursive_timed_mutex", ObjectKind::lock)
-      .Cases("shared_mutex", "shared_timed_mutex", "Mutex", "BasicMutex", ObjectKind::lock)
-      .Cases("condition_variable", "condition_variable_any", ObjectKind::condition)
-      .Cases("pthread_cond_t", "cnd_t", "Condition", ObjectKind::condition)
+      .Cases("condition_variable", "pthread_cond_t", "cnd_t", "Condition", ObjectKind::condition)
+      .Cases("shared_mutex", "shared_timed_mutex", "pthread_rwlock_t", ObjectKind::compound)
+      .Cases("counting_semaphore", "sem_t", "pthread_spinlock_t", ObjectKind::compound)
+      .Cases("latch", "barrier", "pthread_barrier_t", ObjectKind::compound)
+      .Case("condition_variable_any", ObjectKind::condition)
       .Default(std::nullopt);
 }
 
@@ -287,7 +288,9 @@ private:
     const llvm::Function* const callee = call.getCalledFunction();
     const llvm::DISubprogram* const function =
         callee != nullptr ? callee->getSubprogram() : nullptr;
-    if (function == nullptr || function->getType()->getTypeArray().size() == 0) return {};
+    if (function == nullptr || function->getType() == nullptr ||
+        function->getType()->getTypeArray().size() == 0)
+      return {};
     llvm::StringRef name = function->getName().split('<').first;
     if (!is_in_traces(function) || name.starts_with("operator"))
       name = call.arg_empty() ? "" : innermost(place_of(*call.getArgOperand(0))).name;

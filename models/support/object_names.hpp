@@ -8,7 +8,12 @@
 // What the pass tells traces about the atomics, locks and conditions that each call is given.
 namespace ctlpool::support {
 
-enum class ObjectKind : std::uint8_t { atomic, lock, condition };
+enum class ObjectKind : std::uint8_t {
+  atomic,
+  lock,
+  condition,
+  compound, // made of any of those, as a semaphore is; its parts take its name
+};
 
 struct ObjectName {
   ObjectKind kind{};

@@ -63,6 +63,25 @@ int main() {
                        objects);
 }
 
+CPPUNIT_TEST_FIXTURE(TraceNamesTest, the_parts_of_a_primitive_take_its_name) {
+  const std::string objects = objects_in("parts.cpp", R"(#include <latch>
+#include <semaphore>
+#include <shared_mutex>
+std::shared_mutex table;
+std::binary_semaphore turn(1);
+std::latch done(1);
+int main() {
+  table.lock_shared();
+  turn.acquire();
+  done.count_down();
+  return 1;
+}
+)");
+  for (const char* name : {"table ", "turn ", "done "}) expect_contains(objects, name);
+  for (const char* number : {"atomic#", "lock#", "condition#"})
+    CPPUNIT_ASSERT_MESSAGE(objects, objects.find(number) == std::string::npos);
+}
+
 CPPUNIT_TEST_FIXTURE(TraceNamesTest, objects_of_c_have_names) {
   const std::string objects = objects_in("names.c", R"(#include <pthread.h>
 #include <stdlib.h>

@@ -45,7 +45,8 @@ std::string without_underscore(std::string name) {
 std::vector<ObjectName> of_kind(std::span<const ObjectName> given, ObjectKind kind) {
   std::vector<ObjectName> names;
   for (const ObjectName& name : given) {
-    if (name.kind == kind && std::ranges::count(names, name.variable, &ObjectName::variable) == 0)
+    const bool fits = name.kind == kind || name.kind == ObjectKind::compound;
+    if (fits && std::ranges::count(names, name.variable, &ObjectName::variable) == 0)
       names.push_back(name);
   }
   return names;
