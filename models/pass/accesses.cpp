@@ -58,6 +58,9 @@ public:
         unshared_.insert(object);
       if (auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction))
         find_accumulation(*store);
+      if (llvm::isa<llvm::LoadInst>(instruction) && !instruction.isAtomic() &&
+          instruction.use_empty())
+        dropped_.insert(&instruction);
     }
     for (llvm::Instruction* instruction : original) {
       builder_.SetInsertPoint(instruction);
@@ -101,6 +104,7 @@ private:
 
   /// Whether the program learns nothing from this load; null if it always may.
   llvm::Value* whether_unused(llvm::Instruction& load) {
+    if (dropped_.contains(&load)) return builder_.getInt8(1);
     const auto feed = feeds_.find(&load);
     if (feed == feeds_.end()) return nullptr;
     if (feed->second == nullptr) return builder_.getInt8(1);
@@ -232,6 +236,7 @@ private:
   llvm::DominatorTree dominators_;
   llvm::SmallPtrSet<const llvm::Value*, 16> unshared_;
   llvm::SmallPtrSet<const llvm::Instruction*, 4> accumulations_;
+  llvm::SmallPtrSet<const llvm::Instruction*, 4> dropped_; // plain loads that nothing uses
   /// A load that only feeds an accumulation, and that one's target; null for the target itself.
   llvm::DenseMap<const llvm::Instruction*, llvm::Value*> feeds_;
 };

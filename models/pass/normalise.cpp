@@ -59,12 +59,8 @@ void zero_when_created(llvm::AllocaInst& object) {
     refuse(object, "an array of variable length, or alloca()");
     return;
   }
-  llvm::SmallVector<llvm::Instruction*> starts;
-  for (llvm::User* user : object.users()) {
-    auto* const marker = llvm::dyn_cast<llvm::IntrinsicInst>(user);
-    if (marker != nullptr && marker->getIntrinsicID() == llvm::Intrinsic::lifetime_start)
-      starts.push_back(marker);
-  }
+  llvm::SmallVector<llvm::Instruction*> starts =
+      markers_of(object, llvm::Intrinsic::lifetime_start);
   if (starts.empty()) starts.push_back(&object);
   for (llvm::Instruction* start : starts) zero_after(*start, object);
 }

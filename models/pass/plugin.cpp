@@ -1,8 +1,10 @@
 #include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>
 #include <llvm/Support/CommandLine.h>
 
+#include "pass/faults.hpp"
 #include "pass/object_names.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
@@ -24,6 +26,25 @@ llvm::FunctionCallee hook(llvm::Module& module, llvm::StringRef name, llvm::Type
       module.getOrInsertFunction(name, llvm::FunctionType::get(result, parameters, false));
   llvm::cast<llvm::Function>(callee.getCallee())->setDoesNotThrow();
   return callee;
+}
+
+llvm::CallInst* emit(llvm::IRBuilder<>& builder, llvm::StringRef name,
+                     llvm::ArrayRef<llvm::Value*> arguments, llvm::Type* result) {
+  llvm::SmallVector<llvm::Type*> types;
+  for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
+  return builder.CreateCall(hook(*builder.GetInsertBlock()->getModule(), name,
+                                 result != nullptr ? result : builder.getVoidTy(), types),
+                            arguments);
+}
+
+llvm::SmallVector<llvm::Instruction*> markers_of(llvm::AllocaInst& local,
+                                                 llvm::Intrinsic::ID kind) {
+  llvm::SmallVector<llvm::Instruction*> markers;
+  for (llvm::User* user : local.users()) {
+    auto* const marker = llvm::dyn_cast<llvm::IntrinsicInst>(user);
+    if (marker != nullptr && marker->getIntrinsicID() == kind) markers.push_back(marker);
+  }
+  return markers;
 }
 
 void refuse(const llvm::Instruction& instruction, const llvm::Twine& what) {
@@ -68,13 +89,18 @@ struct Stage : llvm::PassInfoMixin<Stage> {
 void add_program_stages(llvm::PassBuilder& builder, llvm::ModulePassManager& passes) {
   passes.addPass(Stage(name_objects_of_program));
   passes.addPass(Stage(link_runtime));
-  llvm::cantFail(builder.parsePassPipeline(
-      passes, "globaldce,coro-early,function(lower-expect,mem2reg),always-inline"));
-  passes.addPass(Stage(keep_unused_reads));
-  llvm::cantFail(builder.parsePassPipeline(
-      passes, "cgscc(inline,function(sroa,early-cse,instsimplify,simplifycfg),coro-split),"
-              "coro-cleanup,function(lower-constant-intrinsics,sroa,sccp,early-cse,adce,"
-              "simplifycfg),globaldce"));
+  const auto add = [&](const std::string& pipeline) {
+    llvm::cantFail(builder.parsePassPipeline(passes, pipeline));
+  };
+  // Code that is moved out of its branch would be checked where the program does not run it.
+  const std::string tidy = "simplifycfg<no-speculate-blocks>";
+  add("globaldce");
+  passes.addPass(Stage(expose_faults));
+  add("coro-early,function(lower-expect,ctlpool-promote),always-inline");
+  add("cgscc(inline,function(ctlpool-promote,early-cse,instsimplify," + tidy + "),coro-split)");
+  add("coro-cleanup,function(lower-constant-intrinsics,ctlpool-promote,sccp,early-cse,adce," +
+      tidy + "),globaldce");
+  passes.addPass(Stage(zero_uninitialised));
   passes.addPass(Stage(fix_array_sizes));
   passes.addPass(Stage(refuse_the_unknown));
   passes.addPass(Stage(instrument_program));
@@ -86,6 +112,11 @@ void register_with(llvm::PassBuilder& builder) {
       [&builder](llvm::StringRef name, llvm::ModulePassManager& passes, auto /*inner*/) {
         if (name == "ctlpool-program") add_program_stages(builder, passes);
         return name == "ctlpool-program";
+      });
+  builder.registerPipelineParsingCallback(
+      [](llvm::StringRef name, llvm::FunctionPassManager& passes, auto /*inner*/) {
+        if (name == "ctlpool-promote") passes.addPass(PromoteLocals());
+        return name == "ctlpool-promote";
       });
   builder.registerPipelineStartEPCallback(
       [](llvm::ModulePassManager& passes, llvm::OptimizationLevel /*level*/) {

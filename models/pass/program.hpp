@@ -15,9 +15,6 @@ namespace ctlpool::pass {
 /// runtime's entry point.
 void link_runtime(llvm::Module& module);
 
-/// A read can race even if nothing uses its value.
-void keep_unused_reads(llvm::Module& module);
-
 /// Gives each array of variable length a fixed place in its function's frame.
 void fix_array_sizes(llvm::Module& module);
 
@@ -43,6 +40,13 @@ inline bool wraps_atomics(llvm::StringRef file) {
 
 inline llvm::StringRef file_of(const llvm::Function& function) {
   return function.getSubprogram() != nullptr ? function.getSubprogram()->getFilename() : "";
+}
+
+/// The place for code that belongs to no statement.
+inline llvm::DebugLoc start_of(const llvm::Function& function) {
+  llvm::DISubprogram* const scope = function.getSubprogram();
+  if (scope == nullptr) return {};
+  return llvm::DILocation::get(function.getContext(), scope->getLine(), 0, scope);
 }
 
 /// A list, so that the function may change meanwhile.

@@ -18,15 +18,6 @@ using llvm::AtomicOrdering;
 
 constexpr int iterations_between_yields = 20'000;
 
-llvm::CallInst* emit(Builder& builder, llvm::StringRef name, llvm::ArrayRef<llvm::Value*> arguments,
-                     llvm::Type* result = nullptr) {
-  llvm::SmallVector<llvm::Type*> types;
-  for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
-  return builder.CreateCall(hook(*builder.GetInsertBlock()->getModule(), name,
-                                 result != nullptr ? result : builder.getVoidTy(), types),
-                            arguments);
-}
-
 // ---- Atomics
 
 /// The file that chose the instruction's memory order.

@@ -2,7 +2,6 @@
 #include <map>
 
 #include <llvm/Analysis/CFG.h>
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -205,17 +204,6 @@ void link_runtime(llvm::Module& module) {
       // The initialiser of a thread-local variable that turns out to need none.
       function.replaceAllUsesWith(llvm::Constant::getNullValue(function.getType()));
       function.eraseFromParent();
-    }
-  }
-}
-
-void keep_unused_reads(llvm::Module& module) {
-  for (llvm::Function& function : module) {
-    if (is_library_file(file_of(function))) continue;
-    for (llvm::LoadInst* load : all_of_kind<llvm::LoadInst>(function)) {
-      if (load->use_empty() &&
-          !llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(load->getPointerOperand())))
-        load->setVolatile(true);
     }
   }
 }

@@ -41,9 +41,7 @@ constexpr auto unseen_functions = std::to_array<std::string_view>(
      "std::basic_istream<char,", "std::basic_ostream<char,", "std::basic_streambuf<char,",
      "std::iostream::", "std::istream::", "std::ostream::", "std::ctype<char>::_M_widen_init",
      "std::getline<char,", "std::ios_base::ios_base", "std::ios_base::~ios_base",
-     "std::locale::~locale", "std::operator<<<", "std::operator>><",
-     // These go to the model's heap
-     "operator delete", "operator new"});
+     "std::locale::~locale", "std::operator<<<", "std::operator>><"});
 
 constexpr auto unseen_symbols = std::to_array<std::string_view>(
     {"_ZNSt6localeC1Ev", "_ZSt4cerr", "_ZSt4clog", "_ZSt4cout", "_ZSt7nothrow", "__dso_handle",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
@@ -32,6 +33,13 @@ void zero_after(llvm::Instruction& place, llvm::AllocaInst& object);
 /// Declares a function of the engine.
 llvm::FunctionCallee hook(llvm::Module& module, llvm::StringRef name, llvm::Type* result,
                           llvm::ArrayRef<llvm::Type*> parameters);
+
+/// Calls one. It returns nothing, unless a result is given.
+llvm::CallInst* emit(llvm::IRBuilder<>& builder, llvm::StringRef name,
+                     llvm::ArrayRef<llvm::Value*> arguments, llvm::Type* result = nullptr);
+
+/// Where the variable's lifetime starts, or where it ends.
+llvm::SmallVector<llvm::Instruction*> markers_of(llvm::AllocaInst& local, llvm::Intrinsic::ID kind);
 
 /// Fails the compilation, at the instruction's source line.
 void refuse(const llvm::Instruction& instruction, const llvm::Twine& what);

@@ -1,4 +1,3 @@
-#include <bit>
 #include <cerrno>
 #include <climits>
 #include <cstdarg>
@@ -25,7 +24,6 @@ int real_rand_r(unsigned* state) noexcept;
 namespace {
 
 constexpr size_t unlimited = SIZE_MAX;
-constexpr size_t usual_alignment = 16;
 
 /// The seed, and how many numbers have been drawn since.
 std::uint64_t random_state = in_half(Half::high, 1);
@@ -72,31 +70,9 @@ long parse_in_range(const char* text, long least, long most) {
 
 extern "C" {
 
-// ---- Memory. It comes zeroed, and no block is empty.
+void* model_malloc(size_t size);
 
-void* model_aligned_alloc(size_t alignment, size_t size) {
-  if (!std::has_single_bit(alignment)) return fail_with(EINVAL), nullptr;
-  return ctlpool_allocate(size > 0 ? size : 1, alignment);
-}
-void* model_malloc(size_t size) { return model_aligned_alloc(usual_alignment, size); }
-void* model_calloc(size_t count, size_t size) {
-  size_t bytes = 0;
-  if (__builtin_mul_overflow(count, size, &bytes)) return fail_with(ENOMEM), nullptr;
-  return model_malloc(bytes);
-}
-int model_posix_memalign(void** block, size_t alignment, size_t size) {
-  if (!std::has_single_bit(alignment) || alignment < sizeof(void*)) return EINVAL;
-  *block = model_aligned_alloc(alignment, size);
-  return 0;
-}
-void model_free(void* block) { ctlpool_free(block); }
-void* model_realloc(void* old, size_t size) {
-  void* const block = old == nullptr || size > 0 ? model_malloc(size) : nullptr;
-  const size_t old_size = ctlpool_size_of(old);
-  __builtin_memcpy(block, old, old_size < size ? old_size : size);
-  ctlpool_free(old);
-  return block;
-}
+// ---- Memory
 
 void* model_memmove(void* to, const void* from, size_t size) {
   return __builtin_memmove(to, from, size);

@@ -104,7 +104,7 @@ void Lifecycle::look_for_leaks() {
   if (leak == nullptr) return;
   const HostScope host;
   // A program's runtime keeps an empty block for each thread that has yet to be joined.
-  std::string message = leak->size == 0 && !globals.empty()
+  std::string message = leak->size == 0 && leak->storage == Storage::unknown && !globals.empty()
                             ? "a thread has ended, and is never joined or detached"
                             : "a block of " + std::to_string(leak->size) + " bytes is never freed";
   execution_.set_halt(Halt{.fault = Fault{.kind = FaultKind::leak,

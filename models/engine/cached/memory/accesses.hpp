@@ -67,6 +67,11 @@ public:
   /// Checks an atomic access against the plain ones.
   void check_atomic(const Block* block, Address address, std::size_t size, bool writes,
                     bool starts_a_step);
+  /// Allocating is a write to every byte.
+  void note_allocation(const Block& block) {
+    // Otherwise no thread can learn the address without being ordered after this, or racing for it.
+    if (checks_every_access_ && !is_alone()) access(block.start, block.size, Use::write);
+  }
   /// Freeing is a write to every byte: an access that is not ordered before it could come after.
   void check_free(const Block& block);
   /// Whether no other thread is left, nor anything that one did which the running one might miss.

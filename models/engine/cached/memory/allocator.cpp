@@ -11,15 +11,22 @@ Block& Allocator::require_room(Block* block) {
   return *block;
 }
 
-BlockId Allocator::allocate(std::size_t size, std::size_t alignment, BlockKind kind) {
-  const Block& block = require_room(heap_.allocate(size, alignment, kind));
+Block& Allocator::add_block(std::size_t size, std::size_t alignment, BlockKind kind) {
+  Block& block = require_room(heap_.allocate(size, alignment, kind));
   races_.forget(block.start, std::max<std::size_t>(size, 1));
-  execution_.note_access(block.start, 1, Doing::allocates);
+  execution_.note_access(block.start, std::max<std::size_t>(size, 1), Doing::allocates);
+  return block;
+}
+
+BlockId Allocator::allocate(std::size_t size, std::size_t alignment, Storage storage) {
+  Block& block = add_block(size, alignment, phase_.next_kind);
+  block.storage = storage;
+  if (storage != Storage::unknown) accesses_.note_allocation(block);
   return heap_.id_of(block);
 }
 
 BlockId Allocator::allocate_for_library(std::size_t size) {
-  return allocate(size, alignof(std::max_align_t), BlockKind::library);
+  return heap_.id_of(add_block(size, alignof(std::max_align_t), BlockKind::library));
 }
 
 Word Allocator::fresh_name() { return heap_.name_of(require_room(heap_.add_name())); }
@@ -34,7 +41,7 @@ void Allocator::free(Address address) {
 }
 
 void Allocator::add_global(Address address, std::size_t size, std::size_t alignment) {
-  if (heap_[allocate(size, alignment)].start != address)
+  if (heap_[allocate(size, alignment, Storage::global)].start != address)
     execution_.reach_limit(
         "an error in the checker: the pass and the heap place a global differently");
   undo_.save(phase_);

@@ -14,9 +14,7 @@ public:
       : execution_(execution), heap_(heap), accesses_(accesses), races_(races), undo_(undo) {}
 
   /// The block is zeroed. The run halts if there is no room.
-  BlockId allocate(std::size_t size, std::size_t alignment) {
-    return allocate(size, alignment, phase_.next_kind);
-  }
+  BlockId allocate(std::size_t size, std::size_t alignment, Storage storage = Storage::unknown);
   BlockId allocate_for_library(std::size_t size);
   void free(Address address);
   [[nodiscard]] void* address_of(BlockId block) const { return at<void>(heap_[block].start); }
@@ -39,7 +37,7 @@ private:
     std::uint32_t globals = 0;
   };
 
-  BlockId allocate(std::size_t size, std::size_t alignment, BlockKind kind);
+  Block& add_block(std::size_t size, std::size_t alignment, BlockKind kind);
   Block& require_room(Block* block);
 
   Execution& execution_;

@@ -6,6 +6,7 @@
 
 #include "engine/cached/base/layout.hpp"
 #include "engine/cached/base/node.hpp"
+#include "engine/cached/base/storage.hpp"
 #include "engine/cached/base/undo_log.hpp"
 #include "engine/cached/reduce/assumptions.hpp"
 
@@ -29,6 +30,7 @@ struct Block {
   std::uint32_t usage_class; // the index of its first word in the Assumptions
   std::uint16_t usage_mask;
   BlockKind kind;
+  Storage storage;
 
   bool dirty;
   Block* next_dirty;

@@ -83,7 +83,8 @@ void Summaries::summarise(Block& block) {
   for (std::uint32_t index = 0, count = block.word_count(); index < count; ++index)
     builder.add(words[index] & ~usage[index & block.usage_mask].write_only);
   // Usage is learned by class, so blocks of different classes must not stand in for each other.
-  builder.add_plain(Word{block.usage_class} << 32U | block.size);
+  builder.add_plain(static_cast<Word>(block.storage) << 56U | Word{block.usage_class} << 32U |
+                    block.size);
   machine_.undo.save(block.node.summary);
   block.node.summary = builder.finish(block.kind != BlockKind::collectable);
 }

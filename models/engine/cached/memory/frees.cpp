@@ -1,0 +1,55 @@
+#include "engine/cached/memory/frees.hpp"
+
+#include <string>
+
+#include "engine/cached/threads/host_scope.hpp"
+
+namespace ctlpool::engine::cached {
+namespace {
+
+std::string describe_block(Storage storage) {
+  switch (storage) {
+  case Storage::from_malloc: return "a block from malloc";
+  case Storage::from_new: return "a block from new";
+  case Storage::from_new_array: return "a block from new[]";
+  case Storage::global: return "a global variable";
+  case Storage::local: return "a local variable";
+  case Storage::of_a_thread: return "a thread-local variable";
+  default: return "a block";
+  }
+}
+
+std::string describe_freeing(Storage storage) {
+  if (storage == Storage::from_malloc) return " is given to free or realloc";
+  return storage == Storage::from_new ? " is given to delete" : " is given to delete[]";
+}
+
+} // namespace
+
+void require_freeable(Execution& execution, const Heap& heap, Address address, Storage storage) {
+  if (address == 0) return;
+  const Block* const block = heap.find(address);
+  if (block != nullptr && block->live == 0) return; // the free itself reports that
+  const bool fits =
+      block != nullptr && (block->storage == storage || block->storage == Storage::unknown);
+  if (fits && block->start == address) return;
+  const HostScope host;
+  if (block == nullptr)
+    execution.fail(FaultKind::crash, "memory that was not allocated" + describe_freeing(storage));
+  execution.fail(FaultKind::crash, (fits ? "a pointer into the middle of " : "") +
+                                       describe_block(block->storage) + describe_freeing(storage));
+}
+
+void require_size(Execution& execution, const Heap& heap, Address address, std::size_t size) {
+  const Block* const block = heap.find(address);
+  if (block == nullptr || block->live == 0 || block->start != address || block->size == size ||
+      (block->storage != Storage::from_new && block->storage != Storage::from_new_array))
+    return;
+  const HostScope host;
+  execution.fail(FaultKind::crash, describe_block(block->storage) + " has " +
+                                       std::to_string(block->size) + " bytes and is deleted as " +
+                                       std::to_string(size) +
+                                       ": the type is wrong, or lacks a virtual destructor");
+}
+
+} // namespace ctlpool::engine::cached

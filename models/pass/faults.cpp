@@ -1,0 +1,99 @@
+#include "pass/faults.hpp"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+#include "pass/program.hpp"
+#include "pass/stages.hpp"
+
+namespace ctlpool::pass {
+namespace {
+
+using Builder = llvm::IRBuilder<>;
+
+void fail_if(llvm::Value* condition, llvm::Instruction& before, llvm::StringRef message) {
+  if (const auto* const known = llvm::dyn_cast<llvm::Constant>(condition);
+      known != nullptr && known->isNullValue())
+    return;
+  Builder builder(llvm::SplitBlockAndInsertIfThen(condition, &before, true));
+  builder.SetCurrentDebugLocation(before.getDebugLoc());
+  emit(builder, "ctlpool_misused", {builder.CreateGlobalString(message)})->setDoesNotReturn();
+}
+
+void test_operands(llvm::BinaryOperator& operation) {
+  auto* const type = llvm::dyn_cast<llvm::IntegerType>(operation.getType());
+  if (type == nullptr) return;
+  llvm::Value* const right = operation.getOperand(1);
+  const unsigned bits = type->getBitWidth();
+  if (operation.isShift())
+    fail_if(Builder(&operation).CreateICmpUGE(right, llvm::ConstantInt::get(type, bits)), operation,
+            "the program shifts by a negative amount, or by the width of the type or more");
+  if (!operation.isIntDivRem()) return;
+  fail_if(Builder(&operation).CreateIsNull(right), operation, "the program divides by zero");
+  if (operation.getOpcode() != llvm::Instruction::SDiv &&
+      operation.getOpcode() != llvm::Instruction::SRem)
+    return;
+  Builder builder(&operation);
+  llvm::Value* const by_minus_one =
+      builder.CreateICmpEQ(right, llvm::Constant::getAllOnesValue(type));
+  if (by_minus_one == builder.getFalse()) return;
+  llvm::Value* const least = builder.getInt(llvm::APInt::getSignedMinValue(bits));
+  fail_if(builder.CreateAnd(by_minus_one, builder.CreateICmpEQ(operation.getOperand(0), least)),
+          operation, "the program divides the least number of a type by -1");
+}
+
+/// Clang itself folds an undefined operation on two constants.
+bool uses_a_folded_fault(const llvm::Instruction& instruction) {
+  return !llvm::isa<llvm::PHINode>(instruction) &&
+         llvm::any_of(instruction.operands(), [](const llvm::Use& operand) {
+           return llvm::isa<llvm::PoisonValue>(operand) && operand->getType()->isIntegerTy();
+         });
+}
+
+/// An argument that is passed in memory becomes a local variable of the callee.
+void copy_in_callee(llvm::Argument& argument) {
+  Builder builder(&argument.getParent()->getEntryBlock().front());
+  llvm::AllocaInst* const copy = builder.CreateAlloca(argument.getParamByValType());
+  copy->setAlignment(std::max(copy->getAlign(), argument.getParamAlign().valueOrOne()));
+  argument.replaceAllUsesWith(copy);
+  builder.SetInsertPointPastAllocas(argument.getParent());
+  builder.SetCurrentDebugLocation(start_of(*argument.getParent()));
+  builder.CreateMemCpy(copy, copy->getAlign(), &argument, llvm::Align(),
+                       *copy->getAllocationSize(copy->getDataLayout()));
+  argument.removeAttr(llvm::Attribute::ByVal);
+  argument.removeAttr(llvm::Attribute::Alignment);
+}
+
+void expose_call(llvm::CallBase& call) {
+  if (auto* const assumption = llvm::dyn_cast<llvm::AssumeInst>(&call))
+    return fail_if(Builder(assumption).CreateNot(assumption->getArgOperand(0)), call,
+                   "the program tells the compiler to assume what is false");
+  const auto* const callee = llvm::dyn_cast<llvm::Function>(call.getCalledOperand());
+  if (call.isInlineAsm() || (callee != nullptr && callee->isDeclaration())) return;
+  call.removeFnAttr(llvm::Attribute::Memory);
+  for (unsigned index = 0; index < call.getFunctionType()->getNumParams(); ++index)
+    call.removeParamAttr(index, llvm::Attribute::ByVal);
+}
+
+} // namespace
+
+void expose_faults(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    function.removeFnAttr(llvm::Attribute::Memory);
+    for (llvm::Argument& argument : function.args()) {
+      if (argument.hasByValAttr()) copy_in_callee(argument);
+    }
+    for (llvm::Instruction* instruction : all_of_kind<llvm::Instruction>(function)) {
+      if (uses_a_folded_fault(*instruction))
+        fail_if(llvm::ConstantInt::getTrue(module.getContext()), *instruction,
+                "the program divides by zero, or does other undefined arithmetic on constants");
+      else if (auto* const operation = llvm::dyn_cast<llvm::BinaryOperator>(instruction))
+        test_operands(*operation);
+      else if (auto* const call = llvm::dyn_cast<llvm::CallBase>(instruction)) expose_call(*call);
+    }
+  }
+}
+
+} // namespace ctlpool::pass
