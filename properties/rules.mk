@@ -2,8 +2,9 @@
 
 SEED ?= 1
 
-PROTOCOL_OBJECTS := $(call objects_of,properties/protocol/protocol.cpp)
-SEQUENTIAL_MODEL_SOURCES := $(addprefix properties/sequential/,command.cpp model.cpp pool_state.cpp)
+PROTOCOL_OBJECTS := $(call objects_of,$(wildcard properties/protocol/*.cpp))
+PROPERTY_SOURCES := properties/sequential/main.cpp $(wildcard properties/sequential/*_properties.cpp)
+SEQUENTIAL_MODEL_SOURCES := $(filter-out $(PROPERTY_SOURCES),$(wildcard properties/sequential/*.cpp))
 NATIVE_PORT_SOURCE := properties/ports/native/native_port.cpp
 
 # ---- RapidCheck
@@ -11,7 +12,6 @@ NATIVE_PORT_SOURCE := properties/ports/native/native_port.cpp
 properties: sequential-properties ## run the RapidCheck properties; SEED=N for other cases
 properties-long: sequential-properties-long ## the same, with many more cases
 
-PROPERTY_SOURCES := properties/sequential/main.cpp $(wildcard properties/sequential/*_properties.cpp)
 $(foreach source,$(PROPERTY_SOURCES),$(eval FLAGS_$(source) += -O0))
 
 link_properties = $(CLANG) -pthread $(filter %.o,$^) -lrapidcheck -o $@

@@ -1,4 +1,4 @@
-SCENARIO_FORMAT_SOURCES := $(addprefix models/scenario/,parser.cpp scripts.cpp writer.cpp)
+SCENARIO_FORMAT_SOURCES := $(wildcard models/scenario/*.cpp)
 SCENARIO_FORMAT_LIBRARIES := -ltomlplusplus -lfmt
 
 PROGRAM_SOURCES += $(SCENARIO_FORMAT_SOURCES)

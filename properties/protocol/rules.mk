@@ -1,1 +1,1 @@
-PROGRAM_SOURCES += properties/protocol/protocol.cpp
+PROGRAM_SOURCES += $(wildcard properties/protocol/*.cpp)
