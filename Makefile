@@ -43,13 +43,28 @@ unoptimised = $(foreach source,$(1),$(if $(filter O0,$(call optimisation_of,$(so
 objects_of = $(patsubst %.cpp,$(BUILD)/obj/%.o,\
   $(filter-out $(call unoptimised,$(1)),$(1)) $(call unoptimised,$(1)))
 
-all: $(BUILD)/ctlpool ## build build/ctlpool and the models of the reference, and write compile_commands.json
+# $(call unit_of,NAME,SOURCES) is a generated source that includes those, and gets the flags of them
+# all: see ci/units.mk. It is written again only if that list has changed.
+unit_of = $(eval $(call unit_rule,$(BUILD)/units/$(1).cpp,$(strip $(2))))$(BUILD)/units/$(1).cpp
+included_as = $(patsubst %,"%",$(1:models/%=%))
+define unit_rule
+FLAGS_$(1) := $(foreach owner,$(sort $(dir $(2))) $(2),$(FLAGS_$(owner)))
+IN_TRACES += $(if $(filter $(IN_TRACES),$(2)),$(1))
+ifneq ($(filter "%",$(file <$(1))),$(call included_as,$(2)))
+$(1): always
+endif
+$(1):
+	@mkdir -p $$(@D)
+	@printf '#include "%s"\n' $(call included_as,$(2)) >$$@
+endef
+
+all: $(BUILD)/ctlpool ## build build/ctlpool and the model of the reference, and write compile_commands.json
 
 test: ## run all tests
 
 include $(wildcard */rules.mk */*/rules.mk */*/*/rules.mk)
 
-include ci/setup.mk ci/precompiled.mk ci/compile-commands.mk
+include ci/setup.mk ci/precompiled.mk ci/units.mk ci/compile-commands.mk
 
 $(BUILD)/obj/%.o: %.cpp $$(call precompiled_for,$$*.cpp) | packages-build
 	@mkdir -p $(@D)

@@ -13,7 +13,9 @@ $(BUILD)/ctlpool $(BUILD)/test-models: | $(MODEL_INPUTS)
 # The program knows when a model is out of date, so make always asks it.
 FAMILIES := $(basename $(notdir $(wildcard models/check/modules/*.flags)))
 .PHONY: $(addprefix model-,$(FAMILIES))
-all: $(addprefix model-,$(FAMILIES))
+
+# The other engines' models are compiled when they are first used.
+all: model-cached
 
 $(addprefix model-,$(FAMILIES)): model-%: $(BUILD)/ctlpool | $(MODEL_INPUTS)
 	@$(BUILD)/ctlpool build --engine $(*:relacy=relacy-full) >/dev/null

@@ -17,7 +17,12 @@ $(BUILD)/obj/%.bc: %.cpp $(wildcard models/program/include/*.h models/program/in
 	@mkdir -p $(@D)
 	$(COMPILE) $(call flags_of,$<) $(BITCODE) -MMD -MP -c $< -o $@
 
-$(BUILD)/ctlpool-runtime.bc: $(RUNTIME_SOURCES:%.cpp=$(BUILD)/obj/%.bc)
+# library.cpp sees the C++ library's own declarations of functions that the others define.
+RUNTIME_UNIT := $(call unit_of,runtime,$(filter-out %/library.cpp,$(RUNTIME_SOURCES)))
+FLAGS_$(RUNTIME_UNIT) += -fdebug-prefix-map=$(BUILD)/=/dev/null/ctlpool/
+
+$(BUILD)/ctlpool-runtime.bc: \
+    $(patsubst %.cpp,$(BUILD)/obj/%.bc,$(RUNTIME_UNIT) $(filter %/library.cpp,$(RUNTIME_SOURCES)))
 	llvm-link-19 $^ -o $@
 
 $(BUILD)/ctlpool $(BUILD)/test-models: | $(BUILD)/ctlpool-runtime.bc
