@@ -15,7 +15,12 @@ namespace {
 constexpr std::time_t end_of_time = 4'000'000'000;
 
 std::uint64_t the_clock = 0;
-thread_local bool wait_timed_out = false;
+
+/// What the clock would show after the thread's last wait on a condition.
+enum class Lateness : std::uint8_t { in_time, either, late };
+thread_local Lateness last_wait = Lateness::in_time;
+
+bool is_at_once(const timespec& deadline) { return deadline.tv_sec <= 0 && deadline.tv_nsec <= 0; }
 
 std::time_t seconds_now() {
   const auto era = static_cast<std::int64_t>(ctlpool_sched_read_clock(&the_clock));
@@ -41,17 +46,18 @@ namespace ctlpool::runtime {
 
 bool may_expire(const timespec* deadline) {
   if (deadline == nullptr || deadline->tv_sec > end_of_time) return false;
-  const bool is_at_once = deadline->tv_sec <= 0 && deadline->tv_nsec <= 0;
-  return is_at_once || ctlpool_times_out();
+  return is_at_once(*deadline) || ctlpool_times_out();
 }
 
 void pass_time() { ctlpool_sched_pass_time(&the_clock); }
 
 bool wait_until(const void* condition, void* mutex, const timespec* deadline) {
-  const bool timed_out = ctlpool_sched_wait(condition, mutex, may_expire(deadline), nullptr) ==
-                         cached::woken_by_time_out;
+  const bool is_timed = may_expire(deadline);
+  const bool timed_out =
+      ctlpool_sched_wait(condition, mutex, is_timed, nullptr) == cached::woken_by_time_out;
   if (timed_out) pass_time();
-  wait_timed_out = timed_out;
+  if (!is_timed) last_wait = Lateness::in_time;
+  else last_wait = timed_out || is_at_once(*deadline) ? Lateness::late : Lateness::either;
   return !timed_out;
 }
 
@@ -69,7 +75,13 @@ extern "C" {
 std::int64_t ctlpool_start_of_wait() { return 0; }
 std::int64_t ctlpool_end_of_wait() {
   using Limits = std::numeric_limits<std::int64_t>;
-  return std::exchange(wait_timed_out, false) ? Limits::max() : Limits::min();
+  const Lateness lateness = std::exchange(last_wait, Lateness::in_time);
+  if (lateness != Lateness::either)
+    return lateness == Lateness::late ? Limits::max() : Limits::min();
+  // A waiter that was notified may still get the mutex back after its deadline.
+  if (ctlpool_sched_choose(2) == 0) return Limits::min();
+  pass_time();
+  return Limits::max();
 }
 
 int model_clock_gettime(clockid_t clock, timespec* time) {
