@@ -175,6 +175,7 @@ struct Program {
   bool time_outs_are_progress = false; // if not, a state that only a time-out can leave is a hang
   std::size_t stack_limit = std::size_t{32} << 10U;
   bool mixes_accesses = false; // it may use one place both atomically and plainly
+  bool checks_objects = false; // its blocks get gaps between them, and the room for that
   /// Objects of the host that it may write, because nothing that it does depends on them.
   std::vector<std::span<const std::byte>> sinks{};
 };

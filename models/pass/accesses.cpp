@@ -10,6 +10,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "engine/cached/abi/abi.hpp"
+#include "pass/objects.hpp"
 #include "pass/stages.hpp"
 
 namespace ctlpool::pass {
@@ -124,7 +125,8 @@ private:
     const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(object);
     // Coverage counters belong to the checker's process, not to the state.
     if (unshared_.contains(object) ||
-        (global != nullptr && (global->isConstant() || global->getName().starts_with("__prof"))))
+        (global != nullptr && global->getName() != constants_name &&
+         (global->isConstant() || global->getName().starts_with("__prof"))))
       return;
     llvm::SmallVector<llvm::Value*> arguments{address,
                                               builder_.CreateZExt(size, builder_.getInt64Ty())};

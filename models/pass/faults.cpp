@@ -43,6 +43,39 @@ void test_operands(llvm::BinaryOperator& operation) {
           operation, "the program divides the least number of a type by -1");
 }
 
+/// Whether the element, or a member of it, is read or written on the spot.
+bool is_accessed(const llvm::User* address) { // NOLINT(misc-no-recursion): as deep as the type
+  return llvm::any_of(address->users(), [&](const llvm::User* user) {
+    const auto* const member = llvm::dyn_cast<llvm::GetElementPtrInst>(user);
+    return llvm::getLoadStorePointerOperand(user) == address ||
+           (member != nullptr && member->getNumIndices() == 2 && is_accessed(member));
+  });
+}
+
+/// C programs allocate more than the last member of a structure declares.
+bool may_be_flexible(const llvm::GetElementPtrInst& element, const llvm::ArrayType& array) {
+  if (array.getNumElements() <= 1) return true;
+  const auto* const member = llvm::dyn_cast<llvm::GetElementPtrInst>(element.getPointerOperand());
+  if (member == nullptr || !member->getSourceElementType()->isStructTy()) return false;
+  const auto* const field = llvm::dyn_cast<llvm::ConstantInt>(*std::prev(member->idx_end()));
+  return field == nullptr ||
+         field->getZExtValue() + 1 == member->getSourceElementType()->getStructNumElements();
+}
+
+/// The engine knows only whole objects, so it misses an overrun from one member into the next.
+void test_index(llvm::GetElementPtrInst& element) {
+  const auto* const array = llvm::dyn_cast<llvm::ArrayType>(element.getSourceElementType());
+  if (array == nullptr || element.getNumIndices() != 2) return;
+  const llvm::Function& function = *element.getFunction();
+  const bool is_std_array =
+      function.getName().contains("__array_traits") && function.getName().contains("_S_ref");
+  if (!is_std_array && (!is_accessed(&element) || may_be_flexible(element, *array))) return;
+  llvm::Value* const index = element.getOperand(2);
+  fail_if(Builder(&element).CreateICmpUGE(
+              index, llvm::ConstantInt::get(index->getType(), array->getNumElements())),
+          element, "an index lies outside its array");
+}
+
 /// Clang itself folds an undefined operation on two constants.
 bool uses_a_folded_fault(const llvm::Instruction& instruction) {
   return !llvm::isa<llvm::PHINode>(instruction) &&
@@ -91,6 +124,8 @@ void expose_faults(llvm::Module& module) {
                 "the program divides by zero, or does other undefined arithmetic on constants");
       else if (auto* const operation = llvm::dyn_cast<llvm::BinaryOperator>(instruction))
         test_operands(*operation);
+      else if (auto* const element = llvm::dyn_cast<llvm::GetElementPtrInst>(instruction))
+        test_index(*element);
       else if (auto* const call = llvm::dyn_cast<llvm::CallBase>(instruction)) expose_call(*call);
     }
   }

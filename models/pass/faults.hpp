@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PassManager.h>
 
@@ -7,7 +8,7 @@
 // program into something that it has to keep.
 namespace ctlpool::pass {
 
-/// Tests each divisor, shift and assumption, and takes back the promises that let a call be
+/// Tests each divisor, shift, index and assumption, and takes back the promises that let a call be
 /// dropped.
 void expose_faults(llvm::Module& module);
 
@@ -25,6 +26,9 @@ bool is_uninitialised(const llvm::Value& value);
 
 /// Once nothing can fold them any more, such values are zero, like fresh memory.
 void zero_uninitialised(llvm::Module& module);
+
+/// Whether some path leads from the variable's end to one of these, and not by way of its start.
+bool may_be_dead_at(llvm::AllocaInst& local, llvm::ArrayRef<llvm::Instruction*> uses);
 
 /// Whether the address is only read and written, at constant offsets within `size` bytes.
 bool is_used_within(llvm::Value& address, std::uint64_t size);

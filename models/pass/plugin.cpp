@@ -6,6 +6,7 @@
 
 #include "pass/faults.hpp"
 #include "pass/object_names.hpp"
+#include "pass/objects.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
 
@@ -96,12 +97,14 @@ void add_program_stages(llvm::PassBuilder& builder, llvm::ModulePassManager& pas
   const std::string tidy = "simplifycfg<no-speculate-blocks>";
   add("globaldce");
   passes.addPass(Stage(expose_faults));
+  passes.addPass(Stage(trust_the_runtime));
   add("coro-early,function(lower-expect,ctlpool-promote),always-inline");
   add("cgscc(inline,function(ctlpool-promote,early-cse,instsimplify," + tidy + "),coro-split)");
   add("coro-cleanup,function(lower-constant-intrinsics,ctlpool-promote,sccp,early-cse,adce," +
       tidy + "),globaldce");
   passes.addPass(Stage(zero_uninitialised));
-  passes.addPass(Stage(fix_array_sizes));
+  passes.addPass(Stage(check_pointer_arithmetic));
+  passes.addPass(Stage(move_locals));
   passes.addPass(Stage(refuse_the_unknown));
   passes.addPass(Stage(instrument_program));
 }

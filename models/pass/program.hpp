@@ -15,8 +15,7 @@ namespace ctlpool::pass {
 /// runtime's entry point.
 void link_runtime(llvm::Module& module);
 
-/// Gives each array of variable length a fixed place in its function's frame.
-void fix_array_sizes(llvm::Module& module);
+inline constexpr std::uint64_t largest_local_variable = std::uint64_t{256} << 10U;
 
 /// Ends the process with a message for each thing in the module that the checker cannot model.
 void refuse_the_unknown(llvm::Module& module);
@@ -47,6 +46,13 @@ inline llvm::DebugLoc start_of(const llvm::Function& function) {
   llvm::DISubprogram* const scope = function.getSubprogram();
   if (scope == nullptr) return {};
   return llvm::DILocation::get(function.getContext(), scope->getLine(), 0, scope);
+}
+
+/// The instruction before which the value has to be at hand.
+inline llvm::Instruction* place_of(const llvm::Use& use) {
+  auto* const user = llvm::cast<llvm::Instruction>(use.getUser());
+  const auto* const phi = llvm::dyn_cast<llvm::PHINode>(user);
+  return phi != nullptr ? phi->getIncomingBlock(use)->getTerminator() : user;
 }
 
 /// A list, so that the function may change meanwhile.

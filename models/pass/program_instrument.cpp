@@ -7,6 +7,9 @@
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "engine/cached/abi/program_abi.hpp"
+#include "engine/cached/base/storage.hpp"
+#include "pass/faults.hpp"
+#include "pass/objects.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
 
@@ -231,7 +234,8 @@ public:
     std::size_t top = 0;
     for (llvm::GlobalVariable* variable : globals_) {
       const std::uint64_t alignment = layout_.getPreferredAlign(variable).value();
-      const auto [offset, end] = engine::cached::place_block(top, size_of(*variable), alignment);
+      const auto [offset, end] = engine::cached::place_block(
+          top, size_of(*variable), alignment, engine::cached::gap_around(size_of(*variable)));
       top = end;
       llvm::Constant* const address = llvm::ConstantExpr::getIntToPtr(
           builder_.getInt64(engine::cached::heap_base + offset), builder_.getPtrTy());
@@ -243,43 +247,95 @@ public:
     builder_.CreateRetVoid();
   }
 
-  /// They share one block for each thread.
+  /// They share one block for each thread. One that could be overrun or outlived gets a block of
+  /// its own, and the shared block points to that.
   void move_thread_locals() {
     begin("ctlpool_new_thread_locals");
     llvm::CallInst* const block =
         emit(builder_, "ctlpool_allocate", {builder_.getInt64(0), builder_.getInt64(0)},
              builder_.getPtrTy());
     std::uint64_t size = 0;
-    llvm::Align widest;
+    llvm::Align widest(engine::cached::word_size);
+    llvm::SmallVector<std::uint64_t> pointers;
     for (llvm::GlobalVariable* variable : thread_locals_) {
-      const llvm::Align alignment = layout_.getPreferredAlign(variable);
-      const std::uint64_t offset = llvm::alignTo(size, alignment);
-      size = offset + size_of(*variable);
-      widest = std::max(widest, alignment);
       llvm::convertUsersOfConstantsToInstructions({variable});
-      for (llvm::Use& use : llvm::make_early_inc_range(variable->uses())) {
-        auto* const instruction = llvm::cast<llvm::Instruction>(use.getUser());
-        const auto* const phi = llvm::dyn_cast<llvm::PHINode>(instruction);
-        Builder at_use(phi != nullptr ? phi->getIncomingBlock(use)->getTerminator() : instruction);
-        llvm::Value* const address = at_use.CreateConstGEP1_64(
-            at_use.getInt8Ty(), emit(at_use, "ctlpool_thread_value", {}, at_use.getPtrTy()),
-            offset);
-        const auto* const lookup = llvm::dyn_cast<llvm::IntrinsicInst>(instruction);
-        if (lookup != nullptr && lookup->getIntrinsicID() == llvm::Intrinsic::threadlocal_address) {
-          instruction->replaceAllUsesWith(address);
-          instruction->eraseFromParent();
-        } else {
-          use.set(address);
-        }
+      const bool is_apart = needs_its_own_block(*variable);
+      const llvm::Align alignment = layout_.getPreferredAlign(variable);
+      widest = std::max(widest, alignment);
+      const std::uint64_t offset = llvm::alignTo(size, is_apart ? widest : alignment);
+      size = offset + (is_apart ? engine::cached::word_size : size_of(*variable));
+      if (is_apart) {
+        pointers.push_back(offset);
+        llvm::Value* const own = emit(
+            builder_, "ctlpool_allocate_as",
+            {builder_.getInt64(size_of(*variable)), builder_.getInt64(alignment.value()),
+             builder_.getInt32(static_cast<std::uint32_t>(engine::cached::Storage::of_a_thread))},
+            builder_.getPtrTy());
+        builder_.CreateStore(own, place_in(builder_, block, offset, false));
       }
-      initialise(builder_.CreateConstGEP1_64(builder_.getInt8Ty(), block, offset), *variable);
+      redirect_thread_local(*variable, offset, is_apart);
+      initialise(place_in(builder_, block, offset, is_apart), *variable);
     }
     block->setArgOperand(0, builder_.getInt64(std::max<std::uint64_t>(size, 1)));
     block->setArgOperand(1, builder_.getInt64(widest.value()));
     builder_.CreateRet(block);
+    define_end_of_thread_locals(pointers);
   }
 
 private:
+  static bool is_lookup(const llvm::User* user) {
+    const auto* const call = llvm::dyn_cast<llvm::IntrinsicInst>(user);
+    return call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::threadlocal_address;
+  }
+
+  [[nodiscard]] bool needs_its_own_block(llvm::GlobalVariable& variable) const {
+    llvm::SmallVector<llvm::DIGlobalVariableExpression*> sources;
+    variable.getDebugInfo(sources);
+    return !sources.empty() && !is_library_file(sources[0]->getVariable()->getFilename()) &&
+           !llvm::all_of(variable.users(), [&](llvm::User* user) {
+             return is_lookup(user) && is_used_within(*user, size_of(variable));
+           });
+  }
+
+  static llvm::Value* place_in(Builder& builder, llvm::Value* block, std::uint64_t offset,
+                               bool is_apart) {
+    llvm::Value* const place = builder.CreateConstGEP1_64(builder.getInt8Ty(), block, offset);
+    if (!is_apart) return place;
+    llvm::LoadInst* const own = builder.CreateLoad(builder.getPtrTy(), place);
+    own->setNoSanitizeMetadata();
+    return own;
+  }
+
+  static llvm::Value* running_threads_block(Builder& builder) {
+    return emit(builder, "ctlpool_thread_value", {}, builder.getPtrTy());
+  }
+
+  static void redirect_thread_local(llvm::GlobalVariable& variable, std::uint64_t offset,
+                                    bool is_apart) {
+    for (llvm::Use& use : llvm::make_early_inc_range(variable.uses())) {
+      Builder builder(place_of(use));
+      llvm::Value* const address =
+          place_in(builder, running_threads_block(builder), offset, is_apart);
+      if (auto* const user = llvm::cast<llvm::Instruction>(use.getUser()); is_lookup(user)) {
+        user->replaceAllUsesWith(address);
+        user->eraseFromParent();
+      } else {
+        use.set(address);
+      }
+    }
+  }
+
+  void define_end_of_thread_locals(llvm::ArrayRef<std::uint64_t> pointers) {
+    constexpr llvm::StringLiteral name = "ctlpool_free_thread_locals";
+    if (module_.getFunction(name) == nullptr) return; // the program starts no thread
+    begin(name);
+    llvm::Value* const block = running_threads_block(builder_);
+    for (const std::uint64_t offset : pointers)
+      emit(builder_, "ctlpool_free", {place_in(builder_, block, offset, true)});
+    emit(builder_, "ctlpool_free", {block});
+    builder_.CreateRetVoid();
+  }
+
   void begin(llvm::StringRef name) {
     llvm::Function* const function = module_.getFunction(name);
     function->setSubprogram(nullptr);
@@ -344,6 +400,7 @@ void instrument_program(llvm::Module& module) {
   }
   Variables variables(module);
   variables.move_globals();
+  gather_constants(module);
   variables.move_thread_locals();
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;

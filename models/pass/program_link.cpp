@@ -1,15 +1,11 @@
 #include <cstdlib>
 #include <map>
 
-#include <llvm/Analysis/CFG.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/SourceMgr.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
@@ -132,48 +128,7 @@ void set_attributes(llvm::Function& function) {
     function.addFnAttr(llvm::Attribute::AlwaysInline); // to make the order a constant
 }
 
-/// False if it can run again while its last result is still in use.
-bool can_reuse_its_place(llvm::AllocaInst& array) {
-  llvm::BasicBlock* const block = array.getParent();
-  const llvm::DominatorTree dominators(*array.getFunction());
-  llvm::SmallPtrSet<llvm::BasicBlock*, 4> releases;
-  for (llvm::IntrinsicInst* call : all_of_kind<llvm::IntrinsicInst>(*array.getFunction())) {
-    if (call->getIntrinsicID() == llvm::Intrinsic::stackrestore &&
-        dominators.dominates(call->getArgOperand(0), &array))
-      releases.insert(call->getParent());
-  }
-  llvm::SmallVector<llvm::BasicBlock*> next(llvm::successors(block));
-  return next.empty() || releases.contains(block) ||
-         !llvm::isPotentiallyReachableFromMany(next, block, &releases);
-}
-
-void fix_size(llvm::AllocaInst& array) {
-  constexpr std::uint64_t room = 4096;
-  llvm::Module& module = *array.getModule();
-  if (!llvm::isa<llvm::ConstantInt>(array.getArraySize())) {
-    llvm::IRBuilder<> builder(&array);
-    const std::uint64_t element = module.getDataLayout().getTypeAllocSize(array.getAllocatedType());
-    llvm::Value* const most =
-        llvm::ConstantInt::get(array.getArraySize()->getType(), room / std::max(element, 1UL));
-    builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(
-        builder.CreateICmpUGT(array.getArraySize(), most), &array, true));
-    builder.CreateCall(
-        hook(module, "ctlpool_reach_limit", builder.getVoidTy(), {builder.getPtrTy()}),
-        {builder.CreateGlobalString("the limit of 4 KiB for an array of variable length")});
-    array.setOperand(0, most);
-  }
-  array.moveBefore(&array.getFunction()->getEntryBlock().front());
-}
-
 } // namespace
-
-void fix_array_sizes(llvm::Module& module) {
-  for (llvm::Function& function : module) {
-    for (llvm::AllocaInst* array : all_of_kind<llvm::AllocaInst>(function)) {
-      if (!array->isStaticAlloca() && can_reuse_its_place(*array)) fix_size(*array);
-    }
-  }
-}
 
 void link_runtime(llvm::Module& module) {
   llvm::Function* const main = module.getFunction("main");

@@ -15,7 +15,6 @@
 namespace ctlpool::pass {
 namespace {
 
-constexpr std::uint64_t largest_local_variable = std::uint64_t{256} << 10U;
 constexpr std::uint64_t most_global_bytes = std::uint64_t{16} << 20U;
 
 /// Library code that may run unseen, by the start of its name. It keeps no state of its own, takes

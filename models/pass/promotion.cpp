@@ -49,31 +49,6 @@ bool collect_accesses(llvm::Value& object, std::uint64_t size, Instructions& acc
   return true;
 }
 
-/// Walks back from the accesses, to see whether the variable's end can come before its start does.
-bool may_be_dead_at(llvm::AllocaInst& local, const Instructions& accesses) {
-  llvm::SmallDenseMap<const llvm::BasicBlock*, llvm::SmallVector<llvm::IntrinsicInst*, 2>> markers;
-  for (llvm::User* user : local.users()) {
-    if (auto* const marker = llvm::dyn_cast<llvm::LifetimeIntrinsic>(user))
-      markers[marker->getParent()].push_back(marker);
-  }
-  if (markers.empty()) return false;
-  llvm::SmallPtrSet<const llvm::BasicBlock*, 16> seen;
-  for (Instructions places = accesses; !places.empty();) {
-    llvm::Instruction* const place = places.pop_back_val();
-    const llvm::IntrinsicInst* latest = nullptr;
-    for (const llvm::IntrinsicInst* marker : markers.lookup(place->getParent())) {
-      if (marker->comesBefore(place) && (latest == nullptr || latest->comesBefore(marker)))
-        latest = marker;
-    }
-    if (latest != nullptr && latest->getIntrinsicID() == llvm::Intrinsic::lifetime_end) return true;
-    if (latest != nullptr) continue;
-    for (llvm::BasicBlock* before : llvm::predecessors(place->getParent())) {
-      if (seen.insert(before).second) places.push_back(before->getTerminator());
-    }
-  }
-  return false;
-}
-
 void set_volatile(llvm::Instruction& access, bool is_volatile) {
   if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(&access)) load->setVolatile(is_volatile);
   if (auto* const store = llvm::dyn_cast<llvm::StoreInst>(&access)) store->setVolatile(is_volatile);
@@ -242,6 +217,30 @@ void zero_uninitialised(llvm::Module& module) {
     }
     function.eraseFromParent();
   }
+}
+
+bool may_be_dead_at(llvm::AllocaInst& local, llvm::ArrayRef<llvm::Instruction*> uses) {
+  llvm::SmallDenseMap<const llvm::BasicBlock*, llvm::SmallVector<llvm::IntrinsicInst*, 2>> markers;
+  for (llvm::User* user : local.users()) {
+    if (auto* const marker = llvm::dyn_cast<llvm::LifetimeIntrinsic>(user))
+      markers[marker->getParent()].push_back(marker);
+  }
+  if (markers.empty()) return false;
+  llvm::SmallPtrSet<const llvm::BasicBlock*, 16> seen;
+  for (Instructions places(uses); !places.empty();) {
+    llvm::Instruction* const place = places.pop_back_val();
+    const llvm::IntrinsicInst* latest = nullptr;
+    for (const llvm::IntrinsicInst* marker : markers.lookup(place->getParent())) {
+      if (marker->comesBefore(place) && (latest == nullptr || latest->comesBefore(marker)))
+        latest = marker;
+    }
+    if (latest != nullptr && latest->getIntrinsicID() == llvm::Intrinsic::lifetime_end) return true;
+    if (latest != nullptr) continue;
+    for (llvm::BasicBlock* before : llvm::predecessors(place->getParent())) {
+      if (seen.insert(before).second) places.push_back(before->getTerminator());
+    }
+  }
+  return false;
 }
 
 bool is_used_within(llvm::Value& address, std::uint64_t size) {

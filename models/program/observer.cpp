@@ -80,7 +80,8 @@ engine::Program ProgramObserver::program(void (*entry)(void*)) const {
                           .spurious_wakeups = spec_.spurious_wakeups,
                           .time_outs_are_progress = true,
                           .stack_limit = engine::cached::largest_stack_limit(),
-                          .mixes_accesses = true};
+                          .mixes_accesses = true,
+                          .checks_objects = true};
   for (const std::ostream* stream : standard_streams)
     program.sinks.emplace_back(reinterpret_cast<const std::byte*>(stream), sizeof *stream);
   return program;

@@ -68,6 +68,7 @@ inline constexpr int processors = 2;
 extern "C" {
 void ctlpool_lay_out_globals() noexcept;
 void* ctlpool_new_thread_locals() noexcept;
+void ctlpool_free_thread_locals() noexcept;
 void ctlpool_construct_globals();
 void ctlpool_destroy_globals();
 int ctlpool_users_main(int count, char** arguments, char** environment);

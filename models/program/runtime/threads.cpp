@@ -52,7 +52,7 @@ void run_thread(void* record) {
     finish_unwinding();
   }
   end_thread();
-  ctlpool_free(ctlpool_thread_value());
+  ctlpool_free_thread_locals();
 }
 
 } // namespace

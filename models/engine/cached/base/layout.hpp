@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -14,12 +15,14 @@ using Address = std::uintptr_t;
 
 inline constexpr std::size_t word_size = sizeof(Word);
 inline constexpr Address heap_base = 0x5a5a'a5a0'0000;
-inline constexpr std::size_t heap_size = std::size_t{32} << 20U;
+inline constexpr std::size_t heap_size = std::size_t{1} << 30U;
+inline constexpr std::size_t scenario_heap_size = std::size_t{32}
+                                                  << 20U; // the part that one may use
 inline constexpr Address stacks_base = heap_base + heap_size;
 inline constexpr std::size_t stack_size = std::size_t{512} << 10U;
 inline constexpr std::size_t stack_guard_size = std::size_t{64} << 10U;
 inline constexpr Address names_base = stacks_base + max_threads * stack_size;
-inline constexpr std::size_t most_blocks = std::size_t{2} << 20U; // on one schedule
+inline constexpr std::size_t most_blocks = std::size_t{8} << 20U; // on one schedule
 inline constexpr std::size_t model_size = names_base + most_blocks - heap_base;
 
 constexpr bool in_model(Word value) { return value - heap_base < model_size; }
@@ -46,10 +49,26 @@ struct Placement {
   std::size_t end;
 };
 inline constexpr std::size_t granule = 16;
-constexpr Placement place_block(std::size_t top, std::size_t size, std::size_t alignment) {
+constexpr Placement place_block(std::size_t top, std::size_t size, std::size_t alignment,
+                                std::size_t gap) {
   const std::size_t step = alignment > granule ? alignment : granule;
-  const std::size_t offset = (top + step - 1) & ~(step - 1);
-  return {offset, offset + (size / granule + 1) * granule}; // room for a past-the-end pointer
+  const std::size_t offset = (top + gap + step - 1) & ~(step - 1);
+  return {offset, offset + (size / granule + 1) * granule + gap}; // room for a past-the-end pointer
+}
+
+/// The addresses on each side of a program's object that belong to it. There is room for one more
+/// element, so a pointer may step off either end and come back.
+inline constexpr std::size_t least_gap = 64;
+constexpr std::size_t gap_around(std::size_t size) {
+  constexpr std::size_t widest_gap = std::size_t{64} << 10U;
+  return (std::clamp(size, least_gap, widest_gap) + granule - 1) & ~(granule - 1);
+}
+
+/// Usage is learned for this many words of a block. In a longer one they stand for the rest.
+inline constexpr std::uint32_t widest_class = 64;
+/// Each declaration of a local variable has a class of its own, and the pass numbers their words.
+constexpr std::uint32_t site_width(std::size_t size) {
+  return static_cast<std::uint32_t>(std::min<std::size_t>(size / word_size + 1, widest_class));
 }
 
 template <class T = Word> T* at(Address address) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/cached/memory/misuse.hpp"
+
 namespace ctlpool::engine::cached {
 
 void Accesses::adopt_mode() {
@@ -22,13 +24,7 @@ bool Accesses::is_sink(Address address) const {
 }
 
 void Accesses::require_on_a_stack(Address address) {
-  if (in_heap(address)) {
-    const Block* const block = heap_.find(address);
-    if (block == nullptr || block->live != 0)
-      execution_.fail(FaultKind::crash, "an access runs past the end of its heap block");
-    execution_.note_access(block->start, 1, Doing::uses);
-    execution_.fail(FaultKind::use_after_free, "memory is used after it was freed", block->start);
-  }
+  if (in_heap(address)) report_bad_access(execution_, heap_, address);
   if (in_stack_of(threads_.current(), address)) return;
   if (!in_stacks(address))
     execution_.fail(FaultKind::crash, "a write or a lock goes to memory that is not the program's");
@@ -82,7 +78,7 @@ void Accesses::access_heap(Address address, std::size_t size, Use use) {
         execution_.remember(*at(word) & mask);
     }
     if (checks_every_access_) [[unlikely]] {
-      check_word(word, mask, writes, block.usage_class);
+      if (!needs_no_race_check(block)) check_word(word, mask, writes, block.usage_class);
     } else if (!is_private) {
       narrow_lockset(usage, mask, writes);
       if ((usage.unprotected() & mask) != 0) check_word(word, mask, writes, block.usage_class);
@@ -92,6 +88,8 @@ void Accesses::access_heap(Address address, std::size_t size, Use use) {
 
 void Accesses::access_outside_heap(Address address, std::size_t size, Use use) {
   const bool writes = use == Use::write;
+  if (constants.is_overrun(address, size))
+    execution_.fail(FaultKind::crash, "an access lies outside a constant");
   if (!writes && !in_model(address)) return; // a constant, or the observer's
   if (execution_.is_peeking() || size == 0 || (!in_model(address) && is_sink(address))) return;
   touched_shared_memory_ |= !in_stack_of(threads_.current(), address) ||
@@ -146,6 +144,7 @@ void Accesses::check_atomic(const Block* block, Address address, std::size_t siz
   const Word mask = byte_mask(word, address, address + size);
   execution_.note_access(address, size,
                          writes ? Doing::writes_atomically : Doing::reads_atomically);
+  if (block != nullptr && needs_no_race_check(*block)) return;
   if (block != nullptr && !checks_every_access_) {
     if (heap_.is_private(*block)) return;
     narrow_lockset(assumptions_.word(block->usage_at(word)), mask, writes);
@@ -160,16 +159,21 @@ void Accesses::check_atomic(const Block* block, Address address, std::size_t siz
 
 void Accesses::check_free(const Block& block) {
   touched_shared_memory_ = true;
-  execution_.note_access(block.start, std::max(block.size, 1U), Doing::frees);
+  const bool is_local = block.storage == Storage::local;
+  execution_.note_access(block.start, std::max(block.size, 1U),
+                         is_local ? Doing::leaves_scope : Doing::frees);
   if (block.kind == BlockKind::library || (heap_.is_private(block) && !checks_every_access_))
     return;
   footprint_.frees |= Footprint::bit_for(block.usage_class);
   for (Address word = block.start; word < block.start + block.size; word += word_size) {
     narrow_lockset(assumptions_.word(block.usage_at(word)), ~Word{0}, true);
     if (!races_.end_life(threads_.current(), word))
-      execution_.fail(FaultKind::use_after_free,
-                      "memory is freed, and nothing orders another thread's use of it before that",
-                      word);
+      execution_.fail(
+          FaultKind::use_after_free,
+          is_local
+              ? "a local variable ends, and nothing orders another thread's use of it before that"
+              : "memory is freed, and nothing orders another thread's use of it before that",
+          word);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "engine/cached/memory/constants.hpp"
 #include "engine/cached/memory/heap.hpp"
 #include "engine/cached/memory/race_detector.hpp"
 #include "engine/cached/reduce/footprint.hpp"
@@ -67,6 +68,11 @@ public:
   /// Checks an atomic access against the plain ones.
   void check_atomic(const Block* block, Address address, std::size_t size, bool writes,
                     bool starts_a_step);
+  /// Whether it is a local variable that is known, or may be assumed, to stay with its thread.
+  [[nodiscard]] bool needs_no_race_check(const Block& block) const {
+    return heap_.is_unshared_local(block) &&
+           (!execution_.mode().unreduced || block.is_confined || is_alone());
+  }
   /// Allocating is a write to every byte.
   void note_allocation(const Block& block) {
     // Otherwise no thread can learn the address without being ordered after this, or racing for it.
@@ -76,6 +82,8 @@ public:
   void check_free(const Block& block);
   /// Whether no other thread is left, nor anything that one did which the running one might miss.
   [[nodiscard]] bool is_alone() const;
+
+  Constants constants;
 
 private:
   void access_heap(Address address, std::size_t size, Use use);

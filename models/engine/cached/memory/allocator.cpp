@@ -7,7 +7,10 @@ namespace ctlpool::engine::cached {
 
 Block& Allocator::require_room(Block* block) {
   if (block == nullptr)
-    execution_.reach_limit("the limit of 32 MiB that one schedule may allocate");
+    execution_.reach_limit(
+        heap_.capacity() == scenario_heap_size
+            ? "the limit of 32 MiB that one schedule may allocate"
+            : "the limit of 1 GiB that one schedule may allocate, gaps included");
   return *block;
 }
 

@@ -15,6 +15,7 @@ public:
 
   /// The block is zeroed. The run halts if there is no room.
   BlockId allocate(std::size_t size, std::size_t alignment, Storage storage = Storage::unknown);
+  Block& add_block(std::size_t size, std::size_t alignment, BlockKind kind);
   BlockId allocate_for_library(std::size_t size);
   void free(Address address);
   [[nodiscard]] void* address_of(BlockId block) const { return at<void>(heap_[block].start); }
@@ -37,7 +38,6 @@ private:
     std::uint32_t globals = 0;
   };
 
-  Block& add_block(std::size_t size, std::size_t alignment, BlockKind kind);
   Block& require_room(Block* block);
 
   Execution& execution_;

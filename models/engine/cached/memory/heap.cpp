@@ -7,7 +7,8 @@
 
 namespace ctlpool::engine::cached {
 
-Heap::Heap(UndoLog& undo) : undo_(undo) {
+Heap::Heap(const Program& program, const Threads& threads, Assumptions& assumptions, UndoLog& undo)
+    : threads_(threads), assumptions_(assumptions), undo_(undo), has_gaps_(program.checks_objects) {
   // These outlive the search, so that the next one in this process finds their pages mapped.
   static const support::Region memory(heap_size, support::Sharing::this_process, heap_base);
   static const support::Region blocks(most_blocks * sizeof(Block));
@@ -18,19 +19,27 @@ Heap::Heap(UndoLog& undo) : undo_(undo) {
 
 Block* Heap::add_name() {
   if (extent_.count == most_blocks) return nullptr;
-  return &(blocks_[extent_.count++] = {});
+  Block& block = blocks_[extent_.count++];
+  // One that was taken back is still in the list of changes.
+  Block fresh{};
+  fresh.dirty = block.dirty;
+  fresh.next_dirty = block.next_dirty;
+  return &(block = fresh);
 }
 
 Block* Heap::allocate(std::size_t size, std::size_t alignment, BlockKind kind) {
   if (size > heap_size || alignment > heap_size) return nullptr;
-  const auto [offset, end] = place_block(extent_.top, size, alignment);
-  Block* const block = end <= heap_size ? add_name() : nullptr;
+  const auto [offset, end] =
+      place_block(extent_.top, size, alignment, has_gaps_ ? gap_around(size) : 0);
+  Block* const block = end <= capacity() ? add_name() : nullptr;
   if (block == nullptr) return nullptr;
-  if (kind == BlockKind::fixed && end > Assumptions::fixed_words * word_size)
+  const Placement among_fixed =
+      place_block(has_gaps_ ? extent_.fixed_bytes : extent_.top, size, alignment, 0);
+  if (kind == BlockKind::fixed && among_fixed.end > Assumptions::fixed_words * word_size)
     kind = BlockKind::ordinary;
 
   std::fill(block_at_ + extent_.top / granule, block_at_ + end / granule, id_of(*block));
-  std::memset(at(heap_base + offset), 0, end - offset);
+  std::memset(at(heap_base + offset), 0, among_fixed.end - among_fixed.offset);
   extent_.top = static_cast<std::uint32_t>(end);
   if (kind != BlockKind::collectable) ++extent_.owned;
 
@@ -40,23 +49,35 @@ Block* Heap::allocate(std::size_t size, std::size_t alignment, BlockKind kind) {
   block->kind = kind;
   if (kind == BlockKind::fixed) {
     extent_.early = extent_.count;
-    block->usage_class = static_cast<std::uint32_t>(offset / word_size);
+    extent_.fixed_bytes = static_cast<std::uint32_t>(among_fixed.end);
+    block->usage_class = static_cast<std::uint32_t>(among_fixed.offset / word_size);
     block->usage_mask = Assumptions::fixed_words - 1;
   } else {
     block->usage_class = Assumptions::first_word_of_class(std::max(block->word_count(), 1U),
                                                           kind == BlockKind::collectable);
-    block->usage_mask = Assumptions::widest_class - 1;
+    block->usage_mask = widest_class - 1;
   }
   touch(*block);
   return block;
 }
 
 void Heap::free(Block& block) {
-  undo_.save(block.node.summary);
-  undo_.save(block.live);
+  if (index_of(block) < first_new_) {
+    undo_.save(block.node.summary);
+    undo_.save(block.live);
+  }
   block.node.summary = {};
   block.live = 0;
   if (block.kind != BlockKind::collectable) --extent_.owned;
+}
+
+void Heap::take_back_confined_blocks() {
+  for (; extent_.count > first_new_; --extent_.count) {
+    const Block& newest = blocks_[extent_.count - 1];
+    if (newest.live != 0 || !newest.is_confined) break;
+    extent_.top = static_cast<std::uint32_t>(newest.start - heap_base - gap_around(newest.size));
+  }
+  first_private_ = std::min(first_private_, extent_.count);
 }
 
 void Heap::save_whole(Block& block) {

@@ -9,6 +9,7 @@
 #include "engine/cached/base/storage.hpp"
 #include "engine/cached/base/undo_log.hpp"
 #include "engine/cached/reduce/assumptions.hpp"
+#include "engine/cached/threads/threads.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -24,13 +25,14 @@ enum class BlockId : std::uint32_t {};
 
 struct Block {
   Node node;
-  Word live;
+  Word live;     // 0 once it is freed; for a local variable, an address in its function's frame
   Address start; // 0 for one that is only a name
   std::uint32_t size;
   std::uint32_t usage_class; // the index of its first word in the Assumptions
   std::uint16_t usage_mask;
   BlockKind kind;
   Storage storage;
+  bool is_confined; // a local variable that nothing can point to after its end
 
   bool dirty;
   Block* next_dirty;
@@ -48,7 +50,7 @@ struct Block {
 /// that map, so a dangling pointer still leads to it.
 class Heap {
 public:
-  explicit Heap(UndoLog& undo);
+  Heap(const Program& program, const Threads& threads, Assumptions& assumptions, UndoLog& undo);
 
   /// Starts a step: what exists now must be saved before it changes.
   void begin_step() {
@@ -62,6 +64,9 @@ public:
   /// An identity with no memory, or null if there are too many blocks.
   Block* add_name();
   void free(Block& block);
+  /// Gives the newest addresses back, as far as nothing can know of them.
+  void take_back_confined_blocks();
+  [[nodiscard]] std::size_t capacity() const { return has_gaps_ ? heap_size : scenario_heap_size; }
 
   [[nodiscard]] BlockId id_of(const Block& block) const { return BlockId{index_of(block)}; }
   [[nodiscard]] Block& operator[](BlockId id) const {
@@ -88,7 +93,14 @@ public:
 
   /// Whether no other thread can know of the block yet.
   [[nodiscard]] bool is_private(const Block& block) const {
-    return index_of(block) >= first_private_;
+    return index_of(block) >= first_private_ || is_unshared_local(block);
+  }
+  /// Whether it is a local variable of the running thread, of a class that no other has used.
+  [[nodiscard]] bool is_unshared_local(const Block& block) const {
+    if (block.storage != Storage::local) [[likely]]
+      return false;
+    if (!in_stack_of(threads_.current(), block.live)) assumptions_.note_sharing(block.usage_class);
+    return !assumptions_.is_shared(block.usage_class);
   }
   void publish() { first_private_ = extent_.count; }
 
@@ -120,6 +132,7 @@ private:
     std::uint32_t count = 0;
     std::uint32_t owned = 0;
     std::uint32_t early = 0;
+    std::uint32_t fixed_bytes = 0; // as if they had no gaps
   };
 
   [[nodiscard]] std::uint32_t index_of(const Block& block) const {
@@ -132,7 +145,10 @@ private:
     block.next_dirty = std::exchange(first_dirty_, &block);
   }
 
+  const Threads& threads_;
+  Assumptions& assumptions_;
   UndoLog& undo_;
+  bool has_gaps_;
   Block* blocks_;
   BlockId* block_at_; // for each granule
   Extent extent_;

@@ -22,6 +22,9 @@ const Block* find_leak(const Heap& heap, std::span<const Block> roots, Threads& 
     to_scan.push_back(block);
   };
   for (const Block& root : roots) reach(root.start);
+  for (const Block& block : heap.blocks()) {
+    if (block.storage == Storage::local) reach(block.start);
+  }
   threads.for_each_word(reach);
   while (!to_scan.empty()) {
     const Block& block = *to_scan.back();

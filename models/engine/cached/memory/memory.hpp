@@ -2,6 +2,7 @@
 
 #include "engine/cached/memory/accesses.hpp"
 #include "engine/cached/memory/allocator.hpp"
+#include "engine/cached/memory/locals.hpp"
 #include "engine/cached/memory/memory_model.hpp"
 
 namespace ctlpool::engine::cached {
@@ -10,9 +11,11 @@ namespace ctlpool::engine::cached {
 struct Memory {
   Memory(const Program& program, Execution& execution, Threads& threads, Assumptions& assumptions,
          UndoLog& undo)
-      : heap(undo), clocks(undo), races(clocks, undo), model(clocks, races),
+      : heap(program, threads, assumptions, undo), clocks(undo), races(clocks, undo),
+        model(clocks, races),
         accesses(program, execution, threads, heap, clocks, races, assumptions),
-        allocator(execution, heap, accesses, races, undo) {}
+        allocator(execution, heap, accesses, races, undo),
+        locals(execution, threads, heap, accesses, allocator) {}
 
   /// What the thread has done so far happens before whatever acquires the object later.
   void release(int thread, Address object) {
@@ -26,6 +29,7 @@ struct Memory {
   MemoryModel model;
   Accesses accesses;
   Allocator allocator;
+  Locals locals;
 };
 
 } // namespace ctlpool::engine::cached

@@ -50,12 +50,18 @@ class Assumptions {
 public:
   /// Each block from the program's set-up is a class of its own; others share one by size.
   static constexpr std::uint32_t fixed_words = 8192;
-  static constexpr std::uint32_t widest_class = 64;
   static constexpr std::uint32_t class_words = widest_class * (widest_class + 1) / 2;
 
   static constexpr std::uint32_t first_word_of_class(std::uint32_t words, bool collectable) {
     const std::uint32_t width = words < widest_class ? words : widest_class;
     return fixed_words + (collectable ? class_words : 0) + width * (width - 1) / 2;
+  }
+
+  /// The local variables of one declaration are a class. Far-apart declarations may overlap.
+  static constexpr std::uint32_t site_words = 1U << 16U;
+  static constexpr std::uint32_t first_site_word = fixed_words + 2 * class_words;
+  static constexpr std::uint32_t first_word_of_site(std::uint32_t site) {
+    return first_site_word + site % site_words;
   }
 
   explicit Assumptions(support::Sharing sharing)
@@ -71,6 +77,14 @@ public:
   void refute(Assumption assumption) { learn(known_->refuted, bit_of(assumption)); }
 
   [[nodiscard]] WordUsage& word(std::uint32_t index) const { return known_->words[index]; }
+
+  /// Whether a local variable of this class has been used by a thread other than its own.
+  [[nodiscard]] bool is_shared(std::uint32_t site_class) const {
+    return known_->shared_sites[site_class - first_site_word] != 0;
+  }
+  void note_sharing(std::uint32_t site_class) {
+    learn(known_->shared_sites[site_class - first_site_word], 1);
+  }
 
   /// Sets bits in a field of a WordUsage.
   void learn(Word& field, Word bits) {
@@ -131,7 +145,8 @@ private:
     std::array<Address, locks_in_a_lockset> locks;
     ValueGraph values;
     Footprints footprints;
-    alignas(64) std::array<WordUsage, fixed_words + 2 * class_words> words;
+    alignas(64) std::array<WordUsage, first_site_word + site_words + widest_class> words;
+    std::array<Word, site_words> shared_sites;
   };
 
   static constexpr Word bit_of(Assumption assumption) {

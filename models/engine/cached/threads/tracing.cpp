@@ -36,6 +36,7 @@ void Tracing::note_stop(int slot) {
 void Tracing::note_access(int slot, Address start, std::size_t size, Doing doing) {
   if (start >= watched_ + word_size || start + size <= watched_) return;
   const HostScope host;
+  if (doing == Doing::allocates) accesses_.clear(); // those were to an earlier block
   accesses_.push_back({start,
                        size,
                        {.thread = slot,
@@ -53,7 +54,8 @@ std::vector<Party> Tracing::conflicting_accesses() const {
     const bool conflicts =
         earlier.party.thread != last.party.thread &&
         (changes_memory(earlier.party.doing) || changes_memory(last.party.doing));
-    if (overlaps && (conflicts || earlier.party.doing == Doing::frees))
+    if (overlaps && (conflicts || earlier.party.doing == Doing::frees ||
+                     earlier.party.doing == Doing::leaves_scope))
       return {earlier.party, last.party};
   }
   return {last.party};

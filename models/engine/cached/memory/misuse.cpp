@@ -1,4 +1,4 @@
-#include "engine/cached/memory/frees.hpp"
+#include "engine/cached/memory/misuse.hpp"
 
 #include <string>
 
@@ -15,7 +15,7 @@ std::string describe_block(Storage storage) {
   case Storage::global: return "a global variable";
   case Storage::local: return "a local variable";
   case Storage::of_a_thread: return "a thread-local variable";
-  default: return "a block";
+  default: return "a heap block";
   }
 }
 
@@ -25,6 +25,36 @@ std::string describe_freeing(Storage storage) {
 }
 
 } // namespace
+
+void report_bad_access(Execution& execution, const Heap& heap, Address address) {
+  const HostScope host;
+  const Block* const block = heap.find(address);
+  if (block == nullptr) execution.fail(FaultKind::crash, "the program follows an invalid pointer");
+  if (block->live != 0)
+    execution.fail(FaultKind::crash, (address < block->start ? "an access lies before the start of "
+                                                             : "an access runs past the end of ") +
+                                         describe_block(block->storage));
+  execution.note_access(block->start, 1, Doing::uses);
+  const bool is_variable =
+      block->storage == Storage::local || block->storage == Storage::of_a_thread;
+  execution.fail(FaultKind::use_after_free,
+                 is_variable ? describe_block(block->storage) + " is used after its end"
+                             : "memory is used after it was freed",
+                 block->start);
+}
+
+void require_near(Execution& execution, const Heap& heap, const Constants& constants, Address base,
+                  Address derived) {
+  if (const Block* const block = heap.find(base)) {
+    if (heap.find(derived) == block) return;
+    const HostScope host;
+    execution.fail(FaultKind::crash,
+                   "an index or an offset leads far outside " + describe_block(block->storage));
+  }
+  const Constants::Extent* const constant = constants.find(base);
+  if (constant != nullptr && constants.find(derived) != constant)
+    execution.fail(FaultKind::crash, "an index or an offset leads far outside a constant");
+}
 
 void require_freeable(Execution& execution, const Heap& heap, Address address, Storage storage) {
   if (address == 0) return;

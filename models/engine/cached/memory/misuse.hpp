@@ -1,10 +1,18 @@
 #pragma once
 
+#include "engine/cached/memory/constants.hpp"
 #include "engine/cached/memory/heap.hpp"
 #include "engine/cached/threads/execution.hpp"
 
-// Whether a program frees a block in the way that its allocation asks for.
+// The faults that one thread can commit against an object, and the words for them.
 namespace ctlpool::engine::cached {
+
+/// For an access to the heap that does not lie within a live block.
+[[noreturn]] void report_bad_access(Execution& execution, const Heap& heap, Address address);
+
+/// Fails the run if arithmetic has taken a pointer beyond the gaps around its object.
+void require_near(Execution& execution, const Heap& heap, const Constants& constants, Address base,
+                  Address derived);
 
 /// Fails the run unless the address is null, or is the start of a live block of that storage.
 void require_freeable(Execution& execution, const Heap& heap, Address address, Storage storage);

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+// The stages that let the engine know the bounds and the lifetime of each object of a program.
+namespace ctlpool::pass {
+
+/// Marks the local variables of the runtime, which stay on the stack, where nothing is checked.
+/// It comes before they are inlined into the program's functions.
+void trust_the_runtime(llvm::Module& module);
+
+/// Makes each local variable that is still in memory a block of the model's heap.
+void move_locals(llvm::Module& module);
+
+/// Has the engine check that pointer arithmetic stays near the object that it starts from.
+void check_pointer_arithmetic(llvm::Module& module);
+
+/// Puts the constants into one variable of this name, with gaps, and tells the engine their places.
+inline constexpr llvm::StringLiteral constants_name = "ctlpool.constants";
+void gather_constants(llvm::Module& module);
+
+} // namespace ctlpool::pass
