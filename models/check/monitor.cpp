@@ -1,6 +1,7 @@
 #include "check/monitor.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <span>
 
 #include <fmt/format.h>
@@ -54,7 +55,10 @@ engine::ObserverMemory Monitor::memory() {
   return {.whole = std::as_bytes(std::span(&state_.pool, 1)),
           .threads = std::as_bytes(std::span(state_.threads)),
           .subjects = std::as_bytes(std::span(state_.tasks)),
-          .all = std::as_writable_bytes(std::span(&state_, 1))};
+          .all = std::as_writable_bytes(std::span(&state_, 1)),
+          .is_unfinished = [](std::uint32_t note) {
+            return std::bit_cast<TaskNote>(note).is_unfinished();
+          }};
 }
 
 void Monitor::on_event(const engine::Event& event) {

@@ -75,6 +75,12 @@ struct alignas(4) TaskNote {
   Refusal refusal = Refusal::none;
   Promise future = Promise::none;
   bool may_be_interrupted = false; // by a cancel
+
+  /// Whether the run would break a property if it ended now.
+  [[nodiscard]] bool is_unfinished() const {
+    return (stage != Stage::unsubmitted && stage != Stage::settled) || future == Promise::pending ||
+           future == Promise::completing;
+  }
 };
 
 /// Which tasks a thread is dealing with. Its stack holds the same, so the state need not.

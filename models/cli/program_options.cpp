@@ -32,7 +32,7 @@ void ProgramOptions::declare(Syntax& syntax) {
       },
       "For a program: what main() gets, separated by spaces");
   option("--spurious-wakeups", "N", store_number(spec_.spurious_wakeups, 0, most_spurious_wakeups),
-         "For a program: how many one schedule may have (default 1)");
+         "For a program: how many one schedule may have (default: any number)");
   option(
       "--time-outs", "WHEN",
       [this](const std::string& word) {

@@ -26,7 +26,8 @@ constexpr std::string_view name_of(EngineKind engine) {
 inline constexpr int max_threads = 32; // alive at one time
 inline constexpr int max_subjects = 32;
 
-/// One small value for each subject that the observer has named; 0 until it records one.
+/// A subject is whatever the observer records a result for: in a scenario, a task. An outcome is
+/// one small value for each; 0 until it is recorded.
 using Outcome = std::array<std::uint8_t, max_subjects>;
 
 enum class Operation : std::uint8_t {
@@ -148,6 +149,8 @@ struct ObserverMemory {
   std::span<const std::byte> threads;  // 8 bytes a slot
   std::span<const std::byte> subjects; // 4 bytes a subject
   std::span<std::byte> all;            // contains the three above
+  /// Whether a subject's note can still matter once nothing in the program refers to the subject.
+  bool (*is_unfinished)(std::uint32_t note) = nullptr;
 };
 
 /// Watches the runs of a program and judges them.
@@ -171,11 +174,11 @@ public:
 struct Program {
   void (*main)(void* argument) = nullptr;
   void* argument = nullptr;
+  static constexpr int unlimited = -1; // for the cached engine only
   int spurious_wakeups = 0;            // how many one run may inject
   bool time_outs_are_progress = false; // if not, a state that only a time-out can leave is a hang
-  std::size_t stack_limit = std::size_t{32} << 10U;
-  bool mixes_accesses = false; // it may use one place both atomically and plainly
-  bool checks_objects = false; // its blocks get gaps between them, and the room for that
+  bool mixes_accesses = false;         // it may use one place both atomically and plainly
+  bool checks_objects = false;         // its blocks get gaps between them, and the room for that
   /// Objects of the host that it may write, because nothing that it does depends on them.
   std::vector<std::span<const std::byte>> sinks{};
 };

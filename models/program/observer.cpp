@@ -79,7 +79,6 @@ engine::Program ProgramObserver::program(void (*entry)(void*)) const {
   engine::Program program{.main = entry,
                           .spurious_wakeups = spec_.spurious_wakeups,
                           .time_outs_are_progress = true,
-                          .stack_limit = engine::cached::largest_stack_limit(),
                           .mixes_accesses = true,
                           .checks_objects = true};
   for (const std::ostream* stream : standard_streams)

@@ -71,10 +71,6 @@ run::Result Built::check(const engine::Settings& settings) const {
   result.scenario = name();
   result.variant = variant_name;
   blame_last_step(result.violation);
-  if (std::ranges::any_of(spec_.flags, [](auto& flag) {
-        return flag.ends_with("NDEBUG") && !flag.starts_with("-U");
-      }))
-    result.notes.emplace_back("NDEBUG is defined, so no assert was checked");
   return result;
 }
 

@@ -19,7 +19,7 @@ struct Spec {
   std::vector<std::string> sources{};
   std::vector<std::string> flags{};
   std::vector<std::string> arguments{};
-  int spurious_wakeups = 1;
+  int spurious_wakeups = engine::Program::unlimited;
   bool time_outs = true; // whether timed waits may expire
 };
 

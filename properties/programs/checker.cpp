@@ -87,7 +87,8 @@ engine::Exploration Checker::check(int index, const Program& program,
                                    const std::optional<Split>& split) const {
   const program::Spec spec{.folder = ".",
                            .sources = {"generated"},
-                           .spurious_wakeups = program.spurious_wakeups.value_or(3)};
+                           .spurious_wakeups =
+                               program.spurious_wakeups.value_or(engine::Program::unlimited)};
   trace::Tracer tracer(false, {});
   program::ProgramObserver users_observer(spec, tracer);
   const engine::Program model{.main = entry_,

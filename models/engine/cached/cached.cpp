@@ -66,6 +66,4 @@ Audit audit(const Program& program, Observer& observer, Identity identity) {
 
 bool is_running_model_code() { return model_code_runs; }
 
-std::size_t largest_stack_limit() { return stack_size - 2 * stack_guard_size; }
-
 } // namespace ctlpool::engine::cached

@@ -61,7 +61,4 @@ Audit audit(const Program& program, Observer& observer, Identity identity);
 /// Whether the program's code is running, as opposed to the engine's or the observer's.
 bool is_running_model_code();
 
-/// The most that Program::stack_limit may be.
-std::size_t largest_stack_limit();
-
 } // namespace ctlpool::engine::cached

@@ -15,13 +15,11 @@ int notify(const Condition* condition, bool all) {
   return 0;
 }
 
-/// The condition may be destroyed as soon as this thread is notified, so the mutex keeps the count.
+/// The condition may be destroyed as soon as this thread is notified, so it is not read again.
 int wait(const Condition* condition, Mutex* mutex, const timespec* deadline) {
   require_alive(condition);
   mutex->require_alive();
   if (!mutex->note_giving_up()) return EPERM;
-  if (mutex->waiters == 0 && ctlpool_has_waiters(condition))
-    ctlpool_misused("threads wait on one condition variable with two mutexes at once");
   ++mutex->waiters;
   const bool was_woken = wait_until(condition, mutex, deadline);
   --mutex->waiters;

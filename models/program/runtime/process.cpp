@@ -22,12 +22,18 @@ long futex(std::uint32_t* address, int operation, std::uint32_t value, const tim
   if (command == FUTEX_WAIT) {
     if (time != nullptr && !is_valid_duration(*time)) return fail_with(EINVAL);
     if (__atomic_load_n(address, __ATOMIC_SEQ_CST) != value) return fail_with(EAGAIN);
-    return sleep_on(address, value, time) ? 0 : fail_with(ETIMEDOUT);
+    if (ctlpool_sched_futex_wait(address, value, may_expire(time))) return 0;
+    pass_time();
+    return fail_with(ETIMEDOUT);
   }
-  if (command != FUTEX_WAKE || (value != 1 && value < 32))
-    ctlpool_reach_limit("a futex call that the checker cannot model");
-  ctlpool_sched_wake_sleepers(address, value != 1);
-  return 0;
+  if (command != FUTEX_WAKE) ctlpool_reach_limit("a futex call that the checker cannot model");
+  // Linux takes the count as signed, and wakes one before it looks at it.
+  const auto most = static_cast<std::int32_t>(value);
+  if (most >= ctlpool::engine::max_threads) return ctlpool_sched_futex_wake(address, true);
+  int woken = 0;
+  while (ctlpool_sched_futex_wake(address, false) != 0 && ++woken < most) {
+  }
+  return woken;
 }
 
 } // namespace

@@ -47,7 +47,9 @@ void run_thread(void* record) {
   ctlpool_set_thread_value(ctlpool_new_thread_locals());
   Thread& thread = *static_cast<Thread*>(record);
   try {
-    thread.result = thread.body(std::exchange(thread.argument, nullptr));
+    // Most threads return nothing, and a write here would make their end a step of its own.
+    if (void* const result = thread.body(std::exchange(thread.argument, nullptr)))
+      thread.result = result;
   } catch (const abi::__forced_unwind&) {
     finish_unwinding();
   }

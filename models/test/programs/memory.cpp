@@ -448,7 +448,7 @@ CASE(divides_by_zero) { // no-crash
 }
 
 int depth(int level) { return level < 0 ? 0 : depth(level + 1) + data; }
-CASE(endless_recursion) { // no-crash
+CASE(endless_recursion) { // incomplete
   flag = depth(0);
 }
 

@@ -157,7 +157,6 @@ CPPUNIT_TEST_FIXTURE(ProgramTest, joins_files_and_follows_their_changes) {
   expect_contains(here_.run(check + " -DCOUNT=3").out, "fails at my test.cpp:4");
   here_.write("count.c", "int count(void) { return 5; }\n");
   expect_contains(here_.run(check + " -DCOUNT=2").out, "violated: assertions");
-  expect_contains(here_.run(check + " -DNDEBUG").out, "no assert was checked");
 }
 
 CPPUNIT_TEST_FIXTURE(ProgramTest, refuses_what_it_cannot_model) {

@@ -18,7 +18,9 @@ bool ctlpool_sched_fails_spuriously() noexcept { return Machine::active().spurio
 int ctlpool_sched_choose(int count) noexcept {
   Execution& execution = Machine::active().execution;
   execution.begin(execution.mover_for_a_choice(), Operation::yield);
-  return execution.choose(count);
+  const int answer = execution.choose(count);
+  execution.finish(Operation::yield);
+  return answer;
 }
 bool ctlpool_has_waiters(const void* condition) noexcept {
   return !Machine::active().conditions.waiters_on(address_of(condition)).empty();
@@ -35,7 +37,15 @@ std::size_t ctlpool_size_of(const void* block) noexcept {
 }
 bool ctlpool_sched_sleep_on(const void* address, std::size_t size, std::uint64_t value,
                             bool timed) noexcept {
-  return Machine::active().conditions.sleep_on({address_of(address), value, size, timed});
+  return Machine::active().conditions.sleep_on({address_of(address), value, size, timed}, false);
+}
+bool ctlpool_sched_futex_wait(const std::uint32_t* address, std::uint32_t value,
+                              bool timed) noexcept {
+  return Machine::active().conditions.sleep_on({address_of(address), value, sizeof value, timed},
+                                               true);
+}
+int ctlpool_sched_futex_wake(const std::uint32_t* address, bool all) noexcept {
+  return Machine::active().conditions.wake_futex({address_of(address), all});
 }
 void ctlpool_sched_wake_sleepers(const void* address, bool all) noexcept {
   Machine::active().conditions.wake_sleepers({address_of(address), all});

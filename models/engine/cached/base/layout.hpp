@@ -19,7 +19,7 @@ inline constexpr std::size_t heap_size = std::size_t{1} << 30U;
 inline constexpr std::size_t scenario_heap_size = std::size_t{32}
                                                   << 20U; // the part that one may use
 inline constexpr Address stacks_base = heap_base + heap_size;
-inline constexpr std::size_t stack_size = std::size_t{512} << 10U;
+inline constexpr std::size_t stack_size = std::size_t{8} << 20U; // as is usual on Linux
 inline constexpr std::size_t stack_guard_size = std::size_t{64} << 10U;
 inline constexpr Address names_base = stacks_base + max_threads * stack_size;
 inline constexpr std::size_t most_blocks = std::size_t{8} << 20U; // on one schedule

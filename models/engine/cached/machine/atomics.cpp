@@ -42,32 +42,26 @@ Atomics::Exposure Atomics::exposure_of(Address atomic, AtomicAccess access) {
   if (!access.result_is_unused && access.kind != AtomicKind::store)
     assumptions_.note_reading(usage, mask);
   if (memory_.heap.is_private(*block)) return Exposure::private_to_thread;
-  if (!reads_only && (mask & ~usage.written) != 0 && !memory_.accesses.is_alone())
+  if (!reads_only && (mask & ~usage.written) != 0 && !threads_.is_alone())
     assumptions_.learn(usage.written, mask);
   if (access.result_is_unused && (usage.write_only & mask) == mask) return Exposure::unobserved;
   return reads_only && (usage.written & mask) == 0 ? Exposure::unobserved : Exposure::shared;
-}
-
-void Atomics::note_reading(Address atomic, std::size_t size) {
-  exposure_of(atomic, {.kind = AtomicKind::load, .size = static_cast<std::uint8_t>(size)});
 }
 
 Word Atomics::perform(const AtomicUse& use) {
   const auto& [atomic, operand, expected, access] = use;
   if (execution_.is_peeking()) return MemoryModel::latest(atomic, access.size);
   if (!synchronises_fully(access) && !access.reveals_nothing) [[unlikely]]
-    assumptions_.refute(Assumption::communication_synchronises);
+    memory_.note_unordered_communication();
   const Exposure exposure = exposure_of(atomic, access);
   const Operation operation = operation_of(access.kind);
   execution_.begin(exposure == Exposure::shared ? Mover::neither : Mover::both, operation, use);
 
   const bool is_constant = access.kind == AtomicKind::load && !in_model(atomic);
   Block* const block = is_constant ? nullptr : memory_.accesses.require_alive(atomic, access.size);
-  // If the search does not try it at every moment, only the race detector can order it against the
-  // block's end.
-  const bool is_moved = std::exchange(loads_early_, false) || exposure == Exposure::unobserved;
-  if ((is_moved || execution_.mode().unreduced) && !program_.mixes_accesses)
-    memory_.accesses.access(atomic, access.size, Accesses::Use::unused_read);
+  if (std::exchange(loads_early_, false) || exposure == Exposure::unobserved ||
+      execution_.mode().unreduced)
+    memory_.accesses.use_in_passing(atomic, access.size);
 
   const Word old = MemoryModel::latest(atomic, access.size);
   const bool fails = access.kind == AtomicKind::compare_exchange && old != expected;
@@ -114,6 +108,7 @@ void Atomics::apply(const AtomicUse& use, Block* block, Word old, bool writes, E
 }
 
 void Atomics::await(const ValueTest& test) {
+  memory_.accesses.note_reading(test.atomic, test.size);
   execution_.begin(Mover::right, Operation::await, test);
   memory_.accesses.require_alive(test.atomic, test.size);
   execution_.finish(Operation::await, test.atomic, test.value, test.value);

@@ -16,8 +16,6 @@ public:
   Word perform(const AtomicUse& use);
   void fence(MemoryOrder order) { memory_.model.fence(threads_.current(), order); }
   void await(const ValueTest& test);
-  /// The engine itself is about to look at the value, for a futex.
-  void note_reading(Address atomic, std::size_t size);
 
 private:
   /// Whether the order of an operation among other threads' operations can matter.

@@ -15,11 +15,18 @@ WakeReason Conditions::choose_reason(std::uint8_t reasons) {
 // Only a notification in between can tell, so the two are one step here, and notify() makes up for
 // it by asking whether a waiter had already left.
 WakeReason Conditions::wait(const Wait& wait) {
+  memory_.accesses.use_in_passing(wait.condition, 1);
+  memory_.accesses.use_in_passing(wait.mutex, word_size);
+  memory_.accesses.note_reading(wait.flag, 1);
   execution_.begin(assumptions_.holds(Assumption::notifiers_hold_the_lock)
                        ? mutexes_.mover_for_giving_up()
                        : Mover::neither,
                    Operation::wait, wait);
   memory_.accesses.require_alive(wait.condition, 1);
+  for (const int slot : waiters_on(wait.condition)) {
+    if (wait_of(slot).mutex != wait.mutex)
+      execution_.fail(FaultKind::crash, "two threads wait on one condition with different mutexes");
+  }
   mutexes_.give_up(wait.mutex);
   if (!Mutexes::is_free(wait.mutex))
     execution_.fail(FaultKind::deadlock, "a thread waits on a condition with its mutex held twice");
@@ -27,11 +34,19 @@ WakeReason Conditions::wait(const Wait& wait) {
 
   execution_.begin(mutexes_.mover_for_taking(), Operation::wake, wait);
   mutexes_.take(wait.mutex);
+  return end_wait(wait);
+}
+
+WakeReason Conditions::end_wait(const Wait& wait) {
   const std::uint8_t given = std::exchange(threads_.self().wake_reasons, 0);
-  const std::uint8_t spurious = spurious_.left() > 0 ? woken_by_notify : 0;
+  const std::uint8_t spurious =
+      wait.may_end_spuriously && spurious_.can_happen() ? woken_by_notify : 0;
   const WakeReason reason =
       choose_reason(given != 0 ? given : own_reasons_to_wake(wait) | spurious);
-  if (given == 0 && reason == woken_by_notify) spurious_.spend();
+  if (given == 0 && reason == woken_by_notify) spurious_.note_one(wait.mutex == 0);
+  if (given == 0 && reason == woken_by_time_out && !program_.time_outs_are_progress)
+    execution_.note_luck();
+  if (reason == woken_by_flag) memory_.model.acquire(threads_.current(), wait.flag);
   execution_.finish(Operation::wake, wait.condition, std::countr_zero<std::uint8_t>(reason));
   return reason;
 }
@@ -48,6 +63,7 @@ ThreadSet Conditions::waiters_on(Address condition) const {
 }
 
 void Conditions::notify(const Notification& notification) {
+  memory_.accesses.use_in_passing(notification.condition, 1);
   bool holds_the_lock = threads_.self().locks_held != 0;
   bool depends_on_a_flag = false;
   for (const int slot : waiters_on(notification.condition)) {
@@ -60,11 +76,19 @@ void Conditions::notify(const Notification& notification) {
       !depends_on_a_flag && assumptions_.holds(Assumption::notifiers_hold_the_lock);
   execution_.begin(commutes ? Mover::both : Mover::neither, Operation::notify, notification);
   memory_.accesses.require_alive(notification.condition, 1);
+  for (const int slot : waiters_on(notification.condition)) {
+    if (wait_of(slot).mutex == 0) continue;
+    // Without the mutex it orders nothing. That matters only if the waiter needs it to wake.
+    if (Mutexes::holder_of(wait_of(slot).mutex) != threads_.current() && !spurious_.are_unlimited())
+      memory_.note_unordered_communication();
+  }
   wake_waiters(notification);
 }
 
-void Conditions::wake_waiters(const Notification& notification) {
-  const auto wake = [this](int slot, std::uint8_t reasons) {
+ThreadSet Conditions::wake_waiters(const Notification& notification) {
+  ThreadSet notified;
+  const auto wake = [&](int slot, std::uint8_t reasons) {
+    if ((reasons & woken_by_notify) != 0) notified.add(slot);
     threads_.edit(slot).wake_reasons = reasons;
   };
   const ThreadSet waiters = waiters_on(notification.condition);
@@ -79,26 +103,41 @@ void Conditions::wake_waiters(const Notification& notification) {
       for (const int slot : waiters) wake(slot, own_reasons_to_wake(wait_of(slot)));
   }
   execution_.finish(Operation::notify, notification.condition, waiters.size());
+  return notified;
 }
 
-bool Conditions::sleep_on(const ValueTest& test) {
-  atomics_.note_reading(test.atomic, test.size);
+bool Conditions::sleep_on(const ValueTest& test, bool may_end_spuriously) {
+  memory_.accesses.note_reading(test.atomic, test.size);
   execution_.begin(Mover::neither, Operation::wait, test);
   memory_.accesses.require_alive(test.atomic, test.size);
   if (!test.holds()) return true;
   execution_.finish(Operation::wait, test.atomic);
 
-  execution_.begin(Mover::neither_and_first, Operation::wake,
-                   Wait{.condition = test.atomic, .is_timed = test.is_timed});
-  const std::uint8_t given = std::exchange(threads_.self().wake_reasons, 0);
-  const WakeReason reason = given != 0 ? choose_reason(given) : woken_by_time_out;
-  execution_.finish(Operation::wake, test.atomic, std::countr_zero<std::uint8_t>(reason));
-  return reason == woken_by_notify;
+  const Wait wait{.condition = test.atomic,
+                  .is_timed = test.is_timed,
+                  .may_end_spuriously = may_end_spuriously};
+  execution_.begin(Mover::neither_and_first, Operation::wake, wait);
+  return end_wait(wait) == woken_by_notify;
 }
 
 void Conditions::wake_sleepers(const Notification& notification) {
   execution_.begin(Mover::neither, Operation::notify, notification);
   wake_waiters(notification);
+}
+
+// The kernel's lock on the futex orders a waker and each sleeper that it wakes, both ways.
+int Conditions::wake_futex(const Notification& notification) {
+  execution_.begin(Mover::neither, Operation::notify, notification);
+  const ThreadSet woken = wake_waiters(notification);
+  for (const int slot : woken) {
+    threads_.edit(slot).wake_reasons = woken_by_notify; // one that timed out would not be counted
+    memory_.heap.publish();
+    memory_.clocks.meet(threads_.current(), slot);
+  }
+  // Only a stray wake-up from other code ends a futex's wait spuriously. A program that repeats
+  // this call until it has woken somebody takes the futex for its own, so it is not blamed.
+  if (woken.empty() && spurious_.has_left_a_futex()) execution_.excuse_looping();
+  return woken.size();
 }
 
 } // namespace ctlpool::engine::cached

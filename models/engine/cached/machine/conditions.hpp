@@ -1,6 +1,5 @@
 #pragma once
 
-#include "engine/cached/machine/atomics.hpp"
 #include "engine/cached/machine/mutexes.hpp"
 #include "engine/cached/machine/spurious_events.hpp"
 
@@ -10,15 +9,17 @@ namespace ctlpool::engine::cached {
 /// pending operation is `wake`, so a condition needs no memory of its own.
 class Conditions : Part {
 public:
-  Conditions(const Surroundings& around, Atomics& atomics, Mutexes& mutexes,
-             SpuriousEvents& spurious)
-      : Part(around), atomics_(atomics), mutexes_(mutexes), spurious_(spurious) {}
+  Conditions(const Surroundings& around, Mutexes& mutexes, SpuriousEvents& spurious)
+      : Part(around), mutexes_(mutexes), spurious_(spurious) {}
 
   WakeReason wait(const Wait& wait);
   void notify(const Notification& notification);
   /// Waits on a futex, if the test holds. False after a time-out.
-  bool sleep_on(const ValueTest& test);
+  bool sleep_on(const ValueTest& test, bool may_end_spuriously);
+  /// For sleepers that only look at the atomic again, and so learn nothing from the wake-up.
   void wake_sleepers(const Notification& notification);
+  /// For any others. Returns how many it woke.
+  int wake_futex(const Notification& notification);
 
   /// Those that have not been woken.
   [[nodiscard]] ThreadSet waiters_on(Address condition) const;
@@ -31,9 +32,9 @@ public:
 private:
   [[nodiscard]] const Wait& wait_of(int slot) const { return threads_[slot].pending.as<Wait>(); }
   WakeReason choose_reason(std::uint8_t reasons);
-  void wake_waiters(const Notification& notification);
+  WakeReason end_wait(const Wait& wait);
+  ThreadSet wake_waiters(const Notification& notification);
 
-  Atomics& atomics_;
   Mutexes& mutexes_;
   SpuriousEvents& spurious_;
 };

@@ -21,7 +21,12 @@ void Lifecycle::run_thread() {
   if (std::exchange(ctlpool_exception_in_flight, nullptr) != nullptr)
     execution_.fail(FaultKind::crash, "an exception is not caught");
   ctlpool_top_frame = nullptr;
-  execution_.begin(Mover::left, Operation::exit);
+  const auto has_just_used_shared_memory = [this] {
+    return execution_.trailing() != nullptr && execution_.trailing()->any_to_a_shared_block();
+  };
+  const bool must_stop = has_just_used_shared_memory() && threads_.unjoined().is_full();
+  execution_.begin(must_stop ? Mover::neither_and_first : Mover::left, Operation::exit);
+  if (has_just_used_shared_memory()) threads_.unjoined().add(start.group);
   if (start.group != 0) memory_.release(threads_.current(), start.group);
   execution_.finish(Operation::exit);
   threads_.end_current();
@@ -30,13 +35,11 @@ void Lifecycle::run_thread() {
 }
 
 int Lifecycle::free_slot() {
-  // A new thread inherits its slot's clock, which would hide a race with the thread that just left.
-  ThreadSet taken = threads_.alive();
-  taken.add(threads_.last_to_end());
-  taken.add(0);
-  // With weak orders such a race may show on this schedule alone. So a program's thread takes only
-  // a slot whose whole past it is ordered after anyway.
-  while (program_.mixes_accesses && taken.first_absent() < max_threads &&
+  ThreadSet taken = threads_.taken();
+  // A race with a thread that ended long ago may show on this schedule alone. Where that can be, a
+  // thread takes only a slot whose whole past it is ordered after anyway.
+  const bool may_not_inherit = program_.mixes_accesses || memory_.has_unordered_communication();
+  while (may_not_inherit && taken.first_absent() < max_threads &&
          !memory_.clocks.follows(threads_.current(), taken.first_absent()))
     taken.add(taken.first_absent());
   if (taken.first_absent() == max_threads)
@@ -59,6 +62,7 @@ void Lifecycle::join(Address group) {
   execution_.begin(Mover::neither_and_first, Operation::join, Join{group});
   memory_.accesses.require_alive(group, 1);
   memory_.model.acquire(threads_.current(), group);
+  threads_.unjoined().remove(group);
   execution_.finish(Operation::join, group);
 }
 
@@ -68,6 +72,7 @@ void Lifecycle::join_all() {
     if (slot != threads_.current())
       memory_.clocks.acquire(threads_.current(), memory_.clocks.of(slot));
   }
+  threads_.unjoined().clear();
   execution_.finish(Operation::join);
 }
 
@@ -99,6 +104,7 @@ void Lifecycle::end_process(bool looks_for_leaks) {
 }
 
 void Lifecycle::look_for_leaks() {
+  if (!execution_.mode().unreduced && !assumptions_.holds(Assumption::nothing_leaks)) return;
   const std::span<const Block> globals = memory_.allocator.globals();
   const Block* const leak = find_leak(memory_.heap, globals, threads_);
   if (leak == nullptr) return;

@@ -14,7 +14,8 @@ void run_out_of_memory() {
 }
 
 Machine::Machine(const Program& program, Observer& observer, Assumptions& assumptions)
-    : program(program), assumptions(assumptions), execution(threads, observer, program.stack_limit),
+    : program(program), assumptions(assumptions),
+      execution(threads, observer, undo, [] { active().recursion.check(); }),
       scheduler(surroundings(), observer, spurious),
       observation(surroundings(), observer, scheduler), observer_(observer) {
   guard_against_crashes();
@@ -57,6 +58,7 @@ bool Machine::step(Transition& transition) {
   memory.heap.begin_step();
   memory.accesses.begin_step();
   atomics.begin_step(transition.is_early);
+  spurious.begin_step(transition.thread);
   lifecycle.begin_step();
 
   give_turn(transition.thread);
@@ -71,7 +73,7 @@ bool Machine::step(Transition& transition) {
 }
 
 void Machine::give_turn(int slot) {
-  execution.begin_turn();
+  execution.begin_turn(slot);
   memory.clocks.begin_turn(slot);
   memory.heap.publish();
   if (threads[slot].inside_opaque_code) memory.heap.before_unseen_writes();

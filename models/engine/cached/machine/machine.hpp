@@ -1,8 +1,10 @@
 #pragma once
 
+#include "engine/cached/machine/atomics.hpp"
 #include "engine/cached/machine/clock.hpp"
 #include "engine/cached/machine/lifecycle.hpp"
 #include "engine/cached/machine/observation.hpp"
+#include "engine/cached/machine/recursion.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -38,8 +40,9 @@ public:
   Atomics atomics{surroundings()};
   Mutexes mutexes{surroundings()};
   SpuriousEvents spurious{surroundings()};
-  Conditions conditions{surroundings(), atomics, mutexes, spurious};
+  Conditions conditions{surroundings(), mutexes, spurious};
   Lifecycle lifecycle{surroundings(), [] { active().lifecycle.run_thread(); }};
+  Recursion recursion{surroundings()};
   Clock clock{surroundings()};
   Scheduler scheduler;
   Observation observation;

@@ -18,6 +18,7 @@ Lockset Mutexes::bit_of(Address mutex) {
 
 void Mutexes::take(Address mutex) {
   Accesses& accesses = memory_.accesses;
+  accesses.note_reading(mutex, word_size);
   accesses.before_write(accesses.require_alive(mutex, word_size), mutex, word_size);
   if (!is_free(mutex)) {
     --*at(mutex);
@@ -58,7 +59,7 @@ bool Mutexes::try_lock(const MutexUse& use) {
   const bool succeeds = can_take(threads_.current(), use);
   if (succeeds) take(use.mutex);
   // A failure tells of the holder's past, and orders nothing.
-  else if (program_.mixes_accesses) assumptions_.refute(Assumption::communication_synchronises);
+  else memory_.note_unordered_communication();
   execution_.finish(Operation::try_lock, use.mutex, succeeds ? 0 : 1, 1);
   return succeeds;
 }
@@ -66,6 +67,7 @@ bool Mutexes::try_lock(const MutexUse& use) {
 void Mutexes::unlock(Address mutex) {
   if (execution_.is_peeking()) return;
   memory_.accesses.require_alive(mutex, word_size);
+  memory_.accesses.use_in_passing(mutex, word_size);
   const bool is_last = *at(mutex) == stack_top(threads_.current());
   execution_.begin(is_last ? mover_for_giving_up() : Mover::both, Operation::unlock,
                    MutexUse{mutex});

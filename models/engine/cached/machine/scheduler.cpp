@@ -10,8 +10,8 @@ Scheduler::Readiness Scheduler::readiness_to_wake(const Thread& waiter) const {
   const std::uint8_t reasons = Conditions::own_reasons_to_wake(wait);
   if (waiter.wake_reasons != 0 || (reasons & woken_by_flag) != 0) return Readiness::ready;
   if (reasons != 0) return Readiness::may_time_out;
-  return spurious_.left() > 0 && wait.mutex != 0 ? Readiness::may_wake_spuriously
-                                                 : Readiness::blocked;
+  return spurious_.can_happen() && wait.may_end_spuriously ? Readiness::may_wake_spuriously
+                                                           : Readiness::blocked;
 }
 
 Scheduler::Readiness Scheduler::readiness(int slot) const {

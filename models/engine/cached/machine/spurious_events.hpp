@@ -4,32 +4,63 @@
 
 namespace ctlpool::engine::cached {
 
-/// What may happen for no reason: a wait ends, or an attempt fails. A schedule has a budget of
-/// them.
+/// What may happen for no reason: a wait ends, or an attempt fails. A schedule may have any number
+/// of them, or a budget.
 class SpuriousEvents : Part {
 public:
   using Part::Part;
 
   void restart() {
-    undo_.save(left_);
-    left_ = static_cast<Word>(program_.spurious_wakeups);
+    undo_.save(tally_);
+    tally_ = {.left = program_.spurious_wakeups};
   }
-  [[nodiscard]] Word left() const { return left_; }
-  void spend() {
-    undo_.save(left_);
-    --left_;
+  void begin_step(int thread) {
+    if (tally_.in_a_row == 0 || thread == tally_.thread) return;
+    undo_.save(tally_);
+    tally_.in_a_row = 0;
   }
+
+  [[nodiscard]] Word share_of_state() const {
+    return static_cast<Word>(tally_.left) * 2 + (tally_.has_left_a_futex ? 1 : 0);
+  }
+  [[nodiscard]] bool can_happen() const { return tally_.left != 0; }
+  [[nodiscard]] bool are_unlimited() const { return tally_.left == Program::unlimited; }
+
+  void note_one(bool leaves_a_futex = false) {
+    execution_.note_luck();
+    undo_.save(tally_);
+    tally_.thread = static_cast<std::int8_t>(threads_.current());
+    tally_.has_left_a_futex |= leaves_a_futex;
+    if (!are_unlimited()) --tally_.left;
+    else if (++tally_.in_a_row > most_in_a_row)
+      execution_.reach_limit("spurious wake-ups or failures that the program keeps counting; "
+                             "give them a limit with --spurious-wakeups");
+  }
+
+  /// Whether the wait on a futex has been one of them, on this schedule.
+  [[nodiscard]] bool has_left_a_futex() const { return tally_.has_left_a_futex; }
 
   /// Whether the running thread's attempt fails.
   bool fails() {
     execution_.begin(execution_.mover_for_a_choice(), Operation::yield);
-    if (left_ == 0 || execution_.choose(2) == 0) return false;
-    spend();
-    return true;
+    const bool fails = can_happen() && execution_.choose(2) == 1;
+    if (fails) note_one();
+    execution_.finish(Operation::yield);
+    return fails;
   }
 
 private:
-  Word left_ = 0;
+  /// A search that gets this far has not come back to a known state on the way.
+  static constexpr int most_in_a_row = 200;
+
+  struct alignas(word_size) Tally {
+    int left = 0;
+    std::int8_t thread = 0; // of the latest
+    bool has_left_a_futex = false;
+    std::int16_t in_a_row = 0;
+  };
+
+  Tally tally_;
 };
 
 } // namespace ctlpool::engine::cached

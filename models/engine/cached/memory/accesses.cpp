@@ -12,11 +12,6 @@ void Accesses::adopt_mode() {
   watches_stacks_ = unreduced || !assumptions_.holds(Assumption::stacks_are_private);
 }
 
-bool Accesses::is_alone() const {
-  const int thread = threads_.current();
-  return threads_.alive() == ThreadSet::only(thread) && clocks_.follows_everything(thread);
-}
-
 bool Accesses::is_sink(Address address) const {
   return std::ranges::any_of(program_.sinks, [&](std::span<const std::byte> sink) {
     return address - address_of(sink.data()) < sink.size();
@@ -44,7 +39,7 @@ void Accesses::narrow_lockset(WordUsage& usage, Word mask, bool writes) {
   constexpr Word each_byte = 0x0101'0101'0101'0101;
   const Lockset held = threads_.self().lockset | (writes ? 0 : only_reads);
   const Word missing = each_byte * static_cast<Lockset>(~held) & mask;
-  if ((missing & ~usage.lost_locks) != 0 && !is_alone()) [[unlikely]]
+  if ((missing & ~usage.lost_locks) != 0 && !threads_.is_alone()) [[unlikely]]
     assumptions_.lose_locks(usage, missing);
 }
 
@@ -52,6 +47,34 @@ void Accesses::check_word(Address word, Word mask, bool writes, std::uint32_t us
   (writes ? footprint_.writes : footprint_.reads) |= Footprint::bit_for(usage_class);
   if (!races_.access(threads_.current(), word, mask, writes)) [[unlikely]]
     report_race(word);
+  trail(word, mask, writes);
+}
+
+void Accesses::trail(Address word, Word mask, bool writes) {
+  // Where every access is checked, the state has them all, or there is no state to keep.
+  if (TrailingAccesses* const trailing = execution_.trailing();
+      trailing != nullptr && !checks_every_access_)
+    trailing->add(word, mask, writes);
+}
+
+void Accesses::trail(const Block& block) {
+  if (TrailingAccesses* const trailing = execution_.trailing()) trailing->add_block(block.start);
+}
+
+void Accesses::forget(Address start, std::size_t size) {
+  if (TrailingAccesses* const trailing = execution_.trailing()) trailing->forget(start, size);
+}
+
+void Accesses::note_reading(Address address, std::size_t size) {
+  const Block* const block = heap_.find(address);
+  if (block == nullptr || !block->holds(address, size)) return;
+  for (Address word = word_of(address), end = address + size; word < end; word += word_size)
+    assumptions_.note_reading(assumptions_.word(block->usage_at(word)),
+                              byte_mask(word, address, end));
+}
+
+void Accesses::use_in_passing(Address object, std::size_t size) {
+  if (!program_.mixes_accesses) access(object, size, Use::unused_read);
 }
 
 void Accesses::report_race(Address word) {
@@ -61,7 +84,8 @@ void Accesses::report_race(Address word) {
 }
 
 void Accesses::access_heap(Address address, std::size_t size, Use use) {
-  if (execution_.is_peeking() || size == 0) return;
+  if (execution_.is_peeking()) return note_reading(address, size);
+  if (size == 0) return;
   touched_shared_memory_ = true;
   Block& block = *require_alive(address, size);
   const bool writes = use == Use::write;
@@ -69,6 +93,7 @@ void Accesses::access_heap(Address address, std::size_t size, Use use) {
   execution_.note_access(address, size, writes ? Doing::writes : Doing::reads);
 
   const bool is_private = heap_.is_private(block);
+  if (!is_private) trail(block);
   for (Address word = word_of(address), end = address + size; word < end; word += word_size) {
     const Word mask = byte_mask(word, address, end);
     WordUsage& usage = assumptions_.word(block.usage_at(word));
@@ -81,7 +106,10 @@ void Accesses::access_heap(Address address, std::size_t size, Use use) {
       if (!needs_no_race_check(block)) check_word(word, mask, writes, block.usage_class);
     } else if (!is_private) {
       narrow_lockset(usage, mask, writes);
-      if ((usage.unprotected() & mask) != 0) check_word(word, mask, writes, block.usage_class);
+      if ((usage.unprotected() & mask) == 0) continue;
+      if (program_.mixes_accesses && !threads_.is_alone())
+        assumptions_.note_use(usage, mask, false);
+      check_word(word, mask, writes, block.usage_class);
     }
   }
 }
@@ -104,9 +132,12 @@ void Accesses::access_outside_heap(Address address, std::size_t size, Use use) {
 void Accesses::accumulate(Address address, std::size_t size) {
   if (execution_.is_peeking()) return;
   access(address, size, Use::write);
-  if (!in_heap(address) || address % size != 0) return;
-  assumptions_.note_counting(assumptions_.word(heap_.find(address)->usage_at(address)),
-                             byte_mask(word_of(address), address, address + size));
+  if (!in_heap(address)) return;
+  WordUsage& usage = assumptions_.word(heap_.find(address)->usage_at(address));
+  const Word bytes = byte_mask(word_of(address), address, address + size);
+  // Text is no counter: library code may read it unseen.
+  if (size >= sizeof(int) && address % size == 0) assumptions_.note_counting(usage, bytes);
+  else assumptions_.learn(usage.never_write_only, bytes);
 }
 
 bool Accesses::is_observed(Address address) const {
@@ -128,6 +159,7 @@ void Accesses::before_opaque_call(bool only_exceptions) {
 
 void Accesses::end_scope(Address address, std::size_t size) {
   if (!watches_stacks_) return;
+  forget(address, size);
   footprint_.frees |= Footprint::bit_for(0);
   execution_.note_access(address, size, Doing::leaves_scope);
   for (Address word = address; word < address + size; word += word_size) {
@@ -139,21 +171,28 @@ void Accesses::end_scope(Address address, std::size_t size) {
 }
 
 void Accesses::check_atomic(const Block* block, Address address, std::size_t size, bool writes,
-                            bool starts_a_step) {
+                            bool is_a_step) {
   const Address word = word_of(address);
   const Word mask = byte_mask(word, address, address + size);
   execution_.note_access(address, size,
                          writes ? Doing::writes_atomically : Doing::reads_atomically);
   if (block != nullptr && needs_no_race_check(*block)) return;
+  bool may_race = true;
+  if (block != nullptr && !heap_.is_private(*block) && !is_a_step) trail(*block);
   if (block != nullptr && !checks_every_access_) {
     if (heap_.is_private(*block)) return;
-    narrow_lockset(assumptions_.word(block->usage_at(word)), mask, writes);
+    WordUsage& usage = assumptions_.word(block->usage_at(word));
+    narrow_lockset(usage, mask, writes);
+    assumptions_.note_use(usage, mask, true);
+    // An operation that is a step is also tried after a free, and then fails by itself.
+    may_race =
+        (usage.unprotected() & mask) != 0 && (!is_a_step || (usage.used_plainly & mask) != 0);
   }
-  // If it starts a step, a plain access that races with it can also come first. So, like a free,
-  // it need only be seen as the second of the two.
-  const std::uint32_t bit = Footprint::bit_for(block != nullptr ? block->usage_class : 0);
-  if (starts_a_step) footprint_.frees |= bit;
-  else (writes ? footprint_.writes : footprint_.reads) |= bit;
+  if (may_race) {
+    (writes ? footprint_.writes : footprint_.reads) |=
+        Footprint::bit_for(block != nullptr ? block->usage_class : 0);
+    if (!is_a_step) trail(word, mask, writes);
+  }
   if (!races_.access_atomically(threads_.current(), address, mask, writes)) report_race(word);
 }
 
@@ -162,6 +201,7 @@ void Accesses::check_free(const Block& block) {
   const bool is_local = block.storage == Storage::local;
   execution_.note_access(block.start, std::max(block.size, 1U),
                          is_local ? Doing::leaves_scope : Doing::frees);
+  forget(block.start, block.size);
   if (block.kind == BlockKind::library || (heap_.is_private(block) && !checks_every_access_))
     return;
   footprint_.frees |= Footprint::bit_for(block.usage_class);

@@ -21,9 +21,9 @@ public:
   };
 
   Accesses(const Program& program, Execution& execution, Threads& threads, Heap& heap,
-           VectorClocks& clocks, RaceDetector& races, Assumptions& assumptions)
-      : program_(program), execution_(execution), threads_(threads), heap_(heap), clocks_(clocks),
-        races_(races), assumptions_(assumptions) {}
+           RaceDetector& races, Assumptions& assumptions)
+      : program_(program), execution_(execution), threads_(threads), heap_(heap), races_(races),
+        assumptions_(assumptions) {}
 
   /// Follows a change of the run's mode, or of the assumptions.
   void adopt_mode();
@@ -65,23 +65,26 @@ public:
     if (block != nullptr) heap_.before_write(*block, address, size);
     else threads_.before_write_to_stack(address, size);
   }
+  /// The engine or the observer looks at these bytes, so they are no write-only counter.
+  void note_reading(Address address, std::size_t size);
+  /// For an operation that the search does not try at every moment: only the race detector can
+  /// order it against the end of its object. A program's runtime reads such objects itself.
+  void use_in_passing(Address object, std::size_t size);
   /// Checks an atomic access against the plain ones.
   void check_atomic(const Block* block, Address address, std::size_t size, bool writes,
-                    bool starts_a_step);
+                    bool is_a_step);
   /// Whether it is a local variable that is known, or may be assumed, to stay with its thread.
   [[nodiscard]] bool needs_no_race_check(const Block& block) const {
     return heap_.is_unshared_local(block) &&
-           (!execution_.mode().unreduced || block.is_confined || is_alone());
+           (!execution_.mode().unreduced || block.is_confined || threads_.is_alone());
   }
   /// Allocating is a write to every byte.
   void note_allocation(const Block& block) {
     // Otherwise no thread can learn the address without being ordered after this, or racing for it.
-    if (checks_every_access_ && !is_alone()) access(block.start, block.size, Use::write);
+    if (checks_every_access_ && !threads_.is_alone()) access(block.start, block.size, Use::write);
   }
   /// Freeing is a write to every byte: an access that is not ordered before it could come after.
   void check_free(const Block& block);
-  /// Whether no other thread is left, nor anything that one did which the running one might miss.
-  [[nodiscard]] bool is_alone() const;
 
   Constants constants;
 
@@ -91,6 +94,9 @@ private:
   void require_on_a_stack(Address address);
   void narrow_lockset(WordUsage& usage, Word mask, bool writes);
   void check_word(Address word, Word mask, bool writes, std::uint32_t usage_class);
+  void trail(Address word, Word mask, bool writes);
+  void trail(const Block& block);
+  void forget(Address start, std::size_t size);
   [[noreturn]] void report_race(Address word);
   [[nodiscard]] bool is_sink(Address address) const;
 
@@ -98,7 +104,6 @@ private:
   Execution& execution_;
   Threads& threads_;
   Heap& heap_;
-  VectorClocks& clocks_;
   RaceDetector& races_;
   Assumptions& assumptions_;
 

@@ -12,16 +12,26 @@ struct Memory {
   Memory(const Program& program, Execution& execution, Threads& threads, Assumptions& assumptions,
          UndoLog& undo)
       : heap(program, threads, assumptions, undo), clocks(undo), races(clocks, undo),
-        model(clocks, races),
-        accesses(program, execution, threads, heap, clocks, races, assumptions),
+        model(clocks, races), accesses(program, execution, threads, heap, races, assumptions),
         allocator(execution, heap, accesses, races, undo),
-        locals(execution, threads, heap, accesses, allocator) {}
+        locals(execution, threads, heap, accesses, allocator), assumptions_(assumptions),
+        undo_(undo) {}
 
   /// What the thread has done so far happens before whatever acquires the object later.
   void release(int thread, Address object) {
     heap.publish();
     model.release(thread, object);
   }
+
+  /// A thread may learn what another did, and not be ordered after it.
+  void note_unordered_communication() {
+    assumptions_.refute(Assumption::communication_synchronises);
+    if (has_unordered_communication()) return;
+    undo_.save(unordered_communication_);
+    unordered_communication_ = 1;
+  }
+  /// On this schedule so far.
+  [[nodiscard]] bool has_unordered_communication() const { return unordered_communication_ != 0; }
 
   Heap heap;
   VectorClocks clocks;
@@ -30,6 +40,11 @@ struct Memory {
   Accesses accesses;
   Allocator allocator;
   Locals locals;
+
+private:
+  Assumptions& assumptions_;
+  UndoLog& undo_;
+  Word unordered_communication_ = 0;
 };
 
 } // namespace ctlpool::engine::cached

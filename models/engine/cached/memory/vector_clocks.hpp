@@ -39,6 +39,12 @@ public:
     tick(child);
   }
 
+  /// Orders the running thread and a stopped one after each other's past.
+  void meet(int running, int stopped) {
+    release(running, threads_[stopped]);
+    acquire(running, threads_[stopped]);
+  }
+
   void merge(VectorClock& into, const VectorClock& from) {
     save(into);
     join(into, from);
@@ -61,11 +67,6 @@ public:
   /// The same for all that was ever done in the slot `other`.
   [[nodiscard]] bool follows(int thread, int other) const {
     return threads_[other][other] <= threads_[thread][other];
-  }
-  [[nodiscard]] bool follows_everything(int thread) const {
-    bool all = true;
-    for_each_slot([&](int other) { all &= follows(thread, other); });
-    return all;
   }
 
   /// No slot from here on has been used.

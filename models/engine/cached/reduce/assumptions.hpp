@@ -24,6 +24,10 @@ struct WordUsage {
   Word written;    // by an atomic operation, after the block could be shared
   Word write_only; // counters that nothing looks at: they are left out of the state
   Word never_write_only;
+  /// These two tell whether a plain and an atomic access could meet, in a program that may mix
+  /// them.
+  Word used_plainly;
+  Word used_atomically;
 
   /// Nonzero in each byte whose lockset is empty.
   static constexpr Word unprotected_in(Word lost_locks) {
@@ -40,6 +44,7 @@ enum class Assumption : std::uint8_t {
   stacks_are_private,
   communication_synchronises, // a thread that learns what another did is ordered after it
   orders_are_seq_cst,
+  nothing_leaks, // once a leak is known, the search goes on past leaks, for a worse fault
   clock_is_unread,
 };
 
@@ -101,6 +106,14 @@ public:
 
   void note_counting(WordUsage& usage, Word bytes) {
     learn(usage.write_only, bytes & ~usage.never_write_only);
+  }
+
+  void note_use(WordUsage& usage, Word bytes, bool is_atomic) {
+    Word& field = is_atomic ? usage.used_atomically : usage.used_plainly;
+    if ((bytes & ~field) == 0) [[likely]]
+      return;
+    std::atomic_ref(field).fetch_or(bytes);
+    if ((usage.used_atomically & usage.used_plainly & bytes) != 0) invalidate();
   }
 
   /// The program looks at these bytes.

@@ -36,6 +36,7 @@ public:
 
   void add(Mover mover) { is_committed_ |= mover != Mover::both && mover != Mover::right; }
 
+  [[nodiscard]] bool is_committed() const { return is_committed_; }
   [[nodiscard]] bool has_one_operation() const { return merged_ == 0; }
 
 private:

@@ -19,12 +19,13 @@
 namespace ctlpool::engine::cached {
 namespace {
 
-constexpr std::uint64_t steps_between_looks =
-    512; // at the budget, the assumptions and the worker processes
+// Looks at the budget, the assumptions and the worker processes.
+constexpr std::uint64_t steps_between_looks = 512;
 constexpr std::uint64_t first_round = 4096;
 // For so many steps of the full search, each of the others gets one. A walk's steps cost less.
 constexpr std::uint64_t shallow_share = 32;
 constexpr std::uint64_t walk_share = 12;
+constexpr double chance_worth_a_note = 1e-6;
 
 Limit lost_process() { return {"the loss of a search process"}; }
 
@@ -54,6 +55,7 @@ public:
         finished_(table_bytes(settings), sharing), sets_(table_bytes(settings), sharing),
         full_(stepper, finished_, sets_), mail_(sizeof(Mailbox), sharing),
         shallow_(stepper, table_bytes(settings), Cost::preemptions,
+                 settings.bound ? ShallowSearch::Effort::thorough : ShallowSearch::Effort::quick,
                  [](const Halt& /*halt*/) { return true; }) {}
 
   Exploration run() {
@@ -67,6 +69,7 @@ public:
     }
     workers_.stop();
     result_.states = states();
+    if (leak_ && !result_.fault) report_leak();
     if (!settings_.bound) result_.transitions = full_.transitions() - transitions_before_;
     return result_;
   }
@@ -118,7 +121,7 @@ private:
       if (!shallow_.was_confined()) break;
     }
     result_.coverage = Coverage::as_asked;
-    result_.notes.emplace_back("with a bound, outcomes and livelocks are not looked for");
+    result_.notes.emplace_back("with a bound, outcomes are not listed");
     return End::done;
   }
 
@@ -197,8 +200,9 @@ private:
     result_.coverage = Coverage::every_schedule;
     result_.outcomes = sets_.members(full_.outcomes());
     const auto count = static_cast<double>(states());
-    result_.notes.push_back(fmt::format(
-        "the chance that two states shared a fingerprint is about {:.0e}", count * count / 0x1p65));
+    if (const double chance = count * count / 0x1p65; chance > chance_worth_a_note)
+      result_.notes.push_back(
+          fmt::format("the chance that two states shared a fingerprint is about {:.0e}", chance));
     return End::done;
   }
 
@@ -212,14 +216,34 @@ private:
               [this] { return has_learned() || budget_.spent(states()); });
     // A path means something only under the assumptions that it was found with.
     if (has_learned()) return End::learned;
-    result_.schedule = schedule_of(stepper_, finding);
-    const Replayed replayed = follow(stepper_, result_.schedule);
-    if (!replayed.misfit.empty() || (!is_livelock && !(replayed.halt && replayed.halt->fault)))
-      throw std::logic_error("a fault did not come back when its schedule was replayed: " +
-                             finding.halt.fault->message);
-    result_.fault = (replayed.halt ? *replayed.halt : finding.halt).fault;
-    result_.schedule.resize(replayed.moves_made);
+    Schedule schedule = schedule_of(stepper_, finding);
+    if (finding.halt.fault->kind == FaultKind::leak && !leak_ && finding.halt.address != 0) {
+      leak_ = {std::move(schedule), *finding.halt.fault};
+      stepper_.pass_over_leaks();
+      return End::learned;
+    }
+    report(std::move(schedule), *finding.halt.fault);
     return End::done;
+  }
+
+  void report(Schedule schedule, const Fault& fault) {
+    const Replayed replayed = follow(stepper_, schedule);
+    const bool came_back =
+        fault.kind == FaultKind::livelock || (replayed.halt && replayed.halt->fault);
+    if (!replayed.misfit.empty() || !came_back)
+      throw std::logic_error("a fault did not come back when its schedule was replayed: " +
+                             fault.message);
+    result_.fault = replayed.halt ? replayed.halt->fault : fault;
+    schedule.resize(replayed.moves_made);
+    result_.schedule = std::move(schedule);
+  }
+
+  void report_leak() {
+    result_.notes.clear();
+    if (const std::optional<Limit> limit = std::exchange(result_.limit, std::nullopt))
+      result_.notes.push_back("the search for a worse fault was stopped by " + limit->phrase);
+    result_.outcomes.clear();
+    report(std::move(leak_->first), leak_->second);
   }
 
   Stepper& stepper_;
@@ -238,6 +262,7 @@ private:
   int shallow_bound_ = 0;
   std::uint64_t shallow_credit_ = 0;
   std::uint64_t shallow_price_ = 0;
+  std::optional<std::pair<Schedule, Fault>> leak_; // which stands if nothing worse is found
   Exploration result_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/cached/search/lookahead.hpp"
+
 namespace ctlpool::engine::cached {
 
 FullSearch::FullSearch(Stepper& stepper, StateTable& finished, OutcomeSets& sets, unsigned seed)
@@ -11,6 +13,7 @@ void FullSearch::restart() {
   path_.clear();
   open_.clear();
   symmetries_.clear();
+  traps_.clear();
   chains_.assign(512, none);
   stepper_.reset();
   push(stepper_.fingerprint());
@@ -43,7 +46,10 @@ bool FullSearch::explore_transition() {
   ++transitions_;
   if (!visit.branching.advance(stepper_)) return halt_here();
   visit.recorded = stepper_.recorded();
+  visit.was_lucky = stepper_.was_lucky();
+  if (stepper_.is_excused()) traps_.add_way_out(visit.index);
   if (stepper_.alive().empty()) {
+    if (!visit.was_lucky) traps_.add_way_out(visit.index);
     reach(OutcomeSets::nothing_further);
     return true;
   }
@@ -53,30 +59,21 @@ bool FullSearch::explore_transition() {
   bool is_finished = false;
   if (const std::uint32_t index = find_open(fingerprint); index != none) {
     visit.lowest_reached = std::min(visit.lowest_reached, index);
+    if (!visit.was_lucky) traps_.add_step(visit.index, index);
     if (order.key != open_[index].order.key) symmetries_.push_back({index, order});
   } else if (const auto known = finished_.find(fingerprint)) {
     reach(sets_.by_subject(*known, order));
+    if (!visit.was_lucky) traps_.add_way_out(visit.index);
     is_finished = true;
   } else {
     return push(fingerprint);
   }
-  return look_one_step_ahead(stepper_.possible_rivals(is_finished));
-}
-
-/// Clocks are not part of a state, so the known state's successors were checked for races against
-/// some other past. If a program has a race, some schedule has its two accesses in adjacent steps;
-/// running once more each successor that might race with this step therefore leaves none unseen.
-bool FullSearch::look_one_step_ahead(ThreadSet rivals) {
-  if (rivals.empty()) return true;
-  Branching ahead(stepper_.mark(), rivals & stepper_.runnable());
-  if (stepper_.halted()) return halt_here();
-  while (ahead.next()) {
-    if (ahead.advance(stepper_)) continue;
-    halt_here();
-    finding_.path.push_back(ahead.taken());
-    return false;
-  }
-  return true;
+  std::optional<Transition> halting;
+  if (look_ahead(stepper_, stepper_.possible_rivals(is_finished), &Branching::advance, halting))
+    return true;
+  halt_here();
+  if (halting) finding_.path.push_back(*halting);
+  return false;
 }
 
 void FullSearch::reach(OutcomeSets::Id outcomes) {
@@ -105,19 +102,33 @@ bool FullSearch::push(Word fingerprint) {
     chains_.assign(2 * chains_.size(), none);
     for (std::uint32_t earlier = 0; earlier < index; ++earlier) link(earlier);
   }
-  open_.push_back({fingerprint, none, stepper_.subject_order()});
+  OpenState& state =
+      open_.emplace_back(fingerprint, none, none, Transition(), stepper_.subject_order());
+  if (!path_.empty()) {
+    state.parent = path_.back().index;
+    state.arrival = path_.back().branching.taken();
+  }
   link(index);
   const int preferred = shuffles_ ? threads.nth(static_cast<int>(random_() % threads.size())) : 0;
   path_.push_back({{stepper_.mark(), threads, preferred}, index, index});
   return true;
 }
 
+Path FullSearch::path_to(std::uint32_t index) const {
+  Path path;
+  for (; open_[index].parent != none; index = open_[index].parent)
+    path.push_back(open_[index].arrival);
+  std::ranges::reverse(path);
+  return path;
+}
+
 bool FullSearch::pop() {
   Visit visit = path_.back();
   path_.pop_back();
-  if (visit.lowest_reached == visit.index) {
-    if (visit.outcomes == OutcomeSets::no_outcome) {
-      finding_ = {path_through(path_), {.fault = livelock()}};
+  const bool ends_component = visit.lowest_reached == visit.index;
+  if (ends_component) {
+    if (const auto trapped = traps_.close(visit.index, static_cast<std::uint32_t>(open_.size()))) {
+      finding_ = {path_to(*trapped), {.fault = livelock()}};
       return false;
     }
     close_component(visit);
@@ -125,6 +136,10 @@ bool FullSearch::pop() {
   if (path_.empty()) {
     root_outcomes_ = visit.outcomes;
   } else {
+    if (const Visit& parent = path_.back(); !parent.was_lucky) {
+      if (ends_component) traps_.add_way_out(parent.index);
+      else traps_.add_step(parent.index, visit.index);
+    }
     path_.back().lowest_reached = std::min(path_.back().lowest_reached, visit.lowest_reached);
     reach(visit.outcomes);
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/cached/search/branching.hpp"
+#include "engine/cached/search/traps.hpp"
 #include "engine/cached/state/outcome_sets.hpp"
 #include "engine/cached/state/state_table.hpp"
 #include "engine/cached/stepping/stepper.hpp"
@@ -12,7 +13,7 @@
 namespace ctlpool::engine::cached {
 
 /// Visits every state, depth first, and finds strongly connected components on the way (Tarjan).
-/// A component from which no end state can be reached is a livelock.
+/// A state from which no end can be reached without luck is a livelock.
 ///
 /// A state enters the table only when its whole component is finished. So the table is all the
 /// progress that there is: the search can start again from the root at little cost, and several
@@ -42,13 +43,15 @@ private:
     std::uint32_t lowest_reached;
     OutcomeSets::Id outcomes = OutcomeSets::no_outcome;
     std::optional<Outcome> recorded{}; // by the current transition
+    bool was_lucky = false;
   };
 
   /// A state whose component is not finished.
   struct OpenState {
     Word fingerprint;
     std::uint32_t next_in_chain;
-
+    std::uint32_t parent; // from which it was first reached, by `arrival`
+    Transition arrival;
     SubjectOrder order;
   };
 
@@ -59,7 +62,7 @@ private:
   };
 
   bool explore_transition();
-  bool look_one_step_ahead(ThreadSet rivals);
+  [[nodiscard]] Path path_to(std::uint32_t index) const;
   bool push(Word fingerprint);
   bool pop();
   void close_component(Visit& root);
@@ -78,6 +81,7 @@ private:
   std::vector<OpenState> open_;
   std::vector<std::uint32_t> chains_; // a hash index over open_
   std::vector<Symmetry> symmetries_;
+  Traps traps_;
   Finding finding_;
   OutcomeSets::Id root_outcomes_ = OutcomeSets::no_outcome;
   std::uint64_t transitions_ = 0;

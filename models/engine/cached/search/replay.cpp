@@ -3,18 +3,37 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "engine/cached/search/escapes.hpp"
+
 namespace ctlpool::engine::cached {
 namespace {
 
-/// Runs the threads in turn until a state comes back. Inside a trap, one must.
-void go_round(Stepper& stepper) {
+/// The first step out of the present state that needs no luck, from thread `first` on.
+std::optional<Transition> step_without_luck(Stepper& stepper, int first) {
+  const ThreadSet threads = stepper.runnable();
+  for (Branching branching(stepper.mark(), threads, first); branching.next();) {
+    if (!branching.step(stepper)) break;
+    if (!stepper.was_lucky()) return branching.taken();
+  }
+  return std::nullopt;
+}
+
+/// Extends the path, which the stepper has followed, by running the threads in turn until a state
+/// comes back. Inside a trap, one must.
+void go_round(Stepper& stepper, Path& path) {
   std::unordered_set<Word> seen;
   for (int next = 0; seen.insert(stepper.fingerprint()).second;) {
-    const ThreadSet threads = stepper.runnable();
-    if (threads.empty()) return;
-    Transition transition{.thread = threads.first_from(next)};
-    if (!stepper.step(transition)) return;
-    next = (transition.thread + 1) % max_threads;
+    const std::optional<Transition> transition = step_without_luck(stepper, next);
+    if (!transition) return;
+    path.push_back(*transition);
+    next = (transition->thread + 1) % max_threads;
+  }
+}
+
+void follow_path(Stepper& stepper, const Path& path, const RunMode& mode) {
+  stepper.reset(mode);
+  for (Transition transition : path) {
+    if (!stepper.step(transition)) break;
   }
 }
 
@@ -52,34 +71,16 @@ Replayed follow_once(Stepper& stepper, const Schedule& schedule, const RunMode& 
   return replayed;
 }
 
-/// Visits all states after the present one. False as soon as a run ends or halts, or there are too
-/// many states to tell.
-bool is_trapped(Stepper& stepper) {
-  constexpr std::size_t most_states = 2'000'000;
-  std::unordered_set<Word> seen;
-  std::vector<Branching> path;
-  for (;;) {
-    if (stepper.alive().empty() || seen.size() > most_states) return false;
-    if (seen.insert(stepper.fingerprint()).second) {
-      const ThreadSet threads = stepper.runnable();
-      if (stepper.halted()) return false;
-      path.emplace_back(stepper.mark(), threads);
-    }
-    while (!path.empty() && !path.back().next()) path.pop_back();
-    if (path.empty()) return true;
-    if (!path.back().step(stepper)) return false;
-  }
-}
-
 } // namespace
 
 Schedule schedule_of(Stepper& stepper, const Finding& finding) {
   Schedule schedule;
-  stepper.reset({.record = &schedule});
-  for (Transition transition : finding.path) {
-    if (!stepper.step(transition)) break;
+  Path path = finding.path;
+  if (finding.halt.fault && finding.halt.fault->kind == FaultKind::livelock) {
+    follow_path(stepper, path, {});
+    go_round(stepper, path);
   }
-  if (finding.halt.fault && finding.halt.fault->kind == FaultKind::livelock) go_round(stepper);
+  follow_path(stepper, path, {.record = &schedule});
   stepper.reset();
   return schedule;
 }
@@ -97,7 +98,8 @@ bool ends_in_livelock(Stepper& stepper, const Schedule& schedule) {
     const std::uint64_t version = stepper.assumptions_version();
     follow_once(stepper, schedule, {.unreduced = true});
     stepper.set_mode({}); // unreduced, threads that are about to end would pile up
-    const bool trapped = !stepper.halted() && is_trapped(stepper);
+    const bool trapped =
+        !stepper.halted() && Escapes().from_here(stepper) == Escapes::Answer::trapped;
     // A fingerprint leaves out what the search assumes that nothing reads.
     if (stepper.assumptions_version() == version) return trapped;
   }

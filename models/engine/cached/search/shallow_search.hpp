@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <functional>
+#include <unordered_set>
 #include <vector>
 
 #include "engine/cached/search/branching.hpp"
+#include "engine/cached/search/escapes.hpp"
 #include "engine/cached/state/state_table.hpp"
 
 namespace ctlpool::engine::cached {
@@ -19,8 +21,11 @@ class ShallowSearch {
 public:
   using Filter = std::function<bool(const Halt&)>;
 
+  /// One that gives a verdict must be `thorough`: it also looks ahead for races, and for livelocks.
+  enum class Effort : std::uint8_t { quick, thorough };
+
   /// A halt that is not `wanted` is a dead end.
-  ShallowSearch(Stepper& stepper, std::size_t most_bytes, Cost cost, Filter wanted);
+  ShallowSearch(Stepper& stepper, std::size_t most_bytes, Cost cost, Effort effort, Filter wanted);
 
   void restart(int bound);
   Pause run(std::uint64_t steps);
@@ -33,18 +38,25 @@ public:
 private:
   struct Visit {
     Branching branching;
+    Word key;
     int allowance;
     int last_thread;
     bool switch_is_free;
   };
 
-  void enter(int last_thread, int allowance);
+  // These return false for a finding.
+  bool enter(int last_thread, int allowance);
+  bool look_beyond(bool closes_a_cycle);
+  bool note_halt();
 
   Stepper& stepper_;
   StateTable best_allowance_;
   Cost cost_;
+  Effort effort_;
   Filter wanted_;
   std::vector<Visit> path_;
+  std::unordered_multiset<Word> keys_on_path_; // if it is thorough
+  Escapes escapes_;
   Finding finding_;
   bool confined_ = false;
 };

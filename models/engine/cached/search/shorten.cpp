@@ -86,7 +86,7 @@ void shorten(Stepper& stepper, Finding& finding, std::size_t most_bytes,
              const std::function<bool()>& must_stop) {
   Tidier(stepper, finding).run();
   const Halt wanted = finding.halt;
-  ShallowSearch search(stepper, most_bytes, Cost::switches,
+  ShallowSearch search(stepper, most_bytes, Cost::switches, ShallowSearch::Effort::quick,
                        [&](const Halt& halt) { return same_fault(halt, wanted); });
   std::uint64_t steps = 0;
   for (std::size_t bound = 0; bound + 2 < turns_of(finding.path).size(); ++bound) {

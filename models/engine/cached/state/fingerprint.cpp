@@ -102,10 +102,27 @@ void Fingerprinter::add_notes() {
     const Word number = number_of(*subjects[subject]);
     order_.numbers[subject] = static_cast<std::uint16_t>(number);
     order_.key += Hasher::of(number * max_subjects + subject);
-    const Word note = Hasher::of(number << 32U | element<std::uint32_t>(memory.subjects, subject));
-    notes += number != 0 ? note : 0;
+    const auto note = static_cast<std::uint32_t>(element<std::uint32_t>(memory.subjects, subject));
+    if (number != 0 || (memory.is_unfinished != nullptr && memory.is_unfinished(note)))
+      notes += Hasher::of(number << 32U | note, 0);
   }
   hasher_.add(notes);
+}
+
+void Fingerprinter::add_unjoined_groups() {
+  Word groups = 0;
+  bool has_forgotten_one = false; // nobody can join those, so one is as good as many
+  for (const Address group : machine_.threads.unjoined().all()) {
+    const Block* const block = machine_.memory.heap.find(group);
+    if (in_stacks(group))
+      groups +=
+          Hasher::of(number_of_thread(stack_owner(group)), stack_top(stack_owner(group)) - group);
+    else if (block == nullptr || block->kind == BlockKind::fixed) groups += Hasher::of(group);
+    else if (number_of(block->node) != 0)
+      groups += Hasher::of(number_of(block->node), group - block->start);
+    else has_forgotten_one = true;
+  }
+  hasher_.add(groups + (has_forgotten_one ? 1 : 0));
 }
 
 /// Under weak orders the two sides of a race may be any number of steps apart on every schedule,
@@ -137,7 +154,7 @@ Word Fingerprinter::take() {
   epoch_ = last_visit_ = std::exchange(next_epoch, next_epoch + most_nodes);
   unfound_blocks_ = heap.owned_count();
   hasher_ = {};
-  hasher_.add(machine_.spurious.left());
+  hasher_.add(machine_.spurious.share_of_state());
 
   // Pointers to fixed blocks are hashed as they are, so no edge leads there.
   for (Block& block : heap.early_blocks()) {
@@ -151,6 +168,7 @@ Word Fingerprinter::take() {
   add_remaining_threads();
   add_unreachable_blocks();
   add_notes();
+  add_unjoined_groups();
   if (!machine_.assumptions.holds(Assumption::communication_synchronises)) [[unlikely]]
     add_race_history();
   return std::max<Word>(hasher_.value(), 1);

@@ -37,6 +37,7 @@ private:
   void add_remaining_threads();
   void add_unreachable_blocks();
   void add_notes();
+  void add_unjoined_groups();
   void add_race_history();
   [[nodiscard]] Word note_of(int slot) const;
   [[nodiscard]] Word rank_of(int slot) const;

@@ -80,8 +80,12 @@ void Summaries::summarise(Block& block) {
   Builder builder(*this, -1);
   const Word* const words = at(block.start);
   const WordUsage* const usage = &machine_.assumptions.word(block.usage_class);
-  for (std::uint32_t index = 0, count = block.word_count(); index < count; ++index)
-    builder.add(words[index] & ~usage[index & block.usage_mask].write_only);
+  // The C++ runtime reads its own blocks unseen, and a pointer decides what leaks.
+  const Word may_hide = block.kind == BlockKind::library ? 0 : ~Word{0};
+  for (std::uint32_t index = 0, count = block.word_count(); index < count; ++index) {
+    if (in_model(words[index])) builder.add(words[index]);
+    else builder.add_plain(words[index] & ~(usage[index & block.usage_mask].write_only & may_hide));
+  }
   // Usage is learned by class, so blocks of different classes must not stand in for each other.
   builder.add_plain(static_cast<Word>(block.storage) << 56U | Word{block.usage_class} << 32U |
                     block.size);
@@ -104,6 +108,11 @@ void Summaries::summarise(int slot) {
         for (std::uint32_t index = 0; index < site.value_count; ++index) builder.add(values[index]);
       },
       [&](Address start, std::size_t size) { builder.add_bytes(start, size); });
+  for (const TrailingAccesses::Access& access : machine_.execution.trailing_of(slot)) {
+    builder.add(access.word);
+    builder.add_plain(access.read);
+    builder.add_plain(access.written);
+  }
   machine_.threads.node_of(slot).summary = builder.finish(false);
 }
 

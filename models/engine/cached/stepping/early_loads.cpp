@@ -12,6 +12,7 @@ const AtomicUse* EarlyLoads::pending_load(int slot) const {
   if (machine_.program.mixes_accesses || machine_.execution.mode().unreduced) return nullptr;
   const Pending& pending = machine_.threads[slot].pending;
   if (pending.operation != Operation::load || !machine_.threads.alive().has(slot)) return nullptr;
+  if (!machine_.execution.trailing_of(slot).empty()) return nullptr; // they must stay for a while
   const auto& load = pending.as<AtomicUse>();
   const Block* const block = machine_.memory.heap.find(load.atomic);
   return block != nullptr && block->kind == BlockKind::fixed && block->live != 0 ? &load : nullptr;

@@ -5,14 +5,22 @@
 
 namespace ctlpool::engine::cached {
 
-bool Stepper::advance(Transition& transition, Path* log) {
-  constexpr int most_early_loads = 16; // a thread may spin on a settled load for ever
-  const Word thread_hash = machine_.threads[transition.thread].node.summary.hash;
+bool Stepper::step(Transition& transition) {
   footprint_ = {};
   recorded_.reset();
   movers_ = {};
-  machine_.step(transition);
-  absorb(transition, log);
+  const bool goes_on = machine_.step(transition);
+  was_lucky_ = machine_.execution.was_lucky();
+  is_excused_ = machine_.execution.is_excused();
+  absorb(transition.thread);
+  return goes_on;
+}
+
+bool Stepper::advance(Transition& transition, Path* log) {
+  constexpr int most_early_loads = 16; // a thread may spin on a settled load for ever
+  const Word thread_hash = machine_.threads[transition.thread].node.summary.hash;
+  step(transition);
+  if (log != nullptr) log->push_back(transition);
   int taken = 0;
   for (const int slot : alive()) {
     while (pending(slot).operation == Operation::load && !halted() && taken < most_early_loads &&
@@ -30,13 +38,13 @@ bool Stepper::take_early(int slot, Path* log) {
     restore(before);
     return false;
   }
-  absorb(early, log);
+  if (log != nullptr) log->push_back(early);
+  absorb(slot);
   return true;
 }
 
-void Stepper::absorb(const Transition& step, Path* log) {
-  if (log != nullptr) log->push_back(step);
-  movers_.add(step.thread);
+void Stepper::absorb(int thread) {
+  movers_.add(thread);
   const Footprint& footprint = machine_.memory.accesses.footprint();
   footprint_.reads |= footprint.reads;
   footprint_.writes |= footprint.writes;

@@ -31,12 +31,17 @@ public:
   [[nodiscard]] const Halt& halt() const { return machine_.execution.halt().value(); }
 
   /// Returns false if the run halted. Notes the choices that it met in `transition`.
-  bool step(Transition& transition) { return machine_.step(transition); }
+  bool step(Transition& transition);
   /// The same, and then every load that may be taken early. Appends the steps to `log`, if any.
   bool advance(Transition& transition, Path* log = nullptr);
-  /// What the last advance() added to the outcome.
+  /// What the last step() or advance() added to the outcome.
   [[nodiscard]] const std::optional<Outcome>& recorded() const { return recorded_; }
-  /// The threads whose next step might race with the last advance(). `is_explored`: every step out
+  /// Whether the last step() or advance() rested on something that need never happen, such as a
+  /// spurious wake-up. That is no way out of a livelock.
+  [[nodiscard]] bool was_lucky() const { return was_lucky_; }
+  /// Whether it counts as a way out, wherever it leads.
+  [[nodiscard]] bool is_excused() const { return is_excused_; }
+  /// The threads whose next step might race with it. `is_explored`: every step out
   /// of the present state has been taken before. The state must have been fingerprinted.
   [[nodiscard]] ThreadSet possible_rivals(bool is_explored) const;
 
@@ -50,17 +55,21 @@ public:
 
   /// When this changes, steps and fingerprints mean something else, and a search must start over.
   [[nodiscard]] std::uint64_t assumptions_version() const { return machine_.assumptions.version(); }
+  /// From now on only an unreduced run halts at a leak.
+  void pass_over_leaks() { machine_.assumptions.refute(Assumption::nothing_leaks); }
 
 private:
   bool take_early(int slot, Path* log);
-  void absorb(const Transition& step, Path* log);
+  void absorb(int thread);
 
   Machine machine_;
   Summaries summaries_{machine_};
   Fingerprinter fingerprinter_{machine_, summaries_};
   EarlyLoads early_loads_{machine_, summaries_};
 
-  // These sum up the steps of the last advance().
+  // These sum up the last step() or advance().
+  bool was_lucky_ = false;
+  bool is_excused_ = false;
   Footprint footprint_;
   std::optional<Outcome> recorded_;
   ThreadSet movers_;

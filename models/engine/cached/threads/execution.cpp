@@ -7,8 +7,7 @@
 namespace ctlpool::engine::cached {
 
 void Execution::suspend() {
-  if (stack_top(threads_.current()) - address_of(__builtin_frame_address(0)) > stack_limit_)
-    fail(FaultKind::crash, "a thread's stack overflowed: it recurses without end");
+  threads_.self().trailing_accesses = trailing_.keep();
   if (mode_.traced) [[unlikely]]
     tracing_.note_stop(threads_.current());
   threads_.suspend();

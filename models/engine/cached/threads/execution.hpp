@@ -15,8 +15,9 @@ namespace ctlpool::engine::cached {
 /// answered, what is traced, and how it halts.
 class Execution {
 public:
-  Execution(Threads& threads, Observer& observer, std::size_t stack_limit)
-      : threads_(threads), tracing_(observer), stack_limit_(stack_limit) {}
+  /// `on_deep_stack` comes before each operation of a thread whose stack is deep.
+  Execution(Threads& threads, Observer& observer, UndoLog& undo, void (*on_deep_stack)())
+      : threads_(threads), trailing_(undo), tracing_(observer), on_deep_stack_(on_deep_stack) {}
 
   // ---- For the machine
 
@@ -25,8 +26,17 @@ public:
   void begin_step(Choices& choices) {
     choices_ = &choices;
     choices.met = 0;
+    was_lucky_ = is_excused_ = false;
   }
-  void begin_turn() { shape_.start(!mode_.unreduced && !mode_.unmerged); }
+  void begin_turn(int slot) {
+    shape_.start(!mode_.unreduced && !mode_.unmerged);
+    trailing_.begin_turn();
+    deep_stack_ = stack_top(slot) - deep_stack_bytes;
+  }
+  /// Whether the last step rested on something that need never happen.
+  [[nodiscard]] bool was_lucky() const { return was_lucky_; }
+  /// Whether a loop through the last step is no livelock.
+  [[nodiscard]] bool is_excused() const { return is_excused_; }
   [[nodiscard]] const std::optional<Halt>& halt() const { return halt_; }
   /// For a fault that is found between steps. An empty one lets the run go on.
   void set_halt(std::optional<Halt> halt) { halt_ = std::move(halt); }
@@ -42,7 +52,9 @@ public:
   /// Comes before each operation, and stops the thread if that cannot join the current step.
   template <class Operands = NoOperands>
   void begin(Mover mover, Operation operation, const Operands& operands = {}) {
-    if (!shape_.admits(mover)) {
+    if (address_of(ctlpool_top_frame) < deep_stack_) [[unlikely]]
+      on_deep_stack_();
+    if (!shape_.admits(mover) || (mover == Mover::left && trailing_.any_could_race())) {
       threads_.self().pending = {operation, operands};
       suspend();
     }
@@ -60,6 +72,16 @@ public:
   }
   /// Whether the operation that the thread was stopped at is still its latest.
   [[nodiscard]] bool is_at_first_operation() const { return shape_.has_one_operation(); }
+
+  /// Null before the step has committed.
+  [[nodiscard]] TrailingAccesses* trailing() {
+    return shape_.is_committed() ? &trailing_ : nullptr;
+  }
+  [[nodiscard]] std::span<const TrailingAccesses::Access> trailing_of(int slot) const {
+    return trailing_[threads_[slot].trailing_accesses];
+  }
+  void note_luck() { was_lucky_ = true; }
+  void excuse_looping() { is_excused_ = true; }
 
   /// A number below `count`. The search runs the step again for each.
   int choose(int count);
@@ -81,6 +103,8 @@ public:
   [[noreturn]] void stop(Halt halt);
 
 private:
+  static constexpr std::size_t deep_stack_bytes = std::size_t{16} << 10U;
+
   void suspend();
   void record_move(Operation operation);
   void report(Operation operation, Address object, Word before, Word after);
@@ -91,8 +115,12 @@ private:
   Choices* choices_ = nullptr;
   bool is_peeking_ = false;
   std::optional<Halt> halt_;
+  bool was_lucky_ = false;
+  bool is_excused_ = false;
+  TrailingAccesses trailing_;
   Tracing tracing_;
-  std::size_t stack_limit_;
+  void (*on_deep_stack_)();
+  Address deep_stack_ = 0;
 };
 
 } // namespace ctlpool::engine::cached

@@ -60,7 +60,10 @@ struct Wait {
   Address mutex = 0; // none for a futex
   Address flag = 0;  // a byte that ends the wait when it is nonzero
   bool is_timed = false;
-  [[nodiscard]] OperandWords words() const { return {condition, mutex, flag, is_timed ? 1U : 0U}; }
+  bool may_end_spuriously = true;
+  [[nodiscard]] OperandWords words() const {
+    return {condition, mutex, flag, (is_timed ? 1U : 0U) | (may_end_spuriously ? 2U : 0U)};
+  }
 };
 
 struct Notification {

@@ -7,6 +7,7 @@
 #include "engine/cached/base/node.hpp"
 #include "engine/cached/reduce/assumptions.hpp"
 #include "engine/cached/threads/pending.hpp"
+#include "engine/cached/threads/trailing_accesses.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -22,8 +23,9 @@ struct Thread {
   std::uint32_t uncaught_exceptions;
   std::uint8_t wake_reasons; // 0 while it still waits; otherwise the ways in which it was woken
   Lockset lockset;
-  std::uint8_t locks_held;
-  bool inside_opaque_code;
+  std::uint16_t locks_held : 15;
+  bool inside_opaque_code : 1;
+  TrailingAccesses::Range trailing_accesses;
 
   Word history; // of all that it has read, for the audit
   Node node;

@@ -25,6 +25,15 @@ Threads::Threads(UndoLog& undo) : undo_(undo) {
   }();
 }
 
+ThreadSet Threads::taken() const {
+  ThreadSet slots = census_.alive;
+  for (const int slot : census_.retired) slots.add(slot);
+  // A new thread inherits its slot's clock, which would hide a race with the thread that just left.
+  slots.add(census_.last_to_end);
+  slots.add(0);
+  return slots;
+}
+
 ThreadSet Threads::members_of(Address group) const {
   ThreadSet members;
   for (const int slot : alive()) {
@@ -48,7 +57,9 @@ void Threads::create(int slot, void (*entry)(), const NewThread& start) {
 
 void Threads::end_current() {
   undo_.save(census_);
-  census_ = {census_.alive.without(current_), current_};
+  census_.alive.remove(current_);
+  census_.last_to_end = current_;
+  if (self().locks_held != 0) census_.retired.add(current_);
 }
 
 void Threads::end_all() {

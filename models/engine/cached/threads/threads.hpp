@@ -7,6 +7,7 @@
 #include "engine/cached/base/thread_set.hpp"
 #include "engine/cached/base/undo_log.hpp"
 #include "engine/cached/threads/thread.hpp"
+#include "engine/cached/threads/unjoined_groups.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -16,7 +17,8 @@ public:
   explicit Threads(UndoLog& undo);
 
   [[nodiscard]] ThreadSet alive() const { return census_.alive; }
-  [[nodiscard]] int last_to_end() const { return census_.last_to_end; }
+  /// The slots that a new thread must not take.
+  [[nodiscard]] ThreadSet taken() const;
   [[nodiscard]] int current() const { return current_; }
   [[nodiscard]] const Thread& operator[](int slot) const { return table_[slot]; }
   /// The running thread, which has been saved already.
@@ -28,6 +30,12 @@ public:
   }
   [[nodiscard]] Node& node_of(int slot) { return table_[slot].node; }
   [[nodiscard]] ThreadSet members_of(Address group) const;
+
+  [[nodiscard]] UnjoinedGroups& unjoined() { return unjoined_; }
+  /// Whether no other thread is left, nor anything that one did which the running one might miss.
+  [[nodiscard]] bool is_alone() const {
+    return alive() == ThreadSet::only(current_) && unjoined_.all().empty();
+  }
 
   /// Its first turn calls `entry`, which must not return.
   void create(int slot, void (*entry)(), const NewThread& start);
@@ -51,11 +59,13 @@ public:
 private:
   struct alignas(word_size) Census {
     ThreadSet alive;
+    ThreadSet retired; // their threads ended with a lock held, and a mutex knows its owner by slot
     int last_to_end = 0;
   };
 
   UndoLog& undo_;
   Census census_;
+  UnjoinedGroups unjoined_{undo_};
   int current_ = 0;
   ThreadSet changed_;
   Address engine_stack_ = 0;
