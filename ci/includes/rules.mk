@@ -1,5 +1,6 @@
 .PHONY: lint-includes test-includes
 
+lint: lint-includes
 lint-includes: ## fail on an include cycle between folders, or an include of an engine's inner parts
 	@ci/includes/check.sh
 
