@@ -80,12 +80,12 @@ struct Report {
   std::optional<FinalState> disputed;
 };
 
-void check_all(std::span<const Case> cases, const Checker& checker, Report& report) {
+void check_all(std::span<const Case> cases, const Checker& checker, int most_jobs, Report& report) {
   for (; report.index < cases.size(); ++report.index) {
     alarm(seconds_for_a_case);
     const Case& tested = cases[report.index];
     std::optional<Split> split;
-    for (const int jobs : {1, 2}) {
+    for (int jobs = 1; jobs <= most_jobs; ++jobs) {
       report.jobs = jobs;
       const engine::Exploration found =
           checker.check(static_cast<int>(report.index), tested.program, split);
@@ -102,13 +102,14 @@ void check_all(std::span<const Case> cases, const Checker& checker, Report& repo
 } // namespace
 
 std::optional<Disagreement> compare(std::span<const Case> cases, std::size_t first,
-                                    const std::filesystem::path& module, Route route) {
+                                    const std::filesystem::path& module, Route route,
+                                    int most_jobs) {
   const support::Region shared(sizeof(Report), support::Sharing::with_children);
   Report& report = *new (shared.as<void>()) Report{first, 1, {}, {}};
   const pid_t child = support::fork_tied();
   if (child == 0) {
     try {
-      check_all(cases, Checker(module, route), report);
+      check_all(cases, Checker(module, route), most_jobs, report);
     } catch (const std::exception& error) {
       std::strncpy(report.account.data(), error.what(), report.account.size() - 1);
     }

@@ -16,9 +16,10 @@ struct Disagreement {
   std::optional<FinalState> disputed{}; // one that only one side reaches
 };
 
-/// Checks each case from `first` on with one job and with two, up to the first disagreement. That
-/// happens in a child process, so a crash or a hang of the engine is a disagreement too.
+/// Checks each case from `first` on, up to the first disagreement: with one job, and then with two
+/// if `most_jobs` allows. A child process does that, so a crash or a hang is a disagreement too.
 std::optional<Disagreement> compare(std::span<const Case> cases, std::size_t first,
-                                    const std::filesystem::path& module, Route route);
+                                    const std::filesystem::path& module, Route route,
+                                    int most_jobs);
 
 } // namespace ctlpool::oracle

@@ -32,7 +32,8 @@ public:
 
   void choose_options(Program& program, Route route) {
     program.observed = dice_.below(1U << 2U * global_cells);
-    program.spurious_wakeups = dice_.one_in(2) ? std::optional(dice_.below(3)) : std::nullopt;
+    constexpr std::array<std::optional<int>, 7> limits{0, 0, 1, 2}; // and three of none
+    program.spurious_wakeups = dice_.one_of(limits);
     program.time_outs_are_progress = route == Route::user || dice_.one_in(2);
   }
 

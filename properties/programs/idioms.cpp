@@ -33,11 +33,25 @@ Script dispose() { return just(Action::free) + just(forget); }
 } // namespace
 
 Idioms::Idioms(Dice& dice) : dice_(dice), cells_(dice.one_in(3) ? 3 : 2) {
-  constexpr std::array all{&Idioms::atomics,      &Idioms::decision,     &Idioms::decision,
-                           &Idioms::flag,         &Idioms::counter,      &Idioms::critical_section,
-                           &Idioms::attempt,      &Idioms::spin_lock,    &Idioms::condition,
-                           &Idioms::condition,    &Idioms::handed_block, &Idioms::child,
-                           &Idioms::common_block, &Idioms::shelved_block};
+  constexpr std::array all{&Idioms::atomics,
+                           &Idioms::decision,
+                           &Idioms::decision,
+                           &Idioms::flag,
+                           &Idioms::traceless_access,
+                           &Idioms::counter,
+                           &Idioms::critical_section,
+                           &Idioms::attempt,
+                           &Idioms::failed_attempt,
+                           &Idioms::spin_lock,
+                           &Idioms::condition,
+                           &Idioms::condition,
+                           &Idioms::late_waiter,
+                           &Idioms::handed_block,
+                           &Idioms::rival_blocks,
+                           &Idioms::shelved_block,
+                           &Idioms::shelved_block,
+                           &Idioms::common_block,
+                           &Idioms::child};
   for (int left = 2 + dice.below(3); left > 0; --left) kinds_.push_back(dice.one_of(all));
 }
 
@@ -121,6 +135,19 @@ Idiom Idioms::flag() {
           dice_.one_in(2) ? until(raised, look) + use : look + when(raised, use)};
 }
 
+/// An access on one branch, whose result is dropped. Both branches then lead to the same state.
+Idiom Idioms::traceless_access() {
+  const int signal = cell();
+  const int answer = (signal + 1) % cells_;
+  const int data = cell();
+  const Script use = when(dice_.below(2), {{read, data, 1}});
+  const Script reply = just(store, answer, 1);
+  const Script await = until(1, just(load, answer));
+  const Script between = dice_.one_in(2) ? Script{atomic_on(signal)} : Script{};
+  return {just(load, signal) + (dice_.one_in(2) ? use + reply : reply + use),
+          just(store, signal, 1) + await + between + just(write, data, value())};
+}
+
 Idiom Idioms::counter() {
   const int where = cell();
   const Script add =
@@ -146,6 +173,16 @@ Idiom Idioms::attempt() {
           locked(where, body(where))};
 }
 
+/// A try that fails shows that the holder is past its access, and does not order the two.
+Idiom Idioms::failed_attempt() {
+  const int data = cell();
+  const int tried = (data + 1) % cells_;
+  const Script use{access_to(data)};
+  const Script failure = dice_.one_in(2) ? locked(data, use) : use;
+  return {locked(data, {access_to(data)}) + locked(tried, {}),
+          locked(data, {}) + just(try_lock, tried) + when(1, just(unlock, tried), failure)};
+}
+
 Idiom Idioms::spin_lock() {
   const int where = cell();
   const auto section = [&] {
@@ -165,7 +202,19 @@ Idiom Idioms::condition() {
   const Script waiter = dice_.one_in(3) ? look + when(0, sleep) : until(1, look, sleep);
   const std::array notifiers{locked(where, raise + notify), locked(where, raise) + notify,
                              is_atomic ? raise + notify : locked(where, notify + raise)};
-  return {locked(where, waiter), dice_.one_of(notifiers)};
+  if (!dice_.one_in(3)) return {locked(where, waiter), dice_.one_of(notifiers)};
+  // While the notifier polls for an answer, a lost wake-up is no deadlock.
+  const int answer = (where + 1) % cells_;
+  return {locked(where, waiter) + just(store, answer, 2),
+          dice_.one_of(notifiers) + until(2, just(load, answer))};
+}
+
+/// Only a wait that starts between a store and the notification after it can be notified.
+Idiom Idioms::late_waiter() {
+  const int where = cell();
+  const Script sleep = just(timed_wait, where) + when(0, {atomic_on(cell())});
+  return {locked(where, just(load, where) + when(1, sleep)),
+          just(store, where, 1) + just(dice_.one_in(2) ? notify_one : notify_all, where)};
 }
 
 Idiom Idioms::handed_block() {
@@ -179,13 +228,32 @@ Idiom Idioms::handed_block() {
   return {give, dice_.one_of(others), {}, just(take_link, where) + dispose()};
 }
 
+/// Two blocks that differ only in their contents, and in which pointer leads to which.
+Idiom Idioms::rival_blocks() {
+  const int where = cell();
+  const Script look = with_block(just(read, own_block));
+  const auto offer = [&](int mark) {
+    return just(allocate) + just(write, own_block, mark) + just(exchange_link, where) + look +
+           dispose();
+  };
+  return {offer(1), offer(2), just(allocate) + just(exchange_link, where),
+          just(take_link, where) + look + just(write_sum, where) + dispose()};
+}
+
 Idiom Idioms::shelved_block() {
   const int where = cell();
   const Script swap = locked(where, just(exchange_shelf));
-  const Script give = just(allocate) + use_of_block() + swap + dispose();
+  const Script use = dice_.one_in(2) ? just(write, own_block, 1) : use_of_block();
+  const Script show = just(allocate) + just(write_shelf);
+  const std::array givers{just(allocate) + use + swap + dispose(),
+                          locked(where, show + use) + just(forget),
+                          locked(where, show) + use + just(forget)};
   const Script take = just(forget) + swap + with_block(use_of_block()) + dispose();
   const Script peek = locked(where, just(read_shelf) + with_block(use_of_block())) + just(forget);
-  return {give, dice_.one_in(2) ? take : peek, {}, just(forget) + just(exchange_shelf) + dispose()};
+  return {dice_.one_of(givers),
+          dice_.one_in(2) ? take : peek,
+          {},
+          just(forget) + just(exchange_shelf) + dispose()};
 }
 
 /// Two threads start with the block. The last of them frees it, or else the main thread does.

@@ -51,12 +51,16 @@ private:
   Idiom atomics();
   Idiom decision();
   Idiom flag();
+  Idiom traceless_access();
   Idiom counter();
   Idiom critical_section();
   Idiom attempt();
+  Idiom failed_attempt();
   Idiom spin_lock();
   Idiom condition();
+  Idiom late_waiter();
   Idiom handed_block();
+  Idiom rival_blocks();
   Idiom shelved_block();
   Idiom common_block();
   Idiom child();

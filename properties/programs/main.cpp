@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* usage = "usage: program-properties user|model PROGRAMS_IN_A_BUILD "
+constexpr const char* usage = "usage: program-properties user|model PROGRAMS_IN_A_BUILD MOST_JOBS "
                               "shrink|first|count FAILURE.c";
 
 /// What follows a disagreement.
@@ -35,7 +35,8 @@ struct Build {
 
 class Property {
 public:
-  Property(Route route, std::size_t size, Mode mode) : route_(route), size_(size), mode_(mode) {}
+  Property(Route route, std::size_t size, int most_jobs, Mode mode)
+      : route_(route), size_(size), most_jobs_(most_jobs), mode_(mode) {}
 
   bool holds() {
     return rc::check("the checker and the interpreter agree", [this] { test(*any_build()); }) &&
@@ -85,13 +86,16 @@ private:
     const bool is_new = mode_ == Mode::count || !smallest_; // RapidCheck repeats a failure
     if (is_new) tally(cases);
     const fs::path module = build(source_of(cases, route_, harness_), route_, layout_);
-    for (std::size_t first = 0;
-         const std::optional<Disagreement> found = compare(cases, first, module, route_);
+    for (std::size_t first = 0; const std::optional<Disagreement> found =
+                                    compare(cases, first, module, route_, most_jobs_);
          first = found->index + 1) {
       smallest_ = {cases[found->index].program, *found};
-      disagreements_ += is_new ? 1 : 0;
+      if (is_new) {
+        ++disagreements_;
+        fmt::print("Program {} with --jobs {}: {}\n", programs_ - cases.size() + found->index + 1,
+                   found->jobs, found->account);
+      }
       if (mode_ != Mode::count) RC_FAIL(found->account);
-      fmt::print("with {} jobs, {}\n", found->jobs, found->account);
     }
   }
 
@@ -106,6 +110,7 @@ private:
 
   Route route_;
   std::size_t size_;
+  int most_jobs_;
   Mode mode_;
   support::Layout layout_ = support::Layout::of_this_program();
   fs::path harness_ = fs::canonical(layout_.source() / "models") / "../properties/programs/harness";
@@ -120,14 +125,14 @@ int run(const std::vector<std::string>& words) {
   const std::map<std::string, Route> routes{{"user", Route::user}, {"model", Route::model}};
   const std::map<std::string, Mode> modes{
       {"shrink", Mode::shrink}, {"first", Mode::first}, {"count", Mode::count}};
-  if (words.size() != 4 || !routes.contains(words[0]) || std::stoi(words[1]) < 1 ||
-      !modes.contains(words[2]))
+  if (words.size() != 5 || !routes.contains(words[0]) || std::atoi(words[1].c_str()) < 1 ||
+      (words[2] != "1" && words[2] != "2") || !modes.contains(words[3]))
     throw std::runtime_error(usage);
-  Property property(routes.at(words[0]), std::stoi(words[1]), modes.at(words[2]));
-  fs::remove(words[3]);
+  Property property(routes.at(words[0]), std::stoi(words[1]), std::stoi(words[2]),
+                    modes.at(words[3]));
   const bool holds = property.holds();
   property.print_mix();
-  property.save_counterexample(words[3]);
+  property.save_counterexample(words[4]);
   return holds ? run::exit_passed : run::exit_failed;
 }
 

@@ -41,6 +41,7 @@ enum class Action : std::uint8_t {
   exchange_link, // swaps the two
   take_link,     // pointer = link, link = null
   read_shelf,    // pointer = the shelf, which is one plain, global pointer
+  write_shelf,
   exchange_shelf,
   forget, // pointer = null
   report, // makes r the thread's part of the final state

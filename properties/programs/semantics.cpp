@@ -114,6 +114,10 @@ private:
       expect_ordered(order_.read(id_, Order::shelf));
       self_.pointer = state_.shelf;
       break;
+    case Action::write_shelf:
+      expect_ordered(order_.write(id_, Order::shelf));
+      state_.shelf = self_.pointer;
+      break;
     case Action::exchange_shelf:
       expect_ordered(order_.write(id_, Order::shelf));
       std::swap(self_.pointer, state_.shelf);

@@ -35,6 +35,7 @@ std::string_view pattern_of(Action action) {
   case Action::exchange_link: return "p = EXCHANGE({cell}link, p);";
   case Action::take_link: return "p = EXCHANGE({cell}link, (Cell*)0);";
   case Action::read_shelf: return "p = s->shelf;";
+  case Action::write_shelf: return "s->shelf = p;";
   case Action::exchange_shelf: return "{{ Cell* old = s->shelf; s->shelf = p; p = old; }}";
   case Action::forget: return "p = 0;";
   case Action::report: return "ctlpool_oracle_report(ticket, {r});";

@@ -1,0 +1,46 @@
+# Each patch here is a bug in one reduction of the cached engine. The property must notice each, in
+# the programs that it has compiled already.
+.PHONY: seeded-reductions seeded-reduction-none seeded-reduction-in-pass
+
+REDUCTION_PATCHES := $(wildcard properties/programs/seeded/*.patch)
+SEEDED_ENGINE := $(BUILD)/seeded-engine
+ENGINE_UNIT := $(BUILD)/units/cached_engine.cpp
+
+$(SEEDED_ENGINE)/engine.o: $(ENGINE_UNIT) $$(call objects_of,$(ENGINE_UNIT)) \
+    $(REDUCTION_PATCHES) properties/programs/seeded/seeded.hpp
+	rm -rf $(@D)
+	mkdir -p $(@D)/models/engine
+	cp -R models/engine/cached $(@D)/models/engine
+	cat $(REDUCTION_PATCHES) | patch --quiet --fuzz=0 --no-backup-if-mismatch -p1 -d $(@D)
+	$(COMPILE) -I$(@D)/models $(call flags_of,$<) -O0 -include $(filter %.hpp,$^) -c $< -o $@
+
+$(BUILD)/seeded-program-properties: $$(call objects_of,$$(ORACLE_SOURCES) \
+    $$(filter-out $(ENGINE_UNIT),$$(PROGRAM_SOURCES))) $(SEEDED_ENGINE)/engine.o \
+    | $(BUILD)/program-properties
+	$(link_oracle)
+
+properties: seeded-reductions
+seeded-reductions: seeded-reduction-none seeded-reduction-in-pass \
+  $(patsubst %.patch,seeded-reduction-%,$(notdir $(REDUCTION_PATCHES))) ## show that the comparison with the interpreter can fail
+
+# The seed is fixed, since another might need many more programs for some bug. Only the bugs
+# that are named after workers need two jobs.
+compare_up_to_failure = RC_PARAMS="seed=1 max_success=$(2)" \
+  $(1) model 500 $(if $(findstring -worker-,$@)$(findstring -none,$@),2,1) first $(BUILD)/$@.c >$(BUILD)/$@.log 2>&1
+expect_disagreement = $(call compare_up_to_failure,$(1),20); \
+  test $$? = 1 && sed -n 's/^Program /$@: program /p' $(BUILD)/$@.log | grep . || \
+  { cat $(BUILD)/$@.log; echo "$@: the property misses its seeded bug"; exit 1; }
+
+seeded-reduction-none: $(BUILD)/seeded-program-properties
+	@$(call compare_up_to_failure,$<,1) || { cat $(BUILD)/$@.log; exit 1; }
+
+seeded-reduction-%: $(BUILD)/seeded-program-properties seeded-reduction-none
+	@export SEEDED_BUG=$*; $(call expect_disagreement,$<)
+
+# The program finds the pass beside itself. This one leaves booleans out of the state.
+seeded-reduction-in-pass: $(BUILD)/program-properties $$(BROKEN_PASS)/pass.so
+	@mkdir -p $(BUILD)/$@
+	@ln -f $< $(BUILD)/$@
+	@ln -sfnr $(word 2,$^) $(BUILD)/$@/ctlpool-pass.so
+	@ln -sfnr $(BUILD)/source $(BUILD)/$@/source
+	@$(call expect_disagreement,$(BUILD)/$@/program-properties)
