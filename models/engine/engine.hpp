@@ -81,6 +81,7 @@ enum class FaultKind : std::uint8_t {
   use_after_free,
   leak,
   crash,
+  uninitialised_read,
 };
 
 /// A thread's part in a fault.

@@ -10,6 +10,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "engine/cached/abi/abi.hpp"
+#include "pass/definedness.hpp"
 #include "pass/objects.hpp"
 #include "pass/stages.hpp"
 
@@ -138,7 +139,27 @@ private:
     builder_.CreateCall(hook(module_, name, builder_.getVoidTy(), types), arguments);
   }
 
+  /// Has the call that handles the shadow of a plain access report it too.
+  bool report_with_shadow(llvm::Instruction& access) {
+    llvm::Value* const address = llvm::getLoadStorePointerOperand(&access);
+    if (address == nullptr || feeds_.contains(&access) || accumulations_.contains(&access))
+      return false;
+    llvm::Instruction* before = access.getPrevNode();
+    if (llvm::isa_and_nonnull<llvm::TruncInst>(before)) before = before->getPrevNode();
+    auto* const call = llvm::dyn_cast_or_null<llvm::CallInst>(before);
+    const llvm::StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
+    const bool reads = llvm::isa<llvm::LoadInst>(access);
+    if ((reads ? name != load_shadow && name != test_shadow : name != store_shadow) ||
+        call->getArgOperand(0) != address || call->getDebugLoc() != access.getDebugLoc() ||
+        call->getArgOperand(1) != builder_.getInt64(size_of(llvm::getLoadStoreType(&access))))
+      return false;
+    call->setCalledFunction(hook(module_, (name + (reads ? "_and_read" : "_and_write")).str(),
+                                 call->getType(), call->getFunctionType()->params()));
+    return true;
+  }
+
   void hook_plain(llvm::Instruction& instruction) {
+    if (report_with_shadow(instruction)) return;
     if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
       llvm::Value* const is_unused = whether_unused(*load);
       report(is_unused != nullptr ? "ctlpool_read_maybe_unused" : "ctlpool_read",

@@ -4,6 +4,7 @@
 #include <llvm/Passes/PassPlugin.h>
 #include <llvm/Support/CommandLine.h>
 
+#include "pass/definedness.hpp"
 #include "pass/faults.hpp"
 #include "pass/object_names.hpp"
 #include "pass/objects.hpp"
@@ -102,10 +103,12 @@ void add_program_stages(llvm::PassBuilder& builder, llvm::ModulePassManager& pas
   add("cgscc(inline,function(ctlpool-promote,early-cse,instsimplify," + tidy + "),coro-split)");
   add("coro-cleanup,function(lower-constant-intrinsics,ctlpool-promote,sccp,early-cse,adce," +
       tidy + "),globaldce");
-  passes.addPass(Stage(zero_uninitialised));
   passes.addPass(Stage(check_pointer_arithmetic));
   passes.addPass(Stage(move_locals));
   passes.addPass(Stage(refuse_the_unknown));
+  passes.addPass(Stage(track_definedness));
+  passes.addPass(Stage(zero_uninitialised));
+  add("function(instsimplify,adce)"); // most shadows are never tested
   passes.addPass(Stage(instrument_program));
 }
 

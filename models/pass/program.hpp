@@ -28,8 +28,11 @@ inline constexpr llvm::StringLiteral accesses_are_reported = "ctlpool-reported";
 
 /// Whether the file belongs to the C++ library or to the runtime, rather than to the user.
 inline bool is_library_file(llvm::StringRef file) {
-  const support::Origin origin = support::origin_in_program(file);
-  return origin == support::Origin::standard_library || origin == support::Origin::checker;
+  static llvm::StringMap<support::Origin> origins; // a path takes long to normalise
+  const auto [entry, is_new] = origins.try_emplace(file);
+  if (is_new) entry->second = support::origin_in_program(file);
+  return entry->second == support::Origin::standard_library ||
+         entry->second == support::Origin::checker;
 }
 
 /// Whether the file only passes on the memory order that its caller gives it.

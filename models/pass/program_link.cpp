@@ -155,6 +155,9 @@ void link_runtime(llvm::Module& module) {
   for (llvm::Function& function : llvm::make_early_inc_range(module)) {
     if (!function.isDeclaration()) {
       set_attributes(function);
+      // Traces need only lines, and the places of variables take long to keep up to date.
+      for (llvm::Instruction& instruction : llvm::instructions(function))
+        instruction.dropDbgRecords();
     } else if (function.hasExternalWeakLinkage() && function.getName().starts_with("_ZTH")) {
       // The initialiser of a thread-local variable that turns out to need none.
       function.replaceAllUsesWith(llvm::Constant::getNullValue(function.getType()));

@@ -29,6 +29,10 @@ std::int32_t ctlpool_random_number(std::uint32_t seed, std::uint32_t index) noex
 /// Clears the checker's own errno, which the real library sets, and returns what it was.
 int ctlpool_take_errno() noexcept;
 
+/// Comes before input or output on an istream or an ostream. Reports writes to its state and to the
+/// positions in its buffer, which code in the headers also uses.
+void ctlpool_use_stream(void* stream) noexcept;
+
 /// vsnprintf, which also reports what it reads and writes.
 int ctlpool_format(char* buffer, std::size_t size, const char* format,
                    std::va_list arguments) noexcept;

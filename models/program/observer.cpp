@@ -10,6 +10,7 @@
 #include <iostream>
 
 #include "engine/cached/abi/program_abi.hpp"
+#include "engine/cached/abi/shadow_abi.hpp"
 #include "engine/cached/cached.hpp"
 #include "program/host.hpp"
 
@@ -50,8 +51,8 @@ void read_strings(const char* format, std::va_list arguments) {
       static_cast<void>(va_arg(arguments, double));
     } else if (const char* const text = va_arg(arguments, const char*);
                type == PA_STRING && text != nullptr) {
-      ctlpool_read(text, 1);
-      if (strings_end) ctlpool_read(text, std::strlen(text) + 1);
+      ctlpool_read_defined(text, 1);
+      if (strings_end) ctlpool_read_defined(text, std::strlen(text) + 1);
     }
   }
 }
@@ -148,7 +149,7 @@ void ctlpool_misused(const char* message) noexcept {
 
 int ctlpool_format(char* buffer, std::size_t size, const char* format,
                    std::va_list arguments) noexcept {
-  ctlpool_read(format, std::strlen(format) + 1);
+  ctlpool_read_defined(format, std::strlen(format) + 1);
   std::va_list copy;
   va_copy(copy, arguments);
   ctlpool::program::read_strings(format, copy);
@@ -159,6 +160,7 @@ int ctlpool_format(char* buffer, std::size_t size, const char* format,
   if (size == 0 || length < 0) return length;
   size = std::min(size, static_cast<std::size_t>(length) + 1);
   ctlpool_write(buffer, size);
+  ctlpool_define(buffer, size);
   return std::vsnprintf(buffer, size, format, arguments);
 }
 }

@@ -62,7 +62,7 @@ struct Cell {
 bool is_about_memory(scenario::Property property) {
   using enum scenario::Property;
   return property == no_data_race || property == no_use_after_free || property == no_leak ||
-         property == no_crash;
+         property == no_crash || property == no_uninitialised_read;
 }
 
 class Grid {

@@ -37,6 +37,7 @@ Property property_of(const engine::Fault& fault) {
   case engine::FaultKind::use_after_free: return Property::no_use_after_free;
   case engine::FaultKind::leak: return Property::no_leak;
   case engine::FaultKind::crash: return Property::no_crash;
+  case engine::FaultKind::uninitialised_read: return Property::no_uninitialised_read;
   }
   throw std::logic_error("no such fault");
 }

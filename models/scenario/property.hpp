@@ -25,12 +25,14 @@ enum class Property : std::uint8_t {
   no_crash,
   assertions,
   no_uncaught_exception,
+  no_uninitialised_read,
 };
 
 inline constexpr auto property_names = std::to_array<std::string_view>(
     {"ctl-transitions", "worker-count", "core-kept", "task-fate", "no-stranded-task", "termination",
      "interrupts", "future-completes", "hooks", "no-deadlock", "no-livelock", "no-data-race",
-     "no-leak", "no-use-after-free", "no-crash", "assertions", "no-uncaught-exception"});
+     "no-leak", "no-use-after-free", "no-crash", "assertions", "no-uncaught-exception",
+     "no-uninitialised-read"});
 
 constexpr std::string_view name_of(Property property) {
   return property_names.at(static_cast<std::size_t>(property));

@@ -53,7 +53,9 @@ void* model_malloc(size_t size) {
 void* model_calloc(size_t count, size_t size) {
   size_t bytes = 0;
   if (__builtin_mul_overflow(count, size, &bytes)) return fail_with(ENOMEM), nullptr;
-  return model_malloc(bytes);
+  void* const block = model_malloc(bytes);
+  ctlpool_define(block, bytes);
+  return block;
 }
 int model_posix_memalign(void** block, size_t alignment, size_t size) {
   if (!std::has_single_bit(alignment) || alignment < sizeof(void*)) return EINVAL;

@@ -234,7 +234,10 @@ int model_fputs(const char* text, void* /*file*/) { return model_puts(text); }
 void model_perror(const char* text) {
   if (text != nullptr) read_string(text);
 }
-int model_putchar(int letter) { return static_cast<unsigned char>(letter); }
+int model_putchar(int letter) {
+  ctlpool_use_value(letter);
+  return static_cast<unsigned char>(letter);
+}
 int model_fputc(int letter, void* /*file*/) { return model_putchar(letter); }
 int model_putc(int letter, void* /*file*/) { return model_putchar(letter); }
 size_t model_fwrite(const void* data, size_t size, size_t count, void* /*file*/) {

@@ -228,7 +228,7 @@ std::pair<bool, std::size_t> needs_rehash(const RehashPolicy*, std::size_t, std:
     asm("real__ZNKSt8__detail20_Prime_rehash_policy14_M_need_rehashEmmm");
 
 std::size_t std::_Hash_bytes(const void* bytes, std::size_t size, std::size_t seed) {
-  ctlpool_read(bytes, size);
+  ctlpool_read_defined(bytes, size);
   return hash_bytes(bytes, size, seed);
 }
 
@@ -255,8 +255,9 @@ void* insert_text(void* stream, const char* text, long size) asm("unseen_" OSTRE
 void* checked_insert_text(void* stream, const char* text, long size) asm("model_" OSTREAM_INSERT);
 
 void* checked_insert_text(void* stream, const char* text, long size) {
-  ctlpool_read(text, static_cast<std::size_t>(size));
+  ctlpool_read_defined(text, static_cast<std::size_t>(size));
   ctlpool_write(stream, sizeof(void*));
+  ctlpool_use_stream(stream);
   return insert_text(stream, text, size);
 }
 

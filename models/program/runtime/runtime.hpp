@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "engine/cached/abi/program_abi.hpp"
+#include "engine/cached/abi/shadow_abi.hpp"
 #include "program/host.hpp"
 
 // The C and C++ libraries, as far as a checked program may use them. This code is linked into the

@@ -379,6 +379,22 @@ CASE(string_stream_without_a_lock) { // no-data-race
   });
 }
 
+CASE(text_of_a_stream_is_taken_during_output) { // no-data-race
+  std::ostringstream log;
+  together([&] { log << 1; },
+           [&] {
+             static_cast<void>(log.str()); // here
+           });
+}
+
+CASE(state_of_a_stream_is_tested_during_input) { // no-data-race
+  std::istringstream in("1");
+  together([&] { in >> data; },
+           [&] {
+             static_cast<void>(in.eof()); // here
+           });
+}
+
 CASE(exceptions_on_two_threads) { // verified
   twice([] {
     const int own = flag++;

@@ -8,8 +8,11 @@ extern "C" {
 
 void* ctlpool_begin_local(std::size_t size, std::size_t alignment, std::uint32_t site,
                           bool is_confined) noexcept {
-  return at(Machine::active().memory.locals.begin({size, alignment, site, is_confined},
-                                                  address_of(__builtin_frame_address(0))));
+  Memory& memory = Machine::active().memory;
+  Block& block = memory.locals.begin({size, alignment, site, is_confined},
+                                     address_of(__builtin_frame_address(0)));
+  memory.shadows.start_undefined(block);
+  return at(block.start);
 }
 void ctlpool_end_local(const void* block) noexcept {
   Memory& memory = Machine::active().memory;
@@ -29,8 +32,10 @@ void ctlpool_add_constants(const void* base, const void* extents, std::size_t co
 }
 
 void* ctlpool_allocate_as(std::size_t size, std::size_t alignment, Storage storage) noexcept {
-  Allocator& allocator = Machine::active().memory.allocator;
-  return allocator.address_of(allocator.allocate(size, alignment, storage));
+  Memory& memory = Machine::active().memory;
+  Block& block = memory.heap[memory.allocator.allocate(size, alignment, storage)];
+  if (storage != Storage::of_a_thread) memory.shadows.start_undefined(block);
+  return at(block.start);
 }
 void ctlpool_require_freeable(const void* block, Storage storage) noexcept {
   Machine& machine = Machine::active();

@@ -25,6 +25,7 @@ void ctlpool_add_constants(const void* base, const void* extents, std::size_t co
 
 // ---- For the runtime
 
+/// The block is uninitialised, unless it is for a thread-local variable.
 void* ctlpool_allocate_as(std::size_t size, std::size_t alignment,
                           ctlpool::engine::cached::Storage storage) noexcept;
 /// Fails the run unless `block` is null, or is the start of a live block of that storage.

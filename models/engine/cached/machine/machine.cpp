@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "engine/cached/base/shadows.hpp"
 #include "engine/cached/machine/crash_guard.hpp"
 #include "engine/cached/threads/host_scope.hpp"
 
@@ -49,7 +50,9 @@ void Machine::restore(Mark mark) {
   undo.undo_to(mark);
   memory.heap.forget_changes();
   threads.take_changed();
-  if (execution.halt()) execution.set_halt(std::nullopt);
+  if (!execution.halt()) return;
+  execution.set_halt(std::nullopt);
+  ctlpool_shadow_slots = {}; // the run may have halted in the middle of a call
 }
 
 bool Machine::step(Transition& transition) {

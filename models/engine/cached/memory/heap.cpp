@@ -62,7 +62,7 @@ Block* Heap::allocate(std::size_t size, std::size_t alignment, BlockKind kind) {
 }
 
 void Heap::free(Block& block) {
-  if (index_of(block) < first_new_) {
+  if (!is_new(block)) {
     undo_.save(block.node.summary);
     undo_.save(block.live);
   }

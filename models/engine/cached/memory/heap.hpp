@@ -33,6 +33,7 @@ struct Block {
   BlockKind kind;
   Storage storage;
   bool is_confined; // a local variable that nothing can point to after its end
+  bool has_shadow;  // it has had undefined bits
 
   bool dirty;
   Block* next_dirty;
@@ -83,9 +84,17 @@ public:
     return name - names_base < extent_.count ? &blocks_[name - names_base] : nullptr;
   }
 
+  /// Its summary is out of date.
+  void touch(Block& block) {
+    if (block.dirty) return;
+    block.dirty = true;
+    block.next_dirty = std::exchange(first_dirty_, &block);
+  }
+  /// Whether this step has allocated it, so that it has no past to save.
+  [[nodiscard]] bool is_new(const Block& block) const { return index_of(block) >= first_new_; }
   void before_write(Block& block, Address address, std::size_t size) {
     touch(block);
-    if (index_of(block) < first_new_ && !all_saved_) undo_.save_around(address, size);
+    if (!is_new(block) && !all_saved_) undo_.save_around(address, size);
   }
   void before_unseen_writes();
   /// The same, for code that is known to write only to blocks that the library allocated.
@@ -139,11 +148,6 @@ private:
     return static_cast<std::uint32_t>(&block - blocks_);
   }
   void save_whole(Block& block);
-  void touch(Block& block) {
-    if (block.dirty) return;
-    block.dirty = true;
-    block.next_dirty = std::exchange(first_dirty_, &block);
-  }
 
   const Threads& threads_;
   Assumptions& assumptions_;

@@ -4,7 +4,7 @@
 
 namespace ctlpool::engine::cached {
 
-Address Locals::begin(const Declaration& variable, Address frame) {
+Block& Locals::begin(const Declaration& variable, Address frame) {
   constexpr std::size_t usual_stack_size = std::size_t{8} << 20U;
   if (variable.size > usual_stack_size)
     execution_.fail(FaultKind::crash, "an array of variable length overflows a thread's stack");
@@ -14,7 +14,7 @@ Address Locals::begin(const Declaration& variable, Address frame) {
   block.live = frame;
   block.is_confined = variable.is_confined;
   accesses_.note_allocation(block);
-  return block.start;
+  return block;
 }
 
 void Locals::end(Block& block) {

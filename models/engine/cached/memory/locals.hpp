@@ -22,7 +22,7 @@ public:
         allocator_(allocator) {}
 
   /// `frame` is the stack pointer of the variable's function.
-  Address begin(const Declaration& variable, Address frame);
+  Block& begin(const Declaration& variable, Address frame);
   void end(Block& block);
   /// Ends those of the running thread's that belong to functions which `frame` has called.
   void end_deeper_than(Address frame);

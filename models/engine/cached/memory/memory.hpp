@@ -4,6 +4,7 @@
 #include "engine/cached/memory/allocator.hpp"
 #include "engine/cached/memory/locals.hpp"
 #include "engine/cached/memory/memory_model.hpp"
+#include "engine/cached/memory/shadow_memory.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -14,8 +15,8 @@ struct Memory {
       : heap(program, threads, assumptions, undo), clocks(undo), races(clocks, undo),
         model(clocks, races), accesses(program, execution, threads, heap, races, assumptions),
         allocator(execution, heap, accesses, races, undo),
-        locals(execution, threads, heap, accesses, allocator), assumptions_(assumptions),
-        undo_(undo) {}
+        locals(execution, threads, heap, accesses, allocator), shadows(heap, undo),
+        assumptions_(assumptions), undo_(undo) {}
 
   /// What the thread has done so far happens before whatever acquires the object later.
   void release(int thread, Address object) {
@@ -40,6 +41,7 @@ struct Memory {
   Accesses accesses;
   Allocator allocator;
   Locals locals;
+  ShadowMemory shadows;
 
 private:
   Assumptions& assumptions_;

@@ -29,6 +29,12 @@ public:
     for (; size > 0; ++start, --size) add_plain(*at<std::uint8_t>(start));
   }
 
+  /// A shadow of zeros adds nothing, so it equals none.
+  void add_shadow(std::span<const Word> shadow) {
+    if (std::ranges::all_of(shadow, [](Word bits) { return bits == 0; })) return;
+    for (const Word bits : shadow) add_plain(bits);
+  }
+
   Node::Summary finish(bool must_be_found) {
     summaries_.edge_count_ = next_edge_;
     return {hasher_.value(), first_edge_, next_edge_ - first_edge_, must_be_found ? 1U : 0U};
@@ -86,6 +92,8 @@ void Summaries::summarise(Block& block) {
     if (in_model(words[index])) builder.add(words[index]);
     else builder.add_plain(words[index] & ~(usage[index & block.usage_mask].write_only & may_hide));
   }
+  if (block.has_shadow) [[unlikely]]
+    builder.add_shadow(machine_.memory.shadows.words_of(block));
   // Usage is learned by class, so blocks of different classes must not stand in for each other.
   builder.add_plain(static_cast<Word>(block.storage) << 56U | Word{block.usage_class} << 32U |
                     block.size);

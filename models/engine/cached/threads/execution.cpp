@@ -50,9 +50,10 @@ int Execution::choose(int count) {
 void Execution::fail(FaultKind kind, std::string_view message, Address address) {
   model_code_runs = false;
   Fault fault{.kind = kind, .message = std::string(message)};
-  if (mode_.traced && kind == FaultKind::crash)
-    fault.parties = {
-        {.thread = threads_.current(), .doing = Doing::crashes, .stack = capture_call_stack()}};
+  if (mode_.traced && (kind == FaultKind::crash || kind == FaultKind::uninitialised_read))
+    fault.parties = {{.thread = threads_.current(),
+                      .doing = kind == FaultKind::crash ? Doing::crashes : Doing::uses,
+                      .stack = capture_call_stack()}};
   else if (mode_.traced && kind != FaultKind::leak) fault.parties = tracing_.conflicting_accesses();
   stop({.fault = std::move(fault), .address = address});
 }

@@ -1,0 +1,67 @@
+#include "engine/cached/abi/shadow_abi.hpp"
+
+#include "engine/cached/machine/machine.hpp"
+
+namespace ctlpool::engine::cached {
+namespace {
+
+ShadowMemory& shadow_memory() { return Machine::active().memory.shadows; }
+
+std::string_view describe_use(ValueUse use) {
+  switch (use) {
+  case ValueUse::branch: return "a condition depends on a value that was never initialised";
+  case ValueUse::address: return "an address depends on a value that was never initialised";
+  case ValueUse::size: return "a size depends on a value that was never initialised";
+  default: return "a function is given a value that was never initialised";
+  }
+}
+
+} // namespace
+
+extern "C" {
+
+std::uint64_t ctlpool_load_shadow(const void* address, std::size_t size) noexcept {
+  return shadow_memory().load(address_of(address), size);
+}
+void ctlpool_store_shadow(void* address, std::size_t size, std::uint64_t shadow) noexcept {
+  shadow_memory().store(address_of(address), size, shadow);
+}
+void ctlpool_test_shadow(const void* address, std::size_t size, ValueUse use) noexcept {
+  if (ctlpool_load_shadow(address, size) != 0) ctlpool_uses_uninitialised(use);
+}
+std::uint64_t ctlpool_load_shadow_and_read(const void* address, std::size_t size) noexcept {
+  Machine::active().memory.accesses.access(address_of(address), size, Accesses::Use::read);
+  return ctlpool_load_shadow(address, size);
+}
+void ctlpool_store_shadow_and_write(void* address, std::size_t size,
+                                    std::uint64_t shadow) noexcept {
+  Machine::active().memory.accesses.access(address_of(address), size, Accesses::Use::write);
+  ctlpool_store_shadow(address, size, shadow);
+}
+void ctlpool_test_shadow_and_read(const void* address, std::size_t size, ValueUse use) noexcept {
+  if (ctlpool_load_shadow_and_read(address, size) != 0) ctlpool_uses_uninitialised(use);
+}
+void ctlpool_fill_shadow(void* address, std::size_t size, std::uint8_t shadow) noexcept {
+  shadow_memory().fill(address_of(address), size, shadow);
+}
+void ctlpool_copy_shadow(void* to, const void* from, std::size_t size) noexcept {
+  shadow_memory().copy(address_of(to), address_of(from), size);
+}
+void ctlpool_define_with_buffers(void* address, std::size_t size) noexcept {
+  shadow_memory().define_with_buffers(address_of(address), size);
+}
+void ctlpool_uses_uninitialised(ValueUse use) noexcept {
+  Machine::active().execution.fail(FaultKind::uninitialised_read, describe_use(use));
+}
+
+void ctlpool_use_value(int /*value*/) noexcept {}
+void ctlpool_define(void* address, std::size_t size) noexcept {
+  shadow_memory().fill(address_of(address), size, 0);
+}
+void ctlpool_read_defined(const void* address, std::size_t size) noexcept {
+  Machine::active().memory.accesses.access(address_of(address), size, Accesses::Use::read);
+  if (!shadow_memory().is_defined(address_of(address), size))
+    ctlpool_uses_uninitialised(ValueUse::argument);
+}
+}
+} // namespace ctlpool::engine::cached
