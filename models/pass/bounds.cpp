@@ -1,3 +1,5 @@
+#include <set>
+
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
@@ -39,15 +41,43 @@ std::optional<std::uint64_t> known_size_of(const llvm::Value& object,
   return std::nullopt;
 }
 
+/// The distances by which the program steps back from a member to its structure. An intrusive list
+/// does that even from its head, which is in no such structure, and then only steps forward again.
+class MemberOffsets {
+public:
+  explicit MemberOffsets(llvm::Module& module) {
+    for (llvm::Function& function : module) {
+      for (const auto* step : all_of_kind<llvm::GetElementPtrInst>(function)) {
+        const auto* const bytes = llvm::dyn_cast<llvm::ConstantInt>(step->getOperand(1));
+        if (step->getSourceElementType()->isIntegerTy(8) && bytes != nullptr &&
+            bytes->isNegative() && step->getDebugLoc() &&
+            !is_library_file(step->getDebugLoc()->getFilename()))
+          offsets_.insert(-bytes->getSExtValue());
+      }
+    }
+  }
+
+  /// Whether this is such a step back, or one forward to a link in the member.
+  [[nodiscard]] bool explain(std::int64_t distance) const {
+    constexpr std::int64_t size_of_links = 3 * engine::cached::word_size;
+    const auto member = offsets_.upper_bound(distance - size_of_links);
+    return offsets_.contains(-distance) || (member != offsets_.end() && *member <= distance);
+  }
+
+private:
+  std::set<std::int64_t> offsets_;
+};
+
 /// A short step lands in a gap at worst, where any access fails.
-bool needs_a_check(const Derivation& derived, const llvm::Use& use,
+bool needs_a_check(const Derivation& derived, const llvm::Use& use, const MemberOffsets& members,
                    const llvm::DataLayout& layout) {
   if (llvm::isa<llvm::GEPOperator, llvm::ICmpInst>(use.getUser())) return false;
   if (!derived.is_constant) return true;
+  const bool is_near = derived.offset.abs().ult(engine::cached::least_gap);
+  if (!is_near && members.explain(derived.offset.getSExtValue())) return false;
   if (const auto size = known_size_of(*derived.base, layout)) return derived.offset.ugt(*size);
   const bool is_accessed = use.get() == llvm::getLoadStorePointerOperand(use.getUser());
-  return derived.offset.abs().uge(engine::cached::least_gap) ||
-         (!is_accessed && !derived.names_a_member);
+  return !is_near || (!is_accessed && !derived.names_a_member);
 }
 
 llvm::Instruction* only_on_the_way_to(const llvm::Use& use) {
@@ -77,6 +107,7 @@ llvm::GlobalVariable* add_constant(llvm::Module& module, llvm::Constant* value,
 
 void check_pointer_arithmetic(llvm::Module& module) {
   const llvm::DataLayout& layout = module.getDataLayout();
+  const MemberOffsets members(module);
   for (llvm::Function& function : module) {
     llvm::SmallPtrSet<const llvm::Value*, 16> checked;
     for (llvm::Instruction* user : all_of_kind<llvm::Instruction>(function)) {
@@ -84,7 +115,7 @@ void check_pointer_arithmetic(llvm::Module& module) {
       for (const llvm::Use& use : user->operands()) {
         if (!llvm::isa<llvm::GEPOperator>(use) || !use->getType()->isPointerTy()) continue;
         const Derivation derived(*use, layout);
-        if (!needs_a_check(derived, use, layout)) continue;
+        if (!needs_a_check(derived, use, members, layout)) continue;
         auto* const step = llvm::dyn_cast<llvm::Instruction>(use);
         if (step != nullptr && !checked.insert(step).second) continue;
         if (step == nullptr && llvm::isa<llvm::SelectInst>(user)) continue; // it may not be chosen

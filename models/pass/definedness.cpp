@@ -298,6 +298,14 @@ private:
     return shadow;
   }
 
+  void answer_null_test(llvm::CallBase& call) {
+    Value* const pointer = call.getArgOperand(0);
+    call.replaceAllUsesWith(builder_.CreateAnd(builder_.CreateIsNull(pointer),
+                                               builder_.CreateIsNull(shadow_at(pointer, call))));
+    call.setDoesNotAccessMemory(); // so it goes
+    call.addFnAttr(llvm::Attribute::WillReturn);
+  }
+
   Value* visit_call(llvm::CallBase& call) {
     if (is_uninitialised(call))
       return llvm::Constant::getAllOnesValue(shadow_type(call.getType(), layout_));
@@ -305,6 +313,8 @@ private:
       return visit_fill(*fill), nullptr;
     if (llvm::isa<llvm::IntrinsicInst>(call)) return visit_computation(call);
     if (call.hasMetadata(llvm::LLVMContext::MD_nosanitize)) return nullptr;
+    if (call.getCalledOperand()->getName() == "ctlpool_is_surely_null")
+      return answer_null_test(call), nullptr;
 
     require_defined(call.getCalledOperand(), call, ValueUse::address);
     for (unsigned index = 0; index < call.arg_size(); ++index) {
@@ -312,6 +322,12 @@ private:
         require_defined(call.getArgOperand(index), call, ValueUse::argument);
     }
     define_unseen_writes(builder_, call);
+    if (call.getCalledOperand()->getName() == "__cxa_allocate_exception" &&
+        llvm::isa<llvm::CallInst>(call)) {
+      builder_.SetInsertPoint(call.getNextNode());
+      emit(builder_, "ctlpool_fill_shadow",
+           {&call, call.getArgOperand(0), builder_.getInt32(0xff)});
+    }
     if (!passes_shadows(call)) return nullptr;
     llvm::SmallVector<unsigned> filled;
     for (unsigned index = 0; index < call.getFunctionType()->getNumParams(); ++index) {

@@ -55,11 +55,17 @@ bool is_accessed(const llvm::User* address) { // NOLINT(misc-no-recursion): as d
 /// C programs allocate more than the last member of a structure declares.
 bool may_be_flexible(const llvm::GetElementPtrInst& element, const llvm::ArrayType& array) {
   if (array.getNumElements() <= 1) return true;
-  const auto* const member = llvm::dyn_cast<llvm::GetElementPtrInst>(element.getPointerOperand());
-  if (member == nullptr || !member->getSourceElementType()->isStructTy()) return false;
-  const auto* const field = llvm::dyn_cast<llvm::ConstantInt>(*std::prev(member->idx_end()));
-  return field == nullptr ||
-         field->getZExtValue() + 1 == member->getSourceElementType()->getStructNumElements();
+  bool is_last = false;
+  for (const llvm::Value* part = element.getPointerOperand();;) {
+    const auto* const member = llvm::dyn_cast<llvm::GetElementPtrInst>(part);
+    if (member == nullptr || member->getNumIndices() != 2 ||
+        !member->getSourceElementType()->isStructTy())
+      return is_last;
+    is_last = llvm::cast<llvm::ConstantInt>(member->getOperand(2))->getZExtValue() + 1 ==
+              member->getSourceElementType()->getStructNumElements();
+    if (!is_last) return false;
+    part = member->getPointerOperand();
+  }
 }
 
 /// The engine knows only whole objects, so it misses an overrun from one member into the next.

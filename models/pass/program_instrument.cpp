@@ -1,5 +1,4 @@
 #include <llvm/Analysis/CFG.h>
-#include <llvm/Analysis/CaptureTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/ReplaceConstant.h>
@@ -132,34 +131,7 @@ void prepare_atomic(llvm::Instruction& instruction) {
   }
 }
 
-// ---- Stacks and calls
-
-void report_ends_of_scope(llvm::Function& function) {
-  const auto report = [&](llvm::Value& object, std::uint64_t size) {
-    if (!llvm::PointerMayBeCaptured(&object, true, true)) return;
-    llvm::SmallVector<llvm::Instruction*> ends;
-    for (llvm::User* user : object.users()) {
-      auto* const marker = llvm::dyn_cast<llvm::IntrinsicInst>(user);
-      if (marker != nullptr && marker->getIntrinsicID() == llvm::Intrinsic::lifetime_end)
-        ends.push_back(marker);
-    }
-    if (ends.empty()) llvm::append_range(ends, all_of_kind<llvm::ReturnInst>(function));
-    for (llvm::Instruction* end : ends) {
-      Builder builder(end);
-      emit(builder, "ctlpool_end_scope", {&object, builder.getInt64(size)});
-    }
-  };
-  const llvm::DataLayout& layout = function.getParent()->getDataLayout();
-  for (llvm::AllocaInst* object : all_of_kind<llvm::AllocaInst>(function)) {
-    // The engine checks whole words.
-    object->setAlignment(std::max(object->getAlign(), llvm::Align(engine::cached::word_size)));
-    report(*object, *object->getAllocationSize(layout));
-  }
-  for (llvm::Argument& argument : function.args()) {
-    if (argument.hasByValAttr())
-      report(argument, layout.getTypeAllocSize(argument.getParamByValType()));
-  }
-}
+// ---- Calls and loops
 
 /// A variadic function keeps its arguments where the fingerprint does not look, so its caller
 /// keeps a copy.
@@ -407,7 +379,6 @@ void instrument_program(llvm::Module& module) {
       Builder builder(resume);
       emit(builder, "ctlpool_before_exception_call", {});
     }
-    if (!function.isDeclaration()) report_ends_of_scope(function);
   }
   Variables variables(module);
   variables.move_globals();

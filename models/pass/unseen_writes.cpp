@@ -14,8 +14,6 @@ namespace {
 
 using Builder = llvm::IRBuilder<>;
 
-/// A call is given a part of a stream, and reaches the rest of it.
-constexpr std::uint64_t largest_stream = sizeof(std::stringstream);
 constexpr std::uint64_t rest_of_the_block = UINT32_MAX;
 
 std::uint64_t size_behind(const llvm::CallBase& call, unsigned index) {
@@ -25,25 +23,33 @@ std::uint64_t size_behind(const llvm::CallBase& call, unsigned index) {
                   call.getParamDereferenceableOrNullBytes(index));
 }
 
+/// How far a function of the streams may write from an argument, of which it knows `size` bytes.
+std::uint64_t reach_of(llvm::StringRef function, unsigned index, std::uint64_t size) {
+  if (function.starts_with("std::basic_ios<")) return index == 0 ? sizeof(std::ios) : 0;
+  const bool only_outputs = function.contains("ostream") && !function.contains("istream") &&
+                            !function.contains("iostream");
+  if (index > 0) return only_outputs ? 0 : size > 0 ? size : rest_of_the_block;
+  // An ostream or an istream is only the head of an object, and no size covers the virtual base.
+  if (size <= sizeof(std::iostream) - sizeof(std::ios))
+    return only_outputs ? sizeof(std::ostringstream) : sizeof(std::stringstream);
+  return function.contains("stringstream") ? size + sizeof(std::ios) : size;
+}
+
 void define_for_a_declaration(Builder& builder, llvm::CallBase& call) {
   llvm::StringRef symbol = call.getCalledOperand()->getName();
   symbol.consume_front("unseen_");
   if (!symbol.starts_with("_Z")) return;
-  const std::string name = llvm::demangle(symbol);
-  const bool is_of_a_stream =
-      llvm::StringRef(name).contains("stream") || llvm::StringRef(name).contains("stringbuf");
-  const bool only_outputs =
-      llvm::StringRef(name).contains("ostream") && !llvm::StringRef(name).contains("istream");
+  const std::string demangled = llvm::demangle(symbol);
+  const llvm::StringRef name = demangled;
+  const bool is_of_a_stream = name.contains("stream") || name.contains("stringbuf");
   for (unsigned index = 0; index < call.arg_size(); ++index) {
     llvm::Value* const address = call.getArgOperand(index);
-    const std::uint64_t size = size_behind(call, index);
-    if (!address->getType()->isPointerTy() || (only_outputs && index > 0)) continue;
-    if (is_of_a_stream)
-      emit(builder, "ctlpool_define_with_buffers",
-           {address, builder.getInt64(index == 0 ? largest_stream
-                                      : size > 0 ? size
-                                                 : rest_of_the_block)});
-    else if (size > 0) emit(builder, "ctlpool_define", {address, builder.getInt64(size)});
+    if (!address->getType()->isPointerTy()) continue;
+    std::uint64_t size = size_behind(call, index);
+    if (is_of_a_stream) size = reach_of(name, index, size);
+    if (size > 0)
+      emit(builder, is_of_a_stream ? "ctlpool_define_with_buffers" : "ctlpool_define",
+           {address, builder.getInt64(size)});
   }
 }
 

@@ -70,6 +70,8 @@ extern "C" {
 void ctlpool_lay_out_globals() noexcept;
 void* ctlpool_new_thread_locals() noexcept;
 void ctlpool_free_thread_locals() noexcept;
+/// False for an uninitialised pointer, of which this is no use.
+bool ctlpool_is_surely_null(const void* pointer) noexcept;
 void ctlpool_construct_globals();
 void ctlpool_destroy_globals();
 int ctlpool_users_main(int count, char** arguments, char** environment);

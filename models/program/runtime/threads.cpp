@@ -48,7 +48,8 @@ void run_thread(void* record) {
   Thread& thread = *static_cast<Thread*>(record);
   try {
     // Most threads return nothing, and a write here would make their end a step of its own.
-    if (void* const result = thread.body(std::exchange(thread.argument, nullptr)))
+    if (void* const result = thread.body(std::exchange(thread.argument, nullptr));
+        !ctlpool_is_surely_null(result))
       thread.result = result;
   } catch (const abi::__forced_unwind&) {
     finish_unwinding();

@@ -7,6 +7,7 @@
 #include <functional>
 #include <iostream>
 #include <memory>
+#include <sstream>
 #include <vector>
 
 #include "cases.h"
@@ -61,6 +62,27 @@ CASE(member_that_the_constructor_forgets) { // no-uninitialised-read
   const std::vector<Worker> workers(2);
   const std::vector<Worker> copies = workers;
   if (copies[1].stopping) sink = 1; // here
+}
+
+CASE(member_of_an_exception) { // no-uninitialised-read
+  struct Error {
+    Error() {}
+    int code;
+  };
+  try {
+    throw Error();
+  } catch (const Error& error) {
+    assert(error.code == 0); // here
+  }
+}
+
+CASE(member_beside_a_stream) { // no-uninitialised-read
+  struct Logger {
+    std::ostringstream text;
+    bool is_closed;
+  } logger;
+  logger.text << 1;
+  assert(!logger.is_closed); // here
 }
 
 CASE(bit_field_beside_a_defined_one) { // no-uninitialised-read

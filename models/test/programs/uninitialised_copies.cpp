@@ -114,6 +114,7 @@ CASE(padded_atomic) { // verified
     do next.value = seen.value + 1;
     while (!shared.compare_exchange_strong(seen, next));
   });
+  shared.wait(first);
   assert(shared.load().value == 2);
 }
 

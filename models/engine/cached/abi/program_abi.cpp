@@ -8,9 +8,6 @@ namespace ctlpool::engine::cached {
 extern "C" {
 
 void ctlpool_sched_yield() noexcept { Machine::active().lifecycle.yield(); }
-void ctlpool_end_scope(const void* address, std::size_t size) noexcept {
-  Machine::active().memory.accesses.end_scope(address_of(address), size);
-}
 void ctlpool_fence(std::uint32_t order) noexcept {
   Machine::active().atomics.fence(static_cast<MemoryOrder>(order));
 }

@@ -12,8 +12,6 @@ extern "C" {
 /// The loop iterations that the running thread may still make before it has to yield.
 extern std::int32_t ctlpool_fuel;
 void ctlpool_sched_yield() noexcept;
-/// A local variable that other threads may know goes out of scope.
-void ctlpool_end_scope(const void* address, std::size_t size) noexcept;
 /// `order` is a MemoryOrder.
 void ctlpool_fence(std::uint32_t order) noexcept;
 /// Whether this weak compare-and-exchange fails for no reason. It counts as a spurious wake-up.

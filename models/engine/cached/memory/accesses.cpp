@@ -157,19 +157,6 @@ void Accesses::before_opaque_call(bool only_exceptions) {
   }
 }
 
-void Accesses::end_scope(Address address, std::size_t size) {
-  if (!watches_stacks_) return;
-  forget(address, size);
-  footprint_.frees |= Footprint::bit_for(0);
-  execution_.note_access(address, size, Doing::leaves_scope);
-  for (Address word = address; word < address + size; word += word_size) {
-    if (!races_.end_life(threads_.current(), word))
-      execution_.fail(
-          FaultKind::use_after_free,
-          "a local variable ends, and nothing orders another thread's use of it before that", word);
-  }
-}
-
 void Accesses::check_atomic(const Block* block, Address address, std::size_t size, bool writes,
                             bool is_a_step) {
   const Address word = word_of(address);

@@ -48,7 +48,6 @@ public:
   /// Whether anything else ever reads that counter.
   [[nodiscard]] bool is_observed(Address address) const;
   void before_opaque_call(bool only_exceptions);
-  void end_scope(Address address, std::size_t size);
 
   // ---- For other operations
 

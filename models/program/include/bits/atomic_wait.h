@@ -27,6 +27,8 @@ template <class _Tp> unsigned long __bits_of(const _Tp& __value) noexcept {
   static_assert(sizeof(_Tp) <= 8, "the checker cannot model an atomic of more than 8 bytes");
   unsigned long __bits = 0;
   __builtin_memcpy(&__bits, __builtin_addressof(__value), sizeof(_Tp));
+  // Padding is no uninitialised value, and the checker takes all that assembly gives for defined.
+  if (!__has_unique_object_representations(_Tp)) __asm__("" : "+r"(__bits));
   return __bits;
 }
 
