@@ -11,8 +11,8 @@
 namespace ctlpool::oracle {
 namespace {
 
-constexpr int edits_in_a_family = 80;
-constexpr double widest_fault = 0.25; // as a share of random runs
+constexpr int edits_in_a_family = 48;
+
 constexpr std::size_t fewest_states = 30;
 constexpr std::size_t states_worth_a_cut = 700;
 
@@ -21,8 +21,9 @@ public:
   explicit Editor(Dice& dice) : dice_(dice), idioms_(dice) {}
 
   Program first_program() {
-    Program program{.threads = std::vector<Script>(dice_.one_in(4) ? 3 : 2)};
-    for (std::size_t idiom = 0; idiom < 2; ++idiom) add_idiom(program);
+    Program program{.threads = std::vector<Script>(dice_.one_in(4) ? 3 : 2),
+                    .main_takes_part = dice_.one_in(3)};
+    for (int left = 1 + dice_.below(2); left > 0; --left) add_idiom(program);
     if (dice_.one_in(4)) copy_thread(program);
     for (Script& thread : program.threads) {
       if (!dice_.one_in(4)) thread.push_back({Action::report});
@@ -32,8 +33,9 @@ public:
 
   void choose_options(Program& program, Route route) {
     program.observed = dice_.below(1U << 2U * global_cells);
-    constexpr std::array<std::optional<int>, 7> limits{0, 0, 1, 2}; // and three of none
-    program.spurious_wakeups = dice_.one_of(limits);
+    constexpr std::array<std::optional<int>, 6> limits{0, 1, 2}; // and three without a limit
+    const bool has_none = idioms_.needs_notifications() && !dice_.one_in(3);
+    program.spurious_wakeups = has_none ? 0 : dice_.one_of(limits);
     program.time_outs_are_progress = route == Route::user || dice_.one_in(2);
   }
 
@@ -124,7 +126,13 @@ private:
     Program correct = editor.first_program();
     editor.choose_options(correct, route_);
     std::optional<Verdict> verdict = interpret(correct, route_);
-    if (!verdict || !verdict->faults.empty()) return;
+    if (!verdict) return;
+    if (!verdict->faults.empty()) {
+      // An idiom's own fault may be common in random runs, and still be hard for a reduced search.
+      if (fits_the_mix(*verdict, dice_.one_in(3) ? 1 : widest_fault))
+        cases_.push_back({std::move(correct), std::move(*verdict)});
+      return;
+    }
     std::size_t states = verdict->states;
     const std::size_t first = cases_.size();
     std::vector<std::vector<Script>> tried{correct.threads};
@@ -136,7 +144,8 @@ private:
       tried.push_back(program.threads);
       if (dice_.one_in(2)) editor.choose_options(program, route_);
       verdict = interpret(program, route_);
-      if (!verdict || verdict->states < fewest_states || !fits_the_mix(*verdict)) continue;
+      if (!verdict || verdict->states < fewest_states || !fits_the_mix(*verdict, widest_fault))
+        continue;
       if (verdict->faults.empty()) {
         correct = program;
         states = verdict->states;
@@ -154,10 +163,10 @@ private:
   }
 
   /// Keeps the mix near two to one, and counts the program if it is taken.
-  bool fits_the_mix(const Verdict& verdict) {
+  bool fits_the_mix(const Verdict& verdict, double widest) {
     constexpr int slack = 24;
     const int balance = balance_ + (verdict.faults.empty() ? 1 : -2);
-    if (std::abs(balance) > slack || verdict.share_of_faulty_runs > widest_fault) return false;
+    if (std::abs(balance) > slack || verdict.share_of_faulty_runs > widest) return false;
     balance_ = balance;
     return true;
   }

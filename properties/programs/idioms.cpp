@@ -1,5 +1,6 @@
 #include "properties/programs/idioms.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace ctlpool::oracle {
@@ -24,6 +25,12 @@ Script until(int value, Script first, Script second = {}) {
   return {{loop, 0, 0, value, 0, Test::equal, std::move(first), std::move(second)}};
 }
 
+/// These two use the register that a thread seldom reports, so the choice leaves no trace.
+Script glance(int cell) { return {{load, cell, 1}}; }
+Script when_seen(int value, Script first) {
+  return {{branch, 0, 1, value, 0, Test::equal, std::move(first)}};
+}
+
 Script with_block(Script body) {
   return {{.action = branch, .test = Test::has_block, .first = std::move(body)}};
 }
@@ -33,26 +40,26 @@ Script dispose() { return just(Action::free) + just(forget); }
 } // namespace
 
 Idioms::Idioms(Dice& dice) : dice_(dice), cells_(dice.one_in(3) ? 3 : 2) {
-  constexpr std::array all{&Idioms::atomics,
-                           &Idioms::decision,
-                           &Idioms::decision,
-                           &Idioms::flag,
-                           &Idioms::traceless_access,
-                           &Idioms::counter,
-                           &Idioms::critical_section,
-                           &Idioms::attempt,
-                           &Idioms::failed_attempt,
-                           &Idioms::spin_lock,
-                           &Idioms::condition,
-                           &Idioms::condition,
-                           &Idioms::late_waiter,
-                           &Idioms::handed_block,
-                           &Idioms::rival_blocks,
-                           &Idioms::shelved_block,
-                           &Idioms::shelved_block,
-                           &Idioms::common_block,
-                           &Idioms::child};
+  constexpr std::array all{&Idioms::atomics,          &Idioms::decision,
+                           &Idioms::decision,         &Idioms::flag,
+                           &Idioms::traceless_access, &Idioms::crossed_flags,
+                           &Idioms::crossed_flags,    &Idioms::bare_notification,
+                           &Idioms::returned_block,   &Idioms::rare_value,
+                           &Idioms::counter,          &Idioms::critical_section,
+                           &Idioms::attempt,          &Idioms::failed_attempt,
+                           &Idioms::spin_lock,        &Idioms::condition,
+                           &Idioms::condition,        &Idioms::late_waiter,
+                           &Idioms::handed_block,     &Idioms::chosen_block,
+                           &Idioms::blinking_flag,    &Idioms::traceless_access,
+                           &Idioms::shelved_block,    &Idioms::shelved_block,
+                           &Idioms::common_block,     &Idioms::child};
   for (int left = 2 + dice.below(3); left > 0; --left) kinds_.push_back(dice.one_of(all));
+}
+
+bool Idioms::needs_notifications() const {
+  return std::ranges::any_of(kinds_, [](auto kind) {
+    return kind == &Idioms::late_waiter || kind == &Idioms::bare_notification;
+  });
 }
 
 Idiom Idioms::any() { return (this->*dice_.one_of(kinds_))(); }
@@ -140,12 +147,32 @@ Idiom Idioms::traceless_access() {
   const int signal = cell();
   const int answer = (signal + 1) % cells_;
   const int data = cell();
-  const Script use = when(dice_.below(2), {{read, data, 1}});
+  const Script use = when_seen(dice_.below(2), {{read, data, 1}});
   const Script reply = just(store, answer, 1);
   const Script await = until(1, just(load, answer));
   const Script between = dice_.one_in(2) ? Script{atomic_on(signal)} : Script{};
-  return {just(load, signal) + (dice_.one_in(2) ? use + reply : reply + use),
+  return {glance(signal) + (dice_.one_in(2) ? use + reply : reply + use),
           just(store, signal, 1) + await + between + just(write, data, value())};
+}
+
+/// Dekker's: each raises its flag and looks at the other's. Their locks exclude nobody.
+Idiom Idioms::crossed_flags() {
+  const int data = cell();
+  const auto side = [&](int own, const Statement& access) {
+    const Script use = dice_.one_in(6) ? Script{access} : locked(own, {access});
+    const Script raise = just(store, own, 1);
+    const Script look = glance(1 - own);
+    return (dice_.one_in(2) ? raise + look : look + raise) + when_seen(dice_.below(2), use);
+  };
+  return {side(0, {read, data, 1}), side(1, {write, data})};
+}
+
+/// A value that an atomic takes on few schedules is the only one that the reader cares for.
+Idiom Idioms::rare_value() {
+  const int where = cell();
+  const int other = (where + 1) % cells_;
+  return {just(store, other, 1) + glance(where) + when_seen(3, just(fetch_add, other, 1)),
+          just(store, where, 1) + glance(other) + when_seen(dice_.below(2), just(store, where, 3))};
 }
 
 Idiom Idioms::counter() {
@@ -212,9 +239,31 @@ Idiom Idioms::condition() {
 /// Only a wait that starts between a store and the notification after it can be notified.
 Idiom Idioms::late_waiter() {
   const int where = cell();
-  const Script sleep = just(timed_wait, where) + when(0, {atomic_on(cell())});
-  return {locked(where, just(load, where) + when(1, sleep)),
+  const Script sleep = just(timed_wait, where) + when(0, just(count_atomically, where, 1));
+  return {locked(where, glance(where) + when_seen(1, sleep)) + just(load, where),
           just(store, where, 1) + just(dice_.one_in(2) ? notify_one : notify_all, where)};
+}
+
+/// The notifier makes sure that the other waits, which then trusts the notification alone.
+Idiom Idioms::bare_notification() {
+  const int where = cell();
+  const int data = (where + 1) % cells_;
+  const Script use = when_seen(dice_.below(2), {{read, data, 1}});
+  const Script notify = just(notify_one, where);
+  return {locked(where, just(store, where, 1) + just(wait, where)) + just(write, data, value()),
+          glance(where) + until(1, just(load, where)) + locked(where, {}) + use +
+              just(exchange, data, 1) + (dice_.one_in(3) ? locked(where, notify) : notify)};
+}
+
+/// A flag goes up and down until the waiter has seen it. With no notification, only luck ends that.
+Idiom Idioms::blinking_flag() {
+  const int where = cell();
+  const int answer = (where + 1) % cells_;
+  const Script look = just(load, answer) + just(load, where);
+  const Script notify = dice_.one_in(2) ? just(notify_one, where) : Script{};
+  const Script blink = just(store, where, 1) + notify + just(store, where, 0);
+  return {locked(where, until(1, look, just(wait, where))) + just(store, answer, 2),
+          until(2, blink + just(load, answer))};
 }
 
 Idiom Idioms::handed_block() {
@@ -228,16 +277,19 @@ Idiom Idioms::handed_block() {
   return {give, dice_.one_of(others), {}, just(take_link, where) + dispose()};
 }
 
-/// Two blocks that differ only in their contents, and in which pointer leads to which.
-Idiom Idioms::rival_blocks() {
+/// For a while, two states differ only in the block that a pointer leads to.
+Idiom Idioms::chosen_block() {
   const int where = cell();
-  const Script look = with_block(just(read, own_block));
-  const auto offer = [&](int mark) {
-    return just(allocate) + just(write, own_block, mark) + just(exchange_link, where) + look +
-           dispose();
+  const auto offer = [](int link) {
+    return just(allocate) + just(write, own_block, 1 + link) + just(exchange_link, link);
   };
-  return {offer(1), offer(2), just(allocate) + just(exchange_link, where),
-          just(take_link, where) + look + just(write_sum, where) + dispose()};
+  const auto clear = [](int link) { return just(take_link, link) + dispose(); };
+  const Script choose = just(load, where) + when(0, just(load_link, 0), just(load_link, 1));
+  const Script use = just(read, own_block) + just(forget);
+  return {offer(0) + offer(1) + choose + just(store, cell(), value()) + use,
+          just(store, where, 1),
+          {},
+          clear(0) + clear(1)};
 }
 
 Idiom Idioms::shelved_block() {
@@ -264,6 +316,17 @@ Idiom Idioms::common_block() {
   if (dice_.one_in(2)) return {use(), use(), just(allocate), dispose()};
   const Script leave = just(fetch_add, own_block, 1) + when(1, just(Action::free));
   return {use() + leave, use() + leave, just(allocate)};
+}
+
+/// One thread says that it is done with the block, perhaps too soon, and the other frees it.
+Idiom Idioms::returned_block() {
+  const int where = cell();
+  const Script use = when(dice_.below(2), dice_.one_in(2) ? just(load, own_block) : use_of_block());
+  const Script done = just(store, where, 2);
+  const Script first = dice_.one_in(2) ? just(load, where) : Script{};
+  return {first + (dice_.one_in(2) ? use + done : done + use),
+          just(exchange, where, 1) + until(2, {}, just(load, where)) + just(Action::free),
+          just(allocate)};
 }
 
 Idiom Idioms::child() {

@@ -37,6 +37,8 @@ public:
   Idiom any();
   /// A statement or two that synchronise with nothing.
   Script access();
+  /// Whether a spurious wake-up would stand in for what some idiom aims at.
+  [[nodiscard]] bool needs_notifications() const;
 
 private:
   int cell() { return dice_.below(cells_); }
@@ -52,6 +54,8 @@ private:
   Idiom decision();
   Idiom flag();
   Idiom traceless_access();
+  Idiom crossed_flags();
+  Idiom rare_value();
   Idiom counter();
   Idiom critical_section();
   Idiom attempt();
@@ -59,10 +63,13 @@ private:
   Idiom spin_lock();
   Idiom condition();
   Idiom late_waiter();
+  Idiom bare_notification();
+  Idiom blinking_flag();
   Idiom handed_block();
-  Idiom rival_blocks();
+  Idiom chosen_block();
   Idiom shelved_block();
   Idiom common_block();
+  Idiom returned_block();
   Idiom child();
 
   Dice& dice_;

@@ -27,13 +27,16 @@ bool always_synchronises(const Script& script) {
 
 class Assembler {
 public:
-  explicit Assembler(const Program& program) : threads_(1 + program.threads.size()) {
-    const int count = static_cast<int>(program.threads.size());
+  explicit Assembler(const Program& program) {
+    const int count = static_cast<int>(program.threads.size()) - (program.main_takes_part ? 1 : 0);
+    if (count < 0) throw Unfit();
+    threads_.resize(1 + count);
     Code main;
     add(main, program.before, false);
-    for (const Kind kind : {Kind::spawn, Kind::join}) {
-      for (int thread = 1; thread <= count; ++thread) main.push_back({kind, nullptr, thread});
-    }
+    for (int thread = 1; thread <= count; ++thread) main.push_back({Kind::spawn, nullptr, thread});
+    main.push_back({Kind::clear_registers});
+    if (program.main_takes_part) add(main, program.threads.back(), true);
+    for (int thread = 1; thread <= count; ++thread) main.push_back({Kind::join, nullptr, thread});
     main.push_back({Kind::clear_registers});
     finish(0, std::move(main), program.after, true);
     for (int thread = 1; thread <= count; ++thread)

@@ -47,7 +47,7 @@ public:
     fmt::print("{} programs, with {} states on average:", programs_,
                states_ / std::max<std::size_t>(programs_, 1));
     for (const auto& [kind, count] : mix_) fmt::print(" {} {},", count, kind);
-    fmt::print(" {} disagreements\n", disagreements_);
+    fmt::print(" {} with only narrow faults; {} disagreements\n", narrow_, disagreements_);
   }
 
   void save_counterexample(const fs::path& file) const {
@@ -104,6 +104,7 @@ private:
       ++programs_;
       states_ += one.expected.states;
       if (one.expected.faults.empty()) ++mix_["correct"];
+      else if (one.expected.share_of_faulty_runs <= widest_fault) ++narrow_;
       for (const Fault fault : one.expected.faults) ++mix_[name_of(fault)];
     }
   }
@@ -117,6 +118,7 @@ private:
   std::optional<std::pair<Program, Disagreement>> smallest_;
   std::size_t programs_ = 0;
   std::size_t states_ = 0;
+  std::size_t narrow_ = 0;
   std::size_t disagreements_ = 0;
   std::map<std::string_view, std::size_t> mix_;
 };

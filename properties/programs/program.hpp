@@ -72,11 +72,13 @@ struct Statement {
 enum class Route : std::uint8_t { user, model };
 
 /// The main thread runs `before`, starts the threads, joins them and runs `after`. A thread starts
-/// with its parent's pointer, and `after` with the one that `before` left.
+/// with its parent's pointer, and `after` with the one that the main thread had last.
 struct Program {
   Script before{};
   std::vector<Script> threads{};
   Script after{};
+  /// If so, the main thread runs the last of `threads` itself, once it has started the others.
+  bool main_takes_part = false;
   /// Which globals are in the final state: bit 2n for the atomic of cell n, the next for its plain
   /// number. The others may be counters that nothing reads.
   unsigned observed = 0;

@@ -51,6 +51,7 @@ std::vector<Program> simpler_than(Program program) {
   for (unsigned bit = 1; bit <= program.observed; bit *= 2) {
     if ((program.observed & bit) != 0) simpler.emplace_back(program).observed &= ~bit;
   }
+  if (program.main_takes_part) simpler.emplace_back(program).main_takes_part = false;
   if (program.spurious_wakeups != 0) simpler.emplace_back(program).spurious_wakeups = 0;
   return simpler;
 }

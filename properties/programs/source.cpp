@@ -68,11 +68,17 @@ public:
 
   /// Writes its functions, and returns its initialiser.
   std::string add(const Program& program) {
+    const std::string hand_on = "  ticket->block = p;\n";
     std::string threads;
-    for (const Script& thread : program.threads) threads += function_of(thread) + ", ";
-    const std::string before = function_of(program.before, "  ticket->block = p;\n");
-    return fmt::format("{{{}, {{{}}}, {}, {}}}", before, threads, function_of(program.after),
-                       program.observed);
+    std::string meanwhile = "0";
+    for (const Script& thread : program.threads) {
+      if (program.main_takes_part && &thread == &program.threads.back())
+        meanwhile = function_of(thread, hand_on);
+      else threads += function_of(thread) + ", ";
+    }
+    const std::string before = function_of(program.before, hand_on);
+    return fmt::format("{{{}, {{{}0}}, {}, {}, {}}}", before, threads, meanwhile,
+                       function_of(program.after), program.observed);
   }
 
   std::string finish(const std::string& end) { return text_.str() + end; }

@@ -24,7 +24,8 @@ typedef struct {
 
 typedef struct {
   BODY((*before));
-  BODY((*threads[MOST_THREADS]));
+  BODY((*threads[MOST_THREADS + 1])); // up to a null
+  BODY((*meanwhile));
   BODY((*after));
   unsigned observed;
 } Program;
@@ -45,7 +46,7 @@ static __attribute__((noinline)) Cell* take_block(Ticket* ticket) {
 static void run(const Program* program, Shared* shared) {
   Ticket* tickets[1 + MOST_THREADS] = {0};
   int count = 0;
-  while (count < MOST_THREADS && program->threads[count]) ++count;
+  while (program->threads[count]) ++count;
   for (int index = 0; index <= count; ++index) {
     tickets[index] = (Ticket*)new_ticket(sizeof(Ticket));
     tickets[index]->shared = shared;
@@ -53,7 +54,9 @@ static void run(const Program* program, Shared* shared) {
   }
   program->before(tickets[0]);
   for (int index = 1; index <= count; ++index) tickets[index]->block = tickets[0]->block;
-  run_together(count, program->threads, (void**)tickets + 1);
+  Thread* const threads = start_all(count, program->threads, (void**)tickets + 1);
+  if (program->meanwhile) program->meanwhile(tickets[0]);
+  join_all(count, threads);
   program->after(tickets[0]);
   for (int index = 0; index <= count; ++index) drop_ticket(tickets[index]);
 

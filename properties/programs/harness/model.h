@@ -46,13 +46,16 @@ static void* new_ticket(std::size_t size) {
 static void drop_ticket(void* /*ticket*/) {}
 
 /// Nothing tells like threads apart: they are of one group, and their tickets are forgotten.
-static void run_together(int count, BODY((*const bodies[])), void* arguments[]) {
+static Thread* start_all(int count, BODY((*const bodies[])), void* arguments[]) {
   auto* const group = static_cast<Thread*>(allocate(sizeof(Thread)));
   for (int index = 0; index < count; ++index) {
     void* const argument = arguments[index];
     arguments[index] = nullptr;
     spawn(group, bodies[index], argument);
   }
+  return group;
+}
+static void join_all(int /*count*/, Thread* group) {
   join(group);
   release(group);
 }

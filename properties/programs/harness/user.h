@@ -35,11 +35,15 @@ OPERATION void join(const Thread* thread) { pthread_join(*thread, NULL); }
 static void* new_ticket(size_t size) { return allocate(size); }
 static void drop_ticket(void* ticket) { release(ticket); }
 
-static void run_together(int count, BODY((*const bodies[])), void* arguments[]) {
-  Thread threads[3] = {0};
+static Thread* start_all(int count, BODY((*const bodies[])), void* arguments[]) {
+  Thread* const threads = allocate((count + 1) * sizeof(Thread));
   for (int index = 0; index < count; ++index)
     spawn(&threads[index], bodies[index], arguments[index]);
+  return threads;
+}
+static void join_all(int count, Thread* threads) {
   for (int index = 0; index < count; ++index) join(&threads[index]);
+  release(threads);
 }
 
 #define SHARED(ticket) (&globals)
