@@ -23,6 +23,6 @@ program-properties-long: compare-user-programs-long compare-model-programs-long
 compare-%-programs: $(BUILD)/program-properties
 	$(call compare_programs,5,500)
 
-# These builds take gigabytes, and are of no use afterwards.
+# These builds take hundreds of megabytes, and are of no use afterwards.
 compare-%-programs-long: $(BUILD)/program-properties
 	export CTLPOOL_CACHE=$(BUILD)/$@; trap 'rm -rf $(BUILD)/$@' EXIT; $(call compare_programs,100,1000)
