@@ -1,11 +1,13 @@
 #include <set>
 
+#include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include "engine/cached/base/layout.hpp"
+#include "engine/cached/abi/memory_abi.hpp"
 #include "pass/objects.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
@@ -86,6 +88,18 @@ llvm::Instruction* only_on_the_way_to(const llvm::Use& use) {
   return place_of(use);
 }
 
+void check_for_overlap(llvm::MemCpyInst& copy) {
+  const llvm::Value* const target = llvm::getUnderlyingObject(copy.getDest());
+  const llvm::Value* const source = llvm::getUnderlyingObject(copy.getSource());
+  if (target != source && llvm::isIdentifiedObject(target) && llvm::isIdentifiedObject(source))
+    return;
+  Builder builder(&copy);
+  emit(builder, "ctlpool_check_copy",
+       {copy.getRawDest(), copy.getRawSource(),
+        builder.CreateZExt(copy.getLength(), builder.getInt64Ty())})
+      ->setNoSanitizeMetadata();
+}
+
 /// The program cannot index what only the engine or the C++ runtime reads.
 bool is_a_programs_constant(const llvm::GlobalVariable& variable) {
   const auto is_for_the_engine = [](const llvm::User* user) {
@@ -112,6 +126,7 @@ void check_pointer_arithmetic(llvm::Module& module) {
     llvm::SmallPtrSet<const llvm::Value*, 16> checked;
     for (llvm::Instruction* user : all_of_kind<llvm::Instruction>(function)) {
       if (user->hasMetadata(llvm::LLVMContext::MD_nosanitize)) continue;
+      if (auto* const copy = llvm::dyn_cast<llvm::MemCpyInst>(user)) check_for_overlap(*copy);
       for (const llvm::Use& use : user->operands()) {
         if (!llvm::isa<llvm::GEPOperator>(use) || !use->getType()->isPointerTy()) continue;
         const Derivation derived(*use, layout);

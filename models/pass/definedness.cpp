@@ -8,8 +8,7 @@
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include "engine/cached/base/layout.hpp"
-#include "engine/cached/base/shadows.hpp"
+#include "engine/cached/abi/shadow_abi.hpp"
 #include "pass/faults.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"

@@ -4,7 +4,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
-#include "engine/cached/base/layout.hpp"
+#include "engine/cached/abi/memory_abi.hpp"
 #include "pass/faults.hpp"
 #include "pass/objects.hpp"
 #include "pass/program.hpp"
@@ -49,7 +49,7 @@ private:
     if (llvm::isa<llvm::StoreInst>(user)) return use.getOperandNo() == 1;
     const auto* const call = llvm::dyn_cast<llvm::CallBase>(user);
     llvm::Function* const callee = call != nullptr ? call->getCalledFunction() : nullptr;
-    if (callee != nullptr && callee->getName() == "ctlpool_check_arithmetic") return true;
+    if (callee != nullptr && callee->getName().starts_with("ctlpool_check_")) return true;
     if (callee == nullptr || callee->isDeclaration() || use.getOperandNo() >= callee->arg_size())
       return false;
     llvm::Argument* const parameter = callee->getArg(use.getOperandNo());

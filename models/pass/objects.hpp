@@ -12,7 +12,8 @@ void trust_the_runtime(llvm::Module& module);
 /// Makes each local variable that is still in memory a block of the model's heap.
 void move_locals(llvm::Module& module);
 
-/// Has the engine check that pointer arithmetic stays near the object that it starts from.
+/// Has the engine check that pointer arithmetic stays near the object that it starts from, and that
+/// the two sides of a copy are apart.
 void check_pointer_arithmetic(llvm::Module& module);
 
 /// Puts the constants into one variable of this name, with gaps, and tells the engine their places.

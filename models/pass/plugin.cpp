@@ -6,6 +6,7 @@
 
 #include "pass/definedness.hpp"
 #include "pass/faults.hpp"
+#include "pass/model_state.hpp"
 #include "pass/object_names.hpp"
 #include "pass/objects.hpp"
 #include "pass/program.hpp"
@@ -62,6 +63,8 @@ llvm::cl::opt<bool>
 
 struct Instrument : llvm::PassInfoMixin<Instrument> {
   static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager& /*cache*/) {
+    adopt_globals(module);
+    stop_at_the_unknown(module);
     for (llvm::Function& function : module) {
       if (function.isDeclaration()) continue;
       normalise(function);

@@ -20,6 +20,10 @@ inline constexpr std::uint64_t largest_local_variable = std::uint64_t{256} << 10
 /// Ends the process with a message for each thing in the module that the checker cannot model.
 void refuse_the_unknown(llvm::Module& module);
 
+/// Whether this function of a library keeps no state and takes no lock, so that it may run unseen.
+bool is_known_to_be_harmless(const llvm::Function& function);
+std::string readable_name(const llvm::GlobalValue& value);
+
 /// Moves globals and thread-local variables into the model's heap, and applies stages.hpp.
 void instrument_program(llvm::Module& module);
 

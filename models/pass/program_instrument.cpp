@@ -1,16 +1,13 @@
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "engine/cached/abi/program_abi.hpp"
-#include "engine/cached/base/storage.hpp"
-#include "pass/faults.hpp"
-#include "pass/objects.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
+#include "pass/variables.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -198,158 +195,6 @@ void make_loops_yield(llvm::Function& function) {
   }
 }
 
-// ---- Variables
-
-class Variables {
-public:
-  explicit Variables(llvm::Module& module)
-      : module_(module), layout_(module.getDataLayout()), builder_(module.getContext()) {
-    for (llvm::GlobalVariable& variable : module.globals()) {
-      if (variable.isDeclaration()) continue;
-      if (variable.isThreadLocal()) thread_locals_.push_back(&variable);
-      else if (!variable.isConstant()) globals_.push_back(&variable);
-    }
-  }
-
-  /// They become the first blocks of the heap, so their addresses are known now.
-  void move_globals() {
-    begin("ctlpool_lay_out_globals");
-    std::size_t top = 0;
-    for (llvm::GlobalVariable* variable : globals_) {
-      const std::uint64_t alignment = layout_.getPreferredAlign(variable).value();
-      const auto [offset, end] = engine::cached::place_block(
-          top, size_of(*variable), alignment, engine::cached::gap_around(size_of(*variable)));
-      top = end;
-      llvm::Constant* const address = llvm::ConstantExpr::getIntToPtr(
-          builder_.getInt64(engine::cached::heap_base + offset), builder_.getPtrTy());
-      emit(builder_, "ctlpool_add_global",
-           {address, builder_.getInt64(size_of(*variable)), builder_.getInt64(alignment)});
-      variable->replaceAllUsesWith(address);
-      initialise(address, *variable);
-    }
-    builder_.CreateRetVoid();
-  }
-
-  /// They share one block for each thread. One that could be overrun or outlived gets a block of
-  /// its own, and the shared block points to that.
-  void move_thread_locals() {
-    begin("ctlpool_new_thread_locals");
-    llvm::CallInst* const block =
-        emit(builder_, "ctlpool_allocate", {builder_.getInt64(0), builder_.getInt64(0)},
-             builder_.getPtrTy());
-    std::uint64_t size = 0;
-    llvm::Align widest(engine::cached::word_size);
-    llvm::SmallVector<std::uint64_t> pointers;
-    for (llvm::GlobalVariable* variable : thread_locals_) {
-      llvm::convertUsersOfConstantsToInstructions({variable});
-      const bool is_apart = needs_its_own_block(*variable);
-      const llvm::Align alignment = layout_.getPreferredAlign(variable);
-      widest = std::max(widest, alignment);
-      const std::uint64_t offset = llvm::alignTo(size, is_apart ? widest : alignment);
-      size = offset + (is_apart ? engine::cached::word_size : size_of(*variable));
-      if (is_apart) {
-        pointers.push_back(offset);
-        llvm::Value* const own = emit(
-            builder_, "ctlpool_allocate_as",
-            {builder_.getInt64(size_of(*variable)), builder_.getInt64(alignment.value()),
-             builder_.getInt32(static_cast<std::uint32_t>(engine::cached::Storage::of_a_thread))},
-            builder_.getPtrTy());
-        builder_.CreateStore(own, place_in(builder_, block, offset, false));
-      }
-      redirect_thread_local(*variable, offset, is_apart);
-      initialise(place_in(builder_, block, offset, is_apart), *variable);
-    }
-    block->setArgOperand(0, builder_.getInt64(std::max<std::uint64_t>(size, 1)));
-    block->setArgOperand(1, builder_.getInt64(widest.value()));
-    builder_.CreateRet(block);
-    define_end_of_thread_locals(pointers);
-  }
-
-private:
-  static bool is_lookup(const llvm::User* user) {
-    const auto* const call = llvm::dyn_cast<llvm::IntrinsicInst>(user);
-    return call != nullptr && call->getIntrinsicID() == llvm::Intrinsic::threadlocal_address;
-  }
-
-  [[nodiscard]] bool needs_its_own_block(llvm::GlobalVariable& variable) const {
-    llvm::SmallVector<llvm::DIGlobalVariableExpression*> sources;
-    variable.getDebugInfo(sources);
-    return !sources.empty() && !is_library_file(sources[0]->getVariable()->getFilename()) &&
-           !llvm::all_of(variable.users(), [&](llvm::User* user) {
-             return is_lookup(user) && is_used_within(*user, size_of(variable));
-           });
-  }
-
-  static llvm::Value* place_in(Builder& builder, llvm::Value* block, std::uint64_t offset,
-                               bool is_apart) {
-    llvm::Value* const place = builder.CreateConstGEP1_64(builder.getInt8Ty(), block, offset);
-    if (!is_apart) return place;
-    llvm::LoadInst* const own = builder.CreateLoad(builder.getPtrTy(), place);
-    own->setNoSanitizeMetadata();
-    return own;
-  }
-
-  static llvm::Value* running_threads_block(Builder& builder) {
-    return emit(builder, "ctlpool_thread_value", {}, builder.getPtrTy());
-  }
-
-  static void redirect_thread_local(llvm::GlobalVariable& variable, std::uint64_t offset,
-                                    bool is_apart) {
-    for (llvm::Use& use : llvm::make_early_inc_range(variable.uses())) {
-      Builder builder(place_of(use));
-      llvm::Value* const address =
-          place_in(builder, running_threads_block(builder), offset, is_apart);
-      if (auto* const user = llvm::cast<llvm::Instruction>(use.getUser()); is_lookup(user)) {
-        user->replaceAllUsesWith(address);
-        user->eraseFromParent();
-      } else {
-        use.set(address);
-      }
-    }
-  }
-
-  void define_end_of_thread_locals(llvm::ArrayRef<std::uint64_t> pointers) {
-    constexpr llvm::StringLiteral name = "ctlpool_free_thread_locals";
-    if (module_.getFunction(name) == nullptr) return; // the program starts no thread
-    begin(name);
-    llvm::Value* const block = running_threads_block(builder_);
-    for (const std::uint64_t offset : pointers)
-      emit(builder_, "ctlpool_free", {place_in(builder_, block, offset, true)});
-    emit(builder_, "ctlpool_free", {block});
-    builder_.CreateRetVoid();
-  }
-
-  void begin(llvm::StringRef name) {
-    llvm::Function* const function = module_.getFunction(name);
-    function->setSubprogram(nullptr);
-    function->setLinkage(llvm::GlobalValue::InternalLinkage);
-    function->setUWTableKind(llvm::UWTableKind::Default);
-    builder_.SetInsertPoint(llvm::BasicBlock::Create(module_.getContext(), "", function));
-  }
-
-  [[nodiscard]] std::uint64_t size_of(const llvm::GlobalVariable& variable) const {
-    return layout_.getTypeAllocSize(variable.getValueType());
-  }
-
-  /// The variable stays behind as the constant that holds its first value.
-  void initialise(llvm::Value* address, llvm::GlobalVariable& variable) {
-    if (variable.getInitializer()->isNullValue()) {
-      variable.eraseFromParent();
-      return;
-    }
-    variable.setThreadLocal(false);
-    variable.setConstant(true);
-    builder_.CreateMemCpy(address, llvm::Align(), &variable, llvm::Align(), size_of(variable))
-        ->setNoSanitizeMetadata();
-  }
-
-  llvm::Module& module_;
-  const llvm::DataLayout& layout_;
-  Builder builder_;
-  llvm::SmallVector<llvm::GlobalVariable*> globals_;
-  llvm::SmallVector<llvm::GlobalVariable*> thread_locals_;
-};
-
 /// The runtime calls the library's own X as real_X, if it has reported what that touches, or else
 /// as unseen_X.
 void reveal_library_names(llvm::Module& module) {
@@ -380,10 +225,7 @@ void instrument_program(llvm::Module& module) {
       emit(builder, "ctlpool_before_exception_call", {});
     }
   }
-  Variables variables(module);
-  variables.move_globals();
-  gather_constants(module);
-  variables.move_thread_locals();
+  move_variables(module);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     normalise(function);

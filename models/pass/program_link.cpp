@@ -1,5 +1,4 @@
 #include <cstdlib>
-#include <map>
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IRReader/IRReader.h>
@@ -10,6 +9,7 @@
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
 #include "pass/time.hpp"
+#include "pass/variables.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -85,22 +85,13 @@ void prepare_calls(llvm::Function& function) {
 /// Defines `name` to call the functions of llvm.global_ctors or llvm.global_dtors.
 void call_in_order(llvm::Module& module, llvm::StringRef list_name, llvm::StringRef name,
                    bool backwards) {
-  std::multimap<std::uint64_t, llvm::Value*> by_priority;
-  if (llvm::GlobalVariable* const list = module.getNamedGlobal(list_name)) {
-    for (const llvm::Use& use : list->getInitializer()->operands()) {
-      const auto* const entry = llvm::cast<llvm::ConstantStruct>(use);
-      by_priority.emplace(llvm::cast<llvm::ConstantInt>(entry->getOperand(0))->getZExtValue(),
-                          entry->getOperand(1));
-    }
-    list->eraseFromParent();
-  }
   llvm::Function* const caller = module.getFunction(name);
   caller->setSubprogram(nullptr);
   caller->addFnAttr(llvm::Attribute::NoInline); // since it has no debug information
   caller->setUWTableKind(llvm::UWTableKind::Default);
   llvm::IRBuilder<> builder(llvm::BasicBlock::Create(module.getContext(), "", caller));
   builder.SetInsertPoint(builder.CreateRetVoid());
-  for (const auto& [priority, function] : by_priority) {
+  for (llvm::Value* function : take_functions(module, list_name)) {
     llvm::CallInst* const call = builder.CreateCall(caller->getFunctionType(), function);
     call->setIsNoInline();
     if (backwards) builder.SetInsertPoint(call);

@@ -51,14 +51,9 @@ constexpr auto pure_functions = std::to_array<std::string_view>(
     {"isalnum", "isalpha", "isblank", "iscntrl", "isdigit", "isgraph", "islower", "isprint",
      "ispunct", "isspace", "isupper", "isxdigit", "tolower", "toupper"});
 
-std::string readable_name(const llvm::GlobalValue& value) {
-  std::string symbol = value.getName().str();
-  llvm::ItaniumPartialDemangler demangler;
-  if (demangler.partialDemangle(symbol.c_str())) return symbol;
-  if (!demangler.isFunction()) return llvm::demangle(symbol);
-  const std::unique_ptr<char, decltype(&std::free)> name(
-      demangler.getFunctionName(nullptr, nullptr), &std::free);
-  return name.get();
+bool is_pure(const llvm::Function& function) {
+  return function.doesNotAccessMemory() ||
+         llvm::is_contained(pure_functions, std::string_view(function.getName()));
 }
 
 bool is_in_a_system_library(llvm::StringRef name) {
@@ -75,14 +70,8 @@ bool is_known(llvm::GlobalValue& value) {
   if (function == nullptr) // a stream would call a subclass of its buffer from unseen frames
     return name.starts_with("_ZT") && !name.starts_with("_ZTISt15basic_streambuf") &&
            !name.starts_with("_ZTINSt7__cxx1115basic_stringbuf");
-  if (function->doesNotAccessMemory() ||
-      llvm::is_contained(pure_functions, std::string_view(name))) {
-    function->addFnAttr(accesses_are_reported);
-    return true;
-  }
-  const std::string readable = readable_name(value);
-  return llvm::any_of(unseen_functions,
-                      [&](std::string_view start) { return readable.starts_with(start); });
+  if (is_pure(*function)) function->addFnAttr(accesses_are_reported);
+  return is_known_to_be_harmless(*function);
 }
 
 bool is_known(const llvm::IntrinsicInst& call) {
@@ -123,7 +112,7 @@ std::optional<std::string> objection_to(const llvm::Instruction& instruction) {
 }
 
 /// "file:line: " of the nearest code of the user's that leads to `used`.
-std::string place_of(const llvm::Value& used) {
+std::string source_line_of(const llvm::Value& used) {
   llvm::SmallVector<const llvm::Value*> queue{&used};
   std::set<const llvm::Value*> seen{&used};
   const auto add = [&](const llvm::Value* value) {
@@ -146,6 +135,23 @@ std::string place_of(const llvm::Value& used) {
 
 } // namespace
 
+std::string readable_name(const llvm::GlobalValue& value) {
+  std::string symbol = value.getName().str();
+  llvm::ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(symbol.c_str())) return symbol;
+  if (!demangler.isFunction()) return llvm::demangle(symbol);
+  const std::unique_ptr<char, decltype(&std::free)> name(
+      demangler.getFunctionName(nullptr, nullptr), &std::free);
+  return name.get();
+}
+
+bool is_known_to_be_harmless(const llvm::Function& function) {
+  const std::string readable = readable_name(function);
+  return is_pure(function) || llvm::any_of(unseen_functions, [&](std::string_view start) {
+           return readable.starts_with(start);
+         });
+}
+
 void refuse_the_unknown(llvm::Module& module) {
   std::map<std::string, const llvm::Value*> refused;
   std::uint64_t global_bytes = 0;
@@ -167,7 +173,7 @@ void refuse_the_unknown(llvm::Module& module) {
   }
   if (refused.empty()) return;
   for (const auto& [what, value] : refused)
-    llvm::errs() << place_of(*value) << "the checker cannot model " << what << '\n';
+    llvm::errs() << source_line_of(*value) << "the checker cannot model " << what << '\n';
   llvm::errs() << "It runs only code that it compiled: name the file that defines a function, or "
                   "leave the call out of the test.\n";
   std::exit(1); // NOLINT(concurrency-mt-unsafe)

@@ -1,4 +1,5 @@
 #include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -19,6 +20,10 @@ using Instructions = llvm::SmallVector<llvm::Instruction*>;
 std::optional<std::uint64_t> bytes_accessed(const llvm::Use& use) {
   auto* const user = llvm::dyn_cast<llvm::Instruction>(use.getUser());
   if (const auto* const fill = llvm::dyn_cast_or_null<llvm::MemIntrinsic>(user)) {
+    if (const auto* const copy = llvm::dyn_cast<llvm::MemCpyInst>(fill);
+        copy != nullptr &&
+        llvm::getUnderlyingObject(copy->getDest()) == llvm::getUnderlyingObject(copy->getSource()))
+      return std::nullopt; // the two may overlap
     const auto* const length = llvm::dyn_cast<llvm::ConstantInt>(fill->getLength());
     return length != nullptr ? std::optional(length->getZExtValue()) : std::nullopt;
   }

@@ -50,6 +50,10 @@ void ctlpool_require_apart(const void* to, std::size_t written, const void* from
     ctlpool_misused("the source and the target of a copy overlap");
 }
 
+void ctlpool_check_copy(const void* to, const void* from, std::size_t size) noexcept {
+  if (to != from) ctlpool_require_apart(to, size, from, size);
+}
+
 void ctlpool_use_stream(void* stream) noexcept {
   using namespace ctlpool::engine::cached;
   // Both kinds of stream find their virtual base in the same way.

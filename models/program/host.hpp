@@ -23,6 +23,9 @@ bool ctlpool_times_out() noexcept;
 void ctlpool_require_apart(const void* to, std::size_t written, const void* from,
                            std::size_t read) noexcept;
 
+/// The same for a copy that the compiler makes, as it also does to assign a structure to itself.
+void ctlpool_check_copy(const void* to, const void* from, std::size_t size) noexcept;
+
 /// What the C library's random() returns after this seed and `index` earlier calls.
 std::int32_t ctlpool_random_number(std::uint32_t seed, std::uint32_t index) noexcept;
 

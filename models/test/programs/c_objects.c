@@ -52,6 +52,22 @@ CASE(last_member_of_an_inner_structure) { // no-crash
   queue.ring.slots[2 + zero] = 1; // here
 }
 
+CASE(copy_overlaps) { // no-crash
+  // says: overlap
+  char text[4] = "abc";
+  memcpy(text, text + 1, 3); // here
+}
+
+CASE(copies_that_are_allowed) { // verified
+  struct {
+    char text[40];
+  } name = {"abc"}, *same = &name + zero;
+  name = *same;
+  memmove(name.text, name.text + 1, 3);
+  memcpy(name.text + 2, name.text, 2);
+  assert(strcmp(name.text, "bcbc") == 0);
+}
+
 struct Link {
   struct Link* previous;
   struct Link* next;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "engine/cached/base/layout.hpp"
 #include "engine/cached/base/storage.hpp"
 
 // What a whole program tells the engine about its objects.

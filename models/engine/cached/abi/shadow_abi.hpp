@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "engine/cached/base/layout.hpp"
 #include "engine/cached/base/shadows.hpp"
 
 // How a whole program keeps track of its undefined bits: see pass/definedness.hpp.
