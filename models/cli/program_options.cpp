@@ -10,6 +10,7 @@ namespace ctlpool::cli {
 namespace {
 
 constexpr std::uint64_t most_spurious_wakeups = 100;
+constexpr std::uint64_t most_processors = 1024;
 constexpr auto time_out_names = std::to_array<std::string_view>({"any", "never"});
 
 } // namespace
@@ -42,6 +43,8 @@ void ProgramOptions::declare(Syntax& syntax) {
         spec_.time_outs = *index == 0;
       },
       "For a program: timed waits expire at any moment (any, the default) or never");
+  option("--processors", "N", store_number(spec_.processors, 1, most_processors),
+         "For a program: what hardware_concurrency() and sysconf() say");
   syntax.after_dashes(spec_.flags);
 }
 
@@ -50,7 +53,7 @@ bool ProgramOptions::applies_to(const std::vector<std::string>& paths,
   if (std::ranges::none_of(paths, program::is_source)) {
     if (is_given_ || !spec_.flags.empty())
       throw std::runtime_error(
-          "--arguments, --spurious-wakeups, --time-outs and flags after -- are "
+          "--arguments, --spurious-wakeups, --time-outs, --processors and flags after -- are "
           "for a program, but no C or C++ file was named");
     return false;
   }

@@ -4,6 +4,7 @@
 #include <llvm/Passes/PassPlugin.h>
 #include <llvm/Support/CommandLine.h>
 
+#include "pass/addresses.hpp"
 #include "pass/definedness.hpp"
 #include "pass/faults.hpp"
 #include "pass/model_state.hpp"
@@ -112,6 +113,7 @@ void add_program_stages(llvm::PassBuilder& builder, llvm::ModulePassManager& pas
   passes.addPass(Stage(track_definedness));
   passes.addPass(Stage(zero_uninitialised));
   add("function(instsimplify,adce)"); // most shadows are never tested
+  passes.addPass(Stage(watch_addresses));
   passes.addPass(Stage(instrument_program));
 }
 

@@ -9,6 +9,8 @@ extern "C" {
 
 int ctlpool_argument_count() noexcept;
 char** ctlpool_arguments() noexcept;
+/// 0 unless the user has named a number.
+int ctlpool_processors() noexcept;
 /// Whether timed waits may expire.
 bool ctlpool_times_out() noexcept;
 

@@ -127,6 +127,7 @@ int ctlpool_argument_count() noexcept {
   return static_cast<int>(ProgramObserver::active().spec().arguments.size()) + 1;
 }
 char** ctlpool_arguments() noexcept { return ProgramObserver::active().arguments(); }
+int ctlpool_processors() noexcept { return ProgramObserver::active().spec().processors; }
 bool ctlpool_times_out() noexcept { return ProgramObserver::active().spec().time_outs; }
 int ctlpool_take_errno() noexcept { return std::exchange(errno, 0); }
 

@@ -12,7 +12,7 @@
 namespace ctlpool::program {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spec, folder, sources, flags, arguments, spurious_wakeups,
-                                   time_outs)
+                                   time_outs, processors)
 
 namespace {
 
@@ -37,7 +37,9 @@ std::string to_json(const Spec& spec) {
 }
 
 Spec spec_from_json(const std::string& text) try {
-  Spec spec = nlohmann::json::parse(text).get<Spec>();
+  nlohmann::json json = nlohmann::json::parse(text);
+  json.emplace("processors", 2); // a schedule without that key was saved with two
+  Spec spec = json.get<Spec>();
   if (spec.sources.empty()) throw std::runtime_error("the program has no source file");
   return spec;
 } catch (const nlohmann::json::exception& error) {

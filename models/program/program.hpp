@@ -21,6 +21,7 @@ struct Spec {
   std::vector<std::string> arguments{};
   int spurious_wakeups = engine::Program::unlimited;
   bool time_outs = true; // whether timed waits may expire
+  int processors = 0;    // that the program is told of; 0 if the user has named no number
 };
 
 std::string to_json(const Spec& spec);

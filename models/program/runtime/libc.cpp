@@ -28,6 +28,24 @@ constexpr size_t unlimited = SIZE_MAX;
 /// The seed, and how many numbers have been drawn since.
 std::uint64_t random_state = in_half(Half::high, 1);
 
+// A pointer that is taken apart into bytes has escaped, so these two keep words whole.
+using Word = std::uint64_t;
+
+Word word_at(const void* place) {
+  Word word = 0;
+  __builtin_memcpy(&word, place, sizeof word);
+  return word;
+}
+
+void swap_bytes(char* left, char* right, size_t size) {
+  for (; size >= sizeof(Word); left += sizeof(Word), right += sizeof(Word), size -= sizeof(Word)) {
+    const Word kept = word_at(left);
+    __builtin_memcpy(left, right, sizeof kept);
+    __builtin_memcpy(right, &kept, sizeof kept);
+  }
+  for (; size > 0; --size) std::swap(*left++, *right++);
+}
+
 /// Up to and including the final zero.
 size_t read_string(const char* text) {
   size_t length = 0;
@@ -86,7 +104,9 @@ void* model_memset(void* to, int byte, size_t size) { return __builtin_memset(to
 int model_memcmp(const unsigned char* left, const unsigned char* right, size_t size) {
   ctlpool_read(left, size); // it may read past the first difference
   ctlpool_read(right, size);
-  for (size_t at = 0; at < size; ++at) {
+  size_t at = 0;
+  while (size - at >= sizeof(Word) && word_at(left + at) == word_at(right + at)) at += sizeof(Word);
+  for (; at < size; ++at) {
     if (left[at] != right[at]) return left[at] - right[at];
   }
   return 0;
@@ -107,7 +127,7 @@ void model_qsort(char* first, size_t count, size_t size, int (*compare)(const vo
     for (char* at = first + sorted * size; at != first; at -= size) {
       const int order = compare(at - size, at);
       if (order < 0 || (order == 0 && !ties.swaps(at - size, at, size))) break;
-      for (char* byte = at; byte != at + size; ++byte) std::swap(*byte, *(byte - size));
+      swap_bytes(at - size, at, size);
     }
   }
 }

@@ -41,7 +41,7 @@ void std::thread::detach() {
   pthread_detach(std::exchange(_M_id, id())._M_thread);
 }
 
-unsigned std::thread::hardware_concurrency() noexcept { return runtime::processors; }
+unsigned std::thread::hardware_concurrency() noexcept { return runtime::processors(); }
 
 std::condition_variable::condition_variable() noexcept = default;
 std::condition_variable::~condition_variable() noexcept = default;
@@ -229,6 +229,10 @@ std::pair<bool, std::size_t> needs_rehash(const RehashPolicy*, std::size_t, std:
 
 std::size_t std::_Hash_bytes(const void* bytes, std::size_t size, std::size_t seed) {
   ctlpool_read_defined(bytes, size);
+  std::size_t word = 0;
+  if (size == sizeof word) __builtin_memcpy(&word, bytes, sizeof word);
+  if (ctlpool_is_opaque(word)) return word; // a thread's id, which is as good as any hash of it
+  ctlpool_addresses_hashed(bytes, size, "");
   return hash_bytes(bytes, size, seed);
 }
 

@@ -38,6 +38,13 @@ long futex(std::uint32_t* address, int operation, std::uint32_t value, const tim
 
 } // namespace
 
+int ctlpool::runtime::processors() {
+  constexpr int most_tried = 3;
+  if (const int given = ctlpool_processors(); given != 0) return given;
+  return 1 + ctlpool_sched_sample(most_tried, "a question about the number of processors, of which "
+                                              "only 1 to 3 were tried; name one with --processors");
+}
+
 int ctlpool::runtime::fail_with(int error) {
   error_number = error;
   return -1;
@@ -51,6 +58,7 @@ extern const char model_is_single_threaded asm("__libc_single_threaded") = 0;
 
 void ctlpool_program_main(void* /*argument*/) {
   ctlpool_lay_out_globals();
+  begin_main_thread();
   ctlpool_set_thread_value(ctlpool_new_thread_locals());
   int status = 0;
   bool has_returned = false;
@@ -101,7 +109,7 @@ int model_prctl(int option, ...) {
 long model_sysconf(int name) {
   if (name != _SC_NPROCESSORS_ONLN && name != _SC_NPROCESSORS_CONF)
     ctlpool_reach_limit("a call of sysconf that the checker cannot model");
-  return processors;
+  return processors();
 }
 
 long model_syscall(long number, ...) {

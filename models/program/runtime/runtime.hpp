@@ -25,6 +25,7 @@ template <class Value> Value* new_unowned(const Value& value) {
   return block;
 }
 
+void begin_main_thread();
 /// Stores the id before the thread starts, as C and C++ promise.
 void start_thread(pthread_t* id, void* (*body)(void*), void* argument, bool is_detached = false);
 bool has_had_one_thread();
@@ -61,7 +62,7 @@ bool sleep_on(const std::uint32_t* address, std::uint32_t value, const timespec*
 /// Sets errno, and returns -1.
 int fail_with(int error);
 
-inline constexpr int processors = 2;
+int processors();
 
 } // namespace ctlpool::runtime
 

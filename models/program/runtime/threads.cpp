@@ -62,10 +62,13 @@ void run_thread(void* record) {
 
 namespace ctlpool::runtime {
 
+void begin_main_thread() { ctlpool_make_opaque(&main_thread); }
+
 bool has_had_one_thread() { return !has_second_thread; }
 
 void start_thread(pthread_t* id, void* (*body)(void*), void* argument, bool is_detached) {
   auto* const thread = new_unowned<Thread>({body, argument});
+  ctlpool_make_opaque(thread);
   thread->is_claimed = is_detached;
   if (!is_detached) thread->ticket = ctlpool_allocate(0, 1);
   if (!has_second_thread) has_second_thread = true; // only the first thread may write it

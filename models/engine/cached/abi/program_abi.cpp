@@ -12,12 +12,9 @@ void ctlpool_fence(std::uint32_t order) noexcept {
   Machine::active().atomics.fence(static_cast<MemoryOrder>(order));
 }
 bool ctlpool_sched_fails_spuriously() noexcept { return Machine::active().spurious.fails(); }
-int ctlpool_sched_choose(int count) noexcept {
-  Execution& execution = Machine::active().execution;
-  execution.begin(execution.mover_for_a_choice(), Operation::yield);
-  const int answer = execution.choose(count);
-  execution.finish(Operation::yield);
-  return answer;
+int ctlpool_sched_choose(int count) noexcept { return Machine::active().environment.choose(count); }
+int ctlpool_sched_sample(int count, const char* gap) noexcept {
+  return Machine::active().environment.sample(count, gap);
 }
 bool ctlpool_has_waiters(const void* condition) noexcept {
   return !Machine::active().conditions.waiters_on(address_of(condition)).empty();

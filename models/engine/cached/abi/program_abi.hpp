@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/cached/abi/abi.hpp"
+#include "engine/cached/abi/address_abi.hpp"
 #include "engine/cached/abi/time_abi.hpp"
 #include "engine/cached/base/layout.hpp"
 
@@ -23,6 +24,9 @@ void ctlpool_note_weak_order() noexcept;
 
 /// A number below `count`, which is at most 255. The search tries each.
 int ctlpool_sched_choose(int count) noexcept;
+/// One of the first `count` values of a setting that has many more, and the same all through a run.
+/// A search that finds no fault is then incomplete, for the reason in `gap`, which is a constant.
+int ctlpool_sched_sample(int count, const char* gap) noexcept;
 /// Whether a thread waits on this condition and has not been notified. It is no step: the answer
 /// is exact only while the caller holds the waiters' mutex or is ordered after their waits.
 bool ctlpool_has_waiters(const void* condition) noexcept;

@@ -29,6 +29,9 @@ constexpr bool in_model(Word value) { return value - heap_base < model_size; }
 constexpr bool in_heap(Word value) { return value - heap_base < heap_size; }
 constexpr bool in_stacks(Word value) { return value - stacks_base < names_base - stacks_base; }
 constexpr bool is_name(Word value) { return value - names_base < most_blocks; }
+/// A program may keep a tag in the top 16 bits of a pointer, which no address uses.
+constexpr Address without_tag(Word value) { return value & ((Word{1} << 48U) - 1); }
+constexpr Word tag_of(Word value) { return value - without_tag(value); }
 constexpr int stack_owner(Address address) {
   return static_cast<int>((address - stacks_base) / stack_size);
 }
@@ -44,13 +47,13 @@ constexpr Address stack_top(int thread) {
 }
 
 /// Where a block goes when the heap is in use up to the offset `top`, and the next top.
-struct Placement {
+struct Spot {
   std::size_t offset;
   std::size_t end;
 };
 inline constexpr std::size_t granule = 16;
-constexpr Placement place_block(std::size_t top, std::size_t size, std::size_t alignment,
-                                std::size_t gap) {
+constexpr Spot place_block(std::size_t top, std::size_t size, std::size_t alignment,
+                           std::size_t gap) {
   const std::size_t step = alignment > granule ? alignment : granule;
   const std::size_t offset = (top + gap + step - 1) & ~(step - 1);
   return {offset, offset + (size / granule + 1) * granule + gap}; // room for a past-the-end pointer

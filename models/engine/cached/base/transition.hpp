@@ -9,7 +9,7 @@ namespace ctlpool::engine::cached {
 /// The answers to the choices that one step meets. They count up like an odometer, so running the
 /// step again with each reading tries every combination.
 struct Choices {
-  static constexpr int capacity = 7;
+  static constexpr int capacity = 15;
 
   std::uint8_t given = 0; // answers fixed in advance; the others are 0
   std::uint8_t met = 0;

@@ -63,6 +63,12 @@ Word Atomics::perform(const AtomicUse& use) {
       execution_.mode().unreduced)
     memory_.accesses.use_in_passing(atomic, access.size);
 
+  if (access.kind == AtomicKind::compare_exchange && access.size == word_size &&
+      program_.checks_objects) {
+    // If the two are one address, both copies of it change, which the compiler must not overlook.
+    memory_.addresses.stand_in(MemoryModel::latest(atomic, word_size), expected, false);
+    asm volatile("" : : "r"(&use) : "memory");
+  }
   const Word old = MemoryModel::latest(atomic, access.size);
   const bool fails = access.kind == AtomicKind::compare_exchange && old != expected;
   if (!is_constant) apply(use, block, old, access.kind != AtomicKind::load && !fails, exposure);

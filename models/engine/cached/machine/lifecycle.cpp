@@ -60,7 +60,9 @@ void Lifecycle::spawn(const NewThread& start) {
 
 void Lifecycle::join(Address group) {
   execution_.begin(Mover::neither_and_first, Operation::join, Join{group});
-  memory_.accesses.require_alive(group, 1);
+  // A program knows a thread by the address of its group, and a later thread may get the same id.
+  Block* const record = memory_.accesses.require_alive(group, 1);
+  if (record != nullptr && record->kind == BlockKind::collectable) memory_.heap.note_end(*record);
   memory_.model.acquire(threads_.current(), group);
   threads_.unjoined().remove(group);
   execution_.finish(Operation::join, group);
@@ -104,9 +106,12 @@ void Lifecycle::end_process(bool looks_for_leaks) {
 }
 
 void Lifecycle::look_for_leaks() {
+  if (!assumptions_.holds(Assumption::addresses_do_not_escape)) return; // any number may lead there
   if (!execution_.mode().unreduced && !assumptions_.holds(Assumption::nothing_leaks)) return;
   const std::span<const Block> globals = memory_.allocator.globals();
-  const Block* const leak = find_leak(memory_.heap, globals, threads_);
+  const Block* const leak =
+      find_leak(memory_.heap, globals, threads_,
+                assumptions_.holds(Assumption::pointers_are_aligned) ? word_size : 1);
   if (leak == nullptr) return;
   const HostScope host;
   // A program's runtime keeps an empty block for each thread that has yet to be joined.

@@ -34,6 +34,7 @@ Machine::~Machine() {
 
 void Machine::set_mode(const RunMode& mode) {
   execution.set_mode(mode);
+  keeps_addresses_ = mode.keeps_addresses || !assumptions.may_rename();
   memory.accesses.adopt_mode();
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/cached/machine/atomics.hpp"
 #include "engine/cached/machine/clock.hpp"
+#include "engine/cached/machine/environment.hpp"
 #include "engine/cached/machine/lifecycle.hpp"
 #include "engine/cached/machine/observation.hpp"
 #include "engine/cached/machine/recursion.hpp"
@@ -29,6 +30,8 @@ public:
   /// Returns false if the run halted. Notes the choices that it met in `transition`.
   bool step(Transition& transition);
   void restore(Mark mark);
+  /// Whether states that differ only in addresses count as two.
+  [[nodiscard]] bool keeps_addresses() const { return keeps_addresses_; }
 
   const Program& program;
   Assumptions& assumptions;
@@ -42,6 +45,7 @@ public:
   SpuriousEvents spurious{surroundings()};
   Conditions conditions{surroundings(), mutexes, spurious};
   Lifecycle lifecycle{surroundings(), [] { active().lifecycle.run_thread(); }};
+  Environment environment{surroundings()};
   Recursion recursion{surroundings()};
   Clock clock{surroundings()};
   Scheduler scheduler;
@@ -55,6 +59,7 @@ private:
 
   static inline Machine* active_ = nullptr;
   Observer& observer_;
+  bool keeps_addresses_ = false;
 };
 
 } // namespace ctlpool::engine::cached

@@ -1,6 +1,7 @@
 #include "engine/cached/memory/heap.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "support/region.hpp"
@@ -33,7 +34,7 @@ Block* Heap::allocate(std::size_t size, std::size_t alignment, BlockKind kind) {
       place_block(extent_.top, size, alignment, has_gaps_ ? gap_around(size) : 0);
   Block* const block = end <= capacity() ? add_name() : nullptr;
   if (block == nullptr) return nullptr;
-  const Placement among_fixed =
+  const Spot among_fixed =
       place_block(has_gaps_ ? extent_.fixed_bytes : extent_.top, size, alignment, 0);
   if (kind == BlockKind::fixed && among_fixed.end > Assumptions::fixed_words * word_size)
     kind = BlockKind::ordinary;
@@ -47,6 +48,7 @@ Block* Heap::allocate(std::size_t size, std::size_t alignment, BlockKind kind) {
   block->start = heap_base + offset;
   block->size = static_cast<std::uint32_t>(size);
   block->kind = kind;
+  block->log_alignment = static_cast<std::uint8_t>(std::countr_zero(std::max(alignment, granule)));
   if (kind == BlockKind::fixed) {
     extent_.early = extent_.count;
     extent_.fixed_bytes = static_cast<std::uint32_t>(among_fixed.end);
@@ -61,7 +63,13 @@ Block* Heap::allocate(std::size_t size, std::size_t alignment, BlockKind kind) {
   return block;
 }
 
+void Heap::note_end(Block& block) {
+  if (!is_new(block)) undo_.save(block.successor);
+  block.successor = blocks_ + extent_.count;
+}
+
 void Heap::free(Block& block) {
+  note_end(block);
   if (!is_new(block)) {
     undo_.save(block.node.summary);
     undo_.save(block.live);

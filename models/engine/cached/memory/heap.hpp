@@ -27,9 +27,11 @@ struct Block {
   Node node;
   Word live;     // 0 once it is freed; for a local variable, an address in its function's frame
   Address start; // 0 for one that is only a name
+  const Block* successor; // once it has ended: the first block to be allocated after that
   std::uint32_t size;
   std::uint32_t usage_class; // the index of its first word in the Assumptions
   std::uint16_t usage_mask;
+  std::uint8_t log_alignment;
   BlockKind kind;
   Storage storage;
   bool is_confined; // a local variable that nothing can point to after its end
@@ -65,6 +67,8 @@ public:
   /// An identity with no memory, or null if there are too many blocks.
   Block* add_name();
   void free(Block& block);
+  /// From now on a real process could give its address to another block.
+  void note_end(Block& block);
   /// Gives the newest addresses back, as far as nothing can know of them.
   void take_back_confined_blocks();
   [[nodiscard]] std::size_t capacity() const { return has_gaps_ ? heap_size : scenario_heap_size; }

@@ -1,13 +1,14 @@
 #include "engine/cached/memory/leaks.hpp"
 
-#include <algorithm>
+#include <cstring>
 #include <vector>
 
 #include "engine/cached/threads/host_scope.hpp"
 
 namespace ctlpool::engine::cached {
 
-const Block* find_leak(const Heap& heap, std::span<const Block> roots, Threads& threads) {
+const Block* find_leak(const Heap& heap, std::span<const Block> roots, Threads& threads,
+                       std::size_t stride) {
   if (heap.owned_count() == 0) return nullptr;
   const HostScope host;
   std::vector<bool> is_reached(heap.blocks().size());
@@ -16,7 +17,7 @@ const Block* find_leak(const Heap& heap, std::span<const Block> roots, Threads& 
   };
   std::vector<const Block*> to_scan;
   const auto reach = [&](Word value) {
-    const Block* const block = heap.find(value);
+    const Block* const block = heap.find(without_tag(value));
     if (block == nullptr || block->live == 0 || mark_of(*block)) return;
     mark_of(*block) = true;
     to_scan.push_back(block);
@@ -29,7 +30,11 @@ const Block* find_leak(const Heap& heap, std::span<const Block> roots, Threads& 
   while (!to_scan.empty()) {
     const Block& block = *to_scan.back();
     to_scan.pop_back();
-    std::for_each_n(at(block.start), block.word_count(), reach);
+    for (std::size_t offset = 0; offset < block.size; offset += stride) {
+      Word value = 0;
+      std::memcpy(&value, at(block.start + offset), word_size);
+      reach(value);
+    }
   }
   for (const Block& block : heap.blocks()) {
     if (block.live != 0 && block.kind != BlockKind::collectable && !mark_of(block)) return &block;

@@ -7,7 +7,9 @@
 
 namespace ctlpool::engine::cached {
 
-/// The first block that should have been freed, and that no root and no thread leads to.
-const Block* find_leak(const Heap& heap, std::span<const Block> roots, Threads& threads);
+/// The first block that should have been freed, and that no root and no thread leads to. A
+/// pointer is looked for at every `stride` bytes.
+const Block* find_leak(const Heap& heap, std::span<const Block> roots, Threads& threads,
+                       std::size_t stride);
 
 } // namespace ctlpool::engine::cached

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/cached/memory/accesses.hpp"
+#include "engine/cached/memory/addresses.hpp"
 #include "engine/cached/memory/allocator.hpp"
 #include "engine/cached/memory/locals.hpp"
 #include "engine/cached/memory/memory_model.hpp"
@@ -16,7 +17,8 @@ struct Memory {
         model(clocks, races), accesses(program, execution, threads, heap, races, assumptions),
         allocator(execution, heap, accesses, races, undo),
         locals(execution, threads, heap, accesses, allocator), shadows(heap, undo),
-        assumptions_(assumptions), undo_(undo) {}
+        addresses(execution, threads, heap, assumptions, undo), assumptions_(assumptions),
+        undo_(undo) {}
 
   /// What the thread has done so far happens before whatever acquires the object later.
   void release(int thread, Address object) {
@@ -42,6 +44,7 @@ struct Memory {
   Allocator allocator;
   Locals locals;
   ShadowMemory shadows;
+  Addresses addresses;
 
 private:
   Assumptions& assumptions_;

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <optional>
 
 #include "engine/cached/base/layout.hpp"
 #include "engine/cached/reduce/footprint.hpp"
@@ -44,6 +45,9 @@ enum class Assumption : std::uint8_t {
   stacks_are_private,
   communication_synchronises, // a thread that learns what another did is ordered after it
   orders_are_seq_cst,
+  dead_addresses_are_not_compared, // so it does not matter which block ended before which began
+  pointers_are_aligned,            // so each is a word of the state, and can be renamed
+  addresses_do_not_escape,         // into numbers that the search cannot follow
   nothing_leaks, // once a leak is known, the search goes on past leaks, for a worse fault
   clock_is_unread,
 };
@@ -80,6 +84,30 @@ public:
     return (known_->refuted & bit_of(assumption)) == 0;
   }
   void refute(Assumption assumption) { learn(known_->refuted, bit_of(assumption)); }
+
+  [[nodiscard]] bool may_rename() const {
+    return holds(Assumption::pointers_are_aligned) && holds(Assumption::addresses_do_not_escape);
+  }
+  /// Something of which the search tries only a sample, so that it can find faults but prove
+  /// nothing. Both texts are constants, and the place may be empty.
+  struct Gap {
+    const char* what;
+    const char* place;
+  };
+  void note_gap(Gap gap) {
+    if (known_->gap.what != nullptr) return;
+    known_->gap.place = gap.place;
+    std::atomic_ref(known_->gap.what).store(gap.what);
+  }
+  [[nodiscard]] std::optional<Gap> gap() const {
+    return known_->gap.what != nullptr ? std::optional(known_->gap) : std::nullopt;
+  }
+  void note_escape(const char* place) {
+    note_gap({"an address that becomes a number, so that other addresses could give other results; "
+              "use an index or an id instead",
+              place});
+    refute(Assumption::addresses_do_not_escape);
+  }
 
   [[nodiscard]] WordUsage& word(std::uint32_t index) const { return known_->words[index]; }
 
@@ -155,6 +183,7 @@ private:
   struct Known {
     std::uint64_t version;
     Word refuted;
+    Gap gap;
     std::array<Address, locks_in_a_lockset> locks;
     ValueGraph values;
     Footprints footprints;

@@ -11,8 +11,8 @@ std::atomic<bool>& ValueGraph::is_relied_on(Address place, Word value) {
 }
 
 bool ValueGraph::add(Address place, Word from, Word to) {
-  if (in_model(from)) return false; // an address has no known future in any case
-  if (in_model(to)) to = heap_base;
+  if (in_model(without_tag(from))) return false; // an address has no known future in any case
+  if (in_model(without_tag(to))) to = heap_base;
   const Word hash = Hasher::of(place, from, to);
   std::atomic<Word>& recent = recent_[hash % capacity];
   if (from == to || recent.load(std::memory_order_relaxed) == hash || count_ > capacity)
@@ -38,7 +38,7 @@ std::optional<ValueGraph::Values> ValueGraph::future_of(Address place, Word valu
   if (count > capacity) return std::nullopt;
   Values future{.values = {value}, .count = 1};
   for (std::size_t next = 0; next < future.count; ++next) {
-    if (in_model(future.values[next])) return std::nullopt;
+    if (in_model(without_tag(future.values[next]))) return std::nullopt;
     for (const Change& change : std::span(changes_).first(count)) {
       if (change.place != place || change.from != future.values[next] ||
           std::ranges::find(future.all(), change.to) != future.all().end())

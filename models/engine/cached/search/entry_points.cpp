@@ -17,6 +17,11 @@ Exploration explore(const Program& program, Observer& observer, const Settings& 
   Assumptions assumptions(sharing);
   Stepper stepper(program, observer, assumptions);
   Exploration result = explore(stepper, settings, budget, sharing);
+  if (const auto gap = assumptions.gap(); gap && !result.fault && !result.limit) {
+    result.coverage = Coverage::cut_short;
+    result.limit = {gap->what};
+    if (*gap->place != 0) result.limit->phrase += std::string(" (") + gap->place + ")";
+  }
   if (!assumptions.holds(Assumption::orders_are_seq_cst))
     result.notes.emplace_back("some atomic operations are weaker than seq_cst: races were "
                               "judged by the real orders, but stale reads were not explored");

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "engine/cached/base/hasher.hpp"
+
 // After Burckhardt and others, "A randomized scheduler with probabilistic guarantees of finding
 // bugs", 2010.
 namespace ctlpool::engine::cached {
@@ -20,7 +22,12 @@ Path walk(Stepper& stepper, WalkPlan plan, std::size_t most_steps) {
       if (priorities.at(slot) > priorities.at(transition.thread)) transition.thread = slot;
     }
     if (random() % plan.patience == 0) priorities.at(transition.thread) = -std::ssize(path);
-    transition.choices = {.given = 1, .answers = {static_cast<std::uint8_t>(random())}};
+    transition.choices.given = Choices::capacity;
+    Word bits = random();
+    for (std::uint8_t& answer : transition.choices.answers) {
+      answer = static_cast<std::uint8_t>(bits);
+      bits = Hasher::of(bits);
+    }
     stepper.step(transition);
     path.push_back(transition);
   }

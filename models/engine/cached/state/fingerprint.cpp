@@ -4,6 +4,8 @@
 #include <cstring>
 #include <utility>
 
+#include "engine/cached/state/placement_hash.hpp"
+
 namespace ctlpool::engine::cached {
 namespace {
 
@@ -109,6 +111,25 @@ void Fingerprinter::add_notes() {
   hasher_.add(notes);
 }
 
+/// A pointer that the walk cannot see may lead to any of them.
+void Fingerprinter::add_all_blocks() {
+  for (Block& block : machine_.memory.heap.blocks()) {
+    if (block.successor != nullptr || number_of(block.node) != 0) continue;
+    add_root(block.node);
+    walk();
+  }
+}
+
+void Fingerprinter::add_placement() {
+  const Placement& placement = machine_.memory.addresses.placement();
+  const BlockNames name_of = [this](const Block& block) {
+    return block.kind == BlockKind::fixed ? block.start : number_of(block.node);
+  };
+  hasher_.add(hash_of_decisions(placement, name_of));
+  if (!machine_.assumptions.holds(Assumption::dead_addresses_are_not_compared))
+    hasher_.add(hash_of_lives(placement, machine_.memory.heap, name_of));
+}
+
 void Fingerprinter::add_unjoined_groups() {
   Word groups = 0;
   bool has_forgotten_one = false; // nobody can join those, so one is as good as many
@@ -155,6 +176,7 @@ Word Fingerprinter::take() {
   unfound_blocks_ = heap.owned_count();
   hasher_ = {};
   hasher_.add(machine_.spurious.share_of_state());
+  hasher_.add(machine_.environment.share_of_state());
 
   // Pointers to fixed blocks are hashed as they are, so no edge leads there.
   for (Block& block : heap.early_blocks()) {
@@ -167,6 +189,8 @@ Word Fingerprinter::take() {
   walk();
   add_remaining_threads();
   add_unreachable_blocks();
+  if (!machine_.assumptions.may_rename()) add_all_blocks();
+  if (machine_.program.checks_objects) add_placement();
   add_notes();
   add_unjoined_groups();
   if (!machine_.assumptions.holds(Assumption::communication_synchronises)) [[unlikely]]

@@ -36,6 +36,8 @@ private:
   void walk();
   void add_remaining_threads();
   void add_unreachable_blocks();
+  void add_all_blocks();
+  void add_placement();
   void add_notes();
   void add_unjoined_groups();
   void add_race_history();

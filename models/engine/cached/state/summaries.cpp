@@ -12,12 +12,12 @@ class Summaries::Builder {
 public:
   Builder(Summaries& summaries, int own_stack)
       : summaries_(summaries), machine_(summaries.machine_), own_stack_(own_stack),
-        keeps_addresses_(machine_.execution.mode().keeps_addresses),
+        keeps_addresses_(machine_.keeps_addresses()),
         first_edge_(static_cast<std::uint32_t>(summaries.edge_count_)), next_edge_(first_edge_) {}
 
   void add_plain(Word value) { hasher_.add(value); }
   [[gnu::always_inline]] void add(Word value) {
-    hasher_.add(in_model(value) ? rename(value) : value);
+    hasher_.add(in_model(without_tag(value)) ? rename(without_tag(value)) + tag_of(value) : value);
   }
 
   [[gnu::always_inline]] void add_bytes(Address start, std::size_t size) {
@@ -89,14 +89,15 @@ void Summaries::summarise(Block& block) {
   // The C++ runtime reads its own blocks unseen, and a pointer decides what leaks.
   const Word may_hide = block.kind == BlockKind::library ? 0 : ~Word{0};
   for (std::uint32_t index = 0, count = block.word_count(); index < count; ++index) {
-    if (in_model(words[index])) builder.add(words[index]);
+    if (in_model(without_tag(words[index]))) builder.add(words[index]);
     else builder.add_plain(words[index] & ~(usage[index & block.usage_mask].write_only & may_hide));
   }
   if (block.has_shadow) [[unlikely]]
     builder.add_shadow(machine_.memory.shadows.words_of(block));
   // Usage is learned by class, so blocks of different classes must not stand in for each other.
-  builder.add_plain(static_cast<Word>(block.storage) << 56U | Word{block.usage_class} << 32U |
-                    block.size);
+  builder.add_plain(static_cast<Word>(block.storage) << 56U | Word{block.log_alignment} << 56U |
+                    Word{block.usage_class} << 32U | block.size);
+  if (machine_.keeps_addresses()) builder.add_plain(block.start);
   machine_.undo.save(block.node.summary);
   block.node.summary = builder.finish(block.kind != BlockKind::collectable);
 }
@@ -106,7 +107,7 @@ void Summaries::summarise(int slot) {
   Builder builder(*this, slot);
   builder.add_plain(static_cast<Word>(thread.pending.operation) | Word{thread.uncaught_exceptions}
                                                                       << 8U);
-  builder.add_plain(thread.history + (machine_.execution.mode().keeps_addresses ? slot : 0));
+  builder.add_plain(thread.history + (machine_.keeps_addresses() ? slot : 0));
   for (const Word value : thread.pending.words()) builder.add(value);
   for (const Word value : {thread.group, thread.value, thread.caught_exceptions})
     builder.add(value);

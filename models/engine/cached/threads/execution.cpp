@@ -20,7 +20,7 @@ void Execution::record_move(Operation operation) {
 
 void Execution::remember(Word value) {
   Word& history = threads_.self().history;
-  history = Hasher::of(history, in_model(value) ? heap_base : value);
+  history = Hasher::of(history, in_model(without_tag(value)) ? heap_base : value);
 }
 
 void Execution::report(Operation operation, Address object, Word before, Word after) {

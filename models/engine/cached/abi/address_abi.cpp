@@ -1,0 +1,37 @@
+#include "engine/cached/abi/address_abi.hpp"
+
+#include "engine/cached/machine/machine.hpp"
+
+namespace ctlpool::engine::cached {
+extern "C" {
+
+std::uint64_t ctlpool_address_to_compare(std::uint64_t left, std::uint64_t right,
+                                         std::uint32_t asks_for_order) noexcept {
+  if (!in_heap(without_tag(left))) return left;
+  return Machine::active().memory.addresses.stand_in(left, right, asks_for_order != 0);
+}
+std::uint64_t ctlpool_address_result(std::uint32_t use, std::uint64_t left, std::uint64_t right,
+                                     std::uint64_t result, const char* place) noexcept {
+  if (!in_heap(without_tag(left)) && !in_heap(without_tag(right))) return result;
+  return Machine::active().memory.addresses.compute(static_cast<AddressUse>(use), left, right,
+                                                    result, place);
+}
+void ctlpool_address_stored(std::uint64_t value, const void* to) noexcept {
+  Machine::active().memory.addresses.note_store(value, address_of(to));
+}
+void ctlpool_addresses_copied(const void* from, const void* to, std::size_t size) noexcept {
+  Machine::active().memory.addresses.note_copy(address_of(from), address_of(to), size);
+}
+void ctlpool_make_opaque(const void* block) noexcept {
+  Machine::active().memory.heap.find(address_of(block))->log_alignment = 0;
+}
+bool ctlpool_is_opaque(std::uint64_t address) noexcept {
+  const Block* const block = Machine::active().memory.heap.find(address);
+  return block != nullptr && block->log_alignment == 0;
+}
+void ctlpool_addresses_hashed(const void* bytes, std::size_t size, const char* place) noexcept {
+  Machine::active().memory.addresses.note_hashing(address_of(bytes), size, place);
+}
+}
+
+} // namespace ctlpool::engine::cached

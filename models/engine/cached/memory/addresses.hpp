@@ -1,0 +1,49 @@
+#pragma once
+
+#include "engine/cached/base/address_use.hpp"
+#include "engine/cached/memory/placement.hpp"
+
+namespace ctlpool::engine::cached {
+
+/// Serves a program that takes an address for more than a way to its object: one that compares,
+/// aligns or hashes it. Where the Placement cannot answer, the address has escaped as a number.
+/// Then addresses are no longer renamed, and the search can find faults but prove nothing.
+class Addresses {
+public:
+  Addresses(Execution& execution, Threads& threads, Heap& heap, Assumptions& assumptions,
+            UndoLog& undo)
+      : execution_(execution), threads_(threads), heap_(heap), assumptions_(assumptions),
+        undo_(undo), placement_(execution, undo) {}
+
+  [[nodiscard]] const Placement& placement() const { return placement_; }
+
+  /// What to compare with `right` in place of `left`. If they turn out to be the same address,
+  /// every copy of the older pointer has become the newer one, the caller's included.
+  Word stand_in(Word left, Word right, bool asks_for_order);
+
+  /// The result of an operation on two numbers, of which either may be an address. `result` is
+  /// what the model's own addresses give. `place` is a constant that says where it happens.
+  Word compute(AddressUse use, Word left, Word right, Word result, const char* place);
+
+  /// These are about pointers that lie where the search does not look for them.
+  void note_store(Word value, Address to);
+  void note_copy(Address from, Address to, std::size_t size);
+  void note_hashing(Address bytes, std::size_t size, const char* place);
+
+private:
+  [[nodiscard]] Block* block_of(Word value) const { return heap_.find(without_tag(value)); }
+  [[nodiscard]] bool holds_a_pointer(Address start, std::size_t size) const;
+  std::optional<Word> modulo(Word pointer, Word modulus);
+  std::optional<Word> mask(Word pointer, Word bits);
+  void redirect(const Block& left, const Block& right);
+  void redirect_above(Address own_frame, const Block& earlier, const Block& later);
+
+  Execution& execution_;
+  Threads& threads_;
+  Heap& heap_;
+  Assumptions& assumptions_;
+  UndoLog& undo_;
+  Placement placement_;
+};
+
+} // namespace ctlpool::engine::cached

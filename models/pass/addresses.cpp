@@ -1,0 +1,270 @@
+#include "pass/addresses.hpp"
+
+#include <optional>
+
+#include <llvm/ADT/StringMap.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "engine/cached/abi/address_abi.hpp"
+#include "pass/program.hpp"
+#include "pass/stages.hpp"
+
+namespace ctlpool::pass {
+namespace {
+
+using engine::cached::AddressUse;
+using Opcode = llvm::Instruction;
+
+constexpr unsigned bits_of_an_address = 47;
+
+std::optional<std::uint64_t> constant_in(const llvm::Value* value) {
+  const auto* const number = llvm::dyn_cast<llvm::ConstantInt>(value);
+  return number != nullptr ? number->getValue().tryZExtValue() : std::nullopt;
+}
+
+bool has_opcode(const llvm::Value* value, std::initializer_list<unsigned> opcodes) {
+  return llvm::is_contained(opcodes, llvm::Operator::getOpcode(value));
+}
+
+bool may_be_an_address(const llvm::Value* value) {
+  if (llvm::isa<llvm::ConstantData, llvm::Function>(value)) return false;
+  if (value->getType()->isPointerTy()) return true;
+  if (has_opcode(value, {Opcode::Sub}))
+    return !has_opcode(llvm::cast<llvm::User>(value)->getOperand(1), {Opcode::PtrToInt});
+  return value->getType()->isIntegerTy(64) &&
+         !has_opcode(value, {Opcode::ZExt, Opcode::SExt, Opcode::Mul, Opcode::UDiv, Opcode::SDiv,
+                             Opcode::URem, Opcode::SRem, Opcode::FPToSI, Opcode::FPToUI});
+}
+
+/// Whether the instruction is in a function of the C++ library whose name or class starts so.
+bool is_inside(const llvm::Instruction& instruction, llvm::StringRef name) {
+  for (const llvm::DILocation* at = instruction.getDebugLoc();
+       at != nullptr && is_library_file(at->getFilename()); at = at->getInlinedAt()) {
+    if (at->getScope()->getSubprogram()->getLinkageName().contains(name)) return true;
+  }
+  return false;
+}
+
+/// The modulus of `x % n` or `x & (n - 1)`, where `x` is the operand; null for any other use.
+llvm::Value* modulus_in(const llvm::Use& use) {
+  const llvm::User* const user = use.getUser();
+  if (use.getOperandNo() != 0) return nullptr;
+  if (has_opcode(user, {Opcode::URem, Opcode::SRem})) return user->getOperand(1);
+  const auto mask =
+      has_opcode(user, {Opcode::And}) ? constant_in(user->getOperand(1)) : std::nullopt;
+  return mask && llvm::isMask_64(*mask) && *mask <= UINT32_MAX
+             ? llvm::ConstantInt::get(user->getType(), *mask + 1)
+             : nullptr;
+}
+
+class AddressWatcher {
+public:
+  explicit AddressWatcher(llvm::Module& module) : builder_(module.getContext()) {}
+
+  void watch(llvm::Instruction& instruction) {
+    builder_.SetInsertPoint(&instruction);
+    if (auto* const comparison = llvm::dyn_cast<llvm::ICmpInst>(&instruction))
+      return watch_comparison(*comparison);
+    if (auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction))
+      return watch_store(*store);
+    if (auto* const copy = llvm::dyn_cast<llvm::MemTransferInst>(&instruction))
+      return watch_copy(*copy);
+    if (instruction.getNumOperands() == 0 ||
+        !instruction.getOperand(0)->getType()->isIntegerTy(64) ||
+        llvm::none_of(instruction.operand_values(), may_be_an_address))
+      return;
+    if (const std::optional<AddressUse> use = use_in(instruction);
+        use && !watch_stripe(instruction))
+      watch_result(instruction, *use);
+  }
+
+private:
+  llvm::Value* as_word(llvm::Value* value) {
+    return value->getType()->isPointerTy() ? builder_.CreatePtrToInt(value, builder_.getInt64Ty())
+                                           : builder_.CreateZExt(value, builder_.getInt64Ty());
+  }
+
+  /// "file:line" of the nearest code of the user's.
+  llvm::Constant* place_text(const llvm::Instruction& instruction) {
+    const llvm::DILocation* at = instruction.getDebugLoc();
+    while (at != nullptr && at->getInlinedAt() != nullptr && is_library_file(at->getFilename()))
+      at = at->getInlinedAt();
+    const std::string text =
+        at != nullptr ? (at->getFilename() + ":" + llvm::Twine(at->getLine())).str() : "";
+    llvm::Constant*& known = places_[text];
+    if (known == nullptr) known = builder_.CreateGlobalString(text, "ctlpool.place");
+    return known;
+  }
+
+  void watch_comparison(llvm::ICmpInst& comparison) {
+    llvm::Value* const left = comparison.getOperand(0);
+    llvm::Value* const right = comparison.getOperand(1);
+    // A string asks whether a text lies inside itself, which no order of other objects changes.
+    if (!may_be_an_address(left) || !may_be_an_address(right) ||
+        llvm::getUnderlyingObject(left) == llvm::getUnderlyingObject(right) ||
+        is_inside(comparison, "_M_disjunct"))
+      return;
+    llvm::Value* const stand_in =
+        emit(builder_, "ctlpool_address_to_compare",
+             {as_word(left), as_word(right), builder_.getInt32(comparison.isEquality() ? 0 : 1)},
+             builder_.getInt64Ty());
+    comparison.setOperand(0, builder_.CreateBitOrPointerCast(stand_in, left->getType()));
+  }
+
+  void watch_store(llvm::StoreInst& store) {
+    if (store.getAlign() < alignof(void*) && may_be_an_address(store.getValueOperand()))
+      emit(builder_, "ctlpool_address_stored",
+           {as_word(store.getValueOperand()), store.getPointerOperand()});
+  }
+
+  void watch_copy(llvm::MemTransferInst& copy) {
+    const bool is_aligned = std::min(copy.getDestAlign().valueOrOne(),
+                                     copy.getSourceAlign().valueOrOne()) >= alignof(void*);
+    if (is_aligned || constant_in(copy.getLength()).value_or(sizeof(void*)) < sizeof(void*)) return;
+    builder_.SetInsertPoint(copy.getNextNode()); // by then the source is known to be readable
+    emit(builder_, "ctlpool_addresses_copied",
+         {copy.getSource(), copy.getDest(), as_word(copy.getLength())});
+  }
+
+  /// Nothing for an operation that leaves an address an address, or that does not look at it.
+  static std::optional<AddressUse> use_in(const llvm::Instruction& instruction) {
+    const auto amount = constant_in(instruction.getOperand(instruction.getNumOperands() - 1));
+    switch (instruction.getOpcode()) {
+    case Opcode::Sub: return amount ? std::nullopt : std::optional(AddressUse::difference);
+    case Opcode::And: return AddressUse::mask;
+    case Opcode::Xor: return AddressUse::flip;
+    case Opcode::URem:
+    case Opcode::SRem:
+      return is_inside(instruction, "_Mod_range_hashing") ? AddressUse::bucket
+                                                          : AddressUse::remainder;
+    case Opcode::LShr:
+    case Opcode::AShr:
+      return amount >= bits_of_an_address || undoes_a_shift(&instruction)
+                 ? std::nullopt
+                 : std::optional(AddressUse::other);
+    case Opcode::Shl:
+      return llvm::all_of(instruction.users(), undoes_a_shift) ? std::nullopt
+                                                               : std::optional(AddressUse::other);
+    case Opcode::Trunc:
+      if (instruction.getType()->getIntegerBitWidth() <= CHAR_BIT) return AddressUse::mask;
+      return llvm::all_of(instruction.users(), only_prints) ? std::nullopt
+                                                            : std::optional(AddressUse::other);
+    case Opcode::Mul:
+    case Opcode::UDiv:
+    case Opcode::SDiv:
+    case Opcode::UIToFP:
+    case Opcode::SIToFP: return AddressUse::other;
+    default: return scrambles_bits(instruction) ? std::optional(AddressUse::other) : std::nullopt;
+    }
+  }
+
+  /// `x << 16 >> 16` drops a tag.
+  static bool undoes_a_shift(const llvm::User* user) {
+    if (!has_opcode(user, {Opcode::LShr, Opcode::AShr}) ||
+        !has_opcode(user->getOperand(0), {Opcode::Shl}))
+      return false;
+    const auto amount = constant_in(user->getOperand(1));
+    return amount && *amount <= 16 &&
+           amount == constant_in(llvm::cast<llvm::User>(user->getOperand(0))->getOperand(1));
+  }
+
+  /// What a program prints is dropped.
+  static bool only_prints(const llvm::User* user) {
+    const auto* const call = llvm::dyn_cast<llvm::CallBase>(user);
+    const llvm::StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
+    return name == "model.printf" || name == "model.fprintf";
+  }
+
+  static bool scrambles_bits(const llvm::Instruction& instruction) {
+    using namespace llvm::Intrinsic;
+    const auto* const call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
+    return call != nullptr &&
+           llvm::is_contained({fshl, fshr, bswap, bitreverse, ctpop, cttz, ctlz, umin, umax},
+                              call->getIntrinsicID());
+  }
+
+  llvm::Value* ask(const llvm::Instruction& instruction, AddressUse use, llvm::Value* left,
+                   llvm::Value* right, llvm::Value* result) {
+    return emit(builder_, "ctlpool_address_result",
+                {builder_.getInt32(static_cast<std::uint32_t>(use)), left, right, result,
+                 place_text(instruction)},
+                builder_.getInt64Ty());
+  }
+
+  /// Replaces the instruction's result for all but the code that has just been added after it.
+  void replace(llvm::Instruction& instruction, llvm::ArrayRef<llvm::Use*> uses, llvm::Value* word) {
+    llvm::Value* const result = builder_.CreateTrunc(word, instruction.getType());
+    for (llvm::Use* use : uses) use->set(result);
+  }
+
+  static llvm::SmallVector<llvm::Use*> uses_of(llvm::Instruction& instruction) {
+    return llvm::to_vector(llvm::make_pointer_range(instruction.uses()));
+  }
+
+  void watch_result(llvm::Instruction& instruction, AddressUse use) {
+    llvm::Value* const left = instruction.getOperand(0);
+    llvm::Value* right = builder_.getInt64(0);
+    if (llvm::isa<llvm::BinaryOperator>(instruction)) right = instruction.getOperand(1);
+    if (use == AddressUse::other) {
+      ask(instruction, use, left, right, builder_.getInt64(0));
+      return;
+    }
+    if (llvm::isa<llvm::TruncInst>(instruction))
+      right = builder_.getInt64(
+          llvm::maskTrailingOnes<std::uint64_t>(instruction.getType()->getIntegerBitWidth()));
+    const llvm::SmallVector<llvm::Use*> uses = uses_of(instruction);
+    builder_.SetInsertPoint(instruction.getNextNode());
+    replace(instruction, uses, ask(instruction, use, left, right, as_word(&instruction)));
+  }
+
+  /// Picking one of a few things by an address, as `(x >> 4) % n`, `x / 64 & 7` and
+  /// `(unsigned)x & 3` do, is a remainder followed by a division.
+  bool watch_stripe(llvm::Instruction& scaling) {
+    if (!scaling.hasOneUse() || !may_be_an_address(scaling.getOperand(0))) return false;
+    llvm::Value* const modulus = modulus_in(*scaling.use_begin());
+    auto& reduction = *llvm::cast<llvm::Instruction>(scaling.user_back());
+    const auto amount = constant_in(scaling.getOperand(scaling.getNumOperands() - 1));
+    std::uint64_t divisor = 0;
+    if (has_opcode(&scaling, {Opcode::Trunc}) && has_opcode(&reduction, {Opcode::And})) divisor = 1;
+    if (has_opcode(&scaling, {Opcode::LShr, Opcode::AShr}) && amount && *amount < 16)
+      divisor = 1U << *amount;
+    if (has_opcode(&scaling, {Opcode::UDiv, Opcode::SDiv}) && amount && *amount <= UINT16_MAX)
+      divisor = *amount;
+    if (modulus == nullptr || divisor == 0) return false;
+
+    const llvm::SmallVector<llvm::Use*> uses = uses_of(reduction);
+    builder_.SetInsertPoint(reduction.getNextNode());
+    constexpr std::uint64_t no_address = UINT64_MAX; // which no remainder is
+    const auto own = [](llvm::Value* value) {
+      if (auto* const added = llvm::dyn_cast<llvm::Instruction>(value))
+        added->setNoSanitizeMetadata();
+      return value;
+    };
+    llvm::Value* const scale = builder_.getInt64(divisor);
+    llvm::Value* const rest =
+        ask(scaling, AddressUse::remainder, scaling.getOperand(0),
+            own(builder_.CreateMul(as_word(modulus), scale)), builder_.getInt64(no_address));
+    replace(reduction, uses,
+            builder_.CreateSelect(own(builder_.CreateICmpEQ(rest, builder_.getInt64(no_address))),
+                                  as_word(&reduction), own(builder_.CreateUDiv(rest, scale))));
+    return true;
+  }
+
+  llvm::IRBuilder<> builder_;
+  llvm::StringMap<llvm::Constant*> places_;
+};
+
+} // namespace
+
+void watch_addresses(llvm::Module& module) {
+  AddressWatcher watcher(module);
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction* instruction : all_of_kind<llvm::Instruction>(function)) {
+      if (!instruction->hasMetadata(llvm::LLVMContext::MD_nosanitize)) watcher.watch(*instruction);
+    }
+  }
+}
+
+} // namespace ctlpool::pass
