@@ -16,8 +16,12 @@ void lock(Mutex& mutex) {
   mutex.note_taken();
 }
 
-bool try_lock(Mutex& mutex) {
-  if (!ctlpool_sched_try_lock(&mutex, mutex.kind == PTHREAD_MUTEX_RECURSIVE)) return false;
+bool try_lock(Mutex& mutex, bool may_fail_spuriously) {
+  const bool is_recursive = mutex.kind == PTHREAD_MUTEX_RECURSIVE;
+  if (may_fail_spuriously
+          ? ctlpool_sched_fails_spuriously() || !ctlpool_sched_try_lock_weakly(&mutex, is_recursive)
+          : !ctlpool_sched_try_lock(&mutex, is_recursive))
+    return false;
   mutex.note_taken();
   return true;
 }
@@ -70,8 +74,7 @@ int model_pthread_mutex_lock(Mutex* mutex) {
 /// C and C++ let a try fail for no reason, and POSIX does not.
 int model_pthread_mutex_trylock(Mutex* mutex) {
   forbid_retry(*mutex);
-  if (mutex->standard != Standard::posix && ctlpool_sched_fails_spuriously()) return EBUSY;
-  return try_lock(*mutex) ? 0 : EBUSY;
+  return try_lock(*mutex, mutex->standard != Standard::posix) ? 0 : EBUSY;
 }
 
 int model_pthread_mutex_timedlock(Mutex* mutex, const timespec* deadline) {
@@ -80,8 +83,7 @@ int model_pthread_mutex_timedlock(Mutex* mutex, const timespec* deadline) {
   const bool is_cpp = mutex->standard == Standard::cpp;
   return acquire_until(
       deadline, is_cpp ? Validates::never : Validates::if_blocked,
-      [=] { return !(is_cpp && ctlpool_sched_fails_spuriously()) && try_lock(*mutex); },
-      [=] { lock(*mutex); });
+      [=] { return try_lock(*mutex, is_cpp); }, [=] { lock(*mutex); });
 }
 
 int model_pthread_mutex_clocklock(Mutex* mutex, clockid_t clock, const timespec* deadline) {

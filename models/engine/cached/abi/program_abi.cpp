@@ -12,6 +12,11 @@ void ctlpool_fence(std::uint32_t order) noexcept {
   Machine::active().atomics.fence(static_cast<MemoryOrder>(order));
 }
 bool ctlpool_sched_fails_spuriously() noexcept { return Machine::active().spurious.fails(); }
+bool ctlpool_sched_try_lock_weakly(void* mutex, bool recursive) noexcept {
+  Machine& machine = Machine::active();
+  return machine.mutexes.try_lock({address_of(mutex), recursive},
+                                  /*may_fail_anyway=*/machine.spurious.are_unlimited());
+}
 int ctlpool_sched_choose(int count) noexcept { return Machine::active().environment.choose(count); }
 int ctlpool_sched_sample(int count, const char* gap) noexcept {
   return Machine::active().environment.sample(count, gap);

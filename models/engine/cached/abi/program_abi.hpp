@@ -22,6 +22,8 @@ void ctlpool_note_weak_order() noexcept;
 
 // ---- For the runtime
 
+/// As ctlpool_sched_try_lock, for an attempt that could also have failed spuriously.
+bool ctlpool_sched_try_lock_weakly(void* mutex, bool recursive) noexcept;
 /// A number below `count`, which is at most 255. The search tries each.
 int ctlpool_sched_choose(int count) noexcept;
 /// One of the first `count` values of a setting that has many more, and the same all through a run.

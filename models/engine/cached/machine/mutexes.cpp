@@ -51,7 +51,7 @@ void Mutexes::lock(const MutexUse& use) {
   execution_.finish(Operation::lock, use.mutex);
 }
 
-bool Mutexes::try_lock(const MutexUse& use) {
+bool Mutexes::try_lock(const MutexUse& use, bool may_fail_anyway) {
   if (execution_.is_peeking()) return true;
   assumptions_.refute(Assumption::locks_are_never_tried);
   execution_.begin(Mover::neither, Operation::try_lock, use);
@@ -59,7 +59,7 @@ bool Mutexes::try_lock(const MutexUse& use) {
   const bool succeeds = can_take(threads_.current(), use);
   if (succeeds) take(use.mutex);
   // A failure tells of the holder's past, and orders nothing.
-  else memory_.note_unordered_communication();
+  else if (!may_fail_anyway) memory_.note_unordered_communication();
   execution_.finish(Operation::try_lock, use.mutex, succeeds ? 0 : 1, 1);
   return succeeds;
 }

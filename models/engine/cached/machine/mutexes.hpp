@@ -13,7 +13,7 @@ public:
   using Part::Part;
 
   void lock(const MutexUse& use);
-  bool try_lock(const MutexUse& use);
+  bool try_lock(const MutexUse& use, bool may_fail_anyway = false);
   void unlock(Address mutex);
 
   [[nodiscard]] static bool is_free(Address mutex) { return *at(mutex) == 0; }

@@ -15,6 +15,7 @@ public:
     tally_ = {.left = program_.spurious_wakeups};
   }
   void begin_step(int thread) {
+    unbudgeted_in_step_ = 0;
     if (tally_.in_a_row == 0 || thread == tally_.thread) return;
     undo_.save(tally_);
     tally_.in_a_row = 0;
@@ -26,11 +27,15 @@ public:
   [[nodiscard]] bool can_happen() const { return tally_.left != 0; }
   [[nodiscard]] bool are_unlimited() const { return tally_.left == Program::unlimited; }
 
+  /// How many the last step had, unless they came out of a budget.
+  [[nodiscard]] int unbudgeted_in_step() const { return unbudgeted_in_step_; }
+
   void note_one(bool leaves_a_futex = false) {
     execution_.note_luck();
     undo_.save(tally_);
     tally_.thread = static_cast<std::int8_t>(threads_.current());
     tally_.has_left_a_futex |= leaves_a_futex;
+    unbudgeted_in_step_ += are_unlimited() ? 1 : 0;
     if (!are_unlimited()) --tally_.left;
     else if (++tally_.in_a_row > most_in_a_row)
       execution_.reach_limit("spurious wake-ups or failures that the program keeps counting; "
@@ -61,6 +66,7 @@ private:
   };
 
   Tally tally_;
+  int unbudgeted_in_step_ = 0;
 };
 
 } // namespace ctlpool::engine::cached

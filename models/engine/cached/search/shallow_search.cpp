@@ -20,7 +20,7 @@ void ShallowSearch::restart(int bound) {
   escapes_.clear();
   confined_ = false;
   stepper_.reset();
-  enter(0, bound);
+  enter(0, bound, true);
 }
 
 bool ShallowSearch::note_halt() {
@@ -29,14 +29,14 @@ bool ShallowSearch::note_halt() {
   return false;
 }
 
-bool ShallowSearch::enter(int last_thread, int allowance) {
+bool ShallowSearch::enter(int last_thread, int allowance, bool event_is_free) {
   ThreadSet threads = stepper_.runnable();
   if (threads.empty()) return note_halt();
   const bool is_thorough = effort_ == Effort::thorough;
   const bool can_go_on = threads.has(last_thread);
   const Word state = stepper_.fingerprint();
-  const Word key =
-      std::max<Word>(Hasher::of(state, can_go_on ? stepper_.number_of_thread(last_thread) : 0), 1);
+  const Word key = std::max<Word>(
+      Hasher::of(state, can_go_on ? stepper_.number_of_thread(last_thread) : 0, event_is_free), 1);
   const auto best = best_allowance_.find(key);
   if (best && *best >= static_cast<std::uint32_t>(allowance))
     return !is_thorough || look_beyond(!stepper_.was_lucky() && keys_on_path_.contains(key));
@@ -49,7 +49,8 @@ bool ShallowSearch::enter(int last_thread, int allowance) {
     threads = can_go_on ? ThreadSet::only(last_thread) : ThreadSet();
     if (is_thorough && !path_.empty() && !look_beyond(false)) return false;
   }
-  path_.push_back({{here, threads, last_thread}, key, allowance, last_thread, switch_is_free});
+  path_.push_back(
+      {{here, threads, last_thread}, key, allowance, last_thread, switch_is_free, event_is_free});
   if (is_thorough) keys_on_path_.insert(key);
   return true;
 }
@@ -84,8 +85,13 @@ Pause ShallowSearch::run(std::uint64_t steps) {
     }
     --steps;
     const int thread = visit.branching.thread();
-    const int price = thread == visit.last_thread || visit.switch_is_free ? 0 : 1;
-    if (!(visit.branching.step(stepper_) ? enter(thread, visit.allowance - price) : note_halt()))
+    const bool goes_on = visit.branching.step(stepper_);
+    const int events = cost_ == Cost::preemptions ? stepper_.unbudgeted_events() : 0;
+    const int price = (thread == visit.last_thread || visit.switch_is_free ? 0 : 1) +
+                      std::max(events - (visit.event_is_free ? 1 : 0), 0);
+    if (price > visit.allowance) confined_ = true;
+    else if (!(goes_on ? enter(thread, visit.allowance - price, visit.event_is_free && events == 0)
+                       : note_halt()))
       return Pause::found;
   }
   return Pause::out_of_steps;

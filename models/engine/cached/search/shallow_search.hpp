@@ -12,7 +12,7 @@
 namespace ctlpool::engine::cached {
 
 /// What a shallow search is sparing with. A preemption is a switch away from a thread that could
-/// have gone on.
+/// have gone on. Where spurious events are unlimited, each after the first counts as one too.
 enum class Cost : std::uint8_t { preemptions, switches };
 
 /// Visits the states that a schedule of bounded cost reaches. Most bugs need very few preemptions,
@@ -42,10 +42,11 @@ private:
     int allowance;
     int last_thread;
     bool switch_is_free;
+    bool event_is_free;
   };
 
   // These return false for a finding.
-  bool enter(int last_thread, int allowance);
+  bool enter(int last_thread, int allowance, bool event_is_free);
   bool look_beyond(bool closes_a_cycle);
   bool note_halt();
 

@@ -58,6 +58,8 @@ void Stepper::absorb(int thread) {
 ThreadSet Stepper::possible_rivals(bool is_explored) const {
   ThreadSet rivals;
   if ((footprint_.reads | footprint_.writes) == 0) return rivals;
+  // Otherwise all that could race is part of the state.
+  if (!machine_.assumptions.holds(Assumption::communication_synchronises)) return rivals;
   const Footprints& known = machine_.assumptions.footprints();
   for (const int slot : alive()) {
     if (movers_ != ThreadSet::only(slot) &&

@@ -39,6 +39,8 @@ public:
   /// Whether the last step() or advance() rested on something that need never happen, such as a
   /// spurious wake-up. That is no way out of a livelock.
   [[nodiscard]] bool was_lucky() const { return was_lucky_; }
+  /// How many spurious events the last step() had that no budget limits.
+  [[nodiscard]] int unbudgeted_events() const { return machine_.spurious.unbudgeted_in_step(); }
   /// Whether it counts as a way out, wherever it leads.
   [[nodiscard]] bool is_excused() const { return is_excused_; }
   /// The threads whose next step might race with it. `is_explored`: every step out
