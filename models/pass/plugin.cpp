@@ -12,6 +12,7 @@
 #include "pass/objects.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
+#include "pass/time.hpp"
 
 namespace ctlpool::pass {
 
@@ -114,6 +115,7 @@ void add_program_stages(llvm::PassBuilder& builder, llvm::ModulePassManager& pas
   passes.addPass(Stage(zero_uninitialised));
   add("function(instsimplify,adce)"); // most shadows are never tested
   passes.addPass(Stage(watch_addresses));
+  passes.addPass(Stage(follow_times));
   passes.addPass(Stage(instrument_program));
 }
 

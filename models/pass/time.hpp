@@ -6,7 +6,11 @@
 namespace ctlpool::pass {
 
 /// The library turns a wait for a duration into one until a time, and afterwards asks the clock
-/// how the wait ended. Neither needs the clock, which would cost states.
+/// how the wait ended. The runtime can often answer both without the clock, which costs states.
 void spare_clock_reads(llvm::Function& function);
+
+/// In a program that can read a clock, hands each instruction to the engine when an operand turns
+/// out to be a box: see engine/cached/base/time_boxes.hpp.
+void follow_times(llvm::Module& module);
 
 } // namespace ctlpool::pass

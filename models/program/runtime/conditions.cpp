@@ -16,12 +16,12 @@ int notify(const Condition* condition, bool all) {
 }
 
 /// The condition may be destroyed as soon as this thread is notified, so it is not read again.
-int wait(const Condition* condition, Mutex* mutex, const timespec* deadline) {
+int wait(const Condition* condition, Mutex* mutex, clockid_t clock, const timespec* deadline) {
   require_alive(condition);
   mutex->require_alive();
   if (!mutex->note_giving_up()) return EPERM;
   ++mutex->waiters;
-  const bool was_woken = wait_until(condition, mutex, deadline);
+  const bool was_woken = wait_until(condition, mutex, clock, deadline);
   --mutex->waiters;
   mutex->note_taken();
   return was_woken ? 0 : ETIMEDOUT;
@@ -44,10 +44,10 @@ int model_pthread_condattr_setpshared(Attributes* clock, int shared) {
   return clock->ignore(shared, PTHREAD_PROCESS_SHARED);
 }
 
-/// All clocks are one, so a condition need not keep its own.
 int model_pthread_cond_init(Condition* condition, const Attributes* clock) {
-  if (clock != nullptr) clock->require_alive();
   condition->life.begin();
+  condition->clock = CLOCK_REALTIME;
+  if (clock != nullptr) clock->get(&condition->clock);
   return 0;
 }
 
@@ -63,17 +63,19 @@ int model_pthread_cond_signal(Condition* condition) { return notify(condition, f
 int model_pthread_cond_broadcast(Condition* condition) { return notify(condition, true); }
 
 int model_pthread_cond_wait(Condition* condition, Mutex* mutex) {
-  return wait(condition, mutex, nullptr);
-}
-
-int model_pthread_cond_timedwait(Condition* condition, Mutex* mutex, const timespec* deadline) {
-  // See Validates::never.
-  if (mutex->standard != Standard::cpp && !is_valid_deadline(*deadline)) return EINVAL;
-  return wait(condition, mutex, deadline);
+  return wait(condition, mutex, CLOCK_REALTIME, nullptr);
 }
 
 int model_pthread_cond_clockwait(Condition* condition, Mutex* mutex, clockid_t clock,
                                  const timespec* deadline) {
-  return can_time_a_wait(clock) ? model_pthread_cond_timedwait(condition, mutex, deadline) : EINVAL;
+  if (!can_time_a_wait(clock)) return EINVAL;
+  // See Validates::never.
+  if (mutex->standard != Standard::cpp && !is_valid_deadline(*deadline)) return EINVAL;
+  return wait(condition, mutex, clock, deadline);
+}
+
+int model_pthread_cond_timedwait(Condition* condition, Mutex* mutex, const timespec* deadline) {
+  require_alive(condition);
+  return model_pthread_cond_clockwait(condition, mutex, condition->clock, deadline);
 }
 }

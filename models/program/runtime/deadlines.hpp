@@ -5,6 +5,9 @@
 
 #include "program/runtime/runtime.hpp"
 
+/// Turns a duration into a deadline on CLOCK_MONOTONIC.
+extern "C" void ctlpool_make_deadline(timespec* time) noexcept;
+
 namespace ctlpool::runtime {
 
 inline bool is_valid_deadline(const timespec& time) {
@@ -29,7 +32,8 @@ enum class Validates : std::uint8_t {
 /// A timed lock or acquire, made of a try and of a call that blocks: to succeed after a while is
 /// the same as to come later. Returns 0, ETIMEDOUT or EINVAL.
 template <class Try, class Block>
-int acquire_until(const timespec* deadline, Validates validates, Try attempt, Block block) {
+int acquire_until(clockid_t clock, const timespec* deadline, Validates validates, Try attempt,
+                  Block block) {
   if (validates != Validates::never && !is_valid_deadline(*deadline)) {
     if (validates == Validates::at_any_time && ctlpool_sched_choose(2) == 0) return EINVAL;
     return attempt() ? 0 : EINVAL;
@@ -39,7 +43,7 @@ int acquire_until(const timespec* deadline, Validates validates, Try attempt, Bl
     return 0;
   }
   if (attempt()) return 0;
-  pass_time();
+  time_out(clock, *deadline);
   return ETIMEDOUT;
 }
 

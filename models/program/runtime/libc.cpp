@@ -104,6 +104,8 @@ void* model_memset(void* to, int byte, size_t size) { return __builtin_memset(to
 int model_memcmp(const unsigned char* left, const unsigned char* right, size_t size) {
   ctlpool_read(left, size); // it may read past the first difference
   ctlpool_read(right, size);
+  ctlpool_time_require_bytes(left, size);
+  ctlpool_time_require_bytes(right, size);
   size_t at = 0;
   while (size - at >= sizeof(Word) && word_at(left + at) == word_at(right + at)) at += sizeof(Word);
   for (; at < size; ++at) {

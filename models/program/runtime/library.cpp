@@ -85,13 +85,14 @@ bool std::__atomic_futex_unsigned_base::_M_futex_wait_until(unsigned* address, u
                                                             bool timed, chrono::seconds seconds,
                                                             chrono::nanoseconds nanoseconds) {
   const timespec deadline{seconds.count(), nanoseconds.count()};
-  return runtime::sleep_on(address, value, timed ? &deadline : nullptr);
+  return runtime::sleep_on(address, value, CLOCK_REALTIME, timed ? &deadline : nullptr);
 }
 
 bool std::__atomic_futex_unsigned_base::_M_futex_wait_until_steady(
     unsigned* address, unsigned value, bool timed, chrono::seconds seconds,
     chrono::nanoseconds nanoseconds) {
-  return _M_futex_wait_until(address, value, timed, seconds, nanoseconds);
+  const timespec deadline{seconds.count(), nanoseconds.count()};
+  return runtime::sleep_on(address, value, CLOCK_MONOTONIC, timed ? &deadline : nullptr);
 }
 
 void std::__atomic_futex_unsigned_base::_M_futex_notify_all(unsigned* address) {
@@ -99,11 +100,11 @@ void std::__atomic_futex_unsigned_base::_M_futex_notify_all(unsigned* address) {
 }
 
 std::chrono::system_clock::time_point std::chrono::system_clock::now() noexcept {
-  return time_point(seconds(std::time(nullptr)));
+  return time_point(nanoseconds(runtime::read_clock(CLOCK_REALTIME)));
 }
 
 std::chrono::steady_clock::time_point std::chrono::steady_clock::now() noexcept {
-  return time_point(system_clock::now().time_since_epoch());
+  return time_point(nanoseconds(runtime::read_clock(CLOCK_MONOTONIC)));
 }
 
 // ---- Exceptions. The library counts references to one unseen, which orders its users before its
@@ -229,6 +230,7 @@ std::pair<bool, std::size_t> needs_rehash(const RehashPolicy*, std::size_t, std:
 
 std::size_t std::_Hash_bytes(const void* bytes, std::size_t size, std::size_t seed) {
   ctlpool_read_defined(bytes, size);
+  ctlpool_time_require_bytes(bytes, size);
   std::size_t word = 0;
   if (size == sizeof word) __builtin_memcpy(&word, bytes, sizeof word);
   if (ctlpool_is_opaque(word)) return word; // a thread's id, which is as good as any hash of it

@@ -64,6 +64,7 @@ static_assert(offsetof(Mutex, standard) == offsetof(pthread_mutex_t, __data.__sp
 /// pthread_cond_t, cnd_t and std::condition_variable. The engine keeps the waiters.
 struct Condition {
   Life life;
+  clockid_t clock; // the static initialiser leaves it CLOCK_REALTIME
 };
 
 } // namespace ctlpool::runtime

@@ -77,17 +77,18 @@ int model_pthread_mutex_trylock(Mutex* mutex) {
   return try_lock(*mutex, mutex->standard != Standard::posix) ? 0 : EBUSY;
 }
 
-int model_pthread_mutex_timedlock(Mutex* mutex, const timespec* deadline) {
+int model_pthread_mutex_clocklock(Mutex* mutex, clockid_t clock, const timespec* deadline) {
+  if (!can_time_a_wait(clock)) return EINVAL;
   forbid_retry(*mutex);
   if (checks_and_relocks(*mutex)) return EDEADLK;
   const bool is_cpp = mutex->standard == Standard::cpp;
   return acquire_until(
-      deadline, is_cpp ? Validates::never : Validates::if_blocked,
+      clock, deadline, is_cpp ? Validates::never : Validates::if_blocked,
       [=] { return try_lock(*mutex, is_cpp); }, [=] { lock(*mutex); });
 }
 
-int model_pthread_mutex_clocklock(Mutex* mutex, clockid_t clock, const timespec* deadline) {
-  return can_time_a_wait(clock) ? model_pthread_mutex_timedlock(mutex, deadline) : EINVAL;
+int model_pthread_mutex_timedlock(Mutex* mutex, const timespec* deadline) {
+  return model_pthread_mutex_clocklock(mutex, CLOCK_REALTIME, deadline);
 }
 
 int model_pthread_mutex_unlock(Mutex* mutex) {

@@ -22,8 +22,11 @@ long futex(std::uint32_t* address, int operation, std::uint32_t value, const tim
   if (command == FUTEX_WAIT) {
     if (time != nullptr && !is_valid_duration(*time)) return fail_with(EINVAL);
     if (__atomic_load_n(address, __ATOMIC_SEQ_CST) != value) return fail_with(EAGAIN);
-    if (ctlpool_sched_futex_wait(address, value, may_expire(time))) return 0;
-    pass_time();
+    timespec deadline = time != nullptr ? *time : timespec{};
+    if (time != nullptr) ctlpool_make_deadline(&deadline);
+    if (ctlpool_sched_futex_wait(address, value, time != nullptr && may_expire(&deadline)))
+      return 0;
+    time_out(CLOCK_MONOTONIC, deadline);
     return fail_with(ETIMEDOUT);
   }
   if (command != FUTEX_WAKE) ctlpool_reach_limit("a futex call that the checker cannot model");

@@ -52,12 +52,15 @@ void require_no_cpp_mutex_held();
 
 /// Whether a wait with this deadline, or with none, can time out.
 bool may_expire(const timespec* deadline);
-/// Comes after a sleep or a time-out.
-void pass_time();
+/// A wait has reached its deadline.
+void time_out(clockid_t clock, const timespec& deadline);
+/// In nanoseconds.
+std::int64_t read_clock(clockid_t clock);
 
 /// Waits on a condition for a while. False after a time-out.
-bool wait_until(const void* condition, void* mutex, const timespec* deadline);
-bool sleep_on(const std::uint32_t* address, std::uint32_t value, const timespec* deadline);
+bool wait_until(const void* condition, void* mutex, clockid_t clock, const timespec* deadline);
+bool sleep_on(const std::uint32_t* address, std::uint32_t value, clockid_t clock,
+              const timespec* deadline);
 
 /// Sets errno, and returns -1.
 int fail_with(int error);

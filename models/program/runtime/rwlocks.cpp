@@ -121,7 +121,7 @@ int lock_until(Role role, SharedLock* lock, clockid_t clock, const timespec* dea
   lock->require_may_lock();
   if (!can_time_a_wait(clock)) return EINVAL;
   return acquire_until(
-      deadline, lock->is_cpp() ? Validates::never : Validates::at_any_time,
+      clock, deadline, lock->is_cpp() ? Validates::never : Validates::at_any_time,
       [=] { return !lock->fails_spuriously() && lock->wait_briefly(role); },
       [=] { lock->lock(role); });
 }

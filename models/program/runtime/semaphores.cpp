@@ -79,16 +79,17 @@ int model_sem_trywait(Semaphore* semaphore) {
   return semaphore->take(Reveals::outcome) ? 0 : fail_with(EAGAIN);
 }
 
-int model_sem_timedwait(Semaphore* semaphore, const timespec* deadline) {
+int model_sem_clockwait(Semaphore* semaphore, clockid_t clock, const timespec* deadline) {
+  if (!can_time_a_wait(clock)) return fail_with(EINVAL);
   semaphore->require_alive();
   const int error = acquire_until(
-      deadline, Validates::at_any_time, [=] { return semaphore->take(Reveals::outcome); },
+      clock, deadline, Validates::at_any_time, [=] { return semaphore->take(Reveals::outcome); },
       [=] { semaphore->wait(); });
   return error == 0 ? 0 : fail_with(error);
 }
 
-int model_sem_clockwait(Semaphore* semaphore, clockid_t clock, const timespec* deadline) {
-  return can_time_a_wait(clock) ? model_sem_timedwait(semaphore, deadline) : fail_with(EINVAL);
+int model_sem_timedwait(Semaphore* semaphore, const timespec* deadline) {
+  return model_sem_clockwait(semaphore, CLOCK_REALTIME, deadline);
 }
 
 int model_sem_post(Semaphore* semaphore) {

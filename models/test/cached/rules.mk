@@ -10,3 +10,7 @@ $(BROKEN_PASS)/pass.so: $(BROKEN_PASS)/liveness.cpp \
 	$(CLANG) $(call flags_of,models/pass/liveness.cpp) -shared $^ -o $@
 
 test-models: $(BROKEN_PASS)/pass.so
+
+MODEL_TEST_SOURCES += models/test/cached/zone_test.cpp
+MODEL_TEST_LIBRARIES += -lrapidcheck
+FLAGS_models/test/cached/zone_test.cpp += -O0

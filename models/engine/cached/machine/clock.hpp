@@ -1,26 +1,56 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "engine/cached/machine/part.hpp"
+#include "engine/cached/time/calculator.hpp"
 
 namespace ctlpool::engine::cached {
 
-/// The time that a program reads. It is kept in a word of the program's, as a number of eras.
-///
-/// A clock that only went forward would make a new state of every turn of a polling loop. But the
-/// program can only compare the clock with the timestamps that it still holds, so the clock never
-/// needs to be more than one era past the newest of those.
+/// The operations of a program on time. docs/time.md explains the model, and abi/time_abi.hpp each
+/// call.
 class Clock : Part {
 public:
   using Part::Part;
 
-  void pass_time(Address clock);
-  Word read(Address clock);
+  // ---- For the running thread
+
+  Word read(bool is_shown);
+  Word start_wait();
+  void end_wait(bool is_tracked_sleep);
+  void pass(Word deadline);
+  void add_uptime(Nanoseconds duration) { timeline_.add_uptime(duration); }
+  void before_calculation();
+  Word calculate(BoxedInstruction instruction, Word left, Word right, Word plain_result);
+  Word unknown_time();
+  [[nodiscard]] bool is_box(Word bits) const {
+    return calculator_.is_box(bits, NumberFormat::int64);
+  }
+  std::int64_t constant_part(Word bits);
+  void require_number(Word bits, NumberFormat format);
+  void require_bytes(const void* start, std::size_t size);
+
+  // ---- For the engine
+
+  void restart() { timeline_.restart(); }
+  void stop_overlooking() { timeline_.stop_overlooking(); }
+  /// The share of the state, which is 0 if the run has not used the clock.
+  [[nodiscard]] Word hash() const {
+    return timeline_.is_untouched() ? 0 : timeline_.hash(held(-1));
+  }
+  /// After an unreduced run: in words, readings of the clock that lead to it. It is empty if there
+  /// is nothing to tell, and none if no such readings were found.
+  [[nodiscard]] std::optional<std::string> describe_readings() const;
 
 private:
-  [[nodiscard]] std::optional<Word> newest_timestamp();
-  void set(Address clock, Word era);
+  /// The variables of all the boxes in the state.
+  [[nodiscard]] TimeVariables held(int running_thread) const;
+  [[nodiscard]] TimeVariables held_in(const void* start, std::size_t size) const;
+  TimeVariables begin_on_timeline();
+
+  Timeline timeline_{undo_, execution_, assumptions_};
+  Calculator calculator_{timeline_, execution_, assumptions_};
 };
 
 } // namespace ctlpool::engine::cached

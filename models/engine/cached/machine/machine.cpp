@@ -44,6 +44,7 @@ void Machine::reset(const RunMode& mode) {
   execution.restart();
   observer_.begin_run(observation, mode.traced);
   spurious.restart();
+  clock.restart();
   lifecycle.start_first_thread();
 }
 

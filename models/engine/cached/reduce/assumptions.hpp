@@ -49,7 +49,6 @@ enum class Assumption : std::uint8_t {
   pointers_are_aligned,            // so each is a word of the state, and can be renamed
   addresses_do_not_escape,         // into numbers that the search cannot follow
   nothing_leaks, // once a leak is known, the search goes on past leaks, for a worse fault
-  clock_is_unread,
 };
 
 /// The search assumes the best about the program and learns otherwise as it goes. An assumption

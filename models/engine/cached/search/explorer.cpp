@@ -208,15 +208,17 @@ private:
 
   End conclude(Finding finding) {
     workers_.stop();
+    const bool is_livelock = finding.halt.fault && finding.halt.fault->kind == FaultKind::livelock;
+    if (is_livelock || !finding.halt.fault) stepper_.stop_overlooking_times();
     if (has_learned()) return End::learned;
     if (!finding.halt.fault) return stop(finding.halt.limit);
-    const bool is_livelock = finding.halt.fault->kind == FaultKind::livelock;
     if (!is_livelock)
       shorten(stepper_, finding, table_bytes(settings_),
               [this] { return has_learned() || budget_.spent(states()); });
     // A path means something only under the assumptions that it was found with.
     if (has_learned()) return End::learned;
     Schedule schedule = schedule_of(stepper_, finding);
+    if (has_learned()) return End::learned;
     if (finding.halt.fault->kind == FaultKind::leak && !leak_ && finding.halt.address != 0) {
       leak_ = {std::move(schedule), *finding.halt.fault};
       stepper_.pass_over_leaks();
@@ -228,6 +230,12 @@ private:
 
   void report(Schedule schedule, const Fault& fault) {
     const Replayed replayed = follow(stepper_, schedule);
+    if (replayed.halt && !replayed.halt->fault) {
+      result_.coverage = Exploration().coverage;
+      result_.limit = replayed.halt->limit;
+      return;
+    }
+    if (!replayed.timing.empty()) result_.notes.push_back(replayed.timing);
     const bool came_back =
         fault.kind == FaultKind::livelock || (replayed.halt && replayed.halt->fault);
     if (!replayed.misfit.empty() || !came_back)

@@ -87,10 +87,18 @@ Schedule schedule_of(Stepper& stepper, const Finding& finding) {
 
 Replayed follow(Stepper& stepper, const Schedule& schedule) {
   Replayed replayed = follow_once(stepper, schedule, {.unreduced = true, .traced = true});
-  if (!replayed.halt || replayed.halt->address == 0) return replayed;
+  const std::optional<std::string> timing = stepper.describe_readings();
+  if (!timing) {
+    replayed.halt = {.limit = {"a fault that may need times which the clock cannot show: the "
+                               "checker follows some calculations with them only roughly"}};
+    return replayed;
+  }
   // Now that the memory at fault is known, a second run can keep the call stacks of its uses.
-  return follow_once(stepper, schedule,
-                     {.unreduced = true, .traced = true, .watched = replayed.halt->address});
+  if (replayed.halt && replayed.halt->address != 0)
+    replayed = follow_once(stepper, schedule,
+                           {.unreduced = true, .traced = true, .watched = replayed.halt->address});
+  replayed.timing = *timing;
+  return replayed;
 }
 
 bool ends_in_livelock(Stepper& stepper, const Schedule& schedule) {

@@ -14,6 +14,7 @@ Schedule schedule_of(Stepper& stepper, const Finding& finding);
 struct Replayed {
   std::optional<Halt> halt{};
   std::size_t moves_made = 0;
+  std::string timing{}; // in words, readings of the clock that lead there
   std::string misfit{}; // why the next move could not be made, if it could not
 };
 

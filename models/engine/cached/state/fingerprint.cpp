@@ -193,6 +193,8 @@ Word Fingerprinter::take() {
   if (machine_.program.checks_objects) add_placement();
   add_notes();
   add_unjoined_groups();
+  if (const Word time = machine_.clock.hash(); time != 0) [[unlikely]]
+    hasher_.add(time);
   if (!machine_.assumptions.holds(Assumption::communication_synchronises)) [[unlikely]]
     add_race_history();
   return std::max<Word>(hasher_.value(), 1);

@@ -55,6 +55,13 @@ public:
     return fingerprinter_.number_of_thread(slot);
   }
 
+  /// A livelock or a limit may come of times that the search has overlooked. Then it starts over.
+  void stop_overlooking_times() { machine_.clock.stop_overlooking(); }
+  /// See Clock.
+  [[nodiscard]] std::optional<std::string> describe_readings() const {
+    return machine_.clock.describe_readings();
+  }
+
   /// When this changes, steps and fingerprints mean something else, and a search must start over.
   [[nodiscard]] std::uint64_t assumptions_version() const { return machine_.assumptions.version(); }
   /// From now on only an unreduced run halts at a leak.

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+
+// A number that depends on the clock has no value, only constraints. The program holds a box in its
+// place: a rare bit pattern that names a term. So copies, calls and atomics need no help. As
+// floating point, each box is a quiet NaN.
+namespace ctlpool::engine::cached {
+
+inline constexpr unsigned box_index_bits = 16;
+inline constexpr std::uint32_t narrow_box_tag = 0x7ffa;
+/// Both halves of a wide box have this tag, so that a half on its own is noticed.
+inline constexpr std::uint32_t wide_box_tag = 0x7ffb;
+inline constexpr std::uint32_t wide_box_top = wide_box_tag << box_index_bits | 0x5eed;
+
+enum class NumberFormat : std::uint8_t { int32, int64, float32, float64 };
+
+constexpr bool is_wide(NumberFormat format) {
+  return format == NumberFormat::int64 || format == NumberFormat::float64;
+}
+constexpr bool is_real(NumberFormat format) { return format >= NumberFormat::float32; }
+
+enum class Calculation : std::uint8_t {
+  // These never look at the constraints.
+  add,
+  subtract,
+  multiply,
+  shift_left,
+  other, // which the engine cannot follow
+  // These may, so ctlpool_sched_calculate comes first.
+  advance, // an addition that a loop may repeat without end
+  divide,
+  remainder,
+  shift_right,
+  mask,
+  convert,
+  equal,
+  less,
+};
+
+constexpr bool uses_constraints(Calculation kind) { return kind >= Calculation::advance; }
+
+/// An instruction that has met a box. It is passed as one word.
+struct BoxedInstruction {
+  Calculation kind;
+  NumberFormat operands;
+  NumberFormat result;
+  bool is_signed;
+};
+
+} // namespace ctlpool::engine::cached

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <deque>
+
+#include "engine/cached/threads/execution.hpp"
+#include "engine/cached/time/term.hpp"
+#include "engine/cached/time/thresholds.hpp"
+#include "engine/cached/time/witness.hpp"
+
+namespace ctlpool::engine::cached {
+
+/// What the run has settled so far about the readings that the program holds.
+///
+/// It keeps two zones. The exact one answers every question, so a schedule never depends on what
+/// the search has learned. The wide one, whose bounds are rounded to thresholds, goes into the
+/// state. The search assumes that both give the same answers, and learns new thresholds when they
+/// do not.
+class Timeline {
+public:
+  Timeline(UndoLog& undo, Execution& execution, Assumptions& assumptions)
+      : undo_(undo), execution_(execution), assumptions_(assumptions), thresholds_(assumptions) {}
+
+  void restart() {
+    witness_.restart();
+    version_ = assumptions_.version();
+  }
+  void stop_overlooking() { thresholds_.stop_overlooking(); }
+  [[nodiscard]] const Witness& witness() const { return witness_; }
+  /// Other than the permanent ones.
+  [[nodiscard]] TimeVariables variables() const {
+    return known().exact.variables() & ~permanent_times;
+  }
+  /// The share of the state. 0 if nothing is known.
+  [[nodiscard]] Word hash(TimeVariables held) const;
+  [[nodiscard]] bool is_untouched() const { return depth_ == 0; }
+
+  void add_uptime(Nanoseconds duration) {
+    if (keeps_witness()) witness_.add_uptime(duration);
+  }
+
+  /// Comes before the calls below, once in each operation. New variables are of this site.
+  void begin(TimeVariables held, TimeSite site);
+
+  Term read(bool is_shown);
+  /// No later reading is below the term.
+  void pass(const Term& deadline);
+
+  /// Whether the term is at most 0. If it may be and may not, the search tries both.
+  bool decide(const Term& term);
+  /// Whether it is at most 0 for sure.
+  bool is_certain(const Term& term);
+  /// A trace may be shown only for times at which the term is at most 0.
+  void rely_on(const Term& term);
+
+  /// The greatest whole number that is not above the term.
+  Term floor(const Term& term);
+  /// A new variable for `variable + step`.
+  TimeVariable move(TimeVariable variable, Nanoseconds step);
+
+private:
+  /// Whether a new bound becomes a threshold at once, or only when an answer depends on it.
+  enum class Keeps : std::uint8_t { in_the_state, if_needed };
+
+  struct Knowledge {
+    Zone exact;
+    Zone wide;
+    std::vector<Term> answers; // the terms that were decided to be at most 0, and fit no zone
+    std::size_t derivation_count = 1;
+    int overlooked = 0; // the times that `exact` was replaced with `wide`
+  };
+
+  [[nodiscard]] const Knowledge& known() const { return history_[depth_]; }
+  [[nodiscard]] bool keeps_witness() const { return execution_.mode().unreduced; }
+  /// The wide zone may lack thresholds that are known by now, and the search will start over.
+  [[nodiscard]] bool is_stale() const { return assumptions_.version() != version_; }
+  Knowledge& edit();
+  TimeVariable free_variable();
+  TimeVariable add_derived(TimeVariable base, Nanoseconds grain);
+  void constrain(TimeVariable x, TimeVariable y, Int128 bound);
+  void narrow(const Term& term, Keeps keeps);
+  void keep_in_state(TimeVariable x, TimeVariable y, Nanoseconds bound);
+  void widen();
+  void assume(const Term& term, Keeps keeps);
+  [[nodiscard]] Derivations reasons_for(const Term& term) const;
+  [[nodiscard]] bool is_lost_by_widening(const Term& term) const;
+  bool overlooks(const Term& term);
+  Term simplified(Term term);
+  [[nodiscard]] Term whole_part(const Term& term) const;
+
+  UndoLog& undo_;
+  Execution& execution_;
+  Assumptions& assumptions_;
+  Thresholds thresholds_;
+  std::deque<Knowledge> history_{1}; // an entry for each operation on the path that changed it
+  std::size_t depth_ = 0;
+  std::uint64_t version_ = 0; // of the assumptions, when the run began
+  bool is_saved_ = false;
+  TimeSite site_ = 0;
+  Derivations derivations_{1};
+  Witness witness_;
+};
+
+} // namespace ctlpool::engine::cached

@@ -1,0 +1,445 @@
+#include <bit>
+#include <optional>
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+#include "engine/cached/abi/time_abi.hpp"
+#include "pass/program.hpp"
+#include "pass/stages.hpp"
+#include "pass/time.hpp"
+
+namespace ctlpool::pass {
+namespace {
+
+using engine::cached::BoxedInstruction;
+using engine::cached::Calculation;
+using engine::cached::NumberFormat;
+using llvm::Instruction;
+using llvm::Value;
+
+/// A long double holds the box of a double, since a NaN keeps its bits between the two.
+std::optional<NumberFormat> format_of(const Value* value) {
+  const llvm::Type* const type = value->getType();
+  if (type->isIntegerTy(32)) return NumberFormat::int32;
+  if (type->isIntegerTy(64)) return NumberFormat::int64;
+  if (type->isFloatTy()) return NumberFormat::float32;
+  if (type->isDoubleTy() || type->isX86_FP80Ty()) return NumberFormat::float64;
+  return std::nullopt;
+}
+
+bool is_the_checkers(const Instruction& instruction) {
+  return instruction.hasMetadata(llvm::LLVMContext::MD_nosanitize);
+}
+
+/// SROA packs the fields of a small struct into one integer, and names what does it.
+bool only_packs(const Value* value) {
+  const llvm::StringRef name = value->getName();
+  return (name.contains("insert.") && !name.contains("insert.ext")) ||
+         name.contains("extract.shift");
+}
+
+std::pair<Calculation, bool> calculation_and_sign(const llvm::BinaryOperator& operation) {
+  switch (operation.getOpcode()) {
+  case Instruction::Add: return {Calculation::advance, true};
+  case Instruction::FAdd: return {Calculation::add, true};
+  case Instruction::Sub:
+  case Instruction::FSub: return {Calculation::subtract, true};
+  case Instruction::Mul:
+  case Instruction::FMul: return {Calculation::multiply, true};
+  case Instruction::SDiv:
+  case Instruction::FDiv: return {Calculation::divide, true};
+  case Instruction::UDiv: return {Calculation::divide, false};
+  case Instruction::SRem: return {Calculation::remainder, true};
+  case Instruction::URem: return {Calculation::remainder, false};
+  case Instruction::Shl: return {Calculation::shift_left, true};
+  case Instruction::AShr: return {Calculation::shift_right, true};
+  case Instruction::LShr: return {Calculation::shift_right, false};
+  case Instruction::And: return {Calculation::mask, true};
+  default: return {Calculation::other, true};
+  }
+}
+
+/// The same in plain instructions, or null.
+Value* spelt_out(llvm::IntrinsicInst& call) {
+  llvm::IRBuilder<> builder(&call);
+  Value* const first = call.getArgOperand(0);
+  if (const auto* const extreme = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&call))
+    return builder.CreateSelect(
+        builder.CreateICmp(extreme->getPredicate(), first, extreme->getRHS()), first,
+        extreme->getRHS());
+  switch (call.getIntrinsicID()) {
+  case llvm::Intrinsic::fmuladd:
+    return builder.CreateFAdd(builder.CreateFMul(first, call.getArgOperand(1)),
+                              call.getArgOperand(2));
+  case llvm::Intrinsic::abs:
+    return builder.CreateSelect(builder.CreateIsNeg(first), builder.CreateNeg(first), first);
+  case llvm::Intrinsic::fabs: {
+    Value* const zero = llvm::ConstantFP::getZero(first->getType());
+    return builder.CreateSelect(builder.CreateFCmpOLE(first, zero), builder.CreateFSub(zero, first),
+                                first);
+  }
+  default: return nullptr;
+  }
+}
+
+/// Each instruction stays as it is. A test of its operands follows, and then a call of the engine
+/// that replaces the result.
+class BoxFollower {
+public:
+  explicit BoxFollower(llvm::Function& function)
+      : function_(function), builder_(function.getContext()) {}
+
+  void run() {
+    for (llvm::IntrinsicInst* call : all_of_kind<llvm::IntrinsicInst>(function_)) {
+      Value* const same = format_of(call) && call->arg_size() > 0 && !is_the_checkers(*call)
+                              ? spelt_out(*call)
+                              : nullptr;
+      if (same == nullptr) continue;
+      call->replaceAllUsesWith(same);
+      call->eraseFromParent();
+    }
+    find_candidates();
+    const llvm::SmallVector<Instruction*> original = all_of_kind<Instruction>(function_);
+    for (Instruction* instruction : original) {
+      if (!is_the_checkers(*instruction) && !only_packs(instruction)) follow(*instruction);
+    }
+  }
+
+private:
+  // ---- Which values may be boxes
+
+  [[nodiscard]] bool may_be_box(const Value* value) const { return candidates_.contains(value); }
+
+  void find_candidates() {
+    llvm::SmallVector<const Value*> queue;
+    const auto add = [&](const Value* value) {
+      if (format_of(value) && candidates_.insert(value).second) queue.push_back(value);
+    };
+    const auto calculates = [](const Value* value) {
+      return llvm::isa<llvm::BinaryOperator, llvm::UnaryOperator, llvm::PHINode, llvm::SelectInst,
+                       llvm::FreezeInst, llvm::CastInst>(value) &&
+             !llvm::isa<llvm::BitCastInst, llvm::PtrToIntInst>(value);
+    };
+    for (const llvm::Argument& argument : function_.args()) add(&argument);
+    for (const Instruction& instruction : llvm::instructions(function_)) {
+      if (!calculates(&instruction)) add(&instruction);
+    }
+    while (!queue.empty()) {
+      for (const llvm::User* user : queue.pop_back_val()->users()) {
+        if (calculates(user) && !subtracts_pointers(user)) add(user);
+      }
+    }
+  }
+
+  static bool subtracts_pointers(const Value* value) {
+    using namespace llvm::PatternMatch;
+    return match(value, m_Sub(m_PtrToInt(m_Value()), m_PtrToInt(m_Value())));
+  }
+
+  // ---- What is emitted
+
+  Value* to_bits(Value* value) {
+    if (value->getType()->isX86_FP80Ty())
+      value = builder_.CreateFPTrunc(value, builder_.getDoubleTy());
+    llvm::Type* const bits = builder_.getIntNTy(value->getType()->getPrimitiveSizeInBits());
+    return builder_.CreateZExt(builder_.CreateBitCast(value, bits), builder_.getInt64Ty());
+  }
+
+  Value* from_bits(Value* bits, llvm::Type* type) {
+    llvm::Type* const stored = type->isX86_FP80Ty() ? builder_.getDoubleTy() : type;
+    Value* const value = builder_.CreateBitCast(
+        builder_.CreateTrunc(bits, builder_.getIntNTy(stored->getPrimitiveSizeInBits())), stored);
+    return stored != type ? builder_.CreateFPExt(value, type) : value;
+  }
+
+  Value* has_tag(Value* value) {
+    using namespace engine::cached;
+    const bool wide = is_wide(format_of(value).value_or(NumberFormat::int64));
+    return builder_.CreateICmpEQ(
+        builder_.CreateLShr(to_bits(value), wide ? 32 : box_index_bits + 1),
+        builder_.getInt64(wide ? wide_box_top : narrow_box_tag / 2));
+  }
+
+  /// Goes on in a new block, which runs if one of the values has a box's tag. Returns the block
+  /// that makes the test.
+  llvm::BasicBlock* begin_if_tagged(llvm::ArrayRef<Value*> values) {
+    Value* test = nullptr;
+    for (Value* value : values) {
+      if (may_be_box(value))
+        test = test != nullptr ? builder_.CreateOr(test, has_tag(value)) : has_tag(value);
+    }
+    return begin_if(test);
+  }
+
+  llvm::BasicBlock* begin_if(Value* test) {
+    llvm::BasicBlock* const head = builder_.GetInsertBlock();
+    const llvm::DebugLoc place = builder_.getCurrentDebugLocation();
+    builder_.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(
+        test, builder_.GetInsertPoint(), false,
+        llvm::MDBuilder(builder_.getContext()).createUnlikelyBranchWeights()));
+    builder_.SetCurrentDebugLocation(place);
+    return head;
+  }
+
+  /// Ends that block.
+  llvm::PHINode* merge(llvm::BasicBlock* head, Value* plain, Value* boxed) {
+    llvm::BasicBlock* const slow = builder_.GetInsertBlock();
+    llvm::PHINode* const merged =
+        llvm::PHINode::Create(plain->getType(), 2, "", slow->getSingleSuccessor()->begin());
+    merged->addIncoming(plain, head);
+    merged->addIncoming(boxed, slow);
+    if (format_of(merged)) candidates_.insert(merged);
+    return merged;
+  }
+
+  void continue_after(Instruction& instruction) {
+    builder_.SetInsertPoint(instruction.getNextNode());
+    builder_.SetCurrentDebugLocation(instruction.getDebugLoc());
+  }
+
+  Value* call_engine(llvm::StringRef name, llvm::Type* result, llvm::ArrayRef<Value*> arguments) {
+    const llvm::SmallVector<llvm::Type*> types(
+        llvm::map_range(arguments, [](const Value* value) { return value->getType(); }));
+    return builder_.CreateCall(hook(*function_.getParent(), name, result, types), arguments);
+  }
+
+  Value* calculate(Calculation kind, bool is_signed, Value* left, Value* right, Value* plain) {
+    const BoxedInstruction instruction{kind, format_of(left).value_or(NumberFormat::int64),
+                                       format_of(plain).value_or(NumberFormat::int32), is_signed};
+    if (uses_constraints(kind)) call_engine("ctlpool_sched_calculate", builder_.getVoidTy(), {});
+    return from_bits(call_engine("ctlpool_time_calculate", builder_.getInt64Ty(),
+                                 {builder_.getInt32(std::bit_cast<std::uint32_t>(instruction)),
+                                  to_bits(left), to_bits(right), to_bits(plain)}),
+                     plain->getType());
+  }
+
+  /// `boxed()` emits the result for the case that an operand has a box's tag.
+  template <class Boxed> void replace(Instruction& instruction, Boxed boxed) {
+    llvm::SmallVector<llvm::Use*> uses;
+    for (llvm::Use& use : instruction.uses()) {
+      if (!only_packs(use.getUser()) || !instruction.getName().contains("insert.ext"))
+        uses.push_back(&use);
+    }
+    if (uses.empty() && !instruction.isIntDivRem()) return;
+    instruction.dropPoisonGeneratingFlags();
+    continue_after(instruction);
+    llvm::BasicBlock* const head =
+        begin_if_tagged(llvm::SmallVector<Value*>(instruction.operand_values()));
+    llvm::PHINode* const merged = merge(head, &instruction, boxed());
+    for (llvm::Use* use : uses) use->set(merged);
+  }
+
+  void require_number(Instruction& before, Value* value, Value* stream = nullptr) {
+    if (!may_be_box(value)) return;
+    builder_.SetInsertPoint(&before);
+    begin_if_tagged(value);
+    const auto format = static_cast<std::uint32_t>(format_of(value).value_or(NumberFormat::int64));
+    call_engine("ctlpool_time_require_number", builder_.getVoidTy(),
+                {to_bits(value), builder_.getInt32(format),
+                 stream != nullptr ? stream : llvm::Constant::getNullValue(builder_.getPtrTy())});
+  }
+
+  /// A load or store that the engine is not told of.
+  template <class Access> static Access* unreported(Access* access) {
+    access->setNoSanitizeMetadata();
+    return access;
+  }
+
+  // ---- Each kind of instruction
+
+  void follow(Instruction& instruction) {
+    if (auto* const update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction))
+      return follow_update(*update);
+    if (auto* const exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction))
+      return follow_exchange(*exchange);
+    const bool only_copies =
+        llvm::isa<llvm::StoreInst, llvm::PHINode, llvm::SelectInst, llvm::ReturnInst,
+                  llvm::FreezeInst, llvm::BitCastInst, llvm::IntToPtrInst, llvm::InsertValueInst,
+                  llvm::InsertElementInst>(instruction);
+    if (only_copies || subtracts_pointers(&instruction) ||
+        llvm::none_of(instruction.operand_values(), [&](Value* it) { return may_be_box(it); }))
+      return;
+    if (auto* const operation = llvm::dyn_cast<llvm::BinaryOperator>(&instruction))
+      return follow_arithmetic(*operation);
+    if (auto* const choice = llvm::dyn_cast<llvm::SwitchInst>(&instruction))
+      return follow_switch(*choice);
+    if (auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction)) return follow_call(*call);
+    if (auto* const test = llvm::dyn_cast<llvm::CmpInst>(&instruction);
+        test != nullptr && follow_comparison(*test))
+      return;
+    if (llvm::isa<llvm::CastInst, llvm::UnaryOperator>(instruction) && format_of(&instruction))
+      return follow_unary(instruction);
+    for (Value* operand : instruction.operand_values()) require_number(instruction, operand);
+  }
+
+  void follow_unary(Instruction& instruction) {
+    replace(instruction, [&] {
+      Value* const operand = instruction.getOperand(0);
+      Value* const zero = llvm::Constant::getNullValue(operand->getType());
+      if (instruction.getOpcode() == Instruction::FNeg)
+        return calculate(Calculation::subtract, true, zero, operand, &instruction);
+      return calculate(Calculation::convert,
+                       !llvm::isa<llvm::ZExtInst, llvm::UIToFPInst>(instruction), operand, zero,
+                       &instruction);
+    });
+  }
+
+  void follow_arithmetic(llvm::BinaryOperator& operation) {
+    if (follow_accumulation(operation)) return;
+    replace(operation, [&] {
+      const auto [kind, is_signed] = calculation_and_sign(operation);
+      return calculate(kind, is_signed, operation.getOperand(0), operation.getOperand(1),
+                       &operation);
+    });
+  }
+
+  /// hook_accesses must still recognise `*p += x`, so the sum is put right after it was stored.
+  bool follow_accumulation(llvm::BinaryOperator& sum) {
+    auto* const store =
+        sum.hasOneUse() ? llvm::dyn_cast<llvm::StoreInst>(sum.user_back()) : nullptr;
+    if (sum.getOpcode() != Instruction::Add || store == nullptr || store->isAtomic()) return false;
+    Value* const target = store->getPointerOperand();
+    for (const unsigned side : {0U, 1U}) {
+      const auto* const old = llvm::dyn_cast<llvm::LoadInst>(sum.getOperand(side));
+      if (old == nullptr || old->getPointerOperand() != target) continue;
+      Value* amount = sum.getOperand(1 - side);
+      if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(amount);
+          load != nullptr && !load->isAtomic()) {
+        continue_after(*load);
+        amount = builder_.Insert(unreported(load->clone()));
+        candidates_.insert(amount);
+      }
+      sum.dropPoisonGeneratingFlags();
+      correct_sum(*store, target, amount, Calculation::advance);
+      return true;
+    }
+    return false;
+  }
+
+  /// `write` has just added the bits of `amount` to those at `target`, or subtracted them.
+  void correct_sum(Instruction& write, Value* target, Value* amount, Calculation kind) {
+    continue_after(write);
+    Value* const sum = unreported(builder_.CreateLoad(amount->getType(), target));
+    Value* const old = kind == Calculation::subtract ? builder_.CreateAdd(sum, amount)
+                                                     : builder_.CreateSub(sum, amount);
+    candidates_.insert(old);
+    begin_if_tagged({old, amount});
+    llvm::StoreInst* const store =
+        builder_.CreateStore(calculate(kind, true, old, amount, sum), target);
+    if (write.isAtomic()) unreported(store); // which is still within the same step
+  }
+
+  void follow_update(llvm::AtomicRMWInst& update) {
+    using llvm::AtomicRMWInst;
+    const AtomicRMWInst::BinOp kind = update.getOperation();
+    if (!format_of(&update) || kind == AtomicRMWInst::Xchg) return;
+    if (kind == AtomicRMWInst::Add || kind == AtomicRMWInst::Sub)
+      return correct_sum(update, update.getPointerOperand(), update.getValOperand(),
+                         kind == AtomicRMWInst::Add ? Calculation::add : Calculation::subtract);
+    require_number(update, update.getValOperand());
+    require_number(*update.getNextNode(), &update);
+  }
+
+  /// Two boxes may differ in their bits and still be equal. Then the exchange is tried again.
+  void follow_exchange(llvm::AtomicCmpXchgInst& exchange) {
+    Value* const expected = exchange.getCompareOperand();
+    if (!format_of(expected)) return;
+    llvm::BasicBlock* const before = exchange.getParent();
+    llvm::BasicBlock* const loop = llvm::SplitBlock(before, &exchange);
+    llvm::PHINode* const guess = llvm::PHINode::Create(expected->getType(), 2, "", loop->begin());
+    exchange.setOperand(1, guess);
+    continue_after(exchange);
+    Value* const old = builder_.CreateExtractValue(&exchange, 0);
+    Value* const is_tagged = builder_.CreateOr(has_tag(old), has_tag(guess));
+    begin_if(builder_.CreateAnd(is_tagged, builder_.CreateICmpNE(old, guess)));
+    llvm::BasicBlock* const slow = builder_.GetInsertBlock();
+    Value* const is_equal = calculate(Calculation::equal, true, old, guess, builder_.getFalse());
+    llvm::ReplaceInstWithInst(slow->getTerminator(),
+                              llvm::BranchInst::Create(loop, slow->getSingleSuccessor(), is_equal));
+    guess->addIncoming(expected, before);
+    guess->addIncoming(old, slow);
+  }
+
+  /// Every order is `less`, with the operands swapped or the answer negated.
+  bool follow_comparison(llvm::CmpInst& test) {
+    using llvm::CmpInst;
+    const CmpInst::Predicate predicate =
+        test.isFPPredicate() ? test.getOrderedPredicate() : test.getPredicate();
+    if (predicate == CmpInst::FCMP_FALSE || predicate == CmpInst::FCMP_ORD) return false;
+    const bool is_equality = CmpInst::isEquality(predicate);
+    const bool negates = is_equality
+                             ? predicate == CmpInst::ICMP_NE || predicate == CmpInst::FCMP_ONE
+                             : CmpInst::isNonStrictPredicate(predicate);
+    const bool swaps = llvm::is_contained({CmpInst::ICMP_SGT, CmpInst::ICMP_UGT, CmpInst::FCMP_OGT,
+                                           CmpInst::ICMP_SLE, CmpInst::ICMP_ULE, CmpInst::FCMP_OLE},
+                                          predicate);
+    replace(test, [&] {
+      Value* const answer =
+          calculate(is_equality ? Calculation::equal : Calculation::less, !test.isUnsigned(),
+                    test.getOperand(swaps ? 1 : 0), test.getOperand(swaps ? 0 : 1),
+                    builder_.CreateXor(&test, builder_.getInt1(negates)));
+      return builder_.CreateXor(answer, builder_.getInt1(negates));
+    });
+    return true;
+  }
+
+  void follow_switch(llvm::SwitchInst& choice) {
+    Value* const condition = choice.getCondition();
+    builder_.SetInsertPoint(&choice);
+    llvm::BasicBlock* const head = begin_if_tagged(condition);
+    Value* chosen = condition;
+    for (const auto& one : choice.cases()) {
+      Value* const label = one.getCaseValue();
+      chosen = builder_.CreateSelect(calculate(Calculation::equal, true, condition, label,
+                                               builder_.CreateICmpEQ(condition, label)),
+                                     label, chosen);
+    }
+    choice.setCondition(merge(head, condition, chosen));
+  }
+
+  /// Code that the pass does not see takes a box for a number, as does the printf family. That is
+  /// harmless only if the text is dropped.
+  void follow_call(llvm::CallBase& call) {
+    const llvm::Function* const callee = call.getCalledFunction();
+    const llvm::StringRef name = callee != nullptr ? callee->getName() : "";
+    if (name.starts_with("ctlpool_sched_") || name.starts_with("ctlpool_time_") ||
+        name.starts_with("ctlpool_address") ||
+        name == "model.printf" || name == "model.fprintf")
+      return;
+    if (call.doesNotAccessMemory() && llvm::isa<llvm::CallInst>(call) && format_of(&call) &&
+        call.arg_size() == 1) // as most of <math.h>
+      return replace(call, [&] {
+        Value* const argument = call.getArgOperand(0);
+        return calculate(Calculation::other, true, argument, argument, &call);
+      });
+    const bool is_unseen = callee != nullptr && callee->isDeclaration();
+    const bool prints = name.starts_with("_ZNSolsE") || name.starts_with("_ZNSo9_M_insertI");
+    for (Value* argument :
+         llvm::drop_begin(call.args(), is_unseen ? 0 : call.getFunctionType()->getNumParams()))
+      require_number(call, argument, prints ? call.getArgOperand(0) : nullptr);
+  }
+
+  llvm::Function& function_;
+  llvm::IRBuilder<> builder_;
+  llvm::SmallPtrSet<const Value*, 32> candidates_;
+};
+
+} // namespace
+
+void follow_times(llvm::Module& module) {
+  const auto is_called = [&](llvm::StringRef name) {
+    const llvm::Function* const function = module.getFunction(name);
+    return function != nullptr && !function->use_empty();
+  };
+  if (!is_called("ctlpool_sched_read_clock") && !is_called("ctlpool_time_unknown")) return;
+  llvm::SmallVector<llvm::Function*> functions(llvm::make_pointer_range(module));
+  for (llvm::Function* function : functions) {
+    if (!function->isDeclaration()) BoxFollower(*function).run();
+  }
+}
+
+} // namespace ctlpool::pass
