@@ -407,8 +407,7 @@ private:
     const llvm::Function* const callee = call.getCalledFunction();
     const llvm::StringRef name = callee != nullptr ? callee->getName() : "";
     if (name.starts_with("ctlpool_sched_") || name.starts_with("ctlpool_time_") ||
-        name.starts_with("ctlpool_address") ||
-        name == "model.printf" || name == "model.fprintf")
+        name.starts_with("ctlpool_address") || name == "model.printf" || name == "model.fprintf")
       return;
     if (call.doesNotAccessMemory() && llvm::isa<llvm::CallInst>(call) && format_of(&call) &&
         call.arg_size() == 1) // as most of <math.h>

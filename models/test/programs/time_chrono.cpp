@@ -201,6 +201,29 @@ CASE(retries_until_many_sleeps_are_short) { // no-livelock
   }
 }
 
+/// Only the first attempt does without the sleeps.
+void retry_until_quicker_than(milliseconds limit) {
+  for (;;) {
+    const auto start = now();
+    for (int sleeps = done.exchange(true) ? 3 : 0; sleeps > 0; --sleeps) sleep_for(2ms);
+    done = true;
+    done = true;
+    if (now() - start < limit) return;
+  }
+}
+CASE(later_attempts_are_too_slow) { // no-livelock
+  retry_until_quicker_than(5ms);
+}
+CASE(later_attempts_may_be_quick_enough) { // verified
+  retry_until_quicker_than(7ms);
+}
+
+CASE(polls_for_an_hour_again_and_again) { // no-livelock
+  for (;;) {
+    for (const auto deadline = now() + 1h; now() < deadline;) sleep_for(1ms);
+  }
+}
+
 CASE(counts_a_hundred_rounds) { // verified
   for (const auto deadline = now() + 100ms; now() < deadline; sleep_for(1ms)) done = ++hits < 0;
 }

@@ -34,7 +34,7 @@ public:
   // ---- For the engine
 
   void restart() { timeline_.restart(); }
-  void stop_overlooking() { timeline_.stop_overlooking(); }
+  [[nodiscard]] Timeline& timeline() { return timeline_; }
   /// The share of the state, which is 0 if the run has not used the clock.
   [[nodiscard]] Word hash() const {
     return timeline_.is_untouched() ? 0 : timeline_.hash(held(-1));

@@ -209,7 +209,9 @@ private:
   End conclude(Finding finding) {
     workers_.stop();
     const bool is_livelock = finding.halt.fault && finding.halt.fault->kind == FaultKind::livelock;
-    if (is_livelock || !finding.halt.fault) stepper_.stop_overlooking_times();
+    // A livelock or a limit may come of what states leave out about time.
+    Thresholds& thresholds = stepper_.timeline().thresholds();
+    if (is_livelock || !finding.halt.fault) thresholds.stop_overlooking();
     if (has_learned()) return End::learned;
     if (!finding.halt.fault) return stop(finding.halt.limit);
     if (!is_livelock)
@@ -218,6 +220,9 @@ private:
     // A path means something only under the assumptions that it was found with.
     if (has_learned()) return End::learned;
     Schedule schedule = schedule_of(stepper_, finding);
+    if (is_livelock && !has_learned() && thresholds.shortens_sleeps() &&
+        !ends_in_livelock(stepper_, schedule))
+      thresholds.keep_durations();
     if (has_learned()) return End::learned;
     if (finding.halt.fault->kind == FaultKind::leak && !leak_ && finding.halt.address != 0) {
       leak_ = {std::move(schedule), *finding.halt.fault};

@@ -106,8 +106,10 @@ bool ends_in_livelock(Stepper& stepper, const Schedule& schedule) {
     const std::uint64_t version = stepper.assumptions_version();
     follow_once(stepper, schedule, {.unreduced = true});
     stepper.set_mode({}); // unreduced, threads that are about to end would pile up
+    stepper.timeline().doubt_haste(false);
     const bool trapped =
         !stepper.halted() && Escapes().from_here(stepper) == Escapes::Answer::trapped;
+    stepper.timeline().doubt_haste(true);
     // A fingerprint leaves out what the search assumes that nothing reads.
     if (stepper.assumptions_version() == version) return trapped;
   }

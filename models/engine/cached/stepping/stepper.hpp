@@ -55,8 +55,8 @@ public:
     return fingerprinter_.number_of_thread(slot);
   }
 
-  /// A livelock or a limit may come of times that the search has overlooked. Then it starts over.
-  void stop_overlooking_times() { machine_.clock.stop_overlooking(); }
+  /// For a search that must know whether a finding comes of what states leave out about time.
+  [[nodiscard]] Timeline& timeline() { return machine_.clock.timeline(); }
   /// See Clock.
   [[nodiscard]] std::optional<std::string> describe_readings() const {
     return machine_.clock.describe_readings();

@@ -28,12 +28,23 @@ public:
   /// If any were overlooked, the search starts over, and overlooks no more.
   void stop_overlooking();
 
+  /// Whether states may allow a sleep to have been shorter than it was.
+  [[nodiscard]] bool shortens_sleeps() const {
+    return shared_->shortens_sleeps != 0 && !keeps_durations();
+  }
+  void note_shortened_sleep() { assumptions_.learn(shared_->shortens_sleeps, 1); }
+  /// Whether only the bounds against the origin are rounded.
+  [[nodiscard]] bool keeps_durations() const { return shared_->keeps_durations != 0; }
+  void keep_durations() { assumptions_.learn(shared_->keeps_durations, 1); }
+
 private:
   struct List {
     Word is_full;                  // then every bound is a threshold
     std::array<Word, 127> entries; // up to the first 0
   };
   struct Shared {
+    Word shortens_sleeps;
+    Word keeps_durations;
     Word has_overlooked;
     Word overlooks_nothing;
     Word keeps_all;

@@ -128,6 +128,7 @@ void Timeline::widen() {
   Zone& wide = edit().wide;
   wide.widen([&](TimeVariable x, TimeVariable y) {
     const Nanoseconds bound = wide.bound(x, y);
+    if (thresholds_.keeps_durations() && x != time_origin && y != time_origin) return bound;
     const Nanoseconds loose = thresholds_.loosen(bound, wide.sites(x, y));
     const bool keeps_order = x == time_origin || wide.site(y) == site_of_present;
     return keeps_order && bound <= 0 ? std::min<Nanoseconds>(loose, 0) : loose;
@@ -148,6 +149,23 @@ Term Timeline::read(bool is_shown) {
 void Timeline::pass(const Term& deadline) {
   if (keeps_witness()) witness_.add_deadline(deadline);
   narrow((deadline - Term::of_variable(present_time)).numerator(), Keeps::if_needed);
+  for (const TimeVariable x : EachTime{variables()}) {
+    if (known().exact.site(x) != site_of_present &&
+        known().exact.bound(x, present_time) < known().wide.bound(x, present_time))
+      thresholds_.note_shortened_sleep();
+  }
+}
+
+/// Whether the program's readings could make the term as large as one likes.
+bool Timeline::grows_with_time(const Term& term) const {
+  const EachTime all{term.variables()};
+  for (const TimeVariable x : all) {
+    bool is_free = term.factors[x] > 0 && known().exact.site(x) != site_of_present;
+    for (const TimeVariable y : all)
+      is_free &= term.factors[y] >= 0 || known().exact.bound(x, y) == Zone::unbounded;
+    if (is_free) return !term.is_absolute();
+  }
+  return false;
 }
 
 /// The bounds from which the exact zone knows that the term is at most 0.
@@ -238,7 +256,12 @@ bool Timeline::decide(const Term& term) {
     if (is_certain(*answer) || std::ranges::any_of(known().answers, implies)) return answer == &yes;
   }
   const bool answer = execution_.choose(2) == 0;
-  if (true_answer == !answer) execution_.note_luck();
+  // Another path to this state may have slept for too long to get this answer, so a loop must not
+  // count on it.
+  const bool is_doubtful = doubts_haste_ && thresholds_.shortens_sleeps() &&
+                           grows_with_time(answer ? yes : no) &&
+                           !grows_with_time(answer ? no : yes);
+  if (is_doubtful || true_answer == !answer) execution_.note_luck();
   assume(answer ? yes : no, Keeps::in_the_state);
   return answer;
 }

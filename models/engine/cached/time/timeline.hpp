@@ -24,7 +24,9 @@ public:
     witness_.restart();
     version_ = assumptions_.version();
   }
-  void stop_overlooking() { thresholds_.stop_overlooking(); }
+  [[nodiscard]] Thresholds& thresholds() { return thresholds_; }
+  /// Whether it takes luck for little time to have passed, if the thresholds shorten sleeps.
+  void doubt_haste(bool doubts) { doubts_haste_ = doubts; }
   [[nodiscard]] const Witness& witness() const { return witness_; }
   /// Other than the permanent ones.
   [[nodiscard]] TimeVariables variables() const {
@@ -84,6 +86,7 @@ private:
   [[nodiscard]] Derivations reasons_for(const Term& term) const;
   [[nodiscard]] bool is_lost_by_widening(const Term& term) const;
   bool overlooks(const Term& term);
+  [[nodiscard]] bool grows_with_time(const Term& term) const;
   Term simplified(Term term);
   [[nodiscard]] Term whole_part(const Term& term) const;
 
@@ -95,6 +98,7 @@ private:
   std::size_t depth_ = 0;
   std::uint64_t version_ = 0; // of the assumptions, when the run began
   bool is_saved_ = false;
+  bool doubts_haste_ = true;
   TimeSite site_ = 0;
   Derivations derivations_{1};
   Witness witness_;
