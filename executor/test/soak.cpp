@@ -29,7 +29,7 @@ constexpr long most_growth_kib = 16 * 1024;
 struct Planned {};
 
 /// What was handed over, and what became of it.
-struct Ledger {
+struct Totals {
   std::atomic<std::uint64_t> sum_of_numbers_sent = 0;
   std::atomic<std::uint64_t> sum_of_numbers_run = 0;
   std::atomic<long> throwers_sent = 0;
@@ -49,32 +49,32 @@ long process_status(const std::string& field) {
   throw std::runtime_error("/proc/self/status has no " + field);
 }
 
-void send_future(ThreadPoolExecutor& pool, Ledger& ledger, std::uint64_t number) {
-  const auto future = pool.submit([number, held = ledger.held_by_functions] { return number; });
+void send_future(ThreadPoolExecutor& pool, Totals& totals, std::uint64_t number) {
+  const auto future = pool.submit([number, held = totals.held_by_functions] { return number; });
   // Some wait for their result, which lets the workers run dry and time out.
   const bool cancelled = number % 7 != 0 && future.cancel(number % 3 == 0);
-  if (cancelled) ++ledger.futures_cancelled;
-  if (cancelled ? !future.is_cancelled() : future.get(60s) != number) ++ledger.wrong_results;
+  if (cancelled) ++totals.futures_cancelled;
+  if (cancelled ? !future.is_cancelled() : future.get(60s) != number) ++totals.wrong_results;
 }
 
-void send(ThreadPoolExecutor& pool, Ledger& ledger, std::uint64_t first, std::uint64_t end) {
+void send(ThreadPoolExecutor& pool, Totals& totals, std::uint64_t first, std::uint64_t end) {
   std::uint64_t sum = 0;
   for (std::uint64_t number = first; number < end; ++number) {
     if (number % 2003 == 0) {
-      ++ledger.throwers_sent;
+      ++totals.throwers_sent;
       try {
         pool.execute([] { throw Planned(); });
       } catch (const Planned&) { // it ran on this thread
-        ++ledger.throws_caught;
+        ++totals.throws_caught;
       }
     } else if (number % 101 == 0) {
-      send_future(pool, ledger, number);
+      send_future(pool, totals, number);
     } else {
       sum += number;
-      pool.execute([&ledger, number] { ledger.sum_of_numbers_run += number; });
+      pool.execute([&totals, number] { totals.sum_of_numbers_run += number; });
     }
   }
-  ledger.sum_of_numbers_sent += sum;
+  totals.sum_of_numbers_sent += sum;
 }
 
 void keep_resizing(ThreadPoolExecutor& pool, const std::stop_token& stop, long& peak_threads) {
@@ -96,7 +96,7 @@ bool check(bool holds, const char* claim) {
 }
 
 bool soak(std::uint64_t tasks) {
-  Ledger ledger;
+  Totals totals;
   long peak_threads = 0;
   std::vector<long> resident_kib;
   ThreadPoolExecutor pool(
@@ -104,11 +104,11 @@ bool soak(std::uint64_t tasks) {
        .work_queue = linked_queue(2000),
        .thread_factory =
            [&](Task body) {
-             ++ledger.threads_made;
+             ++totals.threads_made;
              return std::make_unique<Thread>(std::move(body));
            },
        .rejection_handler = CallerRunsPolicy(),
-       .uncaught_exception_handler = [&](const std::exception_ptr&) { ++ledger.throws_caught; }});
+       .uncaught_exception_handler = [&](const std::exception_ptr&) { ++totals.throws_caught; }});
   {
     const std::jthread resizer(
         [&](const std::stop_token& stop) { keep_resizing(pool, stop, peak_threads); });
@@ -116,7 +116,7 @@ bool soak(std::uint64_t tasks) {
     for (std::uint64_t share = 0; share < shares;) {
       std::vector<std::jthread> senders;
       for (; senders.size() < producers; ++share) {
-        senders.emplace_back(send, std::ref(pool), std::ref(ledger), tasks * share / shares,
+        senders.emplace_back(send, std::ref(pool), std::ref(totals), tasks * share / shares,
                              tasks * (share + 1) / shares);
       }
       senders.clear();
@@ -128,14 +128,14 @@ bool soak(std::uint64_t tasks) {
   const long settled = resident_kib[rounds / 4];
   std::printf("%s tasks: %ld threw, %ld were cancelled; %ld workers started, at most %ld threads; "
               "%ld KiB resident after %d rounds and %ld KiB after %d\n",
-              std::to_string(tasks).c_str(), ledger.throwers_sent.load(),
-              ledger.futures_cancelled.load(), ledger.threads_made.load(), peak_threads, settled,
+              std::to_string(tasks).c_str(), totals.throwers_sent.load(),
+              totals.futures_cancelled.load(), totals.threads_made.load(), peak_threads, settled,
               rounds / 4 + 1, resident_kib.back(), rounds);
   return std::ranges::min({
-      check(ledger.sum_of_numbers_run == ledger.sum_of_numbers_sent, "each task ran once"),
-      check(ledger.throws_caught == ledger.throwers_sent, "each exception was reported once"),
-      check(ledger.wrong_results == 0, "each future was cancelled or had its own result"),
-      check(ledger.held_by_functions.use_count() == 1, "each function was destroyed"),
+      check(totals.sum_of_numbers_run == totals.sum_of_numbers_sent, "each task ran once"),
+      check(totals.throws_caught == totals.throwers_sent, "each exception was reported once"),
+      check(totals.wrong_results == 0, "each future was cancelled or had its own result"),
+      check(totals.held_by_functions.use_count() == 1, "each function was destroyed"),
       check(peak_threads <= most_threads, "the number of threads stayed flat"),
       check(resident_kib.back() - settled <= most_growth_kib, "memory stayed flat"),
   });

@@ -54,7 +54,7 @@ template <engine::ModelShim Base> void drive(void* argument) {
 
   // The monitor keeps the interpreter, so that steps that have been taken drop out of the state.
   {
-    [[maybe_unused]] const typename Shim::Scaffolding scaffolding;
+    [[maybe_unused]] const typename Shim::Collectable collectable;
     auto* const interpreter = new Interpreter(scenario, *executor);
     Witness<Shim>()->keep(interpreter);
   }

@@ -133,7 +133,7 @@ void Monitor::name_step(const void* instruction, const scenario::Step& step) {
   if (traced_) control_->run_as_host(std::cref(add));
 }
 
-void Monitor::keep(void* scaffolding) { kept_ = scaffolding; }
+void Monitor::keep(void* interpreter) { kept_ = interpreter; }
 void* Monitor::kept() const { return kept_; }
 
 void Monitor::thread_begins(Role role, const std::function<std::string()>& name) {

@@ -60,7 +60,7 @@ public:
   void name_client(const void* client, const scenario::Script& script);
   void name_step(const void* instruction, const scenario::Step& step);
   /// Holds a pointer outside the model's state.
-  void keep(void* scaffolding);
+  void keep(void* interpreter);
   [[nodiscard]] void* kept() const;
 
   void client_begins(const void* client);

@@ -21,7 +21,7 @@ concept ModelShim = ShimConcept<S> && requires {
   typename S::Section;
   /// What is allocated while one exists describes the test. Once nothing points to such a block, it
   /// is no longer part of the state.
-  typename S::Scaffolding;
+  typename S::Collectable;
 };
 
 } // namespace ctlpool::engine

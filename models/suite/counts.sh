@@ -14,7 +14,9 @@ awk '
   FILENAME != "-" { recorded[$1] = $2; next }
   !($1 in recorded) { print $1 ": no count is recorded"; failed = 1; next }
   $2 >= 2 * recorded[$1] { print $1 ": " $2 " states, up from " recorded[$1]; failed = 1 }
+  { delete recorded[$1] }
   END {
+    for (name in recorded) { print name ": it is not in the report"; failed = 1 }
     print failed ? "If that is intended, run: make record-counts" : "No state count has doubled."
     exit failed
   }' "$3" - <<<"$counts"

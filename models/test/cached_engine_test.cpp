@@ -1,7 +1,5 @@
 // The cached engine on small programs with known answers. Each aims at one of its reductions.
 
-#include <cppunit/extensions/HelperMacros.h>
-
 #include <algorithm>
 #include <array>
 #include <string>
@@ -68,99 +66,84 @@ engine::Fault expect_fault(const std::string& name, FaultKind kind) {
   return *found.fault;
 }
 
-class CachedEngineTest : public CppUnit::TestFixture {
-  CPPUNIT_TEST_SUITE(CachedEngineTest);
-  CPPUNIT_TEST(keeps_the_shim_contract);
-  CPPUNIT_TEST(finds_every_outcome);
-  CPPUNIT_TEST(finds_a_race_behind_a_known_state);
-  CPPUNIT_TEST(judges_races_by_byte_and_by_lock);
-  CPPUNIT_TEST(merged_steps_hide_no_fault);
-  CPPUNIT_TEST(tells_a_spin_from_a_trap);
-  CPPUNIT_TEST(follows_like_subjects_round_a_cycle);
-  CPPUNIT_TEST(keeps_a_counter_once_it_is_read);
-  CPPUNIT_TEST(early_loads_hide_nothing);
-  CPPUNIT_TEST(each_thread_catches_its_own_exception);
-  CPPUNIT_TEST(finds_a_leak_on_one_schedule);
-  CPPUNIT_TEST(widens_its_clocks_up_to_a_limit);
-  CPPUNIT_TEST(the_table_keeps_its_entries_as_it_grows);
-  CPPUNIT_TEST_SUITE_END();
+class CachedEngineTest : public CppUnit::TestFixture {};
 
-  void keeps_the_shim_contract() {
-    for (const Clause& clause : ShimContract<NativeShim>::clauses) {
-      const std::string name(clause.name);
-      for (const int spurious_wakeups : {0, 2})
-        CPPUNIT_ASSERT_EQUAL_MESSAGE(name, std::string("every schedule"),
-                                     summary(explore(name, spurious_wakeups, true)));
-    }
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, keeps_the_shim_contract) {
+  for (const Clause& clause : ShimContract<NativeShim>::clauses) {
+    const std::string name(clause.name);
+    for (const int spurious_wakeups : {0, 2})
+      CPPUNIT_ASSERT_EQUAL_MESSAGE(name, std::string("every schedule"),
+                                   summary(explore(name, spurious_wakeups, true)));
   }
+}
 
-  void finds_every_outcome() {
-    CPPUNIT_ASSERT_EQUAL(std::string("10 20 30"), outcomes_of("lost_update"));
-  }
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, finds_every_outcome) {
+  CPPUNIT_ASSERT_EQUAL(std::string("10 20 30"), outcomes_of("lost_update"));
+}
 
-  void finds_a_race_behind_a_known_state() {
-    const engine::Fault race = expect_fault("race_behind_a_known_state", FaultKind::data_race);
-    CPPUNIT_ASSERT_EQUAL(std::size_t{2}, race.parties.size());
-    CPPUNIT_ASSERT(race.parties[0].doing == engine::Doing::writes);
-    CPPUNIT_ASSERT(race.parties[1].doing == engine::Doing::reads);
-  }
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, finds_a_race_behind_a_known_state) {
+  const engine::Fault race = expect_fault("race_behind_a_known_state", FaultKind::data_race);
+  CPPUNIT_ASSERT_EQUAL(std::size_t{2}, race.parties.size());
+  CPPUNIT_ASSERT(race.parties[0].doing == engine::Doing::writes);
+  CPPUNIT_ASSERT(race.parties[1].doing == engine::Doing::reads);
+}
 
-  void judges_races_by_byte_and_by_lock() {
-    CPPUNIT_ASSERT_EQUAL(std::string("00"), outcomes_of("neighbours_under_different_locks"));
-    expect_fault("one_byte_under_different_locks", FaultKind::data_race);
-  }
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, judges_races_by_byte_and_by_lock) {
+  CPPUNIT_ASSERT_EQUAL(std::string("00"), outcomes_of("neighbours_under_different_locks"));
+  expect_fault("one_byte_under_different_locks", FaultKind::data_race);
+}
 
-  void merged_steps_hide_no_fault() {
-    expect_fault("use_after_unlock", FaultKind::use_after_free);
-    expect_fault("opposite_lock_orders", FaultKind::deadlock);
-    expect_fault("notify_without_the_lock", FaultKind::deadlock);
-  }
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, merged_steps_hide_no_fault) {
+  expect_fault("use_after_unlock", FaultKind::use_after_free);
+  expect_fault("unlock_after_a_free", FaultKind::use_after_free);
+  expect_fault("opposite_lock_orders", FaultKind::deadlock);
+  expect_fault("notify_without_the_lock", FaultKind::deadlock);
+}
 
-  void tells_a_spin_from_a_trap() {
-    CPPUNIT_ASSERT_EQUAL(std::string("00"), outcomes_of("spin_until_released"));
-    expect_fault("spin_on_a_missed_pulse", FaultKind::livelock);
-  }
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, tells_a_spin_from_a_trap) {
+  CPPUNIT_ASSERT_EQUAL(std::string("00"), outcomes_of("spin_until_released"));
+  expect_fault("spin_on_a_missed_pulse", FaultKind::livelock);
+}
 
-  void follows_like_subjects_round_a_cycle() {
-    CPPUNIT_ASSERT_EQUAL(std::string("01 10"), outcomes_of("like_subjects_take_turns"));
-  }
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, follows_like_subjects_round_a_cycle) {
+  CPPUNIT_ASSERT_EQUAL(std::string("01 10"), outcomes_of("like_subjects_take_turns"));
+}
 
-  void keeps_a_counter_once_it_is_read() {
-    CPPUNIT_ASSERT_EQUAL(std::string("10 20 30"), outcomes_of("counter_that_is_read_at_last"));
-  }
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, keeps_a_counter_once_it_is_read) {
+  CPPUNIT_ASSERT_EQUAL(std::string("10 20 30"), outcomes_of("counter_that_is_read_at_last"));
+}
 
-  void early_loads_hide_nothing() {
-    CPPUNIT_ASSERT_EQUAL(std::string("10 20"), outcomes_of("value_that_comes_late"));
-    expect_fault("settled_load_after_a_free", FaultKind::use_after_free);
-  }
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, early_loads_hide_nothing) {
+  CPPUNIT_ASSERT_EQUAL(std::string("10 20"), outcomes_of("value_that_comes_late"));
+  expect_fault("settled_load_after_a_free", FaultKind::use_after_free);
+}
 
-  void each_thread_catches_its_own_exception() {
-    CPPUNIT_ASSERT_EQUAL(std::string("23 32"), outcomes_of("exceptions"));
-  }
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, each_thread_catches_its_own_exception) {
+  CPPUNIT_ASSERT_EQUAL(std::string("23 32"), outcomes_of("exceptions"));
+}
 
-  void finds_a_leak_on_one_schedule() { expect_fault("leak_on_one_schedule", FaultKind::leak); }
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, finds_a_leak_on_one_schedule) {
+  expect_fault("leak_on_one_schedule", FaultKind::leak);
+}
 
-  void widens_its_clocks_up_to_a_limit() {
-    CPPUNIT_ASSERT_EQUAL(std::string("00"), outcomes_of("ten_threads"));
-    expect_contains(summary(explore("forty_threads")), "cut short by the limit of 31 threads");
-  }
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, has_a_limit_on_threads) {
+  CPPUNIT_ASSERT_EQUAL(std::string("00"), outcomes_of("ten_threads"));
+  expect_contains(summary(explore("forty_threads")), "cut short by the limit of 31 threads");
+}
 
-  void the_table_keeps_its_entries_as_it_grows() {
-    constexpr std::uint64_t count = 300'000;
-    const auto key = [](std::uint64_t index) { return index * 0x9e3779b97f4a7c15; };
-    engine::cached::StateTable table(std::size_t{16} << 20U, support::Sharing::this_process);
-    for (std::uint32_t index = 1; index <= count; ++index) table.put(key(index), index);
-    std::uint64_t right = 0;
-    for (std::uint64_t index = 1; index <= 2 * count; ++index)
-      right += table.find(key(index)).value_or(0) == (index <= count ? index : 0) ? 1 : 0;
-    CPPUNIT_ASSERT_EQUAL(2 * count, right);
-    CPPUNIT_ASSERT_EQUAL(count, table.size());
-    table.clear();
-    CPPUNIT_ASSERT(!table.find(key(count)));
-  }
-};
-
-CPPUNIT_TEST_SUITE_REGISTRATION(CachedEngineTest);
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, the_table_keeps_its_entries_as_it_grows) {
+  constexpr std::uint64_t count = 300'000;
+  const auto key = [](std::uint64_t index) { return index * 0x9e3779b97f4a7c15; };
+  engine::cached::StateTable table(std::size_t{16} << 20U, support::Sharing::this_process);
+  for (std::uint32_t index = 1; index <= count; ++index) table.put(key(index), index);
+  std::uint64_t right = 0;
+  for (std::uint64_t index = 1; index <= 2 * count; ++index)
+    right += table.find(key(index)).value_or(0) == (index <= count ? index : 0) ? 1 : 0;
+  CPPUNIT_ASSERT_EQUAL(2 * count, right);
+  CPPUNIT_ASSERT_EQUAL(count, table.size());
+  table.clear();
+  CPPUNIT_ASSERT(!table.find(key(count)));
+}
 
 } // namespace
 

@@ -172,6 +172,12 @@ CPPUNIT_TEST_FIXTURE(ReplayTest, gdb_stops_in_the_executor) {
 }
 
 /// These two files are never written again.
+CPPUNIT_TEST_FIXTURE(ReplayTest, replays_a_program_schedule_of_version_1) {
+  const std::string output = here_.expect(
+      "ctlpool replay $MODELS/test/fixtures/version-1-program.schedule", 1, "violated: assertions");
+  CPPUNIT_ASSERT_MESSAGE(output, output.find("no longer fits") == std::string::npos);
+}
+
 CPPUNIT_TEST_FIXTURE(ReplayTest, opens_the_files_of_version_1) {
   const std::string fixtures = "$MODELS/test/fixtures/";
   here_.expect("ctlpool replay " + fixtures + "version-1.schedule --search", 1, "no-deadlock");

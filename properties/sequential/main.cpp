@@ -18,5 +18,5 @@ int main(int argc, char** argv) {
     }
     all_hold = rc::check(name, properties.at(name)) && all_hold;
   }
-  return all_hold ? 0 : 1;
+  return all_hold && !names.empty() ? 0 : 1;
 }

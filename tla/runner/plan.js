@@ -16,8 +16,8 @@ import { InputError, readText } from "./files.js";
  * @property {boolean} large For TLC only.
  * @property {string} [violates]
  * @property {boolean} [livelock] The counterexample must be a cycle of real steps.
- * @property {number} [states] Pinned when the search runs to its end.
- * @property {number} [steps] Pinned when it stops at a shortest counterexample.
+ * @property {number} [states] Recorded when the search runs to its end.
+ * @property {number} [steps] Recorded when it stops at a shortest counterexample.
  */
 
 /**

@@ -1,4 +1,4 @@
-// Runs one check of a spec, and judges its result against what is pinned.
+// Runs one check of a spec, and judges its result against what is recorded.
 
 import { join } from "node:path";
 
@@ -79,12 +79,12 @@ export function faultsOf(check, { states, violation }) {
   const steps = (violation?.behaviour.length ?? 0) - 1;
   if (violation && violation.loopsTo === undefined) {
     if (steps === check.steps) return [];
-    return [`the counterexample has ${steps} steps, but steps = ${check.steps} is pinned`];
+    return [`the counterexample has ${steps} steps, but steps = ${check.steps} is recorded`];
   }
   if (check.livelock && violation?.loopsTo === steps) return ["it hangs, where it should loop"];
   return states === check.states
     ? []
-    : [`${states} states, but states = ${check.states} is pinned`];
+    : [`${states} states, but states = ${check.states} is recorded`];
 }
 
 /**

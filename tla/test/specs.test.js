@@ -22,10 +22,10 @@ function faults(specs, name, changes = {}) {
 const specs = specsWith();
 const backlog = checkNamed(specs, "backlog");
 
-test("a count that differs from the pinned one fails", () => {
+test("a count that differs from the recorded one fails", () => {
   assert.equal(faults(specs, "backlog"), "");
-  assert.match(faults(specs, "backlog", { states: 1 }), /but states = 1 is pinned/);
-  assert.match(faults(specs, "NoRollback.WorkerCount", { steps: 1 }), /but steps = 1 is pinned/);
+  assert.match(faults(specs, "backlog", { states: 1 }), /but states = 1 is recorded/);
+  assert.match(faults(specs, "NoRollback.WorkerCount", { steps: 1 }), /but steps = 1 is recorded/);
 });
 
 test("a bug that breaks nothing, or another property, fails", () => {

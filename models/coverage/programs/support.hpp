@@ -1,9 +1,7 @@
 #pragma once
 
-#include <cstdio>
 #include <cstdlib>
 #include <exception>
-#include <source_location>
 
 #include "ctlpool/executor.hpp"
 #include "engine/cached/abi/shim.hpp"
@@ -20,11 +18,10 @@ inline constexpr Duration some_time = std::chrono::seconds(1); // may run out at
 
 struct Failure : std::exception {};
 
-/// A failure is a violation of no-crash, with its trace.
-inline void expect(bool holds, std::source_location place = std::source_location::current()) {
-  if (holds) return;
-  std::fprintf(stderr, "%s:%u: the expectation fails\n", place.file_name(), place.line());
-  std::abort();
+/// A failure is a violation of no-crash, with its trace. It prints nothing, since the search also
+/// tries loads on values that they need never have, and takes those steps back.
+inline void expect(bool holds) {
+  if (!holds) std::abort();
 }
 
 template <class Error, class Action> bool throws(Action action) {

@@ -109,7 +109,7 @@ struct WatchedShim {
   }
   static Duration short_time() { return std::chrono::microseconds(100); }
   using Section = host::Section;
-  struct [[maybe_unused]] Scaffolding {};
+  struct [[maybe_unused]] Collectable {};
 };
 
 static_assert(ModelShim<WatchedShim>);

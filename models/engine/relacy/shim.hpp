@@ -82,7 +82,7 @@ struct RelacyShim {
   static bool peek_interrupted() { return Thread::current().flag().peek() != 0; }
   static Duration short_time() { return std::chrono::milliseconds(1); }
   struct [[maybe_unused]] Section {};
-  struct [[maybe_unused]] Scaffolding {};
+  struct [[maybe_unused]] Collectable {};
 };
 
 static_assert(ModelShim<RelacyShim>);

@@ -19,9 +19,9 @@ namespace ctlpool::runtime {
 
 /// A block of the runtime's own, which is no leak: it leaves the state when nothing points to it.
 template <class Value> Value* new_unowned(const Value& value) {
-  ctlpool_set_scaffolding(true);
+  ctlpool_set_collectable(true);
   auto* const block = new Value(value);
-  ctlpool_set_scaffolding(false);
+  ctlpool_set_collectable(false);
   return block;
 }
 

@@ -85,6 +85,19 @@ void use_after_unlock(Shared& shared) {
       });
 }
 
+void unlock_after_a_free(Shared& shared) {
+  auto* const mutex = new Shim::Mutex;
+  together<Shim>(
+      [&shared, mutex] {
+        const std::lock_guard lock(*mutex);
+        shared.flag.store(1);
+      },
+      [&shared, mutex] {
+        shared.flag.await(1);
+        delete mutex;
+      });
+}
+
 void opposite_lock_orders(Shared& shared) {
   const auto nest = [](Shim::Mutex& outer, Shim::Mutex& inner) {
     const std::lock_guard first(outer);
@@ -243,6 +256,7 @@ void run(std::string_view name) {
   else if (name == "neighbours_under_different_locks") neighbours_under_different_locks(*shared);
   else if (name == "one_byte_under_different_locks") one_byte_under_different_locks(*shared);
   else if (name == "use_after_unlock") use_after_unlock(*shared);
+  else if (name == "unlock_after_a_free") unlock_after_a_free(*shared);
   else if (name == "opposite_lock_orders") opposite_lock_orders(*shared);
   else if (name == "notify_without_the_lock") notify_without_the_lock(*shared);
   else if (name == "spin_until_released") spin_until_released(*shared);

@@ -140,8 +140,8 @@ CPPUNIT_TEST_FIXTURE(ProgramTest, examples_are_wrong_and_then_right) {
   for (const auto& [name, property] :
        {std::pair{"own_queue", "no-livelock"}, {"own_handler", "assertions"}}) {
     const std::string check = "ctlpool check $MODELS/examples/" + std::string(name) + ".cpp";
-    expect_contains(here_.run(check).out, "violated: " + std::string(property));
-    expect_contains(here_.run(check + " -- -DPUT_RIGHT").out, "\nverified");
+    here_.expect(check, 1, "violated: " + std::string(property));
+    here_.expect(check + " -- -DPUT_RIGHT", 0, "\nverified");
   }
 }
 
@@ -150,13 +150,13 @@ CPPUNIT_TEST_FIXTURE(ProgramTest, joins_files_and_follows_their_changes) {
   here_.write("count.h", "extern \"C\" int count();\n");
   here_.write("count.c", "static int counted = 1;\nint count(void) { return ++counted; }\n");
   const std::string check = "CTLPOOL_CACHE=cache ctlpool check 'my test.cpp' count.c -- -std=c++17";
-  expect_contains(here_.run(check + " -DCOUNT=2").out, "verified");
+  here_.expect(check + " -DCOUNT=2", 0, "verified");
   const Ran without_a_compiler =
       here_.run("mkdir bin; ln -s $(command -v ctlpool) bin; PATH=bin " + check + " -DCOUNT=2");
   expect_contains(without_a_compiler.out, "verified");
-  expect_contains(here_.run(check + " -DCOUNT=3").out, "fails at my test.cpp:4");
+  here_.expect(check + " -DCOUNT=3", 1, "fails at my test.cpp:4");
   here_.write("count.c", "int count(void) { return 5; }\n");
-  expect_contains(here_.run(check + " -DCOUNT=2").out, "violated: assertions");
+  here_.expect(check + " -DCOUNT=2", 1, "violated: assertions");
 }
 
 CPPUNIT_TEST_FIXTURE(ProgramTest, refuses_what_it_cannot_model) {

@@ -13,3 +13,4 @@ $(BUILD)/test-programs: $$(call objects_of,models/test/programs/program_test.cpp
 test: test-programs
 test-programs: $(BUILD)/test-programs $(BUILD)/ctlpool
 	timeout 1800 $(BUILD)/test-programs $(ONLY)
+UNTIDY += models/test/fixtures/%

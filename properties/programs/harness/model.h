@@ -38,9 +38,9 @@ OPERATION void join(const Thread* thread) { ctlpool_sched_join(thread); }
 
 /// The search renames such a block, and forgets it once nothing points to it.
 static void* new_ticket(std::size_t size) {
-  ctlpool_set_scaffolding(true);
+  ctlpool_set_collectable(true);
   void* const ticket = allocate(size);
-  ctlpool_set_scaffolding(false);
+  ctlpool_set_collectable(false);
   return ticket;
 }
 static void drop_ticket(void* /*ticket*/) {}

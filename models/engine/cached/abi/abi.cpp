@@ -79,7 +79,7 @@ void* ctlpool_thread_value() noexcept { return at(Machine::active().threads.self
 void ctlpool_set_thread_value(void* value) noexcept {
   Machine::active().threads.self().value = address_of(value);
 }
-void ctlpool_set_scaffolding(bool on) noexcept {
+void ctlpool_set_collectable(bool on) noexcept {
   Machine::active().memory.allocator.set_collectable(on);
 }
 std::uint64_t ctlpool_fresh_name() noexcept {

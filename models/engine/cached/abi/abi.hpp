@@ -58,7 +58,7 @@ const void* ctlpool_current_group() noexcept;
 void* ctlpool_thread_value() noexcept;
 void ctlpool_set_thread_value(void* value) noexcept;
 /// While on, new blocks are part of the state only as long as something points to them.
-void ctlpool_set_scaffolding(bool on) noexcept;
+void ctlpool_set_collectable(bool on) noexcept;
 /// A number that differs from every other and that the search renames, like an address.
 std::uint64_t ctlpool_fresh_name() noexcept;
 /// Reads without a step and without a trace.

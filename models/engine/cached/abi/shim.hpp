@@ -124,11 +124,11 @@ struct CachedShim {
   static bool peek_interrupted() { return ctlpool_peek_flag(Thread::current_flag()); }
   static Duration short_time() { return std::chrono::seconds(1); }
   struct Section {};
-  struct Scaffolding {
-    Scaffolding() { ctlpool_set_scaffolding(true); }
-    Scaffolding(const Scaffolding&) = delete;
-    Scaffolding& operator=(const Scaffolding&) = delete;
-    ~Scaffolding() { ctlpool_set_scaffolding(false); }
+  struct Collectable {
+    Collectable() { ctlpool_set_collectable(true); }
+    Collectable(const Collectable&) = delete;
+    Collectable& operator=(const Collectable&) = delete;
+    ~Collectable() { ctlpool_set_collectable(false); }
   };
 
   /// The engine's first thread has no Thread until this gives it one.
