@@ -28,8 +28,10 @@ protected:
 CPPUNIT_TEST_FIXTURE(RacesTest, every_property_has_a_race_that_breaks_it) {
   const std::vector<races::Race> catalogue = races::read_catalogue(layout_);
   for (const std::string_view property : scenario::property_names) {
-    // No scenario can break these two. Their seeded bugs are in models/test/programs.
-    if (property == "assertions" || property == "no-uncaught-exception") continue;
+    // Only programs are checked for these. Their seeded bugs are in models/test/programs.
+    if (property == "assertions" || property == "no-uncaught-exception" ||
+        property == "no-uninitialised-read")
+      continue;
     CPPUNIT_ASSERT_MESSAGE(std::string(property),
                            std::ranges::count(catalogue, property, &races::Race::breaks) > 0);
   }
