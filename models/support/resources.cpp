@@ -36,6 +36,12 @@ std::optional<std::size_t> cgroup_memory_limit(const fs::path& root) {
   return tightest;
 }
 
+std::size_t address_space_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_AS, &limit);
+  return limit.rlim_cur;
+}
+
 std::size_t safe_memory_limit(std::size_t searches_at_once) {
   const auto physical = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   const std::size_t shared = std::min(physical, cgroup_memory_limit("/").value_or(physical));

@@ -5,21 +5,31 @@
 #include <cstring>
 
 #include "support/region.hpp"
+#include "support/resources.hpp"
 
 namespace ctlpool::engine::cached {
 
+std::size_t Heap::reserved_size() {
+  // The tables about the heap take three times as much again, and the search needs the rest.
+  static const std::size_t size = std::clamp(std::bit_floor(support::address_space_limit() / 16),
+                                             scenario_heap_size, heap_size);
+  return size;
+}
+
 Heap::Heap(const Program& program, const Threads& threads, Assumptions& assumptions, UndoLog& undo)
-    : threads_(threads), assumptions_(assumptions), undo_(undo), has_gaps_(program.checks_objects) {
+    : threads_(threads), assumptions_(assumptions), undo_(undo), has_gaps_(program.checks_objects),
+      capacity_(has_gaps_ ? reserved_size() : scenario_heap_size),
+      block_limit_(reserved_size() / (heap_size / most_blocks)) {
   // These outlive the search, so that the next one in this process finds their pages mapped.
-  static const support::Region memory(heap_size, support::Sharing::this_process, heap_base);
-  static const support::Region blocks(most_blocks * sizeof(Block));
-  static const support::Region block_at(heap_size / granule * sizeof(BlockId));
+  static const support::Region memory(reserved_size(), support::Sharing::this_process, heap_base);
+  static const support::Region blocks(block_limit_ * sizeof(Block));
+  static const support::Region block_at(reserved_size() / granule * sizeof(BlockId));
   blocks_ = blocks.as<Block>();
   block_at_ = block_at.as<BlockId>();
 }
 
 Block* Heap::add_name() {
-  if (extent_.count == most_blocks) return nullptr;
+  if (extent_.count == block_limit_) return nullptr;
   Block& block = blocks_[extent_.count++];
   // One that was taken back is still in the list of changes.
   Block fresh{};

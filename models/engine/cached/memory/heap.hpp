@@ -55,6 +55,9 @@ class Heap {
 public:
   Heap(const Program& program, const Threads& threads, Assumptions& assumptions, UndoLog& undo);
 
+  /// The address space that this process has for the heap: all of it, unless `ulimit -v` is tight.
+  static std::size_t reserved_size();
+
   /// Starts a step: what exists now must be saved before it changes.
   void begin_step() {
     undo_.save(extent_);
@@ -71,7 +74,7 @@ public:
   void note_end(Block& block);
   /// Gives the newest addresses back, as far as nothing can know of them.
   void take_back_confined_blocks();
-  [[nodiscard]] std::size_t capacity() const { return has_gaps_ ? heap_size : scenario_heap_size; }
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
 
   [[nodiscard]] BlockId id_of(const Block& block) const { return BlockId{index_of(block)}; }
   [[nodiscard]] Block& operator[](BlockId id) const {
@@ -157,6 +160,8 @@ private:
   Assumptions& assumptions_;
   UndoLog& undo_;
   bool has_gaps_;
+  std::size_t capacity_;
+  std::size_t block_limit_;
   Block* blocks_;
   BlockId* block_at_; // for each granule
   Extent extent_;

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "engine/cached/memory/heap.hpp"
 #include "support/region.hpp"
 
 namespace ctlpool::engine::cached {
@@ -13,10 +14,13 @@ constexpr std::size_t most_sync_objects = std::size_t{1} << 17U;
 } // namespace
 
 RaceDetector::RaceDetector(VectorClocks& clocks, UndoLog& undo) : clocks_(clocks), undo_(undo) {
-  static const support::Region shadows((names_base - heap_base) / word_size * sizeof(Shadow));
+  static_assert(sizeof(Shadow) == word_size);
+  static const support::Region heap_shadows(Heap::reserved_size(), support::Sharing::this_process,
+                                            heap_base + shadow_distance);
+  static const support::Region stack_shadows(
+      names_base - stacks_base, support::Sharing::this_process, stacks_base + shadow_distance);
   static const support::Region cells(most_cells * sizeof(Cell));
   static const support::Region syncs(most_sync_objects * sizeof(SyncObject));
-  shadows_ = shadows.as<Shadow>();
   cells_ = cells.as<Cell>();
   syncs_ = syncs.as<SyncObject>();
 }

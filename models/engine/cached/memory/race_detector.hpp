@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 
@@ -70,8 +71,9 @@ private:
     std::uint32_t syncs = 1;
   };
 
-  [[nodiscard]] Shadow& shadow_of(Address address) const {
-    return shadows_[(address - heap_base) / word_size];
+  static constexpr std::size_t shadow_distance = std::bit_ceil(model_size);
+  [[nodiscard]] static Shadow& shadow_of(Address address) {
+    return *at<Shadow>(word_of(address) + shadow_distance);
   }
   [[nodiscard]] bool follows(int thread, const Cell& cell, bool writes) const;
   [[nodiscard]] bool follows_atomic_accesses(int thread, Address word, Word mask,
@@ -83,7 +85,6 @@ private:
 
   VectorClocks& clocks_;
   UndoLog& undo_;
-  Shadow* shadows_;
   Cell* cells_;
   SyncObject* syncs_;
   Used used_;

@@ -12,7 +12,7 @@ ShadowSlots ctlpool_shadow_slots{};
 }
 
 ShadowMemory::ShadowMemory(Heap& heap, UndoLog& undo) : heap_(heap), undo_(undo) {
-  static const support::Region shadows(heap_size + word_size);
+  static const support::Region shadows(Heap::reserved_size() + word_size);
   shadows_ = shadows.as<std::uint8_t>();
 }
 

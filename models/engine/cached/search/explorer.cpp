@@ -6,7 +6,6 @@
 #include <system_error>
 
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include "engine/budget.hpp"
 #include "engine/cached/search/full_search.hpp"
@@ -15,6 +14,7 @@
 #include "engine/cached/search/shallow_search.hpp"
 #include "engine/cached/search/shorten.hpp"
 #include "engine/cached/search/worker_processes.hpp"
+#include "support/resources.hpp"
 
 namespace ctlpool::engine::cached {
 namespace {
@@ -32,9 +32,7 @@ Limit lost_process() { return {"the loss of a search process"}; }
 /// The most that one table may take. Only address space is reserved, but a limit may apply to that.
 std::size_t table_bytes(const Settings& settings) {
   const std::size_t wanted = settings.memory_limit_bytes.value_or(std::size_t{64} << 30U);
-  rlimit address_space{};
-  getrlimit(RLIMIT_AS, &address_space);
-  return std::clamp<std::size_t>(std::min<std::size_t>(wanted, address_space.rlim_cur / 16),
+  return std::clamp<std::size_t>(std::min(wanted, support::address_space_limit() / 16),
                                  std::size_t{1} << 20U, std::size_t{1} << 40U);
 }
 
