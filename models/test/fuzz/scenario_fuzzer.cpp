@@ -9,7 +9,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::string written;
   try {
     written = to_toml(parse({reinterpret_cast<const char*>(data), size}, "fuzz"));
-  } catch (const InputError&) {
+  } catch (const ctlpool::support::InputError&) {
     return 0;
   }
   if (to_toml(parse(written, "fuzz")) != written) std::abort();
