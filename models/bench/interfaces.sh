@@ -22,6 +22,7 @@ measure 1 0 env CTLPOOL_CACHE="$scratch/cache" "$ctlpool" check --patch "$scratc
 row "check s1 after an edit to the executor"
 
 for engine in cached relacy-bound relacy-random native; do
+  "$ctlpool" check --engine $engine "$suite/s1.toml" >/dev/null # builds the engine's model
   measure 1 0 "$ctlpool" check --engine $engine "$suite/s3.toml"
   row "s3 on $engine, with its defaults"
 done
