@@ -1,4 +1,4 @@
-name: Nightly sweep
+name: Nightly
 
 on:
   schedule:
@@ -52,3 +52,18 @@ jobs:
         with:
           name: sweep
           path: sweep.*
+
+  # The checker against an interpreter, on 200,000 programs that are new each night.
+  programs:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 90
+    steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
+      - uses: actions/checkout@v4
+      - run: make program-properties-long SEED="$GITHUB_RUN_NUMBER"
+      - uses: actions/upload-artifact@v4
+        if: ${{ failure() }}
+        with:
+          name: counterexamples
+          path: build/counterexample-*.c
