@@ -15,6 +15,7 @@ void FullSearch::restart() {
   symmetries_.clear();
   traps_.clear();
   chains_.assign(512, none);
+  version_ = stepper_.assumptions_version();
   stepper_.reset();
   push(stepper_.fingerprint());
 }
@@ -31,7 +32,8 @@ Finding FullSearch::finding() {
   Path steps;
   stepper_.reset();
   for (Transition transition : finding_.path) {
-    if (!stepper_.advance(transition, &steps)) break;
+    // Once another process refutes an assumption, the path may name a thread that cannot run.
+    if (stepper_.assumptions_version() != version_ || !stepper_.advance(transition, &steps)) break;
   }
   return {steps, finding_.halt};
 }

@@ -85,6 +85,7 @@ private:
   Finding finding_;
   OutcomeSets::Id root_outcomes_ = OutcomeSets::no_outcome;
   std::uint64_t transitions_ = 0;
+  std::uint64_t version_ = 0; // of the assumptions, at the last restart
 };
 
 } // namespace ctlpool::engine::cached
