@@ -99,6 +99,8 @@ public:
   void task_dropped(const void* task);
   void interrupt_seen();
   void interrupts_itself();
+  /// The thread runs users' code that is no task: the terminated hook, or what wraps a worker.
+  void runs_outside_tasks(bool is_interrupted);
   /// Returns the task that the future belongs to.
   const void* future_created();
   void future_changed(const void* task, FutureState to);

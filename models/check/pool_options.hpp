@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "check/observed_shim.hpp"
-#include "ctlpool/options.hpp"
+#include "ctlpool/pool.hpp"
 #include "scenario/scenario.hpp"
 
 // The options of the pool under test: first as the scenario states them, then with the monitor
@@ -78,11 +78,20 @@ template <class Shim, class Hook, class Listen> void listen_to(Hook& hook, Liste
   };
 }
 
+/// The JDK's workers end interrupted on nearly every shutdown, which would hide all else that a
+/// search can find in its algorithm. So its variants say that they do, and only the race
+/// interrupt-outlives-worker holds that against them.
+template <class Shim> void check_no_interrupt_is_left() {
+  if constexpr (!requires { BasicPool<Shim>::leaves_interrupts_set; })
+    Witness<Shim>()->runs_outside_tasks(Shim::peek_interrupted());
+}
+
 template <class Shim> void observe(BasicOptions<Shim>& options) {
   options.thread_factory = [inner = std::move(options.thread_factory)](Task body) {
     return inner([body = std::move(body)]() mutable {
       Witness<Shim>()->worker_begins();
       body();
+      check_no_interrupt_is_left<Shim>();
       Witness<Shim>()->worker_ends();
     });
   };
@@ -99,7 +108,10 @@ template <class Shim> void observe(BasicOptions<Shim>& options) {
   listen_to<Shim>(options.after_execute, [](const Task& /*task*/, const std::exception_ptr& error) {
     Witness<Shim>()->after_execute_runs(static_cast<bool>(error));
   });
-  listen_to<Shim>(options.terminated, [] { Witness<Shim>()->terminated_hook_runs(); });
+  listen_to<Shim>(options.terminated, [] {
+    Witness<Shim>()->terminated_hook_runs();
+    check_no_interrupt_is_left<Shim>();
+  });
 }
 
 } // namespace ctlpool::check

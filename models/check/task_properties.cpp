@@ -151,6 +151,13 @@ void Monitor::interrupts_itself() {
   if (self().phase == Phase::in_task) self().interrupted_itself = self().saw_interrupt = true;
 }
 
+void Monitor::runs_outside_tasks(bool is_interrupted) {
+  // A worker gets here only once it has left its loop. A client's interrupts are its own.
+  require(!is_interrupted || self().role != Role::worker, Property::interrupts, [&] {
+    return fmt::format("{} has left its loop, and is still interrupted", own_name());
+  });
+}
+
 std::optional<Fate> Monitor::fate_when_dropped(int task) {
   const TaskNote& note = state_.tasks[task];
   const Activity activity = self().activity;

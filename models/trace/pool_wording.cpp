@@ -43,7 +43,8 @@ std::string caller_of(const Frames& frames) {
 /// A wait, or what a task does, is shown where it was asked for.
 void drop_helpers(Frames& frames) {
   std::erase_if(frames, [](const SourceFrame& frame) {
-    return frame.function == "attempt" && support::executor_header(frame.file) == "pool.hpp";
+    return frame.function.starts_with("attempt") &&
+           support::executor_header(frame.file) == "pool.hpp";
   });
   while (frames.size() > 1 && is_in_header(frames, "this_thread.hpp")) frames.pop_back();
 }

@@ -48,6 +48,7 @@ inline ThreadPoolExecutor cached_thread_pool(ThreadFactory factory = Options().t
 }
 
 /// Runs tasks one at a time, in the order in which they came.
+/// Departure 23: it is a pool like any other, which can be resized.
 inline ThreadPoolExecutor single_thread_executor(ThreadFactory factory = Options().thread_factory) {
   return fixed_thread_pool(1, std::move(factory));
 }

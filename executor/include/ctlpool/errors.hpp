@@ -22,16 +22,24 @@ struct Cancelled : std::exception {
   [[nodiscard]] const char* what() const noexcept override { return "the task was cancelled"; }
 };
 
-/// The future has no result because its task was destroyed before it ran.
+/// The future has no result because its task was destroyed before it ran, or its thread ended.
 struct Abandoned : Cancelled {
   [[nodiscard]] const char* what() const noexcept override {
-    return "the task was discarded, removed or dropped before it ran";
+    return "the task was discarded, removed or dropped before it ran, or its thread was ended";
   }
 };
 
 struct TimedOut : std::exception {
   [[nodiscard]] const char* what() const noexcept override { return "timed out"; }
 };
+
+/// What a `catch (...)` has caught. A platform may end a thread by unwinding its stack, as
+/// pthread_exit and pthread_cancel do. That is no C++ exception and must not be stopped, so it
+/// goes on from here.
+inline std::exception_ptr caught_exception() {
+  if (std::exception_ptr error = std::current_exception()) return error;
+  throw;
+}
 
 /// The default handler for an exception that has no caller to go to.
 inline void print_uncaught(const std::exception_ptr& error) {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
 #include <stdexcept>
 #include <string>
 #include <thread>
@@ -15,6 +18,7 @@
 namespace ctlpool {
 
 /// One line for a log, such as "RUNNING, 2 threads, 1 active, 0 queued, 7 completed".
+/// Departure 25: it names the run state, which the JDK's toString blurs.
 template <class Shim> std::string to_string(BasicPool<Shim>& pool) {
   const Statistics counted = pool.statistics();
   return std::string(run_state_name(pool.ctl())) + ", " + std::to_string(counted.pool_size) +
@@ -34,7 +38,7 @@ public:
   template <class Result> using Future = BasicFuture<Shim, Result>;
 
   explicit BasicThreadPoolExecutor(Options options)
-      : pool_(std::make_unique<Pool>(std::move(options))) {}
+      : pool_(std::make_shared<Pool>(std::move(options))) {}
   BasicThreadPoolExecutor(BasicThreadPoolExecutor&&) noexcept = default;
   BasicThreadPoolExecutor& operator=(BasicThreadPoolExecutor&& other) noexcept {
     BasicThreadPoolExecutor previous(std::move(other));
@@ -43,6 +47,7 @@ public:
   }
   ~BasicThreadPoolExecutor() {
     if (!pool_) return;
+    [[maybe_unused]] const typename PlatformOf<Shim>::NoCancellation to_the_end;
     if (pool_->is_own_thread()) close_elsewhere();
     else pool_->close();
   }
@@ -51,7 +56,11 @@ public:
 
   /// Returns the id that remove() takes. A stop token is stopped by shutdown_now().
   template <Callable F> TaskId execute(F&& function) {
-    Task task = detail::make_task(pool(), std::forward<F>(function));
+    return execute(detail::make_task(std::forward<F>(function)));
+  }
+
+  /// If this throws, as the abort policy does, the task stays with the caller.
+  TaskId execute(Task&& task) {
     const TaskId id = task.identify<Shim>();
     pool().execute(std::move(task));
     return id;
@@ -59,9 +68,7 @@ public:
 
   /// A stop token is stopped by shutdown_now() and by the future's cancel(true).
   template <Callable F> Future<ResultOf<F>> submit(F&& function) {
-    auto submission = detail::make_submission(pool(), std::forward<F>(function));
-    pool().execute(std::move(submission.task));
-    return std::move(submission.future);
+    return detail::submit_to(pool(), std::forward<F>(function));
   }
 
   /// Returns a future for each function, in order and all done: at the time-out by being cancelled.
@@ -107,6 +114,7 @@ public:
 
   [[nodiscard]] int maximum_pool_size() const { return pool().maximum_pool_size(); }
   void set_maximum_pool_size(int size) { pool().set_maximum_pool_size(size); }
+  void resize(int core, int maximum) { pool().resize(core, maximum); }
 
   [[nodiscard]] Duration keep_alive_time() const { return pool().keep_alive_time(); }
   void set_keep_alive_time(Duration time) { pool().set_keep_alive_time(time); }
@@ -140,22 +148,32 @@ public:
     return *pool_;
   }
 
+protected:
+  /// For an executor whose pool is of a class of its own.
+  explicit BasicThreadPoolExecutor(std::shared_ptr<Pool> pool) : pool_(std::move(pool)) {}
+
 private:
   /// Departure 11: a worker can neither join itself nor throw from a destructor. So the pool
   /// outlives this object, on a thread that closes it, and the exception goes to the handler.
   void close_elsewhere() noexcept {
-    Pool* const pool = pool_.release();
-    pool->shutdown();
+    pool_->shutdown();
     try {
-      pool->report(std::make_exception_ptr(
+      pool_->report(std::make_exception_ptr(
           std::logic_error("ctlpool: a pool was destroyed by one of its own threads")));
-      std::thread([pool] { std::unique_ptr<Pool>(pool)->close(); }).detach();
+      std::thread([pool = pool_] { pool->close(); }).detach();
     } catch (...) { // without a thread to close it, leaking the pool is the only safe end
-      pool->report(std::current_exception());
+      pool_->report(std::current_exception());
+      leak();
     }
   }
 
-  std::unique_ptr<Pool> pool_;
+  /// Takes a share of the pool that is never given back.
+  void leak() noexcept {
+    alignas(std::shared_ptr<Pool>) std::array<std::byte, sizeof(std::shared_ptr<Pool>)> storage{};
+    new (storage.data()) std::shared_ptr<Pool>(pool_);
+  }
+
+  std::shared_ptr<Pool> pool_;
 };
 
 } // namespace ctlpool

@@ -38,6 +38,9 @@ enum class FutureState : std::int32_t {
 template <class Shim, class Result> class FutureTask {
 public:
   explicit FutureTask(std::stop_source stop_source) : stop_source_(std::move(stop_source)) {}
+  FutureTask(const FutureTask&) = delete;
+  FutureTask& operator=(const FutureTask&) = delete;
+  virtual ~FutureTask() = default;
 
   [[nodiscard]] bool is_cancelled() const { return state_.load() >= FutureState::abandoned; }
   [[nodiscard]] bool is_done() const { return state_.load() != FutureState::fresh; }
@@ -45,17 +48,24 @@ public:
   bool cancel(bool may_interrupt) {
     const FutureState next = may_interrupt ? FutureState::interrupting : FutureState::cancelled;
     if (!state_.compare_and_set(FutureState::fresh, next)) return false;
+    Thread* const runner = runner_.load();
     if (may_interrupt) {
-      if (Thread* runner = runner_.load()) runner->interrupt();
+      if (runner != nullptr) runner->interrupt();
       state_.store(FutureState::interrupted);
     }
     finish_completion();
     if (may_interrupt) stop_source_.request_stop();
+    on_cancel();
+    // A thread that becomes the runner after our look will see the cancel, and call nothing.
+    if (runner == nullptr) let_go_once();
     return true;
   }
 
+  /// For the task's owner, when nobody is running it.
   void abandon() {
-    if (state_.compare_and_set(FutureState::fresh, FutureState::abandoned)) finish_completion();
+    if (!state_.compare_and_set(FutureState::fresh, FutureState::abandoned)) return;
+    finish_completion();
+    let_go();
   }
 
   bool await_done(Duration timeout) {
@@ -73,6 +83,7 @@ public:
   /// The outcome, once await_done() has returned true.
   template <bool MoveOut> Result report() {
     const FutureState state = state_.load();
+    // Departure 22: what the task threw comes as it is, not inside an ExecutionException.
     if (state == FutureState::exceptional) std::rethrow_exception(error_);
     if (state == FutureState::abandoned) throw Abandoned();
     if (state != FutureState::normal) throw Cancelled();
@@ -85,13 +96,33 @@ public:
   }
 
   /// Only one thread ever calls this, because a Task cannot be copied.
-  template <class F> void run(F& function) {
-    if (is_done()) return;
+  template <bool Repeats = false, class F> bool run(F& function) {
+    if (is_done()) return false;
     runner_.store(&Thread::current());
-    if (!is_done()) call(function); // a cancel before the store has found no runner to interrupt
-    runner_.store(nullptr);
-    // A cancel that has read runner_ must deliver its interrupt before this thread's next task.
-    if (state_.load() == FutureState::interrupting) state_.await(FutureState::interrupted);
+    if (!is_done()) call<Repeats>(function); // a cancel before the store has found no runner
+    return end_run() == FutureState::fresh;
+  }
+
+  /// As run(), but a normal return leaves the future fresh. Returns whether it may run again.
+  template <class F> bool run_and_reset(F& function) { return run<true>(function); }
+
+protected:
+  /// Destroys the callable. It is called once, under no lock, when the future is done and no thread
+  /// is inside the function that run() was given. Only that function may touch the callable.
+  virtual void let_go() noexcept {}
+
+  /// Follows each cancel that succeeds, on its thread and under no lock.
+  virtual void on_cancel() {}
+
+  /// After a cancel, both its thread and the runner may find that the callable is not in use.
+  void let_go_once() {
+    if (has_let_go_.compare_and_set(false, true)) let_go();
+  }
+
+  /// Calls a function with a token that both cancel(true) and the pool's token stop.
+  template <class F> decltype(auto) call_with_token(F& function, const std::stop_token& of_pool) {
+    const std::stop_callback relay(of_pool, [this] { stop_source_.request_stop(); });
+    return function(stop_source_.get_token());
   }
 
 private:
@@ -101,9 +132,21 @@ private:
       std::conditional_t<std::is_reference_v<Result>,
                          std::reference_wrapper<std::remove_reference_t<Result>>, Result>>;
 
-  template <class F> void call(F& function) {
+  FutureState end_run() {
+    runner_.store(nullptr);
+    // A cancel that has read runner_ must deliver its interrupt before this thread's next task.
+    const FutureState state = state_.load();
+    if (state == FutureState::interrupting) state_.await(FutureState::interrupted);
+    if (state >= FutureState::cancelled) let_go_once();
+    else if (state != FutureState::fresh) let_go();
+    return state;
+  }
+
+  template <bool Repeats, class F> void call(F& function) {
     try {
-      if constexpr (std::is_void_v<Result>) {
+      if constexpr (Repeats) {
+        function();
+      } else if constexpr (std::is_void_v<Result>) {
         function();
         complete([] {});
       } else {
@@ -111,7 +154,9 @@ private:
         complete([&] { value_.emplace(std::forward<Result>(value)); });
       }
     } catch (...) {
-      complete([this] { error_ = std::current_exception(); });
+      if (!std::current_exception()) end_run(); // the thread is being ended, and goes no further
+      std::exception_ptr error = caught_exception();
+      complete([&] { error_ = std::move(error); });
     }
   }
 
@@ -134,6 +179,7 @@ private:
   typename Shim::template Atomic<FutureState> state_{FutureState::fresh};
   typename Shim::template Atomic<Thread*> runner_{nullptr};
   typename Shim::template Atomic<bool> taken_{false};
+  typename Shim::template Atomic<bool> has_let_go_{false};
   typename Shim::Mutex mutex_;
   typename Shim::Condition done_; // under mutex_
   std::optional<Stored> value_;   // published by state_

@@ -78,7 +78,7 @@ public:
 
   template <class R>
   Batch(BasicPool<Shim>& pool, R&& functions, Duration timeout)
-      : pool_(pool), deadline_(Shim::deadline_after(timeout)) {
+      : pool_(pool), timeout_(timeout), deadline_(Shim::deadline_after(timeout)) {
     if constexpr (std::ranges::sized_range<R>) {
       tasks_.reserve(std::ranges::size(functions));
       futures_.reserve(tasks_.capacity());
@@ -95,19 +95,28 @@ public:
   ~Batch() { cancel_rest(); }
 
   std::vector<Future> all() {
-    while (started_ < tasks_.size() && !Shim::has_passed(deadline_)) start_next();
-    if (!done_->await(tasks_.size(), deadline_)) cancel_rest();
+    const auto has_time = [this] {
+      return started_ == 0 ? timeout_.count() > 0 : !Shim::has_passed(deadline_);
+    };
+    while (started_ < tasks_.size() && has_time()) start_next();
+    // If the time ran out before the wait, an interrupt stays set.
+    if (started_ < tasks_.size() || !done_->await(tasks_.size(), deadline_)) cancel_rest();
     return std::exchange(futures_, {});
   }
 
   Result any() {
     if (tasks_.empty()) throw std::invalid_argument("ctlpool: invoke_any needs at least one task");
     start_next();
+    bool has_waited = false;
     for (std::size_t failed = 0;; ++failed) {
       // A task may succeed before the rest have been handed over, as with the caller-runs policy.
-      while (started_ < tasks_.size() && done_->count() == failed && !Shim::has_passed(deadline_))
-        start_next();
-      if (!done_->await(failed + 1, deadline_)) throw TimedOut();
+      while (started_ < tasks_.size() && done_->count() == failed) start_next();
+      if (done_->count() == failed) {
+        // As in the JDK, the first wait has the whole time-out, however long the handing over took.
+        const auto until =
+            std::exchange(has_waited, true) ? deadline_ : Shim::deadline_after(timeout_);
+        if (!done_->await(failed + 1, until)) throw TimedOut();
+      }
       try {
         return futures_[done_->task_at(failed)].take();
       } catch (...) {
@@ -118,21 +127,21 @@ public:
 
 private:
   template <class F> void add(F&& function) {
-    auto [task, future] =
-        make_submission(pool_, std::forward<F>(function),
-                        typename Completions<Shim>::Witness(done_, tasks_.size()));
+    auto [task, future] = make_submission<Shim>(
+        std::forward<F>(function), typename Completions<Shim>::Witness(done_, tasks_.size()));
     tasks_.push_back(std::move(task));
     futures_.push_back(std::move(future));
   }
 
   void start_next() { pool_.execute(std::move(tasks_[started_++])); }
 
-  /// Last first, so that a worker that is interrupted does not go on to the next of the batch.
+  /// Departure 20: last first, so that an interrupted worker does not go on to the next of them.
   void cancel_rest() {
     for (std::size_t index = futures_.size(); index > 0; --index) futures_[index - 1].cancel(true);
   }
 
   BasicPool<Shim>& pool_;
+  const Duration timeout_;
   const typename Shim::Deadline deadline_;
   const std::shared_ptr<Completions<Shim>> done_ = std::make_shared<Completions<Shim>>();
   std::vector<Task> tasks_;

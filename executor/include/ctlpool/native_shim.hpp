@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <mutex>
 
+#include "ctlpool/native/cancellation.hpp"
 #include "ctlpool/native/parker.hpp"
 #include "ctlpool/native/primitives.hpp"
 #include "ctlpool/native/thread.hpp"
@@ -23,6 +24,10 @@ template <class Spinning> struct [[gnu::visibility("default")]] BasicNativeShim 
   using Thread = native::Thread<BasicNativeShim>;
   using ThreadGroup = native::ThreadGroup<BasicNativeShim>;
   using Deadline = native::Deadline;
+
+  struct Platform {
+    using NoCancellation = native::NoCancellation;
+  };
 
   static Deadline deadline_after(Duration time) {
     if (time == forever) return native::never;

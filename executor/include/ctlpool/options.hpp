@@ -38,6 +38,9 @@ template <class Shim> struct BasicOptions {
 
   /// Gets what a task, a hook or the thread factory throws.
   std::function<void(const std::exception_ptr&)> uncaught_exception_handler = print_uncaught;
+
+  /// Runs in each call of shutdown(), under the pool's lock, once new tasks are turned away.
+  std::function<void()> on_shutdown{};
 };
 
 } // namespace ctlpool

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <exception>
 #include <list>
 #include <memory>
 #include <mutex>
+#include <new>
 #include <stdexcept>
 #include <stop_token>
 #include <utility>
@@ -13,6 +15,7 @@
 
 #include "ctlpool/ctl.hpp"
 #include "ctlpool/options.hpp"
+#include "ctlpool/platform.hpp"
 #include "ctlpool/replaceable.hpp"
 #include "ctlpool/this_thread.hpp"
 #include "ctlpool/worker.hpp"
@@ -47,9 +50,9 @@ private:
   using Workers = std::list<Worker<Shim>>;
   using WorkerRef = typename Workers::iterator;
 
-  enum class Added : std::uint8_t { yes, not_allowed, rolled_back };
-
   Atomic<Ctl> ctl_{Ctl::running};
+  // Departure 18: these four are written under main_lock_, so that racing setters cannot combine
+  // into settings that each would refuse. They are read without it.
   Atomic<int> core_pool_size_;
   Atomic<int> maximum_pool_size_;
   Atomic<bool> allow_core_thread_time_out_;
@@ -59,6 +62,7 @@ private:
   detail::Replaceable<Shim, RejectionHandler> rejection_handler_;
   const decltype(Options::before_execute) before_execute_;
   const decltype(Options::after_execute) after_execute_;
+  const decltype(Options::on_shutdown) on_shutdown_;
   const decltype(Options::terminated) terminated_;
   const decltype(Options::uncaught_exception_handler) uncaught_exception_handler_;
 
@@ -68,6 +72,7 @@ private:
   std::size_t largest_pool_size_ = 0;              // under main_lock_
   std::uint64_t completed_task_count_ = 0;         // under main_lock_; by workers that have left
   std::stop_source stop_source_{std::nostopstate}; // under main_lock_; made on first use
+  std::vector<Task> drained_;                      // under main_lock_; see drain_queue()
   typename Shim::ThreadGroup threads_;
 
   static void require(bool condition, const char* complaint) {
@@ -85,6 +90,9 @@ private:
     require(nanos > 0 || !core_may_time_out,
             "ctlpool: keep_alive_time must be above zero when core threads may time out");
   }
+
+protected:
+  enum class Added : std::uint8_t { yes, not_allowed, rolled_back };
 
   // ---- Run state
 
@@ -136,24 +144,44 @@ private:
 
   // ---- Helpers
 
-  template <class Action> static std::exception_ptr attempt(Action&& action) noexcept {
+  /// Returns what `action` throws. Its thread may be ended instead: see caught_exception().
+  template <class Action> static std::exception_ptr attempt_task(Action&& action) {
     try {
       std::forward<Action>(action)();
       return nullptr;
     } catch (...) {
-      return std::current_exception();
+      return caught_exception();
     }
   }
 
+  /// The same, for users' code that runs in the middle of one of the pool's own steps.
+  template <class Action> static std::exception_ptr attempt(Action&& action) noexcept {
+    [[maybe_unused]] const typename PlatformOf<Shim>::NoCancellation to_the_end;
+    return attempt_task(std::forward<Action>(action));
+  }
+
+  /// If it runs out of memory, each task is still in the queue or in drained_, for the next call.
   std::vector<Task> drain_queue() {
-    std::vector<Task> tasks = queue_->remove_if([](Task&) { return true; });
+    if (drained_.empty()) drained_ = queue_->remove_if([](Task&) { return true; });
     // A user's queue may hold back tasks that are not due yet.
     if (!queue_->empty()) {
-      for (const TaskId id : queue_->ids()) {
-        if (Task task = queue_->remove(id)) tasks.push_back(std::move(task));
+      const std::vector<TaskId> ids = queue_->ids();
+      drained_.reserve(drained_.size() + ids.size());
+      for (const TaskId id : ids) {
+        if (Task task = queue_->remove(id)) drained_.push_back(std::move(task));
       }
     }
-    return tasks;
+    return std::exchange(drained_, {});
+  }
+
+  /// shutdown_now() for a caller that does not want the tasks, and that cannot fail.
+  void stop_and_drop_tasks() {
+    try {
+      shutdown_now();
+    } catch (const std::bad_alloc&) {
+      while (remove_oldest()) {
+      }
+    }
   }
 
   Task take_back(TaskId id) {
@@ -176,6 +204,7 @@ private:
       // After shutdown() a new worker is good only for emptying the queue.
       if (c >= Ctl::shutdown && (c >= Ctl::stop || has_first_task || queue_->empty())) return false;
       do {
+        // Departure 19: a limit that the count cannot hold is clamped, where the JDK masks it.
         const int limit = (core ? core_pool_size_ : maximum_pool_size_).load();
         if (worker_count_of(c) >= std::min(limit, count_mask)) return false;
         if (ctl_.compare_and_set(c, plus_workers(c, 1))) return true;
@@ -253,15 +282,29 @@ private:
     worker->unlock();
     if (!reserve_worker(false, false)) return;
     const bool was_interrupted = Thread::interrupted();
+    std::exception_ptr error;
     if (enlist_worker(fresh, false)) {
-      if (Task task = queue_->poll()) report(run_task(*worker, task));
+      error = run_one_task(worker);
       retire_worker(worker);
     }
     // The pool's interrupts were meant for the worker, and this thread's own for its caller.
     Thread::interrupted();
+    report(error);
     if (was_interrupted) Thread::current().interrupt();
     ctl_.add(-1);
     try_terminate();
+  }
+
+  std::exception_ptr run_one_task(WorkerRef worker) try {
+    // A cancellation of this thread is not meant for somebody else's task.
+    [[maybe_unused]] const typename PlatformOf<Shim>::NoCancellation to_the_end;
+    Task task = queue_->poll();
+    // A queue may hold back tasks that are not due yet, and our caller comes straight back.
+    if (!task && !queue_->empty()) task = queue_->take(std::chrono::milliseconds(10)).task;
+    return task ? run_task(*worker, task) : nullptr;
+  } catch (...) { // as in run_worker
+    process_worker_exit(worker, /*completed_abruptly=*/true);
+    throw;
   }
 
   void retire_worker(WorkerRef worker) {
@@ -273,6 +316,9 @@ private:
   void process_worker_exit(WorkerRef worker, bool completed_abruptly) {
     if (completed_abruptly) ctl_.add(-1); // otherwise get_task has done it
     retire_worker(worker);
+    // Departure 17: the pool can no longer interrupt this thread, and what it has sent was not
+    // meant for the terminated hook, the factory, the handler or the code around the worker.
+    Thread::interrupted();
     try_terminate();
     const Ctl c = ctl_.load();
     if (c >= Ctl::stop) return;
@@ -324,9 +370,9 @@ private:
     if ((ctl_.load() >= Ctl::stop || (Thread::interrupted() && ctl_.load() >= Ctl::stop)) &&
         !Thread::current().is_interrupted())
       Thread::current().interrupt();
-    std::exception_ptr error = attempt([&] {
+    std::exception_ptr error = attempt_task([&] {
       if (before_execute_) before_execute_(Thread::current(), task);
-      const std::exception_ptr thrown = attempt(task);
+      const std::exception_ptr thrown = attempt_task(task);
       if (after_execute_) after_execute_(task, thrown); // Departure 4: once, even if it throws
       if (thrown) std::rethrow_exception(thrown);
     });
@@ -336,12 +382,28 @@ private:
   }
 
   void run_worker(WorkerRef worker) {
-    Task task = std::move(worker->first_task);
-    worker->unlock(); // from here on it may be interrupted
     std::exception_ptr error;
-    while (!error && (task || (task = get_task()))) error = run_task(*worker, task);
+    try {
+      Task task = std::move(worker->first_task);
+      worker->unlock(); // from here on it may be interrupted
+      while (!error && (task || (task = get_task()))) error = run_task(*worker, task);
+    } catch (...) { // the thread is being ended, or a user's queue has thrown
+      process_worker_exit(worker, /*completed_abruptly=*/true);
+      report(caught_exception());
+      return;
+    }
     process_worker_exit(worker, /*completed_abruptly=*/static_cast<bool>(error));
     report(error); // Departure 15: an exception that left the thread would end the process
+  }
+
+  /// Starts or wakes workers for a core size that has just changed by `growth`.
+  void follow_core_size(int size, int growth) {
+    if (worker_count_of(ctl_.load()) > size) {
+      interrupt_idle_workers(); // those in an untimed take must switch to a timed one
+    } else if (growth > 0) {
+      std::size_t wanted = std::min(static_cast<std::size_t>(growth), queue_->size());
+      while (wanted > 0 && add_idle_worker(true) && !queue_->empty()) --wanted;
+    }
   }
 
 public:
@@ -352,7 +414,7 @@ public:
         thread_factory_(options.thread_factory), rejection_handler_(options.rejection_handler),
         before_execute_(std::move(options.before_execute)),
         after_execute_(std::move(options.after_execute)),
-        terminated_(std::move(options.terminated)),
+        on_shutdown_(std::move(options.on_shutdown)), terminated_(std::move(options.terminated)),
         uncaught_exception_handler_(std::move(options.uncaught_exception_handler)) {
     check_sizes(options.core_pool_size, options.maximum_pool_size);
     check_keep_alive(options.keep_alive_time.count(), options.allow_core_thread_time_out);
@@ -364,14 +426,26 @@ public:
 
   // ---- Submission
 
-  void execute(Task task) {
-    if (!try_execute(task)) rejection_handler_(task, *this);
+  /// If this throws, as the abort policy does, the task stays with the caller.
+  void execute(Task&& task) {
+    if (!try_execute(task)) reject(task);
+  }
+
+  void reject(Task& task) {
+    rejection_handler_(task, *this);
+    task = {};
+  }
+
+  /// Readies a task for this pool's queue, whichever pool has had it before. Returns its id.
+  TaskId admit(Task& task) {
+    detail::require_callable(task);
+    if (task.takes_pool_token()) task.set_pool_token(stop_token());
+    return task.identify<Shim>();
   }
 
   /// execute() without the rejection handler: a task that is not accepted stays with the caller.
   bool try_execute(Task& task) {
-    detail::require_callable(task);
-    const TaskId id = task.identify<Shim>();
+    const TaskId id = admit(task);
     Ctl c = ctl_.load();
     if (worker_count_of(c) < core_pool_size_.load()) {
       if (add_worker(task, /*core=*/true)) return true;
@@ -400,6 +474,7 @@ public:
       const std::lock_guard lock(main_lock_);
       advance_run_state(Ctl::shutdown); // first, so that a worker that wakes sees why
       interrupt_idle_workers();
+      if (on_shutdown_) report(attempt(on_shutdown_));
     }
     try_terminate();
   }
@@ -408,16 +483,20 @@ public:
     std::unique_lock lock(main_lock_);
     advance_run_state(Ctl::stop);
     interrupt_workers();
-    std::vector<Task> tasks = drain_queue();
+    std::vector<Task> tasks;
+    // Departure 24: short of memory for the list, the pool still stops, and keeps the tasks.
+    const std::exception_ptr error = attempt([&] { tasks = drain_queue(); });
     std::stop_source stop_source = stop_source_;
     lock.unlock();
     stop_source.request_stop(); // runs users' callbacks
     try_terminate();
+    if (error) std::rethrow_exception(error);
     return tasks;
   }
 
   [[nodiscard]] Ctl ctl() const { return ctl_.load(); }
   [[nodiscard]] bool is_shutdown() const { return ctl() >= Ctl::shutdown; }
+  [[nodiscard]] bool is_stopped() const { return ctl() >= Ctl::stop; }
   [[nodiscard]] bool is_terminated() const { return ctl() >= Ctl::terminated; }
   [[nodiscard]] bool is_terminating() const {
     const Ctl c = ctl();
@@ -427,6 +506,7 @@ public:
   bool await_termination(Duration timeout = forever) {
     const auto deadline = Shim::deadline_after(timeout);
     std::unique_lock lock(main_lock_);
+    if (timeout.count() <= 0) return is_terminated(); // no wait, so an interrupt stays set
     return this_thread::wait_until<Shim>(termination_, lock, deadline,
                                          [this] { return is_terminated(); });
   }
@@ -452,7 +532,7 @@ public:
       try {
         await_termination();
       } catch (const Interrupted&) {
-        if (!std::exchange(was_interrupted, true)) shutdown_now();
+        if (!std::exchange(was_interrupted, true)) stop_and_drop_tasks();
       }
     }
     threads_.join_all(); // Departure 5: a worker still uses the pool after it has left the count
@@ -490,19 +570,36 @@ public:
 
   [[nodiscard]] int core_pool_size() const { return core_pool_size_.load(); }
   void set_core_pool_size(int size) {
+    std::unique_lock lock(main_lock_);
     check_sizes(size, maximum_pool_size_.load());
     const int growth = size - core_pool_size_.load();
     core_pool_size_.store(size);
-    if (worker_count_of(ctl_.load()) > size) {
-      interrupt_idle_workers(); // those in an untimed take must switch to a timed one
-    } else if (growth > 0) {
-      std::size_t wanted = std::min(static_cast<std::size_t>(growth), queue_->size());
-      while (wanted > 0 && add_idle_worker(true) && !queue_->empty()) --wanted;
-    }
+    lock.unlock();
+    follow_core_size(size, growth);
+  }
+
+  /// Sets both sizes or neither, whatever they were before.
+  void resize(int core, int maximum) {
+    check_sizes(core, maximum);
+    std::unique_lock lock(main_lock_);
+    const int growth = core - core_pool_size_.load();
+    // Readers take no lock, so the core size must not be above the maximum even in between.
+    if (growth > 0) maximum_pool_size_.store(maximum);
+    core_pool_size_.store(core);
+    if (growth <= 0) maximum_pool_size_.store(maximum);
+    lock.unlock();
+    follow_core_size(core, growth); // a count above the maximum is above the core size too
   }
 
   bool prestart_core_thread() {
     return worker_count_of(ctl_.load()) < core_pool_size_.load() && add_idle_worker(true);
+  }
+
+  /// For a task that was put straight into the queue: starts a worker even if the core size is 0.
+  void ensure_prestart() {
+    const int count = worker_count_of(ctl_.load());
+    if (count < core_pool_size_.load()) add_idle_worker(true);
+    else if (count == 0) add_idle_worker(false);
   }
 
   int prestart_all_core_threads() {
@@ -516,6 +613,7 @@ public:
     return allow_core_thread_time_out_.load();
   }
   void allow_core_thread_time_out(bool allow) {
+    const std::lock_guard lock(main_lock_);
     check_keep_alive(keep_alive_nanos_.load(), allow);
     if (allow == allow_core_thread_time_out_.load()) return;
     allow_core_thread_time_out_.store(allow);
@@ -524,6 +622,7 @@ public:
 
   [[nodiscard]] int maximum_pool_size() const { return maximum_pool_size_.load(); }
   void set_maximum_pool_size(int size) {
+    const std::lock_guard lock(main_lock_);
     check_sizes(core_pool_size_.load(), size);
     maximum_pool_size_.store(size);
     if (worker_count_of(ctl_.load()) > size) interrupt_idle_workers();
@@ -533,6 +632,7 @@ public:
     return std::chrono::nanoseconds(keep_alive_nanos_.load());
   }
   void set_keep_alive_time(Duration time) {
+    const std::lock_guard lock(main_lock_);
     check_keep_alive(time.count(), allow_core_thread_time_out_.load());
     const bool shorter = time.count() < keep_alive_nanos_.load();
     keep_alive_nanos_.store(time.count());

@@ -38,6 +38,7 @@ concept ShimCounter =
 
 /// Every wait is interruptible: it ends if the thread's interrupt flag is or becomes set, and
 /// leaves the flag set. The notifier holds the waiters' mutex, and may wake any one of them.
+/// Departure 21: so the idle worker that gets a task need not be the one that has waited longest.
 template <class C, class Mutex, class Deadline>
 concept ShimCondition = requires(C condition, std::unique_lock<Mutex> lock, Deadline deadline) {
   { condition.wait(lock, deadline) } -> std::same_as<Wake>;

@@ -7,6 +7,7 @@
 #include <functional>
 #include <new>
 #include <stdexcept>
+#include <stop_token>
 #include <type_traits>
 #include <utility>
 
@@ -33,6 +34,15 @@ concept RunsFuture = requires(F runner) {
   runner.release_future();
 };
 
+/// A callable that is told the stop token of each pool that it is given to.
+template <class F>
+concept TakesPoolToken = requires(F function) { function.set_pool_token(std::stop_token()); };
+
+template <class F> int priority_of([[maybe_unused]] const F& function) {
+  if constexpr (requires { function.task_priority(); }) return function.task_priority();
+  else return 0;
+}
+
 } // namespace detail
 
 /// Owns any callable. Moving a Task only copies bytes, so a queue runs no user code under its lock.
@@ -51,6 +61,11 @@ public:
       new (parts_.storage.data()) Stored*(new Stored(std::forward<F>(function)));
     }
     parts_.operations = &operations_for<Stored>;
+  }
+
+  /// For one more run of a task that has its id already.
+  template <class F> Task(F&& function, TaskId id) : Task(std::forward<F>(function)) {
+    parts_.id = id;
   }
 
   Task(Task&& other) noexcept : parts_(std::exchange(other.parts_, {})) {}
@@ -73,8 +88,20 @@ public:
   }
 
   /// Whether the task belongs to a future that was cancelled, so that running it would do nothing.
-  [[nodiscard]] bool is_cancelled() {
+  [[nodiscard]] bool is_cancelled() const {
     return *this && parts_.operations->is_cancelled(parts_.storage);
+  }
+
+  /// What the callable's `task_priority()` returns, or 0 if it has none.
+  [[nodiscard]] int priority() const {
+    return *this ? parts_.operations->priority(parts_.storage) : 0;
+  }
+
+  [[nodiscard]] bool takes_pool_token() const {
+    return *this && parts_.operations->set_pool_token != nullptr;
+  }
+  void set_pool_token(std::stop_token token) {
+    if (takes_pool_token()) parts_.operations->set_pool_token(parts_.storage, std::move(token));
   }
 
   /// `none` until a pool has been given the task.
@@ -92,12 +119,14 @@ private:
     void (*run)(Storage&);
     void (*destroy)(Storage&) noexcept;
     bool (*is_cancelled)(Storage&);
+    int (*priority)(Storage&);
+    void (*set_pool_token)(Storage&, std::stop_token); // null if the callable takes none
   };
 
   struct Parts {
     const Operations* operations = nullptr;
     TaskId id = TaskId::none;
-    alignas(void*) Storage storage{};
+    alignas(void*) mutable Storage storage{};
   };
 
   // Not is_trivially_copyable: for a lambda, g++ 12's answer differs from one source file to the
@@ -124,8 +153,20 @@ private:
     else return false;
   }
 
+  template <class F> static int stored_priority(Storage& storage) {
+    return detail::priority_of(stored<F>(storage));
+  }
+
   template <class F>
-  static constexpr Operations operations_for{run<F>, destroy<F>, has_cancelled_future<F>};
+  static void pass_pool_token([[maybe_unused]] Storage& storage,
+                              [[maybe_unused]] std::stop_token token) {
+    if constexpr (detail::TakesPoolToken<F>) stored<F>(storage).set_pool_token(std::move(token));
+  }
+
+  template <class F>
+  static constexpr Operations operations_for{
+      run<F>, destroy<F>, has_cancelled_future<F>, stored_priority<F>,
+      detail::TakesPoolToken<F> ? pass_pool_token<F> : nullptr};
 
   Parts parts_;
 };

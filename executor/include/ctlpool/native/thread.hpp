@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "ctlpool/errors.hpp"
+#include "ctlpool/native/cancellation.hpp"
 #include "ctlpool/native/parker.hpp"
 #include "ctlpool/task.hpp"
 
@@ -68,7 +69,8 @@ private:
     try {
       std::exchange(body_, {})();
     } catch (...) {
-      print_uncaught(std::current_exception());
+      const NoCancellation to_the_end;
+      print_uncaught(caught_exception());
     }
   }
 
@@ -100,8 +102,9 @@ public:
       if (thread->name_.empty()) thread->name_ = next_name();
       thread->group_ = this;
       thread->handle_ = std::thread([this, member = thread.get()] {
-        member->run();
-        retire(std::unique_ptr<Member>(member));
+        // It also retires if pthread_exit or pthread_cancel unwinds it.
+        const auto on_exit = [this](Member* ended) { retire(std::unique_ptr<Member>(ended)); };
+        std::unique_ptr<Member, decltype(on_exit)>(member, on_exit)->run();
       });
     } catch (...) { // out of threads or out of memory
       return false;
@@ -114,6 +117,7 @@ public:
   [[nodiscard]] bool contains_current() const { return Member::current().group_ == this; }
 
   void join_all() {
+    const NoCancellation to_the_end;
     const std::lock_guard one_at_a_time(joining_);
     while (std::unique_ptr<Member> ended = await_ended()) join_each(std::move(ended));
   }
@@ -129,6 +133,7 @@ private:
 
   /// Joins first and is listed after, so that no thread waits for one that itself waits.
   void retire(std::unique_ptr<Member> member) {
+    const NoCancellation to_the_end;
     std::unique_lock lock(mutex_);
     std::unique_ptr<Member> ended = std::move(ended_);
     lock.unlock();
