@@ -71,6 +71,15 @@ void apply(const fs::path& patch, const std::string& text, const fs::path& tree)
     throw std::runtime_error(fmt::format("{} changes nothing under {}", patch.string(), headers));
 }
 
+std::string seal_of(const fs::path& tree, const std::string& key) {
+  return digest_of_headers(tree).add(key).hex();
+}
+
+/// An editor that follows a trace into the cache can change a header there.
+bool is_intact(const fs::path& tree, const std::string& key) {
+  return fs::exists(tree / headers) && fs::exists(tree / seal_of(tree, key));
+}
+
 std::string_view family_of(engine::EngineKind engine) {
   const std::string_view name = name_of(engine);
   return name.substr(0, name.find('-'));
@@ -98,8 +107,9 @@ fs::path patched_tree(const Variant& variant, const support::Layout& layout) {
   std::vector<std::string> texts; // read once, since a patch may come through a pipe
   for (const fs::path& patch : variant.patches)
     digest.add(texts.emplace_back(support::read_file(patch, max_patch_bytes)));
-  fs::path tree = layout.cache / digest.hex();
-  if (fs::exists(tree)) return tree;
+  const std::string key = digest.hex();
+  fs::path tree = layout.cache / key;
+  if (is_intact(tree, key)) return tree;
 
   layout.create_cache();
   const support::ScratchFolder scratch(layout.cache);
@@ -107,9 +117,12 @@ fs::path patched_tree(const Variant& variant, const support::Layout& layout) {
   fs::create_directories(draft / headers);
   fs::copy(layout.source() / headers / "", draft / headers, fs::copy_options::recursive);
   for (std::size_t i = 0; i < texts.size(); ++i) apply(variant.patches[i], texts[i], draft);
+  support::write_atomically(draft / seal_of(draft, key), "");
   std::error_code error;
+  if (fs::exists(tree) && !is_intact(tree, key)) fs::rename(tree, scratch.path() / "old", error);
   fs::rename(draft, tree, error);
-  if (!fs::exists(tree)) throw fs::filesystem_error("cannot keep the patched headers", tree, error);
+  if (!is_intact(tree, key))
+    throw fs::filesystem_error("cannot keep the patched headers", tree, error);
   return tree; // ours, or that of a builder who was quicker
 }
 

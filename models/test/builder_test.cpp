@@ -95,6 +95,16 @@ CPPUNIT_TEST_FIXTURE(BuilderTest, builds_variants_and_extensions) {
   CPPUNIT_ASSERT_EQUAL(3, answer_of(find_variant("older", layout_)));
 }
 
+CPPUNIT_TEST_FIXTURE(BuilderTest, patches_again_if_the_patched_copy_was_changed) {
+  files_.write("my.patch", patch_from("// above", 1, 5));
+  const Variant variant{"mine", {files_.path() / "my.patch"}};
+  const fs::path copy = patched_tree(variant, layout_) / "executor/include";
+  files_.write(copy / "ctlpool/pool.hpp", "int value = 6;\n");
+  CPPUNIT_ASSERT_EQUAL(5, answer_of(variant));
+  fs::remove_all(copy);
+  CPPUNIT_ASSERT_EQUAL(5, answer_of(variant));
+}
+
 CPPUNIT_TEST_FIXTURE(BuilderTest, refuses_a_patch_that_does_not_fit_exactly) {
   expect_contains(error_with(patch_from("// other", 1, 2)), "Hunk #1 FAILED");
   expect_contains(error_with(patch_from("// above", 2, 1)), "my.patch does not apply");
