@@ -10,6 +10,7 @@
 #include "builder/compile.hpp"
 #include "ctlpool/native_shim.hpp"
 #include "engine/cached/cached.hpp"
+#include "engine/cached/search/full_search.hpp"
 #include "engine/cached/state/state_table.hpp"
 #include "executor/test/shim_contract.hpp"
 #include "run/scenario_run.hpp"
@@ -129,6 +130,27 @@ CPPUNIT_TEST_FIXTURE(CachedEngineTest, finds_a_leak_on_one_schedule) {
 CPPUNIT_TEST_FIXTURE(CachedEngineTest, has_a_limit_on_threads) {
   CPPUNIT_ASSERT_EQUAL(std::string("00"), outcomes_of("ten_threads"));
   expect_contains(summary(explore("forty_threads")), "cut short by the limit of 31 threads");
+}
+
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, follows_no_path_once_another_process_has_learned) {
+  namespace cached = engine::cached;
+  constexpr auto unshared = support::Sharing::this_process;
+  std::string name = "opposite_lock_orders";
+  const engine::Program program{.main = cases().entry(), .argument = name.data()};
+  cached::Assumptions assumptions(unshared);
+  cached::Stepper stepper(program, probe, assumptions);
+  cached::StateTable table(std::size_t{16} << 20U, unshared);
+  cached::OutcomeSets sets(std::size_t{16} << 20U, unshared);
+  cached::FullSearch search(stepper, table, sets);
+  for (std::uint64_t version = UINT64_MAX; version != assumptions.version();) {
+    version = assumptions.version();
+    table.clear();
+    search.restart();
+    CPPUNIT_ASSERT(search.run(100'000) == cached::Pause::found);
+  }
+  CPPUNIT_ASSERT(!search.finding().path.empty());
+  assumptions.refute(cached::Assumption::locks_are_never_tried);
+  CPPUNIT_ASSERT(search.finding().path.empty());
 }
 
 CPPUNIT_TEST_FIXTURE(CachedEngineTest, the_table_keeps_its_entries_as_it_grows) {
