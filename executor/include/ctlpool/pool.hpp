@@ -18,6 +18,7 @@
 #include "ctlpool/platform.hpp"
 #include "ctlpool/replaceable.hpp"
 #include "ctlpool/this_thread.hpp"
+#include "ctlpool/waiting_room.hpp"
 #include "ctlpool/worker.hpp"
 
 namespace ctlpool {
@@ -30,6 +31,8 @@ struct Statistics {
   std::uint64_t completed_task_count = 0;
   std::uint64_t queued_task_count = 0;
 };
+
+class BlockPolicy;
 
 /// The algorithm of Java's ThreadPoolExecutor, with its method names and in its order. Programs
 /// hold it through BasicThreadPoolExecutor, which closes it before it is destroyed.
@@ -58,6 +61,7 @@ private:
   Atomic<bool> allow_core_thread_time_out_;
   Atomic<std::int64_t> keep_alive_nanos_;
   const std::unique_ptr<WorkQueue> queue_;
+  detail::WaitingRoom<Shim> waiting_room_; // of producers that BlockPolicy holds
   detail::Replaceable<Shim, ThreadFactory> thread_factory_;
   detail::Replaceable<Shim, RejectionHandler> rejection_handler_;
   const decltype(Options::before_execute) before_execute_;
@@ -105,6 +109,7 @@ protected:
 
   /// Must follow everything that lowers the count or takes a task off the queue from outside.
   void try_terminate() {
+    waiting_room_.wake_first(); // the same events may make room, or end the hope of it
     for (;;) {
       const Ctl c = ctl_.load();
       if (is_running(c) || c >= Ctl::tidying || (c < Ctl::stop && !queue_->empty())) return;
@@ -356,8 +361,12 @@ protected:
         if (ctl_.compare_and_set(c, plus_workers(c, -1))) return {};
         continue;
       }
+      if (Task task = waiting_room_.hand_over(*queue_)) return task;
       Taken taken = queue_->take(timed ? keep_alive_time() : forever);
-      if (taken.task) return std::move(taken.task);
+      if (taken.task) {
+        waiting_room_.wake_first();
+        return std::move(taken.task);
+      }
       timed_out = taken.timed_out;
     }
   }
@@ -405,6 +414,8 @@ protected:
       while (wanted > 0 && add_idle_worker(true) && !queue_->empty()) --wanted;
     }
   }
+
+  friend class BlockPolicy;
 
 public:
   explicit BasicPool(Options options)
@@ -589,6 +600,7 @@ public:
     if (growth <= 0) maximum_pool_size_.store(maximum);
     lock.unlock();
     follow_core_size(core, growth); // a count above the maximum is above the core size too
+    waiting_room_.wake_first();
   }
 
   bool prestart_core_thread() {
@@ -626,6 +638,7 @@ public:
     check_sizes(core_pool_size_.load(), size);
     maximum_pool_size_.store(size);
     if (worker_count_of(ctl_.load()) > size) interrupt_idle_workers();
+    waiting_room_.wake_first();
   }
 
   [[nodiscard]] Duration keep_alive_time() const {
