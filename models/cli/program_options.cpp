@@ -13,6 +13,11 @@ constexpr std::uint64_t most_spurious_wakeups = 100;
 constexpr std::uint64_t most_processors = 1024;
 constexpr auto time_out_names = std::to_array<std::string_view>({"any", "never"});
 
+std::size_t index_of(const std::string& word, std::span<const std::string_view> values) {
+  if (const auto index = support::find_keyword(word, values)) return *index;
+  throw std::runtime_error(support::describe_unknown("value", word, values));
+}
+
 } // namespace
 
 void ProgramOptions::declare(Syntax& syntax) {
@@ -36,13 +41,15 @@ void ProgramOptions::declare(Syntax& syntax) {
          "For a program: how many one schedule may have (default: any number)");
   option(
       "--time-outs", "WHEN",
-      [this](const std::string& word) {
-        const auto index = support::find_keyword(word, time_out_names);
-        if (!index)
-          throw std::runtime_error(support::describe_unknown("value", word, time_out_names));
-        spec_.time_outs = *index == 0;
-      },
+      [this](const std::string& word) { spec_.time_outs = index_of(word, time_out_names) == 0; },
       "For a program: timed waits expire at any moment (any, the default) or never");
+  option(
+      "--allocation-failures", "WHICH",
+      [this](const std::string& word) {
+        spec_.allocation_failures = static_cast<support::AllocationFailures>(
+            index_of(word, support::allocation_failure_names));
+      },
+      "For a program: those that it has code for (handled, the default), any, or never");
   option("--processors", "N", store_number(spec_.processors, 1, most_processors),
          "For a program: what hardware_concurrency() and sysconf() say");
   syntax.after_dashes(spec_.flags);
@@ -53,8 +60,8 @@ bool ProgramOptions::applies_to(const std::vector<std::string>& paths,
   if (std::ranges::none_of(paths, program::is_source)) {
     if (is_given_ || !spec_.flags.empty())
       throw std::runtime_error(
-          "--arguments, --spurious-wakeups, --time-outs, --processors and flags after -- are "
-          "for a program, but no C or C++ file was named");
+          "--arguments, --spurious-wakeups, --time-outs, --allocation-failures, --processors and "
+          "flags after -- are for a program, but no C or C++ file was named");
     return false;
   }
   if (const auto other = std::ranges::find_if_not(paths, program::is_source); other != paths.end())

@@ -8,6 +8,8 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "engine/cached/abi/address_abi.hpp"
+#include "engine/cached/base/layout.hpp"
+#include "pass/check_builder.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
 
@@ -59,9 +61,69 @@ llvm::Value* modulus_in(const llvm::Use& use) {
              : nullptr;
 }
 
+bool is_the_users(const llvm::Instruction& instruction) {
+  return instruction.getDebugLoc() && !is_library_file(instruction.getDebugLoc()->getFilename());
+}
+
+/// Finds the program's least constant that lies among the addresses of the model's heap.
+class LookalikeFinder {
+public:
+  void look_at(const llvm::Value* value) { // NOLINT(misc-no-recursion): as deep as the constant
+    if (!llvm::isa<llvm::Constant>(value) || llvm::isa<llvm::GlobalValue>(value) ||
+        !seen_.insert(value).second)
+      return;
+    if (const std::optional<std::uint64_t> number = constant_in(value)) note(*number);
+    if (const auto* const table = llvm::dyn_cast<llvm::ConstantDataSequential>(value);
+        table != nullptr && table->getElementType()->isIntegerTy(64)) {
+      for (unsigned index = 0; index < table->getNumElements(); ++index)
+        note(table->getElementAsInteger(index));
+    }
+    for (const llvm::Value* part : llvm::cast<llvm::User>(value)->operand_values()) look_at(part);
+  }
+
+  [[nodiscard]] std::optional<std::uint64_t> least() const { return least_; }
+
+private:
+  void note(std::uint64_t number) {
+    const std::uint64_t address = engine::cached::without_tag(number);
+    if (engine::cached::in_heap(address)) least_ = std::min(least_.value_or(address), address);
+  }
+
+  llvm::DenseSet<const llvm::Value*> seen_;
+  std::optional<std::uint64_t> least_;
+};
+
+void report_lookalikes(llvm::Module& module) {
+  LookalikeFinder finder;
+  for (const llvm::GlobalVariable& variable : module.globals()) {
+    if (variable.hasInitializer()) finder.look_at(variable.getInitializer());
+  }
+  for (const llvm::Function& function : module) {
+    for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (!is_the_users(instruction)) continue;
+      for (const llvm::Value* operand : instruction.operand_values()) finder.look_at(operand);
+    }
+  }
+  if (const std::optional<std::uint64_t> least = finder.least()) {
+    CheckBuilder builder(&*module.getFunction("ctlpool_program_main")
+                               ->getEntryBlock()
+                               .getFirstNonPHIOrDbgOrAlloca());
+    builder.check("ctlpool_note_number", {builder.getInt64(*least)});
+  }
+}
+
+/// Only then can a sum of integers lead to another object.
+bool makes_pointers_of_integers(llvm::Module& module) {
+  return llvm::any_of(module, [](llvm::Function& function) {
+    return llvm::any_of(all_of_kind<llvm::IntToPtrInst>(function),
+                        [](const llvm::Instruction* cast) { return is_the_users(*cast); });
+  });
+}
+
 class AddressWatcher {
 public:
-  explicit AddressWatcher(llvm::Module& module) : builder_(module.getContext()) {}
+  explicit AddressWatcher(llvm::Module& module)
+      : builder_(module.getContext()), watches_sums_(makes_pointers_of_integers(module)) {}
 
   void watch(llvm::Instruction& instruction) {
     builder_.SetInsertPoint(&instruction);
@@ -75,6 +137,7 @@ public:
         !instruction.getOperand(0)->getType()->isIntegerTy(64) ||
         llvm::none_of(instruction.operand_values(), may_be_an_address))
       return;
+    if (watches_sums_ && is_the_users(instruction)) watch_sum(instruction);
     if (const std::optional<AddressUse> use = use_in(instruction);
         use && !watch_stripe(instruction))
       watch_result(instruction, *use);
@@ -126,6 +189,16 @@ private:
     builder_.SetInsertPoint(copy.getNextNode()); // by then the source is known to be readable
     emit(builder_, "ctlpool_addresses_copied",
          {copy.getSource(), copy.getDest(), as_word(copy.getLength())});
+  }
+
+  void watch_sum(llvm::Instruction& sum) {
+    const bool subtracts = sum.getOpcode() == Opcode::Sub && constant_in(sum.getOperand(1));
+    if (!subtracts && !has_opcode(&sum, {Opcode::Add, Opcode::Or})) return;
+    llvm::Value* const left = unreported_copy_of(sum.getOperand(0));
+    llvm::Value* const right = unreported_copy_of(sum.getOperand(1));
+    ask(sum, AddressUse::sum, left, right,
+        CheckBuilder(&sum).CreateBinOp(llvm::cast<llvm::BinaryOperator>(sum).getOpcode(), left,
+                                       right));
   }
 
   /// Nothing for an operation that leaves an address an address, or that does not look at it.
@@ -253,12 +326,14 @@ private:
   }
 
   llvm::IRBuilder<> builder_;
+  bool watches_sums_;
   llvm::StringMap<llvm::Constant*> places_;
 };
 
 } // namespace
 
 void watch_addresses(llvm::Module& module) {
+  if (is_a_users_program(module)) report_lookalikes(module);
   AddressWatcher watcher(module);
   for (llvm::Function& function : module) {
     for (llvm::Instruction* instruction : all_of_kind<llvm::Instruction>(function)) {

@@ -1,14 +1,16 @@
-#include <set>
-
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "engine/cached/abi/memory_abi.hpp"
+#include "pass/check_builder.hpp"
+#include "pass/members.hpp"
 #include "pass/objects.hpp"
+#include "pass/overflow.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
 
@@ -16,6 +18,8 @@ namespace ctlpool::pass {
 namespace {
 
 using Builder = llvm::IRBuilder<>;
+
+constexpr llvm::StringLiteral least_gap_flag = "ctlpool.least_gap";
 
 /// A chain of pointer arithmetic.
 struct Derivation {
@@ -43,40 +47,27 @@ std::optional<std::uint64_t> known_size_of(const llvm::Value& object,
   return std::nullopt;
 }
 
-/// The distances by which the program steps back from a member to its structure. An intrusive list
-/// does that even from its head, which is in no such structure, and then only steps forward again.
-class MemberOffsets {
-public:
-  explicit MemberOffsets(llvm::Module& module) {
-    for (llvm::Function& function : module) {
-      for (const auto* step : all_of_kind<llvm::GetElementPtrInst>(function)) {
-        const auto* const bytes = llvm::dyn_cast<llvm::ConstantInt>(step->getOperand(1));
-        if (step->getSourceElementType()->isIntegerTy(8) && bytes != nullptr &&
-            bytes->isNegative() && step->getDebugLoc() &&
-            !is_library_file(step->getDebugLoc()->getFilename()))
-          offsets_.insert(-bytes->getSExtValue());
-      }
+/// The longest step back from a member to its structure. An intrusive list takes it even from its
+/// head, which is in no such structure, and then only steps forward again.
+std::uint64_t longest_step_back(llvm::Module& module) {
+  std::uint64_t longest = 0;
+  for (llvm::Function& function : module) {
+    for (const auto* step : all_of_kind<llvm::GetElementPtrInst>(function)) {
+      const auto* const bytes = llvm::dyn_cast<llvm::ConstantInt>(step->getOperand(1));
+      if (step->getSourceElementType()->isIntegerTy(8) && bytes != nullptr && bytes->isNegative() &&
+          step->getDebugLoc() && !is_library_file(step->getDebugLoc()->getFilename()))
+        longest = std::max(longest, -static_cast<std::uint64_t>(bytes->getSExtValue()));
     }
   }
-
-  /// Whether this is such a step back, or one forward to a link in the member.
-  [[nodiscard]] bool explain(std::int64_t distance) const {
-    constexpr std::int64_t size_of_links = 3 * engine::cached::word_size;
-    const auto member = offsets_.upper_bound(distance - size_of_links);
-    return offsets_.contains(-distance) || (member != offsets_.end() && *member <= distance);
-  }
-
-private:
-  std::set<std::int64_t> offsets_;
-};
+  return longest;
+}
 
 /// A short step lands in a gap at worst, where any access fails.
-bool needs_a_check(const Derivation& derived, const llvm::Use& use, const MemberOffsets& members,
+bool needs_a_check(const Derivation& derived, const llvm::Use& use,
                    const llvm::DataLayout& layout) {
   if (llvm::isa<llvm::GEPOperator, llvm::ICmpInst>(use.getUser())) return false;
   if (!derived.is_constant) return true;
   const bool is_near = derived.offset.abs().ult(engine::cached::least_gap);
-  if (!is_near && members.explain(derived.offset.getSExtValue())) return false;
   if (const auto size = known_size_of(*derived.base, layout)) return derived.offset.ugt(*size);
   const bool is_accessed = use.get() == llvm::getLoadStorePointerOperand(use.getUser());
   return !is_near || (!is_accessed && !derived.names_a_member);
@@ -100,6 +91,47 @@ void check_for_overlap(llvm::MemCpyInst& copy) {
       ->setNoSanitizeMetadata();
 }
 
+/// For `(T*)((uintptr_t)base + offset)`. A sum that is made elsewhere is left to watch_addresses.
+void check_integer_offset(llvm::IntToPtrInst& cast) {
+  using namespace llvm::PatternMatch;
+  llvm::Value* first = cast.getOperand(0);
+  while (match(first, m_Add(m_Value(first), m_Value())) ||
+         match(first, m_Sub(m_Value(first), m_Value()))) {
+  }
+  llvm::Value* base = nullptr;
+  if (first == cast.getOperand(0) || !match(first, m_PtrToInt(m_Value(base)))) return;
+  if (llvm::any_of(cast.users(), [&](const llvm::User* user) {
+        return llvm::getLoadStorePointerOperand(user) == &cast; // otherwise it may have a tag
+      }))
+    CheckBuilder(cast.getNextNode()).check("ctlpool_check_arithmetic", {base, &cast});
+}
+
+/// The model aligns every block for all but over-aligned types, so only an offset can be wrong.
+void check_alignments(llvm::Function& function) {
+  const llvm::DataLayout& layout = function.getDataLayout();
+  for (llvm::BasicBlock& block : function) {
+    llvm::SmallDenseMap<const llvm::Value*, llvm::Align> known;
+    for (llvm::Instruction& access : block) {
+      llvm::Value* const address = llvm::getLoadStorePointerOperand(&access);
+      if (address == nullptr || !access.getDebugLoc() ||
+          access.hasMetadata(llvm::LLVMContext::MD_nosanitize) ||
+          is_library_file(access.getDebugLoc()->getFilename()))
+        continue;
+      const llvm::Align needed =
+          std::min(llvm::getLoadStoreAlignment(&access), llvm::Align(engine::cached::granule));
+      llvm::APInt offset(64, 0);
+      const llvm::Value* const base =
+          address->stripAndAccumulateConstantOffsets(layout, offset, true);
+      llvm::Align& of_base = known[base];
+      if (llvm::isIdentifiedObject(base)) of_base = llvm::Align(engine::cached::granule);
+      if (llvm::commonAlignment(of_base, offset.getZExtValue()) >= needed) continue;
+      CheckBuilder builder(&access);
+      builder.check("ctlpool_check_alignment", {address, builder.getInt64(needed.value())});
+      of_base = std::max(of_base, llvm::commonAlignment(needed, offset.getZExtValue()));
+    }
+  }
+}
+
 /// The program cannot index what only the engine or the C++ runtime reads.
 bool is_a_programs_constant(const llvm::GlobalVariable& variable) {
   const auto is_for_the_engine = [](const llvm::User* user) {
@@ -121,16 +153,23 @@ llvm::GlobalVariable* add_constant(llvm::Module& module, llvm::Constant* value,
 
 void check_pointer_arithmetic(llvm::Module& module) {
   const llvm::DataLayout& layout = module.getDataLayout();
-  const MemberOffsets members(module);
+  const bool is_a_program = is_a_users_program(module);
+  if (is_a_program)
+    module.addModuleFlag(llvm::Module::Max, least_gap_flag,
+                         std::min(longest_step_back(module), engine::cached::widest_gap));
+  check_members(module);
   for (llvm::Function& function : module) {
+    check_overflows(function);
+    if (is_a_program) check_alignments(function);
     llvm::SmallPtrSet<const llvm::Value*, 16> checked;
     for (llvm::Instruction* user : all_of_kind<llvm::Instruction>(function)) {
       if (user->hasMetadata(llvm::LLVMContext::MD_nosanitize)) continue;
       if (auto* const copy = llvm::dyn_cast<llvm::MemCpyInst>(user)) check_for_overlap(*copy);
+      if (auto* const cast = llvm::dyn_cast<llvm::IntToPtrInst>(user)) check_integer_offset(*cast);
       for (const llvm::Use& use : user->operands()) {
         if (!llvm::isa<llvm::GEPOperator>(use) || !use->getType()->isPointerTy()) continue;
         const Derivation derived(*use, layout);
-        if (!needs_a_check(derived, use, members, layout)) continue;
+        if (!needs_a_check(derived, use, layout)) continue;
         auto* const step = llvm::dyn_cast<llvm::Instruction>(use);
         if (step != nullptr && !checked.insert(step).second) continue;
         if (step == nullptr && llvm::isa<llvm::SelectInst>(user)) continue; // it may not be chosen
@@ -140,6 +179,12 @@ void check_pointer_arithmetic(llvm::Module& module) {
       }
     }
   }
+}
+
+std::size_t least_gap_in(const llvm::Module& module) {
+  const auto* const step =
+      llvm::mdconst::extract_or_null<llvm::ConstantInt>(module.getModuleFlag(least_gap_flag));
+  return std::max(engine::cached::least_gap, step != nullptr ? step->getZExtValue() : 0);
 }
 
 void gather_constants(llvm::Module& module) {
@@ -159,8 +204,8 @@ void gather_constants(llvm::Module& module) {
     if (!is_a_programs_constant(variable)) continue;
     const std::uint64_t size = layout.getTypeAllocSize(variable.getValueType());
     const llvm::Align alignment = layout.getPreferredAlign(&variable);
-    const auto [offset, end] =
-        engine::cached::place_block(top, size, alignment.value(), engine::cached::gap_around(size));
+    const auto [offset, end] = engine::cached::place_block(
+        top, size, alignment.value(), engine::cached::gap_around(size, least_gap_in(module)));
     pad_to(offset);
     parts.push_back(variable.getInitializer());
     offsets.emplace_back(&variable, offset);

@@ -48,9 +48,8 @@ public:
 
   void run() {
     // What follows a call must be on its edge alone.
-    for (llvm::InvokeInst* call : all_of_kind<llvm::InvokeInst>(function_)) {
-      if (passes_shadows(*call)) llvm::SplitCriticalEdge(call, 0);
-    }
+    for (llvm::InvokeInst* call : all_of_kind<llvm::InvokeInst>(function_))
+      llvm::SplitCriticalEdge(call, 0);
     dominators_.recalculate(function_);
     llvm::SmallVector<Instruction*> original;
     for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal<llvm::Function*>(&function_))
@@ -120,7 +119,10 @@ private:
       return false;
     for (Instruction* between = read; between != test.is_undefined;
          between = between->getNextNode()) {
-      if (llvm::isa<llvm::CallBase>(between) && of_the_program_.contains(between)) return false;
+      if (llvm::isa<llvm::CallBase>(between) && of_the_program_.contains(between) &&
+          !llvm::cast<llvm::CallBase>(between)->getCalledOperand()->getName().starts_with(
+              "ctlpool_check_"))
+        return false;
     }
     builder_.SetInsertPoint(read);
     emit(builder_, test_shadow,
@@ -144,6 +146,9 @@ private:
   /// Returns the instruction's shadow, or null if it is wholly defined.
   Value* visit(Instruction& instruction) {
     if (auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction)) return visit_call(*call);
+    if (llvm::isa<llvm::LoadInst>(instruction) &&
+        instruction.hasMetadata(llvm::LLVMContext::MD_nosanitize))
+      return nullptr;
     if (llvm::isa<llvm::LoadInst, llvm::StoreInst, llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(
             instruction))
       return visit_access(instruction);
@@ -333,9 +338,7 @@ private:
       if (put_in_slot(index, shadow_at(call.getArgOperand(index), call))) filled.push_back(index);
     }
 
-    auto* const invoke = llvm::dyn_cast<llvm::InvokeInst>(&call);
-    builder_.SetInsertPoint(invoke != nullptr ? &*invoke->getNormalDest()->getFirstInsertionPt()
-                                              : call.getNextNode());
+    builder_.SetInsertPoint(place_after(call));
     Value* const result = suspects_.contains(&call) ? take_from_slot(0, call.getType()) : nullptr;
     if (call.getCalledFunction() == nullptr) { // the callee may have left them there
       for (const unsigned index : filled)

@@ -3,6 +3,8 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/IRBuilder.h>
 
+#include "support/stream_input.hpp"
+
 // Each value has a shadow: an integer as wide as the value is in memory, with a 1 for each bit that
 // was never given a value. Shadows follow copies and arithmetic, and are tested only where a value
 // steers the program. The engine keeps those of memory.
@@ -30,7 +32,10 @@ llvm::IntegerType* shadow_type(llvm::Type* type, const llvm::DataLayout& layout)
 llvm::Value* compute_shadow(llvm::IRBuilder<>& builder, llvm::Instruction& instruction,
                             llvm::ArrayRef<llvm::Value*> shadows);
 
-/// What the call may have written unseen counts as defined.
+using support::StreamInput;
+StreamInput stream_input_of(const llvm::CallBase& call);
+
+/// Defines what the call writes unseen.
 void define_unseen_writes(llvm::IRBuilder<>& builder, llvm::CallBase& call);
 
 // The engine's calls for up to a word of memory. hook_accesses() merges them with its own.

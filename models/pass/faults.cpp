@@ -3,7 +3,13 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
+#include "pass/allocation_failures.hpp"
+#include "pass/check_builder.hpp"
+#include "pass/lifetimes.hpp"
+#include "pass/members.hpp"
+#include "pass/overflow.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
 
@@ -48,7 +54,8 @@ bool is_accessed(const llvm::User* address) { // NOLINT(misc-no-recursion): as d
   return llvm::any_of(address->users(), [&](const llvm::User* user) {
     const auto* const member = llvm::dyn_cast<llvm::GetElementPtrInst>(user);
     return llvm::getLoadStorePointerOperand(user) == address ||
-           (member != nullptr && member->getNumIndices() == 2 && is_accessed(member));
+           (((member != nullptr && member->getNumIndices() == 2) || is_a_member_marker(user)) &&
+            is_accessed(user));
   });
 }
 
@@ -57,6 +64,7 @@ bool may_be_flexible(const llvm::GetElementPtrInst& element, const llvm::ArrayTy
   if (array.getNumElements() <= 1) return true;
   bool is_last = false;
   for (const llvm::Value* part = element.getPointerOperand();;) {
+    if (is_a_member_marker(part)) part = llvm::cast<llvm::User>(part)->getOperand(0);
     const auto* const member = llvm::dyn_cast<llvm::GetElementPtrInst>(part);
     if (member == nullptr || member->getNumIndices() != 2 ||
         !member->getSourceElementType()->isStructTy())
@@ -68,7 +76,7 @@ bool may_be_flexible(const llvm::GetElementPtrInst& element, const llvm::ArrayTy
   }
 }
 
-/// The engine knows only whole objects, so it misses an overrun from one member into the next.
+/// This also sees an index that leads from one row of an array into the next.
 void test_index(llvm::GetElementPtrInst& element) {
   const auto* const array = llvm::dyn_cast<llvm::ArrayType>(element.getSourceElementType());
   if (array == nullptr || element.getNumIndices() != 2) return;
@@ -115,9 +123,39 @@ void expose_call(llvm::CallBase& call) {
     call.removeParamAttr(index, llvm::Attribute::ByVal);
 }
 
+/// A copy is no use of the value, and only bytes that are written as something else can be wrong.
+void test_bool(llvm::LoadInst& load) {
+  const auto* const variable = llvm::dyn_cast<llvm::AllocaInst>(load.getPointerOperand());
+  const auto* const truth =
+      load.hasOneUse() ? llvm::dyn_cast<llvm::TruncInst>(load.user_back()) : nullptr;
+  if (truth == nullptr || !truth->getType()->isIntegerTy(1) ||
+      !load.hasMetadata(llvm::LLVMContext::MD_range) || !load.getType()->isIntegerTy(8) ||
+      (variable != nullptr && llvm::isAllocaPromotable(variable)) ||
+      llvm::all_of(truth->users(),
+                   [](const llvm::User* user) { return user->getType()->isIntegerTy(8); }))
+    return;
+  CheckBuilder builder(load.getNextNode());
+  builder.SetCurrentDebugLocation(load.getDebugLoc());
+  builder.check("ctlpool_check_bool", {builder.CreateZExt(&load, builder.getInt32Ty())});
+}
+
+/// The checks that the model of a scenario goes without.
+void expose_faults_of_a_program(llvm::Module& module) {
+  let_allocations_fail(module);
+  mark_members(module);
+  for (llvm::Function& function : module) {
+    mark_end_of_object(function);
+    move_coroutine_locals(function);
+    if (is_library_file(file_of(function))) continue;
+    for (llvm::LoadInst* load : all_of_kind<llvm::LoadInst>(function)) test_bool(*load);
+  }
+}
+
 } // namespace
 
 void expose_faults(llvm::Module& module) {
+  for (llvm::Function& function : module) mark_overflows(function);
+  if (is_a_users_program(module)) expose_faults_of_a_program(module);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     function.removeFnAttr(llvm::Attribute::Memory);

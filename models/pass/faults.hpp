@@ -9,7 +9,7 @@
 namespace ctlpool::pass {
 
 /// Tests each divisor, shift, index and assumption, and takes back the promises that let a call be
-/// dropped.
+/// dropped. It leaves markers, which check_pointer_arithmetic removes.
 void expose_faults(llvm::Module& module);
 
 /// The only pass that removes plain accesses. It turns a local variable into values once each use

@@ -49,7 +49,8 @@ private:
     if (llvm::isa<llvm::StoreInst>(user)) return use.getOperandNo() == 1;
     const auto* const call = llvm::dyn_cast<llvm::CallBase>(user);
     llvm::Function* const callee = call != nullptr ? call->getCalledFunction() : nullptr;
-    if (callee != nullptr && callee->getName().starts_with("ctlpool_check_")) return true;
+    // The bounds of a pointer go only where that pointer does.
+    if (callee != nullptr && call->hasMetadata(llvm::LLVMContext::MD_nosanitize)) return true;
     if (callee == nullptr || callee->isDeclaration() || use.getOperandNo() >= callee->arg_size())
       return false;
     llvm::Argument* const parameter = callee->getArg(use.getOperandNo());

@@ -13,8 +13,11 @@ void trust_the_runtime(llvm::Module& module);
 void move_locals(llvm::Module& module);
 
 /// Has the engine check that pointer arithmetic stays near the object that it starts from, and that
-/// the two sides of a copy are apart.
+/// the two sides of a copy are apart. It also turns the markers of expose_faults into checks.
 void check_pointer_arithmetic(llvm::Module& module);
+
+/// After that stage: how wide each gap must be for the program's container_of to stay within it.
+std::size_t least_gap_in(const llvm::Module& module);
 
 /// Puts the constants into one variable of this name, with gaps, and tells the engine their places.
 inline constexpr llvm::StringLiteral constants_name = "ctlpool.constants";

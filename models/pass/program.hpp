@@ -4,6 +4,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "support/origin.hpp"
 
@@ -14,6 +15,11 @@ namespace ctlpool::pass {
 /// Fills in what the program leaves undefined from models/program/runtime, and hides all but the
 /// runtime's entry point.
 void link_runtime(llvm::Module& module);
+
+/// As opposed to the model of a scenario.
+inline bool is_a_users_program(const llvm::Module& module) {
+  return module.getFunction("model.ctlpool_users_main") != nullptr;
+}
 
 inline constexpr std::uint64_t largest_local_variable = std::uint64_t{256} << 10U;
 
@@ -60,6 +66,32 @@ inline llvm::Instruction* place_of(const llvm::Use& use) {
   auto* const user = llvm::cast<llvm::Instruction>(use.getUser());
   const auto* const phi = llvm::dyn_cast<llvm::PHINode>(user);
   return phi != nullptr ? phi->getIncomingBlock(use)->getTerminator() : user;
+}
+
+/// The instruction before which code runs if, and only if, the call has returned.
+inline llvm::Instruction* place_after(llvm::CallBase& call) {
+  auto* const invoke = llvm::dyn_cast<llvm::InvokeInst>(&call);
+  if (invoke == nullptr) return call.getNextNode();
+  llvm::SplitCriticalEdge(invoke, 0);
+  return &*invoke->getNormalDest()->getFirstInsertionPt();
+}
+
+/// The size of the object that an argument refers to, or 0 if it is a plain pointer or a number.
+inline std::uint64_t size_behind(const llvm::CallBase& call, unsigned index) {
+  if (llvm::Type* const result = call.getParamStructRetType(index))
+    return call.getDataLayout().getTypeAllocSize(result);
+  return std::max(call.getParamDereferenceableBytes(index),
+                  call.getParamDereferenceableOrNullBytes(index));
+}
+
+/// By the mangled name: the methods of ostream and istream, but for constructors, destructors and
+/// sentries, and the functions that take either stream first.
+inline bool reads_or_writes_a_stream(llvm::StringRef name) {
+  if (name.consume_front("_ZNSo") || name.consume_front("_ZNSi"))
+    return !name.starts_with("C") && !name.starts_with("D") && !name.starts_with("6sentry");
+  return (name.starts_with("_ZStls") || name.starts_with("_ZStrs") ||
+          name.starts_with("_ZSt7getline")) &&
+         name.contains("stream");
 }
 
 /// A list, so that the function may change meanwhile.

@@ -143,25 +143,14 @@ void keep_variadic_arguments(llvm::CallBase& call) {
   }
 }
 
-/// By the mangled name: the methods of ostream and istream, but for constructors, destructors and
-/// sentries, and the functions that take either stream first.
-bool reads_or_writes_a_stream(llvm::StringRef name) {
-  if (name.consume_front("_ZNSo") || name.consume_front("_ZNSi"))
-    return !name.starts_with("C") && !name.starts_with("D") && !name.starts_with("6sentry");
-  return (name.starts_with("_ZStls") || name.starts_with("_ZStrs") ||
-          name.starts_with("_ZSt7getline")) &&
-         name.contains("stream");
-}
-
 /// Unseen code counts as writing the object that it is a method of, and reading its references.
 void report_references(llvm::CallBase& call) {
   const llvm::StringRef name = call.getCalledFunction()->getName();
   if (!name.starts_with("_Z")) return;
   Builder builder(&call);
   for (unsigned index = 0; index < call.arg_size(); ++index) {
-    const std::uint64_t size = std::max(call.getParamDereferenceableBytes(index),
-                                        call.getParamDereferenceableOrNullBytes(index));
-    if (size == 0) continue;
+    const std::uint64_t size = size_behind(call, index);
+    if (size == 0 || call.paramHasAttr(index, llvm::Attribute::StructRet)) continue;
     emit(builder, index == 0 && !name.starts_with("_ZNK") ? "ctlpool_write" : "ctlpool_read",
          {call.getArgOperand(index), builder.getInt64(size)});
   }

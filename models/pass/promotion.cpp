@@ -7,6 +7,8 @@
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "pass/faults.hpp"
+#include "pass/lifetimes.hpp"
+#include "pass/members.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
 
@@ -27,6 +29,8 @@ std::optional<std::uint64_t> bytes_accessed(const llvm::Use& use) {
     const auto* const length = llvm::dyn_cast<llvm::ConstantInt>(fill->getLength());
     return length != nullptr ? std::optional(length->getZExtValue()) : std::nullopt;
   }
+  if (user != nullptr && ends_an_object(user))
+    return llvm::cast<llvm::ConstantInt>(user->getOperand(1))->getZExtValue();
   if (llvm::isa_and_nonnull<llvm::LoadInst>(user) ||
       (llvm::isa_and_nonnull<llvm::StoreInst>(user) && use.getOperandNo() == 1))
     return user->getDataLayout().getTypeStoreSize(llvm::getLoadStoreType(user));
@@ -90,6 +94,13 @@ bool is_initial_fill(const llvm::Instruction* access) {
   return fill != nullptr && is_uninitialised(*fill->getValue());
 }
 
+void spell_out_end(llvm::Instruction& end) {
+  Builder builder(&end);
+  builder.CreateMemSet(end.getOperand(0), uninitialised(builder, builder.getInt8Ty()),
+                       end.getOperand(1), llvm::Align());
+  end.eraseFromParent();
+}
+
 /// Such as the padding that is left of a structure.
 void erase_unread(llvm::AllocaInst& local, const Instructions& fills) {
   for (llvm::Instruction* fill : fills) fill->eraseFromParent();
@@ -120,6 +131,9 @@ Locals sort_locals(llvm::Function& function) {
     } else {
       for (llvm::Instruction* access : accesses) set_volatile(*access, false);
       if (llvm::none_of(accesses, is_initial_fill)) start_uninitialised(*local, size);
+      for (llvm::Instruction* access : accesses) {
+        if (ends_an_object(access)) spell_out_end(*access);
+      }
       locals.safe.push_back(local);
     }
   }
@@ -176,6 +190,20 @@ void keep_accesses(llvm::Function& function) {
   }
 }
 
+/// SROA repeats an undefined byte by multiplying it, and the optimiser knows which numbers such a
+/// product cannot be.
+void widen_uninitialised_bytes(llvm::Function& function) {
+  for (llvm::BinaryOperator* product : all_of_kind<llvm::BinaryOperator>(function)) {
+    const auto* const byte = llvm::dyn_cast<llvm::ZExtInst>(product->getOperand(0));
+    if (product->getOpcode() != llvm::Instruction::Mul || byte == nullptr ||
+        !is_uninitialised(*byte->getOperand(0)))
+      continue;
+    Builder builder(product);
+    product->replaceAllUsesWith(uninitialised(builder, product->getType()));
+    product->eraseFromParent();
+  }
+}
+
 void promote(llvm::Function& function, const Locals& locals,
              llvm::FunctionAnalysisManager& analyses) {
   if (llvm::all_of(locals.safe, llvm::isAllocaPromotable))
@@ -189,6 +217,7 @@ void promote(llvm::Function& function, const Locals& locals,
   }
   llvm::SROAPass(llvm::SROAOptions::PreserveCFG).run(function, analyses);
   for (llvm::Instruction* escape : escapes) escape->eraseFromParent();
+  widen_uninitialised_bytes(function);
 }
 
 } // namespace
@@ -199,6 +228,7 @@ llvm::PreservedAnalyses PromoteLocals::run(llvm::Function& function,
     read_before_choosing(*address);
   // Each round may free the variables whose addresses were kept in those of the last.
   for (std::size_t unsafe_before = SIZE_MAX;;) {
+    unmark_safe_members(function);
     const Locals locals = sort_locals(function);
     if (locals.safe.empty() || locals.unsafe.size() >= unsafe_before) break;
     unsafe_before = locals.unsafe.size();

@@ -45,6 +45,7 @@ public:
 
   void move_globals() {
     begin("ctlpool_lay_out_globals");
+    emit(builder_, "ctlpool_widen_gaps", {builder_.getInt64(least_gap_in(module_))});
     move_to_the_heap(builder_, globals_, true);
     builder_.CreateRetVoid();
   }
@@ -162,7 +163,8 @@ void move_to_the_heap(Builder& builder, llvm::ArrayRef<llvm::GlobalVariable*> gl
     const std::uint64_t size = size_of(*variable);
     const std::uint64_t alignment = variable->getDataLayout().getPreferredAlign(variable).value();
     const auto [offset, end] = engine::cached::place_block(
-        top, size, alignment, with_gaps ? engine::cached::gap_around(size) : 0);
+        top, size, alignment,
+        with_gaps ? engine::cached::gap_around(size, least_gap_in(*variable->getParent())) : 0);
     top = end;
     llvm::Constant* const address = llvm::ConstantExpr::getIntToPtr(
         builder.getInt64(engine::cached::heap_base + offset), builder.getPtrTy());

@@ -1,12 +1,10 @@
-// The part of host.hpp that needs nothing of the run. The rest is in observer.cpp.
+// The part of host.hpp that needs nothing of the run. The rest is in observer.cpp and
+// streams.cpp.
 #include "program/host.hpp"
 
 #include <array>
 #include <cstdio>
 #include <cstdlib>
-#include <ostream>
-
-#include "engine/cached/abi/program_abi.hpp"
 
 namespace {
 
@@ -52,17 +50,6 @@ void ctlpool_require_apart(const void* to, std::size_t written, const void* from
 
 void ctlpool_check_copy(const void* to, const void* from, std::size_t size) noexcept {
   if (to != from) ctlpool_require_apart(to, size, from, size);
-}
-
-void ctlpool_use_stream(void* stream) noexcept {
-  using namespace ctlpool::engine::cached;
-  // Both kinds of stream find their virtual base in the same way.
-  std::ios& state = *static_cast<std::ostream*>(stream);
-  if (!in_heap(address_of(&state))) return;
-  // After its vptr, ios_base has 32 bytes of format and state, and a buffer has six pointers.
-  ctlpool_write(at(address_of(&state) + word_size), 4 * word_size);
-  if (const Address buffer = address_of(state.rdbuf()); in_heap(buffer))
-    ctlpool_write(at(buffer + word_size), 6 * word_size);
 }
 
 std::int32_t ctlpool_random_number(std::uint32_t seed, std::uint32_t index) noexcept {

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "support/stream_input.hpp"
+
 // What the runtime, which is compiled into a program, asks of the checker around it.
 extern "C" {
 
@@ -37,6 +39,17 @@ int ctlpool_take_errno() noexcept;
 /// Comes before input or output on an istream or an ostream. Reports writes to its state and to the
 /// positions in its buffer, which code in the headers also uses.
 void ctlpool_use_stream(void* stream) noexcept;
+
+/// These go round such input or output, and define what it has written. `size` is the target's.
+void ctlpool_begin_transfer(void* stream) noexcept;
+void ctlpool_end_transfer(void* stream, ctlpool::support::StreamInput input, void* target,
+                          std::size_t size) noexcept;
+/// The same for a call of a stream's buffer.
+void ctlpool_begin_buffer_transfer(const void* buffer) noexcept;
+void ctlpool_end_buffer_transfer(const void* buffer) noexcept;
+
+/// Whether this allocation fails, which the trace then says. It never does if the handler is 0.
+bool ctlpool_sched_allocation_fails(std::uint32_t handler) noexcept;
 
 /// vsnprintf, which also reports what it reads and writes.
 int ctlpool_format(char* buffer, std::size_t size, const char* format,

@@ -9,10 +9,12 @@
 #include <cstring>
 #include <iostream>
 
+#include "engine/cached/abi/memory_abi.hpp"
 #include "engine/cached/abi/program_abi.hpp"
 #include "engine/cached/abi/shadow_abi.hpp"
 #include "engine/cached/cached.hpp"
 #include "program/host.hpp"
+#include "support/origin.hpp"
 
 namespace ctlpool::program {
 namespace {
@@ -97,6 +99,16 @@ void ProgramObserver::begin_run(engine::Control& control, bool traced) {
 
 void ProgramObserver::on_event(const engine::Event& event) { tracer_.add_event(event); }
 
+bool ProgramObserver::is_in_the_cpp_library(const char* file) const {
+  support::Origin origin{};
+  control_->run_as_host([&] { origin = support::origin_in_program(file); });
+  return origin == support::Origin::standard_library;
+}
+
+void ProgramObserver::add_note(const char* text) {
+  if (traced_) control_->run_as_host([&] { tracer_.add_note(control_->current_thread(), text); });
+}
+
 void ProgramObserver::fail(Property property, const std::function<std::string()>& describe) {
   control_->fail(static_cast<int>(property), [&] {
     std::string message = describe();
@@ -109,6 +121,9 @@ void ProgramObserver::fail(Property property, const std::function<std::string()>
 void ProgramObserver::on_terminate() {
   const std::type_info* const type = abi::__cxa_current_exception_type();
   if (type == nullptr || !engine::cached::is_running_model_code()) active().outer_terminate_();
+  if (*type == typeid(std::bad_alloc) ||
+      active().spec_.allocation_failures == support::AllocationFailures::handled)
+    ctlpool_sched_excuse_stop();
   const char* const what = what_was_thrown();
   active().fail(Property::no_uncaught_exception, [&] {
     return fmt::format("nothing catches this {}{}{}", trace::demangled(type->name()),
@@ -131,7 +146,18 @@ int ctlpool_processors() noexcept { return ProgramObserver::active().spec().proc
 bool ctlpool_times_out() noexcept { return ProgramObserver::active().spec().time_outs; }
 int ctlpool_take_errno() noexcept { return std::exchange(errno, 0); }
 
+bool ctlpool_sched_allocation_fails(std::uint32_t handler) noexcept {
+  if (handler == 0 || !ctlpool_sched_choose_failure(handler)) return false;
+  ProgramObserver::active().add_note("an allocation fails");
+  return true;
+}
+
 void ctlpool_assertion_failed(const char* condition, const char* file, unsigned line) noexcept {
+  if (ProgramObserver::active().is_in_the_cpp_library(file))
+    ProgramObserver::active().fail(Property::no_crash, [&] {
+      return fmt::format("the program breaks a precondition of the C++ library: {} in {}",
+                         condition, std::filesystem::path(file).filename().string());
+    });
   const auto describe = [&] {
     return fmt::format("assert({}) fails at {}:{}", condition, file, line);
   };

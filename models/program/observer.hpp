@@ -26,6 +26,8 @@ public:
 
   [[nodiscard]] const Spec& spec() const { return spec_; }
   [[nodiscard]] char** arguments() { return arguments_.data(); }
+  [[nodiscard]] bool is_in_the_cpp_library(const char* file) const;
+  void add_note(const char* text);
   [[noreturn]] void fail(run::Property property, const std::function<std::string()>& describe);
 
 private:

@@ -12,7 +12,7 @@
 namespace ctlpool::program {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spec, folder, sources, flags, arguments, spurious_wakeups,
-                                   time_outs, processors)
+                                   time_outs, processors, allocation_failures)
 
 namespace {
 
@@ -25,7 +25,7 @@ bool is_users(std::string_view file) {
 /// The engine names no party to what the observer finds, such as an assertion that fails. That is
 /// the last step of the trace.
 void blame_last_step(std::optional<trace::Violation>& violation) {
-  if (!violation || violation->trace.empty()) return;
+  if (!violation || violation->trace.empty() || !violation->participants.empty()) return;
   const trace::TraceStep& last = violation->trace.back();
   if (last.is(trace::Remark::note)) violation->participants = {{last.thread, "fails", last.frames}};
 }
@@ -39,7 +39,10 @@ std::string to_json(const Spec& spec) {
 Spec spec_from_json(const std::string& text) try {
   nlohmann::json json = nlohmann::json::parse(text);
   json.emplace("processors", 2); // a schedule without that key was saved with two
+  json.emplace("allocation_failures", support::AllocationFailures::never);
   Spec spec = json.get<Spec>();
+  if (spec.allocation_failures > support::AllocationFailures::never)
+    throw std::runtime_error("the program's allocation_failures must be 0, 1 or 2");
   if (spec.sources.empty()) throw std::runtime_error("the program has no source file");
   return spec;
 } catch (const nlohmann::json::exception& error) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "run/job.hpp"
+#include "support/allocation_failures.hpp"
 #include "support/layout.hpp"
 
 // Checks a user's own C or C++ program, with a main(), on the cached engine.
@@ -22,6 +23,7 @@ struct Spec {
   int spurious_wakeups = engine::Program::unlimited;
   bool time_outs = true; // whether timed waits may expire
   int processors = 0;    // that the program is told of; 0 if the user has named no number
+  support::AllocationFailures allocation_failures = support::AllocationFailures::handled;
 };
 
 std::string to_json(const Spec& spec);

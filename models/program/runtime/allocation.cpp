@@ -78,6 +78,12 @@ void* model_realloc(void* old, size_t size) {
   ctlpool_free(old);
   return block;
 }
+
+/// std::vector calls this whenever its size changes, as it would for AddressSanitizer.
+void model___sanitizer_annotate_contiguous_container(const void* start, const void* end_of_capacity,
+                                                     const void* /*old_end*/, const void* end) {
+  ctlpool_set_end_of_elements(start, end_of_capacity, end);
+}
 }
 
 void* operator new(size_t size) {

@@ -51,6 +51,33 @@ CASE(a_reused_address_stays_reused) { // verified
   delete fresh;
 }
 
+CASE(a_fresh_block_may_start_inside_a_freed_one) { // assertions
+  char* const old = new char[64];
+  const std::uintptr_t middle = number(old + 32);
+  delete[] old;
+  const auto fresh = std::make_unique<int>(2);
+  assert(number(fresh.get()) != middle); // here
+}
+
+CASE(an_overlap_is_consistent) { // verified
+  char* const old = new char[64];
+  char* const middle = old + 32;
+  char* const odd = old + 33;
+  delete[] old;
+  const auto fresh = std::make_unique<char[]>(48);
+  assert(odd != fresh.get()); // since both blocks are aligned
+  if (middle != fresh.get()) return;
+  assert(odd == &fresh[1] && *odd == 0 && old != fresh.get() && old != &fresh[16]);
+}
+
+CASE(a_stale_member_in_an_ordered_set) { // assertions
+  long* const old = new long[4];
+  std::set<long*> seen{old + 2};
+  delete[] old;
+  const auto fresh = std::make_unique<long>();
+  assert(seen.insert(fresh.get()).second); // here
+}
+
 CASE(reuse_on_one_of_two_orders) { // assertions
   first = new int(0);
   together(

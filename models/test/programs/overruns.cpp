@@ -29,7 +29,7 @@ CASE(jumps_exactly_into_another_block) { // no-crash
   // says: far outside a block from new
   std::vector<int> first(2);
   std::vector<int> second(2);
-  first[second.data() - first.data()] = 1; // here
+  first.data()[second.data() - first.data()] = 1; // here
 }
 
 CASE(walks_into_another_block) { // no-crash

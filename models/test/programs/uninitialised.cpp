@@ -76,6 +76,14 @@ CASE(member_of_an_exception) { // no-uninitialised-read
   }
 }
 
+CASE(member_is_compared_with_a_constant) { // no-uninitialised-read
+  struct {
+    int set, unset;
+  } pair;
+  pair.set = 1;
+  assert(pair.unset != 1); // here
+}
+
 CASE(member_beside_a_stream) { // no-uninitialised-read
   struct Logger {
     std::ostringstream text;

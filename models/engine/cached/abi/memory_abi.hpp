@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "engine/cached/base/layout.hpp"
+#include "engine/cached/base/member_extent.hpp"
 #include "engine/cached/base/storage.hpp"
 
 // What a whole program tells the engine about its objects.
@@ -15,7 +16,8 @@ extern "C" {
 /// can outlive it or reach another thread.
 void* ctlpool_begin_local(std::size_t size, std::size_t alignment, std::uint32_t site,
                           bool is_confined) noexcept;
-/// It may be given null.
+void* ctlpool_begin_coroutine_local(std::size_t size, std::size_t alignment) noexcept;
+/// For both kinds. It may be given null.
 void ctlpool_end_local(const void* block) noexcept;
 /// Comes at each landing pad, and ends the variables of the functions that the exception has left.
 void ctlpool_end_unwound_locals() noexcept;
@@ -23,9 +25,39 @@ void ctlpool_end_unwound_locals() noexcept;
 void ctlpool_check_arithmetic(const void* base, const void* derived) noexcept;
 /// `extents` is an array of Constants::Extent.
 void ctlpool_add_constants(const void* base, const void* extents, std::size_t count) noexcept;
+/// These two come before the first block: see Heap.
+void ctlpool_widen_gaps(std::size_t least) noexcept;
+void ctlpool_note_number(std::uint64_t number) noexcept;
+
+// ---- Emitted for pointers to members: see memory/member_bounds.hpp
+
+void ctlpool_check_member(const void* address, std::size_t size,
+                          ctlpool::engine::cached::Member member) noexcept;
+std::uint64_t ctlpool_stretch_member(ctlpool::engine::cached::Member member,
+                                     std::size_t padding) noexcept;
+void ctlpool_pass_member(const void* function, unsigned slot,
+                         ctlpool::engine::cached::Member member) noexcept;
+ctlpool::engine::cached::Member ctlpool_take_member(const void* function, unsigned slot) noexcept;
+void ctlpool_store_member(const void* place, ctlpool::engine::cached::Member member) noexcept;
+ctlpool::engine::cached::Member ctlpool_load_member(const void* place) noexcept;
+
+// ---- Emitted for allocations that may fail: see pass/allocation_failures.hpp
+
+bool ctlpool_sched_choose_failure(std::uint32_t handler) noexcept;
+std::uint32_t ctlpool_locks_held() noexcept;
+/// The caller takes no notice of a failure that this handler has met. So the run ends, unless the
+/// error path has kept a lock.
+void ctlpool_sched_ignore_failure(std::uint32_t handler, std::uint32_t locks_before) noexcept;
+/// If this handler has met the failure, the program can no longer stop on account of it.
+void ctlpool_settle_failure(std::uint32_t handler) noexcept;
+/// Ends the run without a fault, if an allocation has failed.
+void ctlpool_sched_excuse_stop() noexcept;
 
 // ---- For the runtime
 
+/// A vector has the block at `start`, and its elements now end at `end`.
+void ctlpool_set_end_of_elements(const void* start, const void* end_of_capacity,
+                                 const void* end) noexcept;
 /// The block is uninitialised, unless it is for a thread-local variable.
 void* ctlpool_allocate_as(std::size_t size, std::size_t alignment,
                           ctlpool::engine::cached::Storage storage) noexcept;

@@ -6,6 +6,8 @@ namespace ctlpool::engine::cached {
 namespace {
 
 ShadowMemory& shadow_memory() { return Machine::active().memory.shadows; }
+UnseenWrites& unseen_writes() { return Machine::active().memory.unseen_writes; }
+MemberBounds& member_bounds() { return Machine::active().memory.members; }
 
 std::string_view describe_use(ValueUse use) {
   switch (use) {
@@ -25,6 +27,7 @@ std::uint64_t ctlpool_load_shadow(const void* address, std::size_t size) noexcep
 }
 void ctlpool_store_shadow(void* address, std::size_t size, std::uint64_t shadow) noexcept {
   shadow_memory().store(address_of(address), size, shadow);
+  member_bounds().forget(address_of(address), size);
 }
 void ctlpool_test_shadow(const void* address, std::size_t size, ValueUse use) noexcept {
   if (ctlpool_load_shadow(address, size) != 0) ctlpool_uses_uninitialised(use);
@@ -43,20 +46,32 @@ void ctlpool_test_shadow_and_read(const void* address, std::size_t size, ValueUs
 }
 void ctlpool_fill_shadow(void* address, std::size_t size, std::uint8_t shadow) noexcept {
   shadow_memory().fill(address_of(address), size, shadow);
+  member_bounds().forget(address_of(address), size);
 }
 void ctlpool_copy_shadow(void* to, const void* from, std::size_t size) noexcept {
   shadow_memory().copy(address_of(to), address_of(from), size);
+  member_bounds().copy(address_of(to), address_of(from), size);
 }
-void ctlpool_define_with_buffers(void* address, std::size_t size) noexcept {
-  shadow_memory().define_with_buffers(address_of(address), size);
+void ctlpool_end_object(void* address, std::size_t size) noexcept {
+  shadow_memory().fill(address_of(address), size, 0xff);
 }
+void ctlpool_watch_object(const void* address, std::size_t size) noexcept {
+  unseen_writes().watch_object(address_of(address), size);
+}
+void ctlpool_watch_with_buffers(const void* address, std::size_t size) noexcept {
+  unseen_writes().watch_with_buffers(address_of(address), size);
+}
+void ctlpool_watch_text(const void* address, std::size_t size) noexcept {
+  unseen_writes().watch_text(address_of(address), size);
+}
+void ctlpool_settle_watches() noexcept { unseen_writes().settle(); }
 void ctlpool_uses_uninitialised(ValueUse use) noexcept {
   Machine::active().execution.fail(FaultKind::uninitialised_read, describe_use(use));
 }
 
 void ctlpool_use_value(int /*value*/) noexcept {}
 void ctlpool_define(void* address, std::size_t size) noexcept {
-  shadow_memory().fill(address_of(address), size, 0);
+  ctlpool_fill_shadow(address, size, 0);
 }
 void ctlpool_read_defined(const void* address, std::size_t size) noexcept {
   Machine::active().memory.accesses.access(address_of(address), size, Accesses::Use::read);

@@ -23,8 +23,13 @@ void ctlpool_test_shadow_and_read(const void* address, std::size_t size,
                                   ctlpool::engine::cached::ValueUse use) noexcept;
 void ctlpool_fill_shadow(void* address, std::size_t size, std::uint8_t shadow) noexcept;
 void ctlpool_copy_shadow(void* to, const void* from, std::size_t size) noexcept;
-/// Defines these bytes, as far as their block goes, and all other blocks that they point to.
-void ctlpool_define_with_buffers(void* address, std::size_t size) noexcept;
+/// A destructor has run, so the object's bytes are undefined.
+void ctlpool_end_object(void* address, std::size_t size) noexcept;
+/// These go round a call that writes unseen: see memory/unseen_writes.hpp.
+void ctlpool_watch_object(const void* address, std::size_t size) noexcept;
+void ctlpool_watch_with_buffers(const void* address, std::size_t size) noexcept;
+void ctlpool_watch_text(const void* address, std::size_t size) noexcept;
+void ctlpool_settle_watches() noexcept;
 [[noreturn]] void ctlpool_uses_uninitialised(ctlpool::engine::cached::ValueUse use) noexcept;
 
 // ---- Also for the runtime

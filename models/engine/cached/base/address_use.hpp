@@ -12,6 +12,7 @@ enum class AddressUse : std::uint8_t {
   bucket, // the remainder that picks a bucket in a hash table of the C++ library
   flip,   // exclusive or
   other,
+  sum,
 };
 
 } // namespace ctlpool::engine::cached

@@ -62,9 +62,9 @@ constexpr Spot place_block(std::size_t top, std::size_t size, std::size_t alignm
 /// The addresses on each side of a program's object that belong to it. There is room for one more
 /// element, so a pointer may step off either end and come back.
 inline constexpr std::size_t least_gap = 64;
-constexpr std::size_t gap_around(std::size_t size) {
-  constexpr std::size_t widest_gap = std::size_t{64} << 10U;
-  return (std::clamp(size, least_gap, widest_gap) + granule - 1) & ~(granule - 1);
+inline constexpr std::size_t widest_gap = std::size_t{64} << 10U;
+constexpr std::size_t gap_around(std::size_t size, std::size_t least) {
+  return (std::clamp(size, least, widest_gap) + granule - 1) & ~(granule - 1);
 }
 
 /// Usage is learned for this many words of a block. In a longer one they stand for the rest.

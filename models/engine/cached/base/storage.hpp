@@ -13,6 +13,7 @@ enum class Storage : std::uint8_t {
   global,
   local,
   of_a_thread,
+  of_a_coroutine, // a local variable that may outlast a suspension
 };
 
 } // namespace ctlpool::engine::cached

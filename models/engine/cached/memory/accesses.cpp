@@ -21,6 +21,8 @@ bool Accesses::is_sink(Address address) const {
 void Accesses::require_on_a_stack(Address address) {
   if (in_heap(address)) report_bad_access(execution_, heap_, address);
   if (in_stack_of(threads_.current(), address)) return;
+  if (address < support::Region::page_size)
+    execution_.fail(FaultKind::crash, "the program follows a null pointer");
   if (!in_stacks(address))
     execution_.fail(FaultKind::crash, "a write or a lock goes to memory that is not the program's");
   assumptions_.refute(Assumption::stacks_are_private);
@@ -88,6 +90,8 @@ void Accesses::access_heap(Address address, std::size_t size, Use use) {
   if (size == 0) return;
   touched_shared_memory_ = true;
   Block& block = *require_alive(address, size);
+  if (address + size > block.start + block.size - block.contents.spare_bytes) [[unlikely]]
+    execution_.fail(FaultKind::crash, "an access lies past the last element of a vector");
   const bool writes = use == Use::write;
   if (writes) heap_.before_write(block, address, size);
   execution_.note_access(address, size, writes ? Doing::writes : Doing::reads);
@@ -144,6 +148,13 @@ void Accesses::accumulate(Address address, std::size_t size) {
   else assumptions_.learn(usage.never_write_only, bytes);
 }
 
+void Accesses::note_large_counter(Address address, std::size_t size) {
+  note_reading(address, size);
+  if (const Block* const block = heap_.find(address))
+    assumptions_.learn(assumptions_.word(block->usage_at(address)).never_write_only,
+                       byte_mask(word_of(address), address, address + size));
+}
+
 bool Accesses::is_observed(Address address) const {
   const Block* const block = heap_.find(address);
   if (block == nullptr || address % word_size != 0) return true;
@@ -189,7 +200,7 @@ void Accesses::check_atomic(const Block* block, Address address, std::size_t siz
 
 void Accesses::check_free(const Block& block) {
   touched_shared_memory_ = true;
-  const bool is_local = block.storage == Storage::local;
+  const bool is_local = block.storage == Storage::local || block.storage == Storage::of_a_coroutine;
   execution_.note_access(block.start, std::max(block.size, 1U),
                          is_local ? Doing::leaves_scope : Doing::frees);
   forget(block.start, block.size);

@@ -45,6 +45,8 @@ public:
   }
   /// A write that only adds to a counter.
   void accumulate(Address address, std::size_t size);
+  /// It could overflow, so its exact value matters.
+  void note_large_counter(Address address, std::size_t size);
   /// Whether anything else ever reads that counter.
   [[nodiscard]] bool is_observed(Address address) const;
   void before_opaque_call(bool only_exceptions);

@@ -13,20 +13,24 @@ Word Addresses::stand_in(Word left, Word right, bool asks_for_order) {
     return left;
   const Word left_offset = left - one->start;
   const Word right_offset = right - other->start;
-  if (!asks_for_order && left_offset != right_offset) return left;
   if (one->successor != nullptr || other->successor != nullptr)
     assumptions_.refute(Assumption::dead_addresses_are_not_compared);
 
-  if (!asks_for_order) {
-    if (!placement_.share_an_address(*one, *other)) return left;
-    redirect(*one, *other);
-    return std::max(one, other)->start + left_offset;
+  // For an order, give_rank() tries the case that the two blocks start at one address.
+  const Word shift = left_offset - right_offset;
+  const bool are_inside = without_tag(left) - one->start <= one->size &&
+                          without_tag(right) - other->start <= other->size;
+  if ((shift != 0 ? are_inside : !asks_for_order) && placement_.overlap(*one, *other, shift)) {
+    const Word now = one < other ? other->start + right_offset : one->start + left_offset;
+    redirect(*one, *other, shift);
+    return now;
   }
+  if (!asks_for_order) return left;
   for (const Block** unranked : {&one, &other}) {
     const Block* const block = *unranked;
     const Block* const twin = placement_.rank_of(*block) ? nullptr : placement_.give_rank(*block);
     if (twin == nullptr) continue;
-    redirect(*block, *twin);
+    redirect(*block, *twin, 0);
     for (const Block** side : {&one, &other}) {
       if (*side == block || *side == twin) *side = std::max(block, twin);
     }
@@ -37,24 +41,26 @@ Word Addresses::stand_in(Word left, Word right, bool asks_for_order) {
 }
 
 // A thread's pointers are all on its stack once the registers that a callee must keep are there.
-[[gnu::noinline]] void Addresses::redirect(const Block& left, const Block& right) {
+[[gnu::noinline]] void Addresses::redirect(const Block& left, const Block& right, Word shift) {
   __builtin_unwind_init();
   Address own_frame = 0;
   asm volatile("mov %%rsp, %0" : "=r"(own_frame));
-  redirect_above(own_frame, *std::min(&left, &right), *std::max(&left, &right));
+  redirect_above(own_frame, *std::min(&left, &right), *std::max(&left, &right),
+                 &left < &right ? shift : -shift);
   asm volatile(
       "" ::
           : "memory"); // or the call could become a jump, made after the registers are back
 }
 
 [[gnu::noinline]] void Addresses::redirect_above(Address own_frame, const Block& earlier,
-                                                 const Block& later) {
+                                                 const Block& later, Word shift) {
   const auto redirect_in = [&](Address first, Address end, auto before_write) {
     for (Address word = first; word < end; word += word_size) {
-      // What points past the end of the later block stays a dangling pointer.
-      if (without_tag(*at(word)) - earlier.start > std::min(earlier.size, later.size)) continue;
+      // What points outside the later block stays a dangling pointer.
+      const Word offset = without_tag(*at(word)) - earlier.start;
+      if (offset > earlier.size || offset - shift > later.size) continue;
       before_write(word);
-      *at(word) += later.start - earlier.start;
+      *at(word) += later.start - shift - earlier.start;
     }
   };
   for (Block& block : heap_.blocks()) {
@@ -98,7 +104,10 @@ Word Addresses::compute(AddressUse use, Word left, Word right, Word result, cons
   std::optional<Word> answer;
   switch (use) {
   case AddressUse::difference:
-    if (one == other || other == nullptr) answer = result;
+    if (one == other || (other == nullptr && block_of(result) == one)) answer = result;
+    break;
+  case AddressUse::sum: // beyond the gaps it could be the address of anything
+    if (block_of(result) == (one != nullptr ? one : other)) answer = result;
     break;
   case AddressUse::mask:
     if (other == nullptr) answer = mask(left, right);

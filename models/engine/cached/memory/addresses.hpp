@@ -35,8 +35,9 @@ private:
   [[nodiscard]] bool holds_a_pointer(Address start, std::size_t size) const;
   std::optional<Word> modulo(Word pointer, Word modulus);
   std::optional<Word> mask(Word pointer, Word bits);
-  void redirect(const Block& left, const Block& right);
-  void redirect_above(Address own_frame, const Block& earlier, const Block& later);
+  /// The second block starts `shift` bytes after the first.
+  void redirect(const Block& left, const Block& right, Word shift);
+  void redirect_above(Address own_frame, const Block& earlier, const Block& later, Word shift);
 
   Execution& execution_;
   Threads& threads_;

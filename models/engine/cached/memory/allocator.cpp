@@ -7,11 +7,11 @@ namespace ctlpool::engine::cached {
 
 Block& Allocator::require_room(Block* block) {
   if (block != nullptr) return *block;
-  if (heap_.capacity() == heap_size)
-    execution_.reach_limit("the limit of 1 GiB that one schedule may allocate, gaps included");
-  execution_.reach_limit(Heap::reserved_size() == heap_size
-                             ? "the limit of 32 MiB that one schedule may allocate"
-                             : "the limit on what one schedule may allocate under ulimit -v");
+  if (heap_.is_cut_short())
+    execution_.reach_limit("the limit on what one schedule may allocate under ulimit -v");
+  execution_.reach_limit(heap_.capacity() == heap_size
+                             ? "the limit of 1 GiB that one schedule may allocate, gaps included"
+                             : "the limit of 32 MiB that one schedule may allocate");
 }
 
 Block& Allocator::add_block(std::size_t size, std::size_t alignment, BlockKind kind) {
@@ -41,6 +41,21 @@ void Allocator::free(Address address) {
     execution_.fail(FaultKind::crash, "memory is freed that was not allocated");
   accesses_.check_free(*block);
   heap_.free(*block);
+}
+
+void Allocator::set_end_of_elements(Address start, Address end_of_capacity, Address end) {
+  Block* const block = heap_.find(start);
+  // A program's own operator new may have cut the vector's memory out of a larger block.
+  if (block == nullptr || block->live == 0 || block->start != start ||
+      block->start + block->size != end_of_capacity || end - start > block->size)
+    return;
+  // The end of an element is a write, so that it races with a use that is not ordered before it.
+  if (const Address old_end = end_of_capacity - block->contents.spare_bytes;
+      end < old_end && !heap_.is_private(*block))
+    accesses_.access(end, old_end - end, Accesses::Use::write);
+  undo_.save(block->contents);
+  heap_.touch(*block);
+  block->contents.spare_bytes = static_cast<std::uint32_t>(end_of_capacity - end);
 }
 
 void Allocator::add_global(Address address, std::size_t size, std::size_t alignment) {

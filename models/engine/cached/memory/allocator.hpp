@@ -18,6 +18,8 @@ public:
   Block& add_block(std::size_t size, std::size_t alignment, BlockKind kind);
   BlockId allocate_for_library(std::size_t size);
   void free(Address address);
+  /// A vector has the block at `start`, and its elements now end at `end`.
+  void set_end_of_elements(Address start, Address end_of_capacity, Address end);
   [[nodiscard]] void* address_of(BlockId block) const { return at<void>(heap_[block].start); }
 
   /// A number that differs from every other, and that the search renames like a pointer.

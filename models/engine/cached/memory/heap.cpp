@@ -10,7 +10,7 @@
 namespace ctlpool::engine::cached {
 
 std::size_t Heap::reserved_size() {
-  // The tables about the heap take three times as much again, and the search needs the rest.
+  // The tables about the heap take four times as much again, and the search needs the rest.
   static const std::size_t size = std::clamp(std::bit_floor(support::address_space_limit() / 16),
                                              scenario_heap_size, heap_size);
   return size;
@@ -41,9 +41,15 @@ Block* Heap::add_name() {
 Block* Heap::allocate(std::size_t size, std::size_t alignment, BlockKind kind) {
   if (size > heap_size || alignment > heap_size) return nullptr;
   const auto [offset, end] =
-      place_block(extent_.top, size, alignment, has_gaps_ ? gap_around(size) : 0);
+      place_block(extent_.top, size, alignment, has_gaps_ ? gap_around(size, least_gap_) : 0);
   Block* const block = end <= capacity() ? add_name() : nullptr;
   if (block == nullptr) return nullptr;
+  if (heap_base + end > least_number_) [[unlikely]] {
+    assumptions_.note_gap({"a constant of the program that equals an address of the checker's, "
+                           "whose low 48 bits start with 0x5a5a; use another number",
+                           ""});
+    assumptions_.refute(Assumption::addresses_do_not_escape);
+  }
   const Spot among_fixed =
       place_block(has_gaps_ ? extent_.fixed_bytes : extent_.top, size, alignment, 0);
   if (kind == BlockKind::fixed && among_fixed.end > Assumptions::fixed_words * word_size)
@@ -93,7 +99,8 @@ void Heap::take_back_confined_blocks() {
   for (; extent_.count > first_new_; --extent_.count) {
     const Block& newest = blocks_[extent_.count - 1];
     if (newest.live != 0 || !newest.is_confined) break;
-    extent_.top = static_cast<std::uint32_t>(newest.start - heap_base - gap_around(newest.size));
+    extent_.top =
+        static_cast<std::uint32_t>(newest.start - heap_base - gap_around(newest.size, least_gap_));
   }
   first_private_ = std::min(first_private_, extent_.count);
 }

@@ -40,6 +40,11 @@ struct Block {
   bool dirty;
   Block* next_dirty;
 
+  struct alignas(word_size) Contents {
+    std::uint32_t spare_bytes; // at its end: the capacity of a vector that no element uses
+    bool has_member_pointers;  // see MemberBounds
+  } contents;
+
   [[nodiscard]] bool holds(Address address, std::size_t bytes) const {
     return live != 0 && address - start <= size && bytes <= size - (address - start);
   }
@@ -75,6 +80,15 @@ public:
   /// Gives the newest addresses back, as far as nothing can know of them.
   void take_back_confined_blocks();
   [[nodiscard]] std::size_t capacity() const { return capacity_; }
+  /// For a heap that is full: whether it would hold more without `ulimit -v`.
+  [[nodiscard]] bool is_cut_short() const {
+    return reserved_size() < heap_size && (has_gaps_ || extent_.count == block_limit_);
+  }
+
+  /// These two come before the first block, and are the same on every run.
+  void widen_gaps(std::size_t least) { least_gap_ = least; }
+  /// The program has a constant of this value, which a block at that address would be mistaken for.
+  void note_number(Address number) { least_number_ = std::min(least_number_, number); }
 
   [[nodiscard]] BlockId id_of(const Block& block) const { return BlockId{index_of(block)}; }
   [[nodiscard]] Block& operator[](BlockId id) const {
@@ -162,6 +176,8 @@ private:
   bool has_gaps_;
   std::size_t capacity_;
   std::size_t block_limit_;
+  std::size_t least_gap_ = least_gap;
+  Address least_number_ = heap_base + heap_size;
   Block* blocks_;
   BlockId* block_at_; // for each granule
   Extent extent_;

@@ -17,6 +17,13 @@ Block& Locals::begin(const Declaration& variable, Address frame) {
   return block;
 }
 
+Block& Locals::begin_in_coroutine(std::size_t size, std::size_t alignment) {
+  Block& block = allocator_.add_block(size, alignment, BlockKind::collectable);
+  block.storage = Storage::of_a_coroutine;
+  accesses_.note_allocation(block);
+  return block;
+}
+
 void Locals::end(Block& block) {
   if (accesses_.needs_no_race_check(block))
     execution_.note_access(block.start, block.size, Doing::leaves_scope);

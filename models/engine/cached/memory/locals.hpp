@@ -23,6 +23,8 @@ public:
 
   /// `frame` is the stack pointer of the variable's function.
   Block& begin(const Declaration& variable, Address frame);
+  /// One that belongs to no stack, since its coroutine may go on in another thread.
+  Block& begin_in_coroutine(std::size_t size, std::size_t alignment);
   void end(Block& block);
   /// Ends those of the running thread's that belong to functions which `frame` has called.
   void end_deeper_than(Address frame);

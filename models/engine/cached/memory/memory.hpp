@@ -2,10 +2,13 @@
 
 #include "engine/cached/memory/accesses.hpp"
 #include "engine/cached/memory/addresses.hpp"
+#include "engine/cached/memory/allocation_failure.hpp"
 #include "engine/cached/memory/allocator.hpp"
 #include "engine/cached/memory/locals.hpp"
+#include "engine/cached/memory/member_bounds.hpp"
 #include "engine/cached/memory/memory_model.hpp"
 #include "engine/cached/memory/shadow_memory.hpp"
+#include "engine/cached/memory/unseen_writes.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -17,8 +20,9 @@ struct Memory {
         model(clocks, races), accesses(program, execution, threads, heap, races, assumptions),
         allocator(execution, heap, accesses, races, undo),
         locals(execution, threads, heap, accesses, allocator), shadows(heap, undo),
-        addresses(execution, threads, heap, assumptions, undo), assumptions_(assumptions),
-        undo_(undo) {}
+        unseen_writes(heap, shadows, undo), members(execution, heap, undo),
+        failure(execution, undo), addresses(execution, threads, heap, assumptions, undo),
+        assumptions_(assumptions), undo_(undo) {}
 
   /// What the thread has done so far happens before whatever acquires the object later.
   void release(int thread, Address object) {
@@ -44,6 +48,9 @@ struct Memory {
   Allocator allocator;
   Locals locals;
   ShadowMemory shadows;
+  UnseenWrites unseen_writes;
+  MemberBounds members;
+  AllocationFailure failure;
   Addresses addresses;
 
 private:

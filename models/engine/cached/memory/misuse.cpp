@@ -15,6 +15,7 @@ std::string describe_block(Storage storage) {
   case Storage::global: return "a global variable";
   case Storage::local: return "a local variable";
   case Storage::of_a_thread: return "a thread-local variable";
+  case Storage::of_a_coroutine: return "a local variable of a coroutine";
   default: return "a heap block";
   }
 }
@@ -35,8 +36,9 @@ void report_bad_access(Execution& execution, const Heap& heap, Address address) 
                                                              : "an access runs past the end of ") +
                                          describe_block(block->storage));
   execution.note_access(block->start, 1, Doing::uses);
-  const bool is_variable =
-      block->storage == Storage::local || block->storage == Storage::of_a_thread;
+  const bool is_variable = block->storage == Storage::local ||
+                           block->storage == Storage::of_a_thread ||
+                           block->storage == Storage::of_a_coroutine;
   execution.fail(FaultKind::use_after_free,
                  is_variable ? describe_block(block->storage) + " is used after its end"
                              : "memory is used after it was freed",

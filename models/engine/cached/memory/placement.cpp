@@ -14,12 +14,18 @@ bool ended_before(const Block& earlier, const Block& later) {
   return earlier.successor != nullptr && &later >= earlier.successor;
 }
 
+bool is_positive(Word shift) { return static_cast<std::int64_t>(shift) > 0; }
+
+Word add_modulo(Word value, Word shift, Word modulus) {
+  return (is_positive(shift) ? value + shift : value + modulus - -shift % modulus) % modulus;
+}
+
 /// Stacks, the heap and threads' records lie apart.
 int region_of(const Block& block) {
   if (block.storage == Storage::global) return 0;
   if (block.storage == Storage::local) return 1;
   if (block.storage == Storage::of_a_thread) return 2;
-  return block.kind == BlockKind::collectable ? 3 : 4;
+  return block.kind == BlockKind::collectable && block.storage != Storage::of_a_coroutine ? 3 : 4;
 }
 
 } // namespace
@@ -41,19 +47,34 @@ bool Placement::have_separate_lives(const Block& left, const Block& right) const
   });
 }
 
-bool Placement::may_share(const Block& left, const Block& right) const {
-  if (!have_separate_lives(left, right) || (rank_of(left) && rank_of(right))) return false;
+bool Placement::fit_their_residues(const Block& left, const Block& right, Word shift) const {
   const Residue ours = residue_of(left);
   const Residue theirs = residue_of(right);
   const Word common = std::gcd(ours.modulus, theirs.modulus);
-  if (ours.value % common != theirs.value % common) return false;
+  // The model aligns every block as malloc does, but a stack is packed more tightly.
+  if (left.storage == Storage::local && common <= granule) return true;
+  return add_modulo(ours.value, shift, common) == theirs.value % common;
+}
+
+bool Placement::may_share(const Block& left, const Block& right, Word shift) const {
+  // Two ranks keep the starts of the blocks apart, and leave only an overlap in their order.
+  const std::optional<Word> our_rank = rank_of(left);
+  const std::optional<Word> their_rank = rank_of(right);
+  const bool is_out_of_order =
+      our_rank && their_rank && (shift == 0 || (our_rank < their_rank) != is_positive(shift));
+  if (!have_separate_lives(left, right) || is_out_of_order ||
+      !fit_their_residues(left, right, shift))
+    return false;
   for (const Decision& decision : decisions()) {
     if (decision.block != &left && decision.block != &right) continue;
     const Block* const opposite = decision.block == &left ? &right : &left;
-    if (decision.kind == Decision::Kind::apart && decision.other == opposite) return false;
+    const Word distance = decision.block == &left ? shift : -shift;
+    if (decision.other == opposite &&
+        (decision.kind == Decision::Kind::reuse || decision.offset == distance))
+      return false;
     const auto contradicts = [&](const Decision& bucket) {
       return bucket.block == opposite && bucket.modulus == decision.modulus &&
-             bucket.offset == decision.offset && bucket.value != decision.value;
+             bucket.offset == decision.offset - distance && bucket.value != decision.value;
     };
     if (decision.kind == Decision::Kind::bucket &&
         std::ranges::any_of(of_kind(Decision::Kind::bucket), contradicts))
@@ -62,24 +83,40 @@ bool Placement::may_share(const Block& left, const Block& right) const {
   return true;
 }
 
-void Placement::note_reuse(const Block& left, const Block& right) {
+void Placement::note_reuse(const Block& left, const Block& right, Word shift) {
   const Block* const earlier = std::min(&left, &right);
   const Block* const later = std::max(&left, &right);
+  if (later == &left) shift = -shift;
   for (std::size_t index = 0, count = count_; index < count; ++index) {
     Decision inherited = decisions_[index];
-    if (inherited.block == earlier) inherited.block = later;
-    else if (inherited.other == earlier) inherited.other = later;
-    else continue;
+    const bool has_offset =
+        inherited.kind == Decision::Kind::bucket || inherited.kind == Decision::Kind::apart;
+    if (inherited.block == earlier) {
+      if (inherited.kind == Decision::Kind::rank && rank_of(*later)) continue;
+      inherited.block = later;
+      inherited.offset -= has_offset ? shift : 0;
+      if (inherited.kind == Decision::Kind::residue)
+        inherited.value = add_modulo(inherited.value, shift, inherited.modulus);
+    } else if (inherited.other == earlier) {
+      inherited.other = later;
+      inherited.offset += has_offset ? shift : 0;
+    } else {
+      continue;
+    }
     decide(inherited);
   }
   decide({Decision::Kind::reuse, later, earlier});
 }
 
-bool Placement::share_an_address(const Block& left, const Block& right) {
-  if (!may_share(left, right)) return false;
+bool Placement::overlap(const Block& left, const Block& right, Word shift) {
+  if (!may_share(left, right, shift)) return false;
   const bool shares = execution_.choose(2) == 1;
-  if (shares) note_reuse(left, right);
-  else decide({Decision::Kind::apart, std::min(&left, &right), std::max(&left, &right)});
+  if (shares) note_reuse(left, right, shift);
+  else
+    decide({.kind = Decision::Kind::apart,
+            .block = std::min(&left, &right),
+            .other = std::max(&left, &right),
+            .offset = &left < &right ? shift : -shift});
   return shares;
 }
 
@@ -104,7 +141,7 @@ const Block* Placement::give_rank(const Block& block) {
       execution_.reach_limit(
           "the limit of 60 objects whose addresses one schedule may put in order");
     bounds.at(2 + ranks++) = rank.value;
-    if (may_share(block, *rank.block)) twins.at(twin_count++) = rank.block;
+    if (may_share(block, *rank.block, 0)) twins.at(twin_count++) = rank.block;
   }
   std::sort(bounds.begin(), bounds.begin() + 2 + ranks);
 
@@ -112,7 +149,7 @@ const Block* Placement::give_rank(const Block& block) {
       static_cast<std::size_t>(execution_.choose(static_cast<int>(ranks + 1 + twin_count)));
   if (answer > ranks) {
     const Block* const twin = twins.at(answer - ranks - 1);
-    note_reuse(block, *twin);
+    note_reuse(block, *twin, 0);
     return twin;
   }
   const std::size_t gap = ranks - answer; // the first answer is the order of allocation, mostly

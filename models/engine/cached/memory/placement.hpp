@@ -21,8 +21,8 @@ public:
       rank,    // `value` orders the block among the others that have one
       residue, // the block's start is `value`, modulo `modulus`
       bucket,  // a hash table with `modulus` buckets puts the pointer at `offset` into `value`
-      apart,   // `other` does not lie where the block does
-      reuse,   // the block lies where `other` did, which no pointer refers to any more
+      apart,   // `other` does not start `offset` bytes after the block does
+      reuse,   // the block lies where `other` did, and no pointer refers to that part any more
     };
     Kind kind;
     const Block* block;
@@ -41,7 +41,8 @@ public:
 
   /// Each of these may choose. One that says that two blocks share an address has noted the reuse,
   /// and the caller must redirect the pointers to the earlier one.
-  bool share_an_address(const Block& left, const Block& right);
+  /// Whether the right block starts `shift` bytes after the left one, which may be negative.
+  bool overlap(const Block& left, const Block& right, Word shift);
   /// Gives the block a rank. Returns the block whose address it shares, if any.
   const Block* give_rank(const Block& block);
   [[nodiscard]] std::optional<Word> rank_of(const Block& block) const;
@@ -60,8 +61,9 @@ private:
   }
   void decide(const Decision& decision);
   [[nodiscard]] Residue residue_of(const Block& block) const;
-  [[nodiscard]] bool may_share(const Block& left, const Block& right) const;
-  void note_reuse(const Block& left, const Block& right);
+  [[nodiscard]] bool may_share(const Block& left, const Block& right, Word shift) const;
+  [[nodiscard]] bool fit_their_residues(const Block& left, const Block& right, Word shift) const;
+  void note_reuse(const Block& left, const Block& right, Word shift);
 
   Execution& execution_;
   UndoLog& undo_;

@@ -54,15 +54,4 @@ void ShadowMemory::copy(Address to, Address from, std::size_t size) {
   else if (std::uint8_t* const shadow = edit(to, size)) std::memmove(shadow, shadow_of(from), size);
 }
 
-void ShadowMemory::define_with_buffers(Address address, std::size_t size) {
-  const Block* const block = block_of(address, 0);
-  if (block == nullptr) return;
-  size = std::min(size, block->start + block->size - address);
-  fill(address, size, 0);
-  for (Address word = word_of(address); word < address + size; word += word_size) {
-    if (const Block* const buffer = heap_.find(*at(word)); buffer != nullptr && buffer != block)
-      fill(buffer->start, buffer->size, 0);
-  }
-}
-
 } // namespace ctlpool::engine::cached

@@ -29,8 +29,6 @@ public:
 
   void fill(Address address, std::size_t size, std::uint8_t bits);
   void copy(Address to, Address from, std::size_t size);
-  /// Defines these bytes, as far as their block goes, and all other blocks that they point to.
-  void define_with_buffers(Address address, std::size_t size);
   [[nodiscard]] bool is_defined(Address address, std::size_t size) const;
 
   /// Empty if the block has always been defined.

@@ -48,6 +48,7 @@ enum class Assumption : std::uint8_t {
   dead_addresses_are_not_compared, // so it does not matter which block ended before which began
   pointers_are_aligned,            // so each is a word of the state, and can be renamed
   addresses_do_not_escape,         // into numbers that the search cannot follow
+  counters_cannot_overflow,        // so one that nothing reads may have any value
   nothing_leaks, // once a leak is known, the search goes on past leaks, for a worse fault
 };
 

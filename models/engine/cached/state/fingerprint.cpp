@@ -177,6 +177,8 @@ Word Fingerprinter::take() {
   hasher_ = {};
   hasher_.add(machine_.spurious.share_of_state());
   hasher_.add(machine_.environment.share_of_state());
+  if (const Word handler = machine_.memory.failure.handler(); handler != 0) [[unlikely]]
+    hasher_.add(handler);
 
   // Pointers to fixed blocks are hashed as they are, so no edge leads there.
   for (Block& block : heap.early_blocks()) {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "engine/cached/base/hasher.hpp"
+#include "engine/cached/base/signed_arithmetic.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -94,8 +95,19 @@ void Summaries::summarise(Block& block) {
   }
   if (block.has_shadow) [[unlikely]]
     builder.add_shadow(machine_.memory.shadows.words_of(block));
+  if (!machine_.assumptions.holds(Assumption::counters_cannot_overflow)) [[unlikely]] {
+    for (std::uint32_t index = 0, count = block.word_count(); index < count; ++index) {
+      const Word counters = words[index] & usage[index & block.usage_mask].write_only;
+      if (!in_model(without_tag(words[index])) && holds_a_large_count(counters))
+        builder.add_plain(counters + index);
+    }
+  }
+  if (block.contents.has_member_pointers) [[unlikely]]
+    builder.add_shadow(machine_.memory.members.words_of(block));
+  if (block.contents.spare_bytes != 0) [[unlikely]]
+    builder.add_plain(block.contents.spare_bytes);
   // Usage is learned by class, so blocks of different classes must not stand in for each other.
-  builder.add_plain(static_cast<Word>(block.storage) << 56U | Word{block.log_alignment} << 56U |
+  builder.add_plain(static_cast<Word>(block.storage) << 56U | Word{block.log_alignment} << 50U |
                     Word{block.usage_class} << 32U | block.size);
   if (machine_.keeps_addresses()) builder.add_plain(block.start);
   machine_.undo.save(block.node.summary);

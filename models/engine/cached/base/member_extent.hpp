@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+
+// A pointer that was made from a member of a structure has a start and an extent beside it: see
+// pass/members.hpp. An extent is a size with these flags, or 0 for any other pointer.
+namespace ctlpool::engine::cached {
+
+/// The pointer may also be a way to the bytes of what follows, as that to a scalar member often is.
+/// So only the start of an access is checked, and arithmetic in bytes ends the checks.
+inline constexpr std::uint32_t bytes_may_pass = 1U << 31U;
+/// The member is an array of bytes, in which any object may be made.
+inline constexpr std::uint32_t holds_bytes = 1U << 30U;
+inline constexpr std::uint32_t member_size_mask = holds_bytes - 1;
+
+/// A call has a slot for each of its first arguments, and its result takes the last two.
+inline constexpr unsigned member_slot_count = 16;
+inline constexpr unsigned first_result_slot = member_slot_count - 2;
+
+struct Member {
+  std::uintptr_t start;
+  std::uint64_t extent;
+};
+
+} // namespace ctlpool::engine::cached

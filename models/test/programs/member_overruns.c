@@ -1,0 +1,245 @@
+// Overruns from one member of a structure into the next, and the idioms that only look like them.
+// flags: -w
+#include <pthread.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cases.h"
+
+int zero = 0;
+int sink = 0;
+
+struct Account {
+  char name[8];
+  int limits[2];
+  int balance;
+};
+
+__attribute__((noinline)) void fill(int* numbers, int count) {
+  for (int index = 0; index < count; ++index) numbers[index] = 1;
+}
+
+CASE(array_is_passed_on) { // no-crash
+  // says: past the end of a member
+  struct Account account = {0};
+  fill(account.limits, 3); // here
+}
+
+CASE(array_is_passed_through_a_function_pointer) { // no-crash
+  void (*volatile const call)(int*, int) = fill;
+  struct Account account = {0};
+  call(account.limits, 3); // here
+}
+
+__attribute__((noinline)) int* limits_of(struct Account* account) { return account->limits; }
+
+CASE(array_is_returned) { // no-crash
+  // says: before the start of a member
+  struct Account account = {0};
+  sink = limits_of(&account)[zero - 1]; // here
+}
+
+void* fills_three(void* numbers) {
+  fill(numbers, 3);
+  return NULL;
+}
+
+CASE(array_goes_to_another_thread) { // no-crash
+  struct Account account = {0};
+  pthread_t thread;
+  pthread_create(&thread, NULL, fills_three, account.limits);
+  pthread_join(thread, NULL);
+}
+
+CASE(string_is_too_long) { // no-crash
+  struct Account* const account = calloc(1, sizeof *account);
+  strcpy(account->name, "8 chars!"); // here
+}
+
+CASE(string_has_no_end) { // no-crash
+  struct Account account = {0};
+  strncpy(account.name, "more than fits", sizeof account.name);
+  sink = strlen(account.name); // here
+}
+
+CASE(formatted_text_is_too_long) { // no-crash
+  struct Account account;
+  sprintf(account.name, "worker-%d", 1); // here
+}
+
+CASE(memset_takes_the_wrong_size) { // no-crash
+  struct Account account;
+  memset(account.limits, 0, 3 * sizeof(int)); // here
+}
+
+CASE(counts_on_from_a_scalar) { // no-crash
+  struct {
+    int x, y;
+  } point;
+  fill(&point.x, 2); // here
+}
+
+struct Account global;
+
+CASE(string_is_too_long_for_a_global) { // no-crash
+  strcpy(global.name, "8 chars!");      // here
+}
+
+CASE(copy_is_too_long_for_a_global) {        // no-crash
+  memcpy(global.name, "8 chars!", 9 + zero); // here
+}
+
+CASE(global_starts_with_numbers) { // no-crash
+  static struct {
+    int slots[2];
+    int count;
+  } ring;
+  fill(ring.slots, 3); // here
+}
+
+CASE(last_member_runs_into_the_next_element) { // no-crash
+  struct Row {
+    int id;
+    int cells[2];
+  }* const rows = calloc(2, sizeof *rows);
+  rows[zero].cells[2 + zero] = 1; // here
+}
+
+CASE(last_member_runs_into_padding) { // no-crash
+  struct Code {
+    long number;
+    char letters[3];
+  }* const code = malloc(sizeof *code);
+  strcpy(code->letters, "abc"); // here
+}
+
+__attribute__((noinline)) int checksum(const void* object, size_t size) {
+  int sum = 0;
+  for (const unsigned char* byte = object; size-- > 0;) sum += *byte++;
+  return sum;
+}
+
+CASE(bytes_of_the_whole) { // verified
+  struct Account account;
+  memset(&account, 0, sizeof account);
+  fill(account.limits, 2);
+  strcpy(account.name, "\1");
+  memcpy(&global, &account, sizeof global + zero);
+  assert(checksum(account.name, 8) == 1 && checksum(&global, sizeof global) == 3);
+  memset(&global, 0, offsetof(struct Account, balance));
+  struct {
+    int kept, first, second;
+  } counts = {1, 2, 3};
+  memset(&counts.first, 0, 2 * sizeof(int));
+  assert(checksum(&counts.kept, sizeof counts) == 1);
+}
+
+#define OWNER(pointer, type, member) ((type*)((char*)(pointer) - offsetof(type, member)))
+__attribute__((noinline)) int balance_by_name(char* name) {
+  return OWNER(name, struct Account, name)->balance;
+}
+__attribute__((noinline)) void close_by_limits(int* limits) {
+  memset(OWNER(limits, struct Account, limits), 0, sizeof(struct Account));
+}
+
+CASE(steps_back_to_the_structure) { // verified
+  struct Account account = {.balance = 3};
+  assert(balance_by_name(account.name) == 3);
+  assert(OWNER(&account.balance, struct Account, balance)->limits[1] == 0);
+  close_by_limits(account.limits);
+}
+
+CASE(pointer_is_replaced_by_one_to_the_whole) { // verified
+  static const void* volatile kept;
+  struct Account account = {0};
+  kept = account.name;
+  assert(checksum(kept, 8) == 0);
+  kept = &account;
+  assert(checksum(kept, sizeof account) == 0);
+}
+
+CASE(flexible_members_and_unions) { // verified
+  struct Open {
+    int count;
+    int items[];
+  }* const open = malloc(sizeof *open + 3 * sizeof(int));
+  struct One {
+    _Alignas(16) int count;
+    int items[1];
+  }* const one = malloc(sizeof *one + 5 * sizeof(int));
+  struct {
+    union {
+      int few[1];
+      int many[3];
+    };
+    int after;
+  } either;
+  fill(open->items, 3);
+  fill(one->items, 6);
+  fill(either.few, 3);
+  free(open);
+  free(one);
+}
+
+// ---- Jumps over the gap
+
+CASE(sum_of_integers_leaves_its_object) { // no-crash
+  // says: far outside
+  char* const small = malloc(8);
+  char* const large = calloc(4096, 1);
+  *(char*)((size_t)small + 5000 + zero) = 1; // here
+}
+
+CASE(sum_of_integers_is_kept_first) { // incomplete
+  static volatile size_t place;
+  place = (size_t)malloc(8);
+  char* const large = calloc(4096, 1);
+  place += 5000;
+  *(char*)place = 1;
+}
+
+CASE(sum_of_integers_stays_inside) { // verified
+  static volatile size_t place;
+  char* const block = calloc(4096, 1);
+  place = (size_t)block;
+  place += 4000;
+  *(char*)(place - 1000 - zero) = 1;
+  assert(block[3000] == 1);
+  free(block);
+}
+
+struct Task {
+  char notes[400];
+  struct Task* next;
+};
+
+CASE(head_of_a_list_is_taken_for_a_task) { // no-crash
+  char* const neighbour = calloc(300, 1);
+  struct Task** const head = calloc(1, sizeof *head);
+  sink = *(char*)OWNER(head, struct Task, next); // here
+}
+
+CASE(small_block_is_taken_for_a_task) { // no-crash
+  struct Task* const task = malloc(sizeof task);
+  char* const neighbour = calloc(200, 1);
+  task->next = NULL; // here
+}
+
+// ---- Alignment
+
+CASE(number_at_an_odd_address) { // no-crash
+  // says: not aligned
+  char* const packet = calloc(16, 1);
+  sink = *(int*)(packet + 1 + zero); // here
+}
+
+CASE(packed_structure_at_an_odd_address) { // verified
+  struct __attribute__((packed)) Header {
+    char kind;
+    int size;
+  };
+  char packet[16] = {0};
+  memcpy(&sink, packet + 1 + zero, sizeof sink);
+  sink = ((struct Header*)(packet + 2 + zero))->size;
+}
