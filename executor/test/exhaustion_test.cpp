@@ -102,6 +102,18 @@ CPPUNIT_TEST_FIXTURE(NoThreadTest, queued_tasks_run_when_a_dead_worker_cannot_be
   CPPUNIT_ASSERT_EQUAL(3, count.load());
 }
 
+CPPUNIT_TEST_FIXTURE(NoThreadTest, queued_tasks_run_when_a_thread_that_stands_in_exits) {
+  ThreadPoolExecutor pool({.uncaught_exception_handler = [](const auto&) {}});
+  occupy(pool);
+  pool.execute(fail);
+  pool.execute([] { pthread_exit(nullptr); });
+  pool.execute(counting());
+  const NoThreads no_threads;
+  gate.open();
+  pool.close();
+  CPPUNIT_ASSERT_EQUAL(1, count.load());
+}
+
 struct NoMemoryTest : PoolTest {
   /// Lets each allocation of `action` fail in turn, alone and with all that follow it. The action
   /// hands over one counting task, which must run if, and only if, the action succeeds.
@@ -166,6 +178,55 @@ CPPUNIT_TEST_FIXTURE(NoMemoryTest, closing_needs_none) {
   pool.close();
   allocations_left = -1;
   CPPUNIT_ASSERT(!has_failed && count == 10);
+}
+
+/// As a queue of timers does, it keeps a task back from remove_if.
+struct HoldsOneBack : FifoQueue<> {
+  std::vector<Task> remove_if(bool (* /*matches*/)(Task&)) override {
+    return FifoQueue::remove_if([](Task& task) { return !task.takes_pool_token(); });
+  }
+};
+
+CPPUNIT_TEST_FIXTURE(NoMemoryTest, shutdown_now_stops_everything_and_loses_nothing) {
+  long allowed = 0;
+  do {
+    Gate busy;
+    ThreadPoolExecutor pool({.work_queue = std::make_unique<HoldsOneBack>()});
+    const auto stopped = pool.submit([&](const std::stop_token& token) {
+      const bool was_interrupted = !busy.pass();
+      eventually([&] { return token.stop_requested(); });
+      return was_interrupted;
+    });
+    busy.await_arrivals(1);
+    for (int task = 0; task < 9; ++task) pool.execute(nothing);
+    pool.execute([](const std::stop_token&) {});
+    std::vector<Task> returned;
+    failure_lasts = true;
+    allocations_left = allowed++;
+    try {
+      returned = pool.shutdown_now();
+    } catch (const std::bad_alloc&) {
+      allocations_left = -1;
+      CPPUNIT_ASSERT(stopped.get() && pool.await_termination(patience));
+      returned = pool.shutdown_now();
+    }
+    allocations_left = -1;
+    CPPUNIT_ASSERT_EQUAL(std::size_t{10}, returned.size());
+  } while (std::exchange(has_failed, false));
+  CPPUNIT_ASSERT(allowed > 2);
+}
+
+CPPUNIT_TEST_FIXTURE(NoMemoryTest, an_interrupted_close_needs_none) {
+  auto pool = single_thread_executor();
+  occupy(pool);
+  const auto queued = pool.submit(nothing);
+  this_thread::interrupt();
+  failure_lasts = true;
+  allocations_left = 0;
+  pool.close();
+  allocations_left = -1;
+  CPPUNIT_ASSERT(std::exchange(has_failed, false) && this_thread::interrupted());
+  CPPUNIT_ASSERT_THROW(queued.get(0s), Abandoned);
 }
 
 CPPUNIT_TEST_FIXTURE(NoMemoryTest, an_array_queue_needs_none_once_it_is_made) {

@@ -1,7 +1,12 @@
 #include <array>
 #include <functional>
 #include <future>
+#include <map>
 #include <memory>
+#include <optional>
+#include <queue>
+#include <set>
+#include <span>
 
 #include "support.hpp"
 
@@ -224,6 +229,69 @@ CPPUNIT_TEST_FIXTURE(FutureTest, a_future_without_a_task_says_so) {
   CPPUNIT_ASSERT(!none.valid());
   CPPUNIT_ASSERT_THROW(none.get(), std::logic_error);
   CPPUNIT_ASSERT_THROW(none.cancel(), std::logic_error);
+}
+
+template <class T> struct Handle {
+  using value_type = T;
+  T& operator*() const { return *shared; }
+  std::shared_ptr<T> shared;
+};
+template <class T> struct Box {
+  using value_type = T;
+  T value;
+};
+struct Tree : std::map<int, Tree> {};
+struct Incomplete;
+
+using Owner = std::unique_ptr<int>;
+using Owners = std::vector<Owner>;
+template <class... T> constexpr bool all_copyable = (detail::is_copyable<T>() && ...);
+template <class... T> constexpr bool none_copyable = (!detail::is_copyable<T>() && ...);
+static_assert(all_copyable<Handle<std::mutex>, Handle<Owner>, Handle<Owners>, Handle<Incomplete>,
+                           std::vector<Handle<Owner>>, Box<std::string>, Tree, Owners::iterator,
+                           std::span<Owner>, std::pair<Owner&, std::string>, Owner&>);
+static_assert(none_copyable<Owner, Owners, std::set<Owner>, std::map<int, Owners>, Box<Owners>,
+                            std::queue<Owner>, std::optional<Owners>, std::array<Owners, 1>,
+                            std::tuple<int, Owners>, std::variant<int, Owners>>);
+
+CPPUNIT_TEST_FIXTURE(FutureTest, a_copyable_result_is_read_twice_whatever_its_value_type) {
+  struct Status {
+    using value_type [[maybe_unused]] = void;
+    std::string error = "none";
+  };
+  const auto status = pool.submit([] { return Status(); });
+  CPPUNIT_ASSERT(status.get().error == "none" && status.get().error == "none");
+  const auto handle = pool.submit([] { return Handle<Owner>{std::make_shared<Owner>()}; });
+  CPPUNIT_ASSERT(handle.get().shared == handle.get().shared);
+}
+
+CPPUNIT_TEST_FIXTURE(FutureTest, cancel_lets_go_of_a_task_that_is_waiting) {
+  occupy(pool);
+  for (const bool interrupts : {false, true}) {
+    const auto future = pool.submit([held = on_destruction(counting())] {});
+    future.cancel(interrupts);
+    CPPUNIT_ASSERT_EQUAL(1, count.exchange(0));
+  }
+  CPPUNIT_ASSERT_EQUAL(std::size_t{2}, pool.queue().size());
+}
+
+CPPUNIT_TEST_FIXTURE(FutureTest, cancel_lets_go_of_a_task_that_is_running_once_it_returns) {
+  const auto future = pool.submit([this, held = on_destruction(counting())] { gate.pass(); });
+  gate.await_arrivals(1);
+  CPPUNIT_ASSERT(future.cancel() && count == 0);
+  gate.open();
+  eventually([this] { return count == 1; });
+}
+
+CPPUNIT_TEST_FIXTURE(FutureTest, a_hook_can_ask_whether_its_task_is_cancelled) {
+  pool = ThreadPoolExecutor({.before_execute = [this](Thread& /*thread*/, const Task& task) {
+    log.add(task.is_cancelled() ? "cancelled" : "live");
+  }});
+  occupy(pool);
+  pool.submit(nothing).cancel();
+  gate.open();
+  pool.close();
+  expect_log("live; cancelled");
 }
 
 } // namespace

@@ -149,5 +149,17 @@ CPPUNIT_TEST_FIXTURE(InvokeTest, any_stops_the_tokens_of_the_losers) {
   CPPUNIT_ASSERT(pool.await_termination(patience));
 }
 
+CPPUNIT_TEST_FIXTURE(InvokeTest, all_without_time_leaves_an_interrupt_set) {
+  this_thread::interrupt();
+  CPPUNIT_ASSERT(pool.invoke_all(Functions{counting()}, 0s).at(0).is_cancelled());
+  CPPUNIT_ASSERT(this_thread::interrupted());
+}
+
+CPPUNIT_TEST_FIXTURE(InvokeTest, a_timed_any_hands_over_tasks_after_its_time_is_up) {
+  pool = ThreadPoolExecutor(
+      {.work_queue = synchronous_queue(), .rejection_handler = CallerRunsPolicy()});
+  CPPUNIT_ASSERT_EQUAL(3, pool.invoke_any(Functions{gate.task(), fail, returning(3)}, 1ns));
+}
+
 } // namespace
 } // namespace ctlpool::test

@@ -6,11 +6,6 @@
 namespace ctlpool::test {
 namespace {
 
-/// Runs an action when its last copy is destroyed.
-std::shared_ptr<void> on_destruction(const std::function<void()>& action) {
-  return {nullptr, [action](void*) { action(); }};
-}
-
 struct LifecycleTest : PoolTest {};
 
 CPPUNIT_TEST_FIXTURE(LifecycleTest, shutdown_lets_accepted_tasks_finish_undisturbed) {
@@ -145,6 +140,154 @@ CPPUNIT_TEST_FIXTURE(LifecycleTest, moving_keeps_the_pool_and_assigning_closes_t
   gate.open();
   // NOLINTNEXTLINE(bugprone-use-after-move): that is the misuse
   CPPUNIT_ASSERT_THROW(source.execute(nothing), std::logic_error);
+}
+
+CPPUNIT_TEST_FIXTURE(LifecycleTest, await_termination_without_time_leaves_an_interrupt_set) {
+  auto pool = single_thread_executor();
+  this_thread::interrupt();
+  CPPUNIT_ASSERT(!pool.await_termination(0s) && !pool.await_termination(-1s));
+  CPPUNIT_ASSERT(this_thread::interrupted());
+}
+
+CPPUNIT_TEST_FIXTURE(LifecycleTest, no_interrupt_of_the_pool_outlives_a_worker_s_loop) {
+  const auto look = [this](const char* where) {
+    log.add(where + std::string(this_thread::is_interrupted() ? " interrupted" : ""));
+  };
+  for (const bool stops : {false, true}) {
+    ThreadPoolExecutor pool({.thread_factory =
+                                 [&](Task body) {
+                                   return std::make_unique<Thread>(
+                                       [&, body = std::move(body)]() mutable {
+                                         body();
+                                         look("wrapper");
+                                       });
+                                 },
+                             .terminated = [&] { look("hook"); }});
+    std::atomic<int> phase = 0;
+    const auto future = pool.submit([&] {
+      phase = 1;
+      eventually([&] { return phase == 2; });
+    });
+    eventually([&] { return phase == 1; });
+    pool.shutdown();
+    if (stops) pool.shutdown_now();
+    else future.cancel(true);
+    phase = 2;
+  }
+  expect_log("hook; wrapper; hook; wrapper");
+}
+
+CPPUNIT_TEST_FIXTURE(LifecycleTest, on_shutdown_runs_in_each_shutdown_before_termination) {
+  ThreadPoolExecutor pool({.terminated = log.task("terminated"),
+                           .uncaught_exception_handler = log.handler(),
+                           .on_shutdown = [&] {
+                             log.add(pool.is_shutdown() ? "shut down" : "running");
+                             fail();
+                           }});
+  pool.shutdown();
+  pool.shutdown_now();
+  pool.shutdown();
+  expect_log("shut down; the task failed; terminated; shut down; the task failed");
+}
+
+CPPUNIT_TEST_FIXTURE(LifecycleTest, a_drained_task_gets_the_token_of_its_next_pool) {
+  const auto look = [this](const std::stop_token& token) {
+    log.add(token.stop_requested() ? "stopped" : "fresh");
+  };
+  auto first = single_thread_executor();
+  occupy(first);
+  for (int round = 0; round < 3; ++round) {
+    first.execute(look);
+    first.submit(look);
+  }
+  first.execute([this](const std::stop_token& token) {
+    ++count;
+    eventually([&] { return token.stop_requested(); });
+    ++count;
+  });
+  std::vector<Task> drained = first.shutdown_now();
+  drained[0]();
+  drained[1]();
+  auto second = single_thread_executor();
+  second.execute(std::move(drained[2]));
+  second.execute(std::move(drained[3]));
+  second.submit(std::move(drained[4]));
+  second.submit(std::move(drained[5]));
+  second.execute(std::move(drained[6]));
+  eventually([this] { return count == 1; });
+  second.shutdown_now();
+  second.close();
+  expect_log("stopped; stopped; fresh; fresh; fresh; fresh");
+  CPPUNIT_ASSERT_EQUAL(2, count.load());
+}
+
+// NOLINTBEGIN(bugprone-use-after-move): that the task is still there is what this tests
+CPPUNIT_TEST_FIXTURE(LifecycleTest, a_rejected_task_stays_with_its_caller) {
+  auto closed = single_thread_executor();
+  closed.close();
+  Task task = counting();
+  CPPUNIT_ASSERT_THROW(closed.execute(std::move(task)), RejectedExecution);
+  CPPUNIT_ASSERT_THROW(closed.pool().execute(std::move(task)), RejectedExecution);
+  CPPUNIT_ASSERT_THROW(closed.submit(std::move(task)), RejectedExecution);
+  single_thread_executor().execute(std::move(task));
+  CPPUNIT_ASSERT(count == 1 && !task);
+
+  closed.set_rejection_handler(DiscardPolicy());
+  task = counting();
+  closed.execute(std::move(task));
+  CPPUNIT_ASSERT(count == 1 && !task);
+}
+// NOLINTEND(bugprone-use-after-move)
+
+/// Its offer lingers once the task is in the queue.
+struct SlowToReturn : FifoQueue<> {
+  explicit SlowToReturn(Log& log) : log(log) {}
+  ~SlowToReturn() override { log.add("destroyed"); }
+  SlowToReturn(const SlowToReturn&) = delete;
+  SlowToReturn& operator=(const SlowToReturn&) = delete;
+
+  bool offer(Task& task) override {
+    const bool accepted = FifoQueue::offer(task);
+    std::this_thread::sleep_for(10 * a_moment);
+    log.add("offered");
+    return accepted;
+  }
+
+  Log& log;
+};
+
+CPPUNIT_TEST_FIXTURE(LifecycleTest, the_destructor_waits_for_an_execute_that_is_returning) {
+  auto pool = std::make_unique<ThreadPoolExecutor>(
+      Options{.work_queue = std::make_unique<SlowToReturn>(log)});
+  pool->prestart_core_thread();
+  const std::jthread producer([this, &executor = *pool] { executor.execute(counting()); });
+  eventually([this] { return count == 1; });
+  pool.reset();
+  expect_log("offered; destroyed");
+}
+
+CPPUNIT_TEST_FIXTURE(LifecycleTest, the_destructor_waits_for_a_shutdown_that_is_returning) {
+  auto pool = std::make_unique<ThreadPoolExecutor>(
+      Options{.work_queue = std::make_unique<SlowToReturn>(log)});
+  const std::stop_callback linger(pool->pool().stop_token(), [this] {
+    std::this_thread::sleep_for(10 * a_moment);
+    log.add("stopped");
+  });
+  const std::jthread stopper([&executor = *pool] { executor.shutdown_now(); });
+  eventually([&] { return pool->is_shutdown(); });
+  pool.reset();
+  expect_log("stopped; destroyed");
+}
+
+CPPUNIT_TEST_FIXTURE(LifecycleTest, a_task_that_its_caller_runs_may_destroy_the_pool) {
+  auto pool = std::make_unique<ThreadPoolExecutor>(
+      Options{.work_queue = synchronous_queue(), .rejection_handler = CallerRunsPolicy()});
+  occupy(*pool);
+  pool->execute([&] {
+    gate.open();
+    pool.reset();
+  });
+  CPPUNIT_ASSERT(pool == nullptr);
 }
 
 struct MisuseTest : PoolTest {};

@@ -247,5 +247,56 @@ CPPUNIT_TEST_FIXTURE(ThreadNameTest, the_system_shows_a_prefix_and_the_number) {
   expect_log("io-1; thumbnai~erer-1; thumbnail-renderer-2; thumbnail-renderer-3");
 }
 
+struct ResizeTest : PoolTest {};
+
+CPPUNIT_TEST_FIXTURE(ResizeTest, both_sizes_change_or_neither) {
+  auto pool = fixed_thread_pool(1);
+  for (int task = 0; task < 3; ++task) pool.execute(gate.task());
+  CPPUNIT_ASSERT_THROW(pool.resize(3, 2), std::invalid_argument);
+  CPPUNIT_ASSERT(pool.core_pool_size() == 1 && pool.maximum_pool_size() == 1);
+  pool.resize(3, 4);
+  gate.await_arrivals(3);
+  gate.open();
+  pool.resize(1, 2);
+  CPPUNIT_ASSERT(pool.core_pool_size() == 1 && pool.maximum_pool_size() == 2);
+  eventually([&] { return pool.pool_size() == 1; });
+}
+
+CPPUNIT_TEST_FIXTURE(ResizeTest, of_two_setters_that_conflict_one_is_refused) {
+  // The hook holds the pool's lock, so both calls begin before either can end.
+  ThreadPoolExecutor pool({.maximum_pool_size = 2, .on_shutdown = gate.task()});
+  const auto call = [&](auto setter, auto value) {
+    return std::jthread([this, &pool, setter, value] {
+      try {
+        (pool.*setter)(value);
+      } catch (const std::invalid_argument&) {
+        ++count;
+      }
+    });
+  };
+  {
+    const std::jthread holder([&] { pool.shutdown(); });
+    gate.await_arrivals(1);
+    const std::array setters{call(&ThreadPoolExecutor::set_core_pool_size, 2),
+                             call(&ThreadPoolExecutor::set_maximum_pool_size, 1),
+                             call(&ThreadPoolExecutor::allow_core_thread_time_out, true),
+                             call(&ThreadPoolExecutor::set_keep_alive_time, 0s)};
+    std::this_thread::sleep_for(a_moment);
+    const bool have_waited = pool.core_pool_size() == 1 && pool.maximum_pool_size() == 2 &&
+                             !pool.allows_core_thread_time_out() && pool.keep_alive_time() > 0s;
+    gate.open();
+    CPPUNIT_ASSERT(have_waited);
+  }
+  CPPUNIT_ASSERT_EQUAL(2, count.load());
+}
+
+CPPUNIT_TEST_FIXTURE(ResizeTest, ensure_prestart_fills_the_core_or_starts_one_worker) {
+  for (const int core : {0, 2}) {
+    ThreadPoolExecutor pool({.core_pool_size = core, .maximum_pool_size = 4});
+    for (int call = 0; call < 3; ++call) pool.pool().ensure_prestart();
+    CPPUNIT_ASSERT_EQUAL(std::max(core, 1), pool.pool_size());
+  }
+}
+
 } // namespace
 } // namespace ctlpool::test

@@ -4,6 +4,8 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
+#include <memory>
 #include <mutex>
 #include <source_location>
 #include <stdexcept>
@@ -28,6 +30,11 @@ struct TaskFailure : std::runtime_error {
   TaskFailure() : std::runtime_error("the task failed") {}
 };
 [[noreturn]] inline int fail() { throw TaskFailure(); }
+
+/// Runs an action when its last copy is destroyed.
+inline std::shared_ptr<void> on_destruction(const std::function<void()>& action) {
+  return {nullptr, [action](void*) { action(); }};
+}
 
 template <class Ready> void eventually(Ready ready, Where where = Where::current()) {
   const auto deadline = std::chrono::steady_clock::now() + patience;

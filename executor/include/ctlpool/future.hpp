@@ -2,24 +2,12 @@
 
 #include <memory>
 #include <stdexcept>
-#include <type_traits>
 #include <utility>
 
+#include "ctlpool/copyable.hpp"
 #include "ctlpool/future_task.hpp"
 
 namespace ctlpool {
-
-namespace detail {
-
-// A container claims to be copyable whatever it holds, so ask its elements too.
-template <class T> constexpr bool is_copyable() {
-  if constexpr (!std::is_trivially_copyable_v<T> &&
-                requires { requires !std::is_same_v<T, typename T::value_type>; })
-    return std::is_copy_constructible_v<T> && is_copyable<typename T::value_type>();
-  else return std::is_copy_constructible_v<T>;
-}
-
-} // namespace detail
 
 /// The result of a submitted task. Copies refer to the same task, and any thread may use them.
 template <class Shim, class Result> class BasicFuture {

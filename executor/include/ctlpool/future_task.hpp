@@ -13,6 +13,7 @@
 #include <variant>
 
 #include "ctlpool/errors.hpp"
+#include "ctlpool/platform.hpp"
 #include "ctlpool/this_thread.hpp"
 
 namespace ctlpool {
@@ -46,6 +47,7 @@ public:
   [[nodiscard]] bool is_done() const { return state_.load() != FutureState::fresh; }
 
   bool cancel(bool may_interrupt) {
+    origin_.require_same_process();
     const FutureState next = may_interrupt ? FutureState::interrupting : FutureState::cancelled;
     if (!state_.compare_and_set(FutureState::fresh, next)) return false;
     Thread* const runner = runner_.load();
@@ -71,6 +73,7 @@ public:
   bool await_done(Duration timeout) {
     const FutureState first_seen = state_.load();
     if (first_seen > FutureState::completing) return true;
+    origin_.require_same_process();
     const auto settled = [this] { return state_.load() > FutureState::completing; };
     std::unique_lock lock(mutex_);
     if (first_seen == FutureState::fresh)
@@ -180,6 +183,7 @@ private:
   typename Shim::template Atomic<Thread*> runner_{nullptr};
   typename Shim::template Atomic<bool> taken_{false};
   typename Shim::template Atomic<bool> has_let_go_{false};
+  [[no_unique_address]] typename PlatformOf<Shim>::Origin origin_;
   typename Shim::Mutex mutex_;
   typename Shim::Condition done_; // under mutex_
   std::optional<Stored> value_;   // published by state_

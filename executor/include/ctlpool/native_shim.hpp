@@ -1,11 +1,10 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <mutex>
 
-#include "ctlpool/native/cancellation.hpp"
 #include "ctlpool/native/parker.hpp"
+#include "ctlpool/native/platform.hpp"
 #include "ctlpool/native/primitives.hpp"
 #include "ctlpool/native/thread.hpp"
 #include "ctlpool/shim.hpp"
@@ -13,9 +12,8 @@
 namespace ctlpool {
 
 /// The shim for real threads. All of the executor's spinning happens here, within the bounds that
-/// `Spinning` sets. It is visible so that shared libraries that hide their symbols still share its
-/// state.
-template <class Spinning> struct [[gnu::visibility("default")]] BasicNativeShim {
+/// `Spinning` sets.
+template <class Spinning> struct BasicNativeShim {
   template <class T> using Atomic = native::Atomic<T, Spinning>;
   using Counter = native::Counter<>;
   using Mutex = native::Mutex<Spinning>;
@@ -24,10 +22,7 @@ template <class Spinning> struct [[gnu::visibility("default")]] BasicNativeShim 
   using Thread = native::Thread<BasicNativeShim>;
   using ThreadGroup = native::ThreadGroup<BasicNativeShim>;
   using Deadline = native::Deadline;
-
-  struct Platform {
-    using NoCancellation = native::NoCancellation;
-  };
+  using Platform = native::Platform<Thread>;
 
   static Deadline deadline_after(Duration time) {
     if (time == forever) return native::never;
@@ -44,7 +39,7 @@ template <class Spinning> struct [[gnu::visibility("default")]] BasicNativeShim 
   static TaskId unique_id() {
     constexpr std::uint64_t block = 1 << 16;
     thread_local std::uint64_t next = 0;
-    if (next % block == 0) next = ++id_blocks_drawn * block;
+    if (next % block == 0) next = ++native::Process::get().id_blocks_drawn * block;
     return TaskId{next++};
   }
 
@@ -54,9 +49,6 @@ template <class Spinning> struct [[gnu::visibility("default")]] BasicNativeShim 
   template <class Ready> static bool spin_until(Ready ready) {
     return native::yield_until<Spinning>(ready);
   }
-
-private:
-  static inline std::atomic<std::uint64_t> id_blocks_drawn{0};
 };
 
 struct NativeShim : BasicNativeShim<native::DefaultSpinning> {};

@@ -9,6 +9,25 @@ namespace ctlpool {
 struct PlainPlatform {
   /// While one exists, a request to cancel the calling thread waits.
   struct NoCancellation {};
+
+  /// The process in which a pool or a future was made, which a forked child is not.
+  struct Origin {
+    void require_same_process() const {}
+  };
+
+  /// The calls of a pool that are under way. A `Call` spans one.
+  struct Callers {
+    struct Call {
+      explicit Call(Callers& /*callers*/) {}
+    };
+    void await_return() {}
+  };
+
+  /// Keeps a child that a task has forked from going on to its parent's other tasks.
+  static void end_thread_if_inherited(const Origin& /*origin*/) {}
+
+  /// Whether closing the pool could wait for ever: in a forked child, or in a task's exit().
+  template <class Pool> static bool cannot_close(Pool& /*pool*/) { return false; }
 };
 
 namespace detail {

@@ -47,6 +47,7 @@ public:
   using Thread = typename Shim::Thread;
   using ThreadFactory = typename Options::ThreadFactory;
   using RejectionHandler = typename Options::RejectionHandler;
+  using Platform = PlatformOf<Shim>;
 
 private:
   template <class T> using Atomic = typename Shim::template Atomic<T>;
@@ -78,6 +79,9 @@ private:
   std::stop_source stop_source_{std::nostopstate}; // under main_lock_; made on first use
   std::vector<Task> drained_;                      // under main_lock_; see drain_queue()
   typename Shim::ThreadGroup threads_;
+
+  [[no_unique_address]] typename Platform::Origin origin_;
+  [[no_unique_address]] typename Platform::Callers callers_;
 
   static void require(bool condition, const char* complaint) {
     if (!condition) throw std::invalid_argument(complaint);
@@ -161,7 +165,7 @@ protected:
 
   /// The same, for users' code that runs in the middle of one of the pool's own steps.
   template <class Action> static std::exception_ptr attempt(Action&& action) noexcept {
-    [[maybe_unused]] const typename PlatformOf<Shim>::NoCancellation to_the_end;
+    [[maybe_unused]] const typename Platform::NoCancellation to_the_end;
     return attempt_task(std::forward<Action>(action));
   }
 
@@ -302,7 +306,7 @@ protected:
 
   std::exception_ptr run_one_task(WorkerRef worker) try {
     // A cancellation of this thread is not meant for somebody else's task.
-    [[maybe_unused]] const typename PlatformOf<Shim>::NoCancellation to_the_end;
+    [[maybe_unused]] const typename Platform::NoCancellation to_the_end;
     Task task = queue_->poll();
     // A queue may hold back tasks that are not due yet, and our caller comes straight back.
     if (!task && !queue_->empty()) task = queue_->take(std::chrono::milliseconds(10)).task;
@@ -385,6 +389,7 @@ protected:
       if (after_execute_) after_execute_(task, thrown); // Departure 4: once, even if it throws
       if (thrown) std::rethrow_exception(thrown);
     });
+    Platform::end_thread_if_inherited(origin_);
     task = {};
     worker.completed_tasks.add(1);
     return error;
@@ -559,6 +564,9 @@ public:
     }
     return stop_source_.get_token();
   }
+
+  [[nodiscard]] const typename Platform::Origin& origin() const { return origin_; }
+  typename Platform::Callers& callers() { return callers_; }
 
   /// Passes an exception, if there is one, to the handler. What the handler throws is dropped.
   void report(const std::exception_ptr& error) const noexcept {

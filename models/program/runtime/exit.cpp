@@ -86,6 +86,13 @@ int model___cxa_atexit(void (*function)(void*), void* argument, void* /*library*
   return 0;
 }
 
+bool model_ctlpool_is_exiting() { return is_exiting; }
+
+/// A checked program cannot fork.
+int model_pthread_atfork(void (* /*prepare*/)(), void (* /*parent*/)(), void (* /*child*/)()) {
+  return 0;
+}
+
 int model_atexit(void (*function)()) {
   return model___cxa_atexit([](void* erased) { reinterpret_cast<void (*)()>(erased)(); },
                             reinterpret_cast<void*>(function), nullptr);

@@ -1,6 +1,7 @@
 // The executor on the shim that ships, down to its own mutex, parker and thread group.
 
 #include <ctlpool/ctlpool.hpp>
+#include <latch>
 
 #include "cases.h"
 #include "together.hpp"
@@ -139,4 +140,53 @@ CASE(worker_that_threw_is_reclaimed) { // verified noted
   pool.execute([] { throw 1; });
   pool.close();
   assert(reported == 1);
+}
+
+/// The owner destroys an object as soon as a call of it has had its effect.
+template <class Callers> void destroy_during_a_call(bool waits) {
+  struct Object {
+    Callers callers;
+    std::atomic<bool> has_effect = false;
+    int after_effect = 0;
+  };
+  auto* const object = new Object;
+  std::thread caller([object] {
+    const typename Callers::Call outer(object->callers);
+    {
+      const typename Callers::Call nested(object->callers);
+    }
+    object->has_effect = true;
+    ++object->after_effect;
+  });
+  {
+    const typename Callers::Call own(object->callers);
+  }
+  while (!object->has_effect) std::this_thread::yield();
+  if (waits) object->callers.await_return();
+  assert(object->after_effect == 1);
+  delete object;
+  caller.join();
+}
+
+CASE(a_call_that_is_returning_is_waited_for) { // verified noted
+  destroy_during_a_call<ctlpool::native::CallersOnRealThreads<ctlpool::Thread>>(true);
+  destroy_during_a_call<ctlpool::native::Callers<ctlpool::Thread>>(true);
+}
+
+CASE(a_call_that_is_returning_is_not_waited_for) { // no-data-race noted
+  destroy_during_a_call<ctlpool::native::CallersOnRealThreads<ctlpool::Thread>>(false);
+}
+
+CASE(pool_is_destroyed_once_its_task_has_run) { // verified noted
+  auto pool = std::make_unique<ctlpool::ThreadPoolExecutor>(ctlpool::Options());
+  std::latch has_run(1);
+  std::thread producer([&, &executor = *pool] { executor.execute([&] { has_run.count_down(); }); });
+  has_run.wait();
+  pool.reset();
+  producer.join();
+}
+
+CASE(task_exits_the_process) { // verified noted
+  static auto pool = ctlpool::fixed_thread_pool(1);
+  pool.submit([] { std::exit(0); }).get();
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -15,6 +14,7 @@
 #include "ctlpool/errors.hpp"
 #include "ctlpool/native/cancellation.hpp"
 #include "ctlpool/native/parker.hpp"
+#include "ctlpool/native/process.hpp"
 #include "ctlpool/task.hpp"
 
 namespace ctlpool::native {
@@ -36,13 +36,18 @@ template <class... None> void show_thread_name(const std::string& name, None... 
 
 template <class Primitives> class ThreadGroup;
 
+/// One shared object knows each thread's Thread, and the others ask it.
+template <class Thread> struct Directory {
+  Thread& (*look_up)(Thread* started) = Thread::look_up_here;
+};
+
 /// A thread with a name and an interrupt flag. A ThreadGroup starts it.
 template <class Primitives> class Thread {
 public:
   explicit Thread(Task body, std::string name = {})
       : body_(std::move(body)), name_(std::move(name)) {}
 
-  static Thread& current() { return calling != nullptr ? *calling : adopt_calling_thread(); }
+  static Thread& current() { return calling != nullptr ? *calling : identify(nullptr); }
   static bool interrupted() { return current().parker_.clear_interrupt(); }
 
   void interrupt() { parker_.interrupt(); }
@@ -50,21 +55,30 @@ public:
 
   /// Empty for a thread that no pool started.
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] bool is_in_a_group() const { return group_ != nullptr; }
 
 private:
   friend Primitives;
+  friend Directory<Thread>;
   friend ThreadGroup<Primitives>;
 
-  /// The object owns no memory and is never destroyed, since the destructor of a global pool needs
-  /// it after those of the thread-local variables have run.
-  static Thread& adopt_calling_thread() {
+  /// `started` is the calling thread's if a group has just started it, and otherwise null.
+  [[gnu::noinline]] static Thread& identify(Thread* started) {
+    calling = &OnePerProcess<Directory<Thread>>::get().look_up(started);
+    return *calling;
+  }
+
+  /// Another's thread gets an object that owns no memory and is never destroyed, since the
+  /// destructor of a global pool needs it after those of the thread-local variables have run.
+  static Thread& look_up_here(Thread* started) {
     alignas(Thread) thread_local std::array<std::byte, sizeof(Thread)> storage;
-    calling = new (storage.data()) Thread(Task());
+    if (calling == nullptr)
+      calling = started != nullptr ? started : new (storage.data()) Thread(Task());
     return *calling;
   }
 
   void run() {
-    calling = this;
+    identify(this);
     show_thread_name(name_);
     try {
       std::exchange(body_, {})();
@@ -74,8 +88,7 @@ private:
     }
   }
 
-  // One for the whole program, even among shared libraries that hide their symbols.
-  [[gnu::visibility("default")]] static inline thread_local Thread* calling = nullptr;
+  static inline thread_local Thread* calling = nullptr;
 
   Task body_;
   std::string name_;
@@ -91,7 +104,9 @@ template <class Primitives> class ThreadGroup {
   using Member = Thread<Primitives>;
 
 public:
-  ThreadGroup() = default;
+  /// The first look may need the loader's lock. A new thread could not get that if our caller is a
+  /// constructor that dlopen runs.
+  ThreadGroup() { Member::current(); }
   ThreadGroup(const ThreadGroup&) = delete;
   ThreadGroup& operator=(const ThreadGroup&) = delete;
   ~ThreadGroup() { join_all(); }
@@ -150,9 +165,7 @@ private:
     return std::move(ended_);
   }
 
-  [[gnu::visibility("default")]] static inline std::atomic<std::uint64_t> groups_made{0};
-
-  const std::uint64_t number_ = ++groups_made;
+  const std::uint64_t number_ = ++Process::get().thread_groups_made;
   std::mutex joining_;
   std::mutex mutex_;
   std::condition_variable all_ended_;
