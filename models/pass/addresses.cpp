@@ -8,7 +8,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "engine/cached/abi/address_abi.hpp"
-#include "engine/cached/base/layout.hpp"
+#include "engine/cached/abi/memory_abi.hpp"
 #include "pass/check_builder.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
@@ -59,10 +59,6 @@ llvm::Value* modulus_in(const llvm::Use& use) {
   return mask && llvm::isMask_64(*mask) && *mask <= UINT32_MAX
              ? llvm::ConstantInt::get(user->getType(), *mask + 1)
              : nullptr;
-}
-
-bool is_the_users(const llvm::Instruction& instruction) {
-  return instruction.getDebugLoc() && !is_library_file(instruction.getDebugLoc()->getFilename());
 }
 
 /// Finds the program's least constant that lies among the addresses of the model's heap.

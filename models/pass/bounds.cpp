@@ -7,6 +7,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "engine/cached/abi/memory_abi.hpp"
+#include "pass/alignment.hpp"
 #include "pass/check_builder.hpp"
 #include "pass/members.hpp"
 #include "pass/objects.hpp"
@@ -106,32 +107,6 @@ void check_integer_offset(llvm::IntToPtrInst& cast) {
     CheckBuilder(cast.getNextNode()).check("ctlpool_check_arithmetic", {base, &cast});
 }
 
-/// The model aligns every block for all but over-aligned types, so only an offset can be wrong.
-void check_alignments(llvm::Function& function) {
-  const llvm::DataLayout& layout = function.getDataLayout();
-  for (llvm::BasicBlock& block : function) {
-    llvm::SmallDenseMap<const llvm::Value*, llvm::Align> known;
-    for (llvm::Instruction& access : block) {
-      llvm::Value* const address = llvm::getLoadStorePointerOperand(&access);
-      if (address == nullptr || !access.getDebugLoc() ||
-          access.hasMetadata(llvm::LLVMContext::MD_nosanitize) ||
-          is_library_file(access.getDebugLoc()->getFilename()))
-        continue;
-      const llvm::Align needed =
-          std::min(llvm::getLoadStoreAlignment(&access), llvm::Align(engine::cached::granule));
-      llvm::APInt offset(64, 0);
-      const llvm::Value* const base =
-          address->stripAndAccumulateConstantOffsets(layout, offset, true);
-      llvm::Align& of_base = known[base];
-      if (llvm::isIdentifiedObject(base)) of_base = llvm::Align(engine::cached::granule);
-      if (llvm::commonAlignment(of_base, offset.getZExtValue()) >= needed) continue;
-      CheckBuilder builder(&access);
-      builder.check("ctlpool_check_alignment", {address, builder.getInt64(needed.value())});
-      of_base = std::max(of_base, llvm::commonAlignment(needed, offset.getZExtValue()));
-    }
-  }
-}
-
 /// The program cannot index what only the engine or the C++ runtime reads.
 bool is_a_programs_constant(const llvm::GlobalVariable& variable) {
   const auto is_for_the_engine = [](const llvm::User* user) {
@@ -158,9 +133,9 @@ void check_pointer_arithmetic(llvm::Module& module) {
     module.addModuleFlag(llvm::Module::Max, least_gap_flag,
                          std::min(longest_step_back(module), engine::cached::widest_gap));
   check_members(module);
+  if (is_a_program) check_alignments(module);
   for (llvm::Function& function : module) {
     check_overflows(function);
-    if (is_a_program) check_alignments(function);
     llvm::SmallPtrSet<const llvm::Value*, 16> checked;
     for (llvm::Instruction* user : all_of_kind<llvm::Instruction>(function)) {
       if (user->hasMetadata(llvm::LLVMContext::MD_nosanitize)) continue;

@@ -10,6 +10,7 @@
 #include "pass/lifetimes.hpp"
 #include "pass/members.hpp"
 #include "pass/overflow.hpp"
+#include "pass/printf_format.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
 
@@ -112,10 +113,31 @@ void copy_in_callee(llvm::Argument& argument) {
   argument.removeAttr(llvm::Attribute::Alignment);
 }
 
+/// As __builtin_clz and __builtin_ctz do. Clang guards the other builtins that use these with a
+/// choice, which for ffs() comes after an addition.
+bool counts_zeros(const llvm::CallBase& call) {
+  const auto is_guarded = [](const llvm::User* user) {
+    return llvm::isa<llvm::SelectInst>(user) ||
+           llvm::any_of(user->users(), llvm::IsaPred<llvm::SelectInst>);
+  };
+  return llvm::is_contained({llvm::Intrinsic::ctlz, llvm::Intrinsic::cttz},
+                            call.getIntrinsicID()) &&
+         call.getType()->isIntegerTy() &&
+         llvm::cast<llvm::Constant>(call.getArgOperand(1))->isOneValue() &&
+         llvm::none_of(call.users(), is_guarded);
+}
+
 void expose_call(llvm::CallBase& call) {
   if (auto* const assumption = llvm::dyn_cast<llvm::AssumeInst>(&call))
     return fail_if(Builder(assumption).CreateNot(assumption->getArgOperand(0)), call,
                    "the program tells the compiler to assume what is false");
+  if (counts_zeros(call))
+    return fail_if(Builder(&call).CreateIsNull(call.getArgOperand(0)), call,
+                   "the program counts the leading or trailing zeros of 0");
+  if (const auto format = printf_format_of(call);
+      format && format->types.size() > format->arguments.size())
+    fail_if(llvm::ConstantInt::getTrue(call.getContext()), call,
+            "a format asks for more arguments than it is given");
   const auto* const callee = llvm::dyn_cast<llvm::Function>(call.getCalledOperand());
   if (call.isInlineAsm() || (callee != nullptr && callee->isDeclaration())) return;
   call.removeFnAttr(llvm::Attribute::Memory);
@@ -143,6 +165,7 @@ void test_bool(llvm::LoadInst& load) {
 void expose_faults_of_a_program(llvm::Module& module) {
   let_allocations_fail(module);
   mark_members(module);
+  check_node_iterators(module);
   for (llvm::Function& function : module) {
     mark_end_of_object(function);
     move_coroutine_locals(function);

@@ -42,6 +42,94 @@ void move_out_of_the_frame(llvm::AllocaInst& local) {
   local.eraseFromParent();
 }
 
+llvm::StringRef plain_name_of(const llvm::Function& function) {
+  const llvm::DISubprogram* const source = function.getSubprogram();
+  return source != nullptr ? source->getName().split('<').first : "";
+}
+
+/// The others are the deleting destructor and the thunks, which call one of these.
+bool is_a_destructor(const llvm::Function& function) {
+  return plain_name_of(function).starts_with("~") &&
+         (function.getName().ends_with("D1Ev") || function.getName().ends_with("D2Ev"));
+}
+
+/// This leaves out the padding at the end, where a neighbour may lie. An empty class has one byte,
+/// which is not its own either.
+std::uint64_t bytes_destroyed_by(const llvm::Function& destructor) {
+  const llvm::AttributeSet self = destructor.getAttributes().getParamAttrs(0);
+  const std::uint64_t size =
+      std::max(self.getDereferenceableBytes(), self.getDereferenceableOrNullBytes());
+  return size > 1 ? size : 0;
+}
+
+/// For a function of the library that destroys an object of its last template argument. The debug
+/// information may only declare a class, but then that has a destructor.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the library's forwarding
+std::uint64_t bytes_of_an_element(llvm::Function& function, llvm::DITemplateParameterArray types) {
+  const llvm::DIType* type = types.empty() ? nullptr : types[types.size() - 1]->getType();
+  while (type != nullptr && type->getSizeInBits() == 0 && llvm::isa<llvm::DIDerivedType>(type))
+    type = llvm::cast<llvm::DIDerivedType>(type)->getBaseType();
+  if (type != nullptr && type->getSizeInBits() != 0) return type->getSizeInBits() / CHAR_BIT;
+  for (const llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
+    llvm::Function* const callee = call->getCalledFunction();
+    if (callee != nullptr && is_a_destructor(*callee)) return bytes_destroyed_by(*callee);
+    if (callee != nullptr && plain_name_of(*callee).starts_with("destroy"))
+      return bytes_of_an_element(*callee, {});
+  }
+  return 0;
+}
+
+void end_at_each_return(llvm::Function& function, llvm::Value* object, std::uint64_t size) {
+  if (size == 0) return;
+  for (llvm::ReturnInst* exit : all_of_kind<llvm::ReturnInst>(function)) {
+    CheckBuilder builder(exit);
+    builder.check(end_object, {object, builder.getInt64(size)});
+  }
+}
+
+/// Nothing is ever made again where the object of a make_shared was.
+void end_shared_object(llvm::Function& dispose) {
+  for (llvm::CallInst* call : all_of_kind<llvm::CallInst>(dispose)) {
+    const llvm::Function* const callee = call->getCalledFunction();
+    if (callee != nullptr && plain_name_of(*callee) == "destroy")
+      CheckBuilder(call->getNextNode())
+          .check("ctlpool_end_shared_object", {call->getArgOperand(1)});
+  }
+}
+
+/// Containers, optional and variant also end objects that have no destructor.
+void mark_end_in_the_library(llvm::Function& function) {
+  const llvm::StringRef name = plain_name_of(function);
+  const llvm::StringRef symbol = function.getName();
+  const llvm::DISubprogram& source = *function.getSubprogram();
+  if ((name == "destroy" && symbol.contains("_ZNSt16allocator_traits")) ||
+      (name == "_Destroy" && function.arg_size() == 1)) {
+    end_at_each_return(function, function.getArg(function.arg_size() - 1),
+                       bytes_of_an_element(function, source.getTemplateParams()));
+  } else if (name == "_M_destroy" && symbol.contains("_ZNSt22_Optional_payload_base")) {
+    const auto* const payload = llvm::cast<llvm::DICompositeType>(source.getScope());
+    end_at_each_return(function, function.getArg(0),
+                       bytes_of_an_element(function, payload->getTemplateParams()));
+  } else if (name == "_M_dispose" && symbol.contains("_ZNSt23_Sp_counted_ptr_inplace") &&
+             symbol.contains("SaIvE")) { // which is std::allocator<void>
+    end_shared_object(function);
+  }
+}
+
+/// Whether each node of a list or a tree is a block of its own.
+bool nodes_are_blocks(llvm::Module& module) {
+  const llvm::Function* const allocate = module.getFunction("model._Znwm");
+  const auto uses_another_allocator = [](const llvm::CallBase* call) {
+    const llvm::StringRef symbol = call->getCalledOperand()->getName();
+    return symbol.contains("8allocateE") && !symbol.contains("_ZNSt16allocator_traitsISaI");
+  };
+  return allocate != nullptr && is_library_file(file_of(*allocate)) &&
+         llvm::none_of(module, [&](llvm::Function& function) {
+           return plain_name_of(function) == "_M_get_node" &&
+                  llvm::any_of(all_of_kind<llvm::CallBase>(function), uses_another_allocator);
+         });
+}
+
 } // namespace
 
 void move_coroutine_locals(llvm::Function& function) {
@@ -54,21 +142,23 @@ void move_coroutine_locals(llvm::Function& function) {
 }
 
 void mark_end_of_object(llvm::Function& function) {
-  const llvm::DISubprogram* const source = function.getSubprogram();
-  // The others are the deleting destructor and the thunks, which call one of these.
-  if (source == nullptr || !source->getName().starts_with("~") ||
-      !(function.getName().ends_with("D1Ev") || function.getName().ends_with("D2Ev")) ||
-      is_library_file(file_of(function)))
-    return;
-  // This leaves out the padding at the end, where a neighbour may lie. An empty class has one byte,
-  // which is not its own either.
-  const llvm::AttributeSet self = function.getAttributes().getParamAttrs(0);
-  const std::uint64_t size =
-      std::max(self.getDereferenceableBytes(), self.getDereferenceableOrNullBytes());
-  if (size <= 1) return;
-  for (llvm::ReturnInst* exit : all_of_kind<llvm::ReturnInst>(function)) {
-    CheckBuilder builder(exit);
-    builder.check(end_object, {function.getArg(0), builder.getInt64(size)});
+  if (function.isDeclaration() || function.getSubprogram() == nullptr) return;
+  if (is_library_file(file_of(function))) mark_end_in_the_library(function);
+  else if (is_a_destructor(function))
+    end_at_each_return(function, function.getArg(0), bytes_destroyed_by(function));
+}
+
+void check_node_iterators(llvm::Module& module) {
+  if (!nodes_are_blocks(module)) return;
+  for (llvm::Function& function : module) {
+    const llvm::StringRef name = plain_name_of(function);
+    if ((name != "operator*" && name != "operator->") || !is_library_file(file_of(function)) ||
+        !(file_of(function).ends_with("/stl_list.h") || file_of(function).ends_with("/stl_tree.h")))
+      continue;
+    for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
+      if (call->getCalledOperand()->getName().ends_with("9_M_valptrEv"))
+        CheckBuilder(call).check("ctlpool_check_node", {call->getArgOperand(0)});
+    }
   }
 }
 

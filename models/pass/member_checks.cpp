@@ -2,12 +2,12 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include "engine/cached/base/member_extent.hpp"
+#include "engine/cached/abi/memory_abi.hpp"
 #include "pass/check_builder.hpp"
 #include "pass/definedness.hpp"
 #include "pass/members.hpp"
+#include "pass/printf_format.hpp"
 #include "pass/program.hpp"
 
 namespace ctlpool::pass {
@@ -17,16 +17,30 @@ using engine::cached::first_result_slot;
 using llvm::Instruction;
 using llvm::Value;
 
-bool marks_an_array(const llvm::CallInst& marker) {
-  return (llvm::cast<llvm::ConstantInt>(marker.getArgOperand(1))->getZExtValue() &
-          engine::cached::bytes_may_pass) == 0;
+/// Whether more than bytes are reached through the address, as in a buffer that holds an object.
+bool leads_to_an_object(const Value* address) { // NOLINT(misc-no-recursion): along the steps
+  return llvm::any_of(address->users(), [&](const llvm::User* user) {
+    if (const auto* const step = llvm::dyn_cast<llvm::GetElementPtrInst>(user))
+      return step->getSourceElementType()->isStructTy() || leads_to_an_object(step);
+    return llvm::getLoadStorePointerOperand(user) == address &&
+           !llvm::getLoadStoreType(const_cast<llvm::User*>(user))->isIntegerTy();
+  });
+}
+
+/// Every load of a pointer pays once bounds go through memory. A scalar is not worth that, and nor
+/// is a buffer that holds an object, whose constructor has been checked.
+bool is_followed_through_memory(const llvm::CallInst& marker) {
+  const std::uint64_t extent =
+      llvm::cast<llvm::ConstantInt>(marker.getArgOperand(1))->getZExtValue();
+  return (extent & engine::cached::bytes_may_pass) == 0 &&
+         ((extent & engine::cached::holds_bytes) == 0 || !leads_to_an_object(&marker));
 }
 
 /// The values that a marker can reach. All others have no bounds. A function stands for its result.
 class Reach {
 public:
   explicit Reach(llvm::Module& module) {
-    llvm::SmallVector<const Value*> scalars;
+    llvm::SmallVector<const Value*> others;
     for (llvm::Function& function : module) {
       if (!function.isDeclaration() && function.hasAddressTaken()) targets_.push_back(&function);
       for (Instruction& instruction : llvm::instructions(function)) {
@@ -36,13 +50,12 @@ public:
             !instruction.isAtomic())
           loads_.push_back(&instruction);
         if (!is_a_member_marker(&instruction)) continue;
-        (marks_an_array(llvm::cast<llvm::CallInst>(instruction)) ? queue_ : scalars)
+        (is_followed_through_memory(llvm::cast<llvm::CallInst>(instruction)) ? queue_ : others)
             .push_back(call);
       }
     }
     spread(true);
-    // Every load pays once bounds go through memory, which a reference to a scalar is not worth.
-    queue_ = scalars;
+    queue_ = others;
     spread(false);
   }
 
@@ -199,6 +212,8 @@ private:
       check(call, call.getArgOperand(0), call.getArgOperand(1));
     } else if (name == "ctlpool_format") {
       check_formatted(call);
+    } else if (call.getFunctionType()->isVarArg()) {
+      check_printed_strings(call);
     } else if (stream_input_of(call) == StreamInput::text) {
       check(call, call.getArgOperand(1), call.getArgOperand(2));
     }
@@ -211,6 +226,18 @@ private:
         builder.CreateAdd(builder.CreateSExt(&call, builder.getInt64Ty()), builder.getInt64(1));
     check(*after, call.getArgOperand(0),
           builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, needed, call.getArgOperand(1)));
+  }
+
+  /// No bounds go with the arguments of a variadic function, so its caller checks them.
+  void check_printed_strings(llvm::CallBase& call) {
+    const std::optional<PrintfFormat> format = printf_format_of(call);
+    if (!format || !format->strings_must_end) return;
+    for (const auto& [type, argument] : llvm::zip(format->types, format->arguments)) {
+      const Bounds bounds = type == PA_STRING ? bounds_of(argument) : none_;
+      if (bounds.extent != none_.extent)
+        CheckBuilder(&call).check("ctlpool_check_member_text",
+                                  {argument, bounds.start, bounds.extent});
+    }
   }
 
   void check(Instruction& access, Value* address, std::uint64_t size) {

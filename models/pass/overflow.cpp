@@ -9,7 +9,7 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "engine/cached/base/signed_arithmetic.hpp"
+#include "engine/cached/abi/value_abi.hpp"
 #include "pass/check_builder.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"

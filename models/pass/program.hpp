@@ -45,6 +45,10 @@ inline bool is_library_file(llvm::StringRef file) {
          entry->second == support::Origin::checker;
 }
 
+inline bool is_the_users(const llvm::Instruction& instruction) {
+  return instruction.getDebugLoc() && !is_library_file(instruction.getDebugLoc()->getFilename());
+}
+
 /// Whether the file only passes on the memory order that its caller gives it.
 inline bool wraps_atomics(llvm::StringRef file) {
   return (file.ends_with("/atomic") || file.ends_with("/atomic_base.h")) && is_library_file(file);

@@ -3,9 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <coroutine>
+#include <cstdlib>
 #include <cstring>
+#include <functional>
+#include <list>
+#include <map>
 #include <memory>
 #include <optional>
+#include <queue>
 #include <span>
 #include <string>
 #include <vector>
@@ -77,7 +82,8 @@ CASE(used_after_its_destructor) { // no-uninitialised-read
   assert(session->id == 1); // here
 }
 
-CASE(weak_pointer_keeps_only_the_memory) { // no-uninitialised-read
+CASE(weak_pointer_keeps_only_the_memory) { // no-use-after-free
+  // says: its last shared_ptr
   auto owner = std::make_shared<Session>();
   const std::weak_ptr weak = owner;
   const Session* const raw = owner.get();
@@ -138,6 +144,39 @@ CASE(element_is_popped_during_its_use) { // no-data-race
   together([] { numbers.pop_back(); }, [&last = numbers.back()] { sink = last; });
 }
 
+CASE(task_is_popped_before_it_runs) { // no-uninitialised-read
+  std::queue<std::function<void()>> tasks;
+  tasks.push([] { ++sink; });
+  const auto& task = tasks.front();
+  tasks.pop();
+  task(); // here
+}
+
+CASE(text_is_popped_before_its_use) { // no-uninitialised-read
+  std::queue<std::string> words({"a"});
+  const std::string& word = words.front();
+  words.pop();
+  assert(word == "a"); // here
+}
+
+CASE(reference_into_a_reset_optional) { // no-uninitialised-read
+  std::optional<int> number = 1;
+  const int& value = *number;
+  number.reset();
+  assert(value == 1); // here
+}
+
+CASE(key_is_not_found) { // no-crash
+  // says: end()
+  const std::map<int, int> squares{{2, 4}};
+  sink = squares.find(3)->second; // here
+}
+
+CASE(front_of_an_empty_list) { // no-crash
+  const std::list<int> none;
+  sink = none.front(); // here
+}
+
 CASE(empty_optional) { // no-crash
   std::optional<int> number = 1;
   number.reset();
@@ -156,6 +195,14 @@ CASE(vector_grows_and_shrinks) { // verified
   other.swap(words);
   words.shrink_to_fit();
   assert(other.back() == "c" && words.back() == "d");
+}
+
+CASE(nodes_come_and_go) { // verified
+  std::map<int, std::list<int>> lists{{1, {2, 3}}, {4, {}}};
+  lists.at(4).splice(lists.at(4).end(), lists.at(1));
+  auto node = lists.extract(4);
+  node.key() = 0;
+  assert(lists.insert(std::move(node)).position->second.back() == 3 && lists.rbegin()->first == 1);
 }
 
 // ---- Members
@@ -207,4 +254,26 @@ CASE(bool_of_another_byte) { // no-crash
   } flags;
   std::memset(&flags, 0xff, sizeof flags);
   if (flags.is_set) ++sink; // here
+}
+
+CASE(library_object_at_an_odd_address) { // no-crash
+  // says: not aligned
+  alignas(std::string) char room[64];
+  new (room + 1 + zero) std::string; // here
+}
+
+struct alignas(64) Line {
+  int count = 0;
+};
+
+CASE(malloc_does_not_align_to_a_cache_line) { // no-crash
+  new (std::malloc(sizeof(Line))) Line;
+}
+
+CASE(others_do) { // verified
+  std::free(new (std::aligned_alloc(alignof(Line), sizeof(Line))) Line);
+  ++std::make_shared<Line>()->count;
+  const std::vector<Line> lines(2);
+  thread_local Line own;
+  own = lines.back();
 }

@@ -1,7 +1,9 @@
 // Faults that an optimiser would delete or fold, since they are undefined or change no value.
 // flags: -w
 #include <atomic>
+#include <bit>
 #include <climits>
+#include <cstdio>
 #include <cstring>
 #include <mutex>
 #include <string>
@@ -110,12 +112,22 @@ CASE(shifts_too_far) { // no-crash
   data = 1 << bits; // here
 }
 
+CASE(counts_the_zeros_of_zero) { // no-crash
+  data = __builtin_ctz(data);    // here
+}
+
+CASE(format_lacks_an_argument) { // no-crash
+  // says: more arguments
+  std::printf("%d %*d\n", 1, 2); // here
+}
+
 CASE(assumes_what_is_false) {  // no-crash
   __builtin_assume(data == 1); // here
 }
 
 CASE(guarded_arithmetic) { // verified
   assert(quotient(INT_MIN, 1) == INT_MIN && quotient(INT_MAX, -1) == -INT_MAX);
+  assert(__builtin_ffs(data) == 0 && std::countl_zero(0U + data) == 32);
   assert((data != 0 ? 6 / data : 0) == 0 && (1U << (31 + data)) != 0);
 }
 

@@ -63,6 +63,12 @@ CASE(string_has_no_end) { // no-crash
   sink = strlen(account.name); // here
 }
 
+CASE(printed_string_has_no_end) { // no-crash
+  const struct Account account = {"8 chars!"};
+  printf("%.8s %p\n", account.name, account.name);
+  printf("%.1f %s\n", 0.5, account.name); // here
+}
+
 CASE(formatted_text_is_too_long) { // no-crash
   struct Account account;
   sprintf(account.name, "worker-%d", 1); // here
@@ -232,6 +238,14 @@ CASE(number_at_an_odd_address) { // no-crash
   // says: not aligned
   char* const packet = calloc(16, 1);
   sink = *(int*)(packet + 1 + zero); // here
+}
+
+CASE(pointer_to_a_packed_member) { // no-crash
+  struct __attribute__((packed)) {
+    char kind;
+    int size;
+  } header;
+  fill(&header.size, 1); // here
 }
 
 CASE(packed_structure_at_an_odd_address) { // verified

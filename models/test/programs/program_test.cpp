@@ -159,6 +159,12 @@ CPPUNIT_TEST_FIXTURE(ProgramTest, joins_files_and_follows_their_changes) {
   here_.expect(check + " -DCOUNT=2", 1, "violated: assertions");
 }
 
+CPPUNIT_TEST_FIXTURE(ProgramTest, lets_integers_wrap_if_the_flags_say_so) {
+  here_.write("wraps.c", "int most = 0x7fffffff;\nint main(void) { return most + 1 > 0; }\n");
+  here_.expect("ctlpool check wraps.c", 1, "a signed integer overflows");
+  here_.expect("ctlpool check wraps.c -- -fwrapv", 0, "verified");
+}
+
 CPPUNIT_TEST_FIXTURE(ProgramTest, refuses_what_it_cannot_model) {
   here_.write("files.cpp", R"(#include <cstdio>
 #include <fstream>
@@ -194,6 +200,7 @@ CPPUNIT_TEST_FIXTURE(ProgramTest, names_the_cause_of_bad_input) {
            {"slip.c s1.toml", "s1.toml: a program is checked alone"},
            {"slip.c --engine native", "are for scenarios"},
            {"slip.c --time-outs nevr", "never"},
+           {"slip.c --allocation-failures all", "did you mean 'any'"},
            {"$MODELS/suite/s1.toml -- -O2", "are for a program"}}) {
     const Ran ran = here_.run("ctlpool check " + words);
     expect_contains(ran.err, message);

@@ -1,5 +1,7 @@
 #include "engine/cached/abi/memory_abi.hpp"
 
+#include <cstring>
+
 #include "engine/cached/machine/machine.hpp"
 #include "engine/cached/memory/misuse.hpp"
 
@@ -37,6 +39,13 @@ void ctlpool_add_constants(const void* base, const void* extents, std::size_t co
   Machine::active().memory.accesses.constants = {
       address_of(base), {static_cast<const Constants::Extent*>(extents), count}};
 }
+void ctlpool_end_shared_object(const void* object) noexcept {
+  Machine::active().memory.allocator.end_shared_object(address_of(object));
+}
+void ctlpool_check_node(const void* node) noexcept {
+  Machine& machine = Machine::active();
+  require_a_node(machine.execution, machine.memory.heap, address_of(node));
+}
 void ctlpool_widen_gaps(std::size_t least) noexcept {
   Machine::active().memory.heap.widen_gaps(least);
 }
@@ -46,6 +55,9 @@ void ctlpool_note_number(std::uint64_t number) noexcept {
 
 void ctlpool_check_member(const void* address, std::size_t size, Member member) noexcept {
   Machine::active().memory.members.check(address_of(address), size, member);
+}
+void ctlpool_check_member_text(const char* text, Member member) noexcept {
+  if (member.extent != 0) ctlpool_check_member(text, std::strlen(text) + 1, member);
 }
 std::uint64_t ctlpool_stretch_member(Member member, std::size_t padding) noexcept {
   return Machine::active().memory.members.stretch(member, padding);

@@ -25,6 +25,8 @@ void ctlpool_end_unwound_locals() noexcept;
 void ctlpool_check_arithmetic(const void* base, const void* derived) noexcept;
 /// `extents` is an array of Constants::Extent.
 void ctlpool_add_constants(const void* base, const void* extents, std::size_t count) noexcept;
+void ctlpool_end_shared_object(const void* object) noexcept;
+void ctlpool_check_node(const void* node) noexcept;
 /// These two come before the first block: see Heap.
 void ctlpool_widen_gaps(std::size_t least) noexcept;
 void ctlpool_note_number(std::uint64_t number) noexcept;
@@ -33,6 +35,7 @@ void ctlpool_note_number(std::uint64_t number) noexcept;
 
 void ctlpool_check_member(const void* address, std::size_t size,
                           ctlpool::engine::cached::Member member) noexcept;
+void ctlpool_check_member_text(const char* text, ctlpool::engine::cached::Member member) noexcept;
 std::uint64_t ctlpool_stretch_member(ctlpool::engine::cached::Member member,
                                      std::size_t padding) noexcept;
 void ctlpool_pass_member(const void* function, unsigned slot,

@@ -79,7 +79,13 @@ void ctlpool_check_bool(std::uint32_t byte) noexcept {
 }
 
 void ctlpool_check_alignment(const void* address, std::size_t alignment) noexcept {
-  if ((address_of(address) & (alignment - 1)) != 0)
+  // Beyond what every block has, it depends on where a real allocator puts this one.
+  const Word place = address_of(address);
+  const Word rest = alignment <= granule
+                        ? place & (alignment - 1)
+                        : Machine::active().memory.addresses.compute(
+                              AddressUse::remainder, place, alignment, place & (alignment - 1), "");
+  if (rest != 0)
     Machine::active().execution.fail(FaultKind::crash, "an access is not aligned for its type");
 }
 }

@@ -91,7 +91,7 @@ void Accesses::access_heap(Address address, std::size_t size, Use use) {
   touched_shared_memory_ = true;
   Block& block = *require_alive(address, size);
   if (address + size > block.start + block.size - block.contents.spare_bytes) [[unlikely]]
-    execution_.fail(FaultKind::crash, "an access lies past the last element of a vector");
+    report_spare_bytes(execution_, block, address);
   const bool writes = use == Use::write;
   if (writes) heap_.before_write(block, address, size);
   execution_.note_access(address, size, writes ? Doing::writes : Doing::reads);

@@ -58,6 +58,14 @@ void Allocator::set_end_of_elements(Address start, Address end_of_capacity, Addr
   block->contents.spare_bytes = static_cast<std::uint32_t>(end_of_capacity - end);
 }
 
+void Allocator::end_shared_object(Address object) {
+  Block* const block = heap_.find(object);
+  if (block == nullptr || !block->holds(object, 0) || block->storage != Storage::from_new)
+    return; // the program has its own operator new
+  set_end_of_elements(block->start, block->start + block->size, object);
+  block->contents.object_has_ended = true;
+}
+
 void Allocator::add_global(Address address, std::size_t size, std::size_t alignment) {
   if (heap_[allocate(size, alignment, Storage::global)].start != address)
     execution_.reach_limit(

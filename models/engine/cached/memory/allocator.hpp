@@ -20,6 +20,8 @@ public:
   void free(Address address);
   /// A vector has the block at `start`, and its elements now end at `end`.
   void set_end_of_elements(Address start, Address end_of_capacity, Address end);
+  /// The object that make_shared has put at the end of a block is destroyed.
+  void end_shared_object(Address object);
   [[nodiscard]] void* address_of(BlockId block) const { return at<void>(heap_[block].start); }
 
   /// A number that differs from every other, and that the search renames like a pointer.

@@ -42,6 +42,7 @@ struct Block {
 
   struct alignas(word_size) Contents {
     std::uint32_t spare_bytes; // at its end: the capacity of a vector that no element uses
+    bool object_has_ended;     // they are not that, but what make_shared had put there
     bool has_member_pointers;  // see MemberBounds
   } contents;
 

@@ -45,6 +45,20 @@ void report_bad_access(Execution& execution, const Heap& heap, Address address) 
                  block->start);
 }
 
+void report_spare_bytes(Execution& execution, const Block& block, Address address) {
+  if (!block.contents.object_has_ended)
+    execution.fail(FaultKind::crash, "an access lies past the last element of a vector");
+  execution.note_access(address, 1, Doing::uses);
+  execution.fail(FaultKind::use_after_free, "an object is used after its last shared_ptr has gone",
+                 address);
+}
+
+void require_a_node(Execution& execution, const Heap& heap, Address address) {
+  const Block* const block = heap.find(address);
+  if (block != nullptr && (block->start != address || block->storage != Storage::from_new))
+    execution.fail(FaultKind::crash, "the end() of a list, a map or a set is taken for an element");
+}
+
 void require_near(Execution& execution, const Heap& heap, const Constants& constants, Address base,
                   Address derived) {
   if (const Block* const block = heap.find(base)) {
