@@ -166,6 +166,19 @@ CPPUNIT_TEST_FIXTURE(NoMemoryTest, in_submit) {
   });
 }
 
+CPPUNIT_TEST_FIXTURE(NoMemoryTest, a_task_that_cannot_be_submitted_stays_with_its_caller) {
+  fail_each_allocation(0, 0, [this](ThreadPoolExecutor& pool) {
+    Task task = counting();
+    try {
+      pool.submit(std::move(task));
+    } catch (...) {
+      allocations_left = -1;
+      CPPUNIT_ASSERT(task); // NOLINT(bugprone-use-after-move): that is the test
+      throw;
+    }
+  });
+}
+
 CPPUNIT_TEST_FIXTURE(NoMemoryTest, in_invoke_all) {
   fail_each_allocation(
       0, 0, [this](ThreadPoolExecutor& pool) { pool.invoke_all(std::array{counting()}); });

@@ -240,6 +240,12 @@ template <class T> struct Box {
   using value_type = T;
   T value;
 };
+template <class T, class Error> struct Expected {
+  using value_type = T;
+  using error_type = Error;
+  using unexpected_type = Box<Error>;
+  Error error;
+};
 struct Tree : std::map<int, Tree> {};
 struct Incomplete;
 
@@ -249,10 +255,12 @@ template <class... T> constexpr bool all_copyable = (detail::is_copyable<T>() &&
 template <class... T> constexpr bool none_copyable = (!detail::is_copyable<T>() && ...);
 static_assert(all_copyable<Handle<std::mutex>, Handle<Owner>, Handle<Owners>, Handle<Incomplete>,
                            std::vector<Handle<Owner>>, Box<std::string>, Tree, Owners::iterator,
-                           std::span<Owner>, std::pair<Owner&, std::string>, Owner&>);
-static_assert(none_copyable<Owner, Owners, std::set<Owner>, std::map<int, Owners>, Box<Owners>,
-                            std::queue<Owner>, std::optional<Owners>, std::array<Owners, 1>,
-                            std::tuple<int, Owners>, std::variant<int, Owners>>);
+                           std::span<Owner>, Expected<void, std::string>,
+                           std::pair<Owner&, std::string>, Owner&>);
+static_assert(
+    none_copyable<Owner, Owners, std::set<Owner>, std::map<int, Owners>, Box<Owners>,
+                  std::queue<Owner>, std::optional<Owners>, std::array<Owners, 1>,
+                  Expected<void, Owners>, std::tuple<int, Owners>, std::variant<int, Owners>>);
 
 CPPUNIT_TEST_FIXTURE(FutureTest, a_copyable_result_is_read_twice_whatever_its_value_type) {
   struct Status {

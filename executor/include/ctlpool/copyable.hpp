@@ -29,6 +29,9 @@ template <class T>
 concept MayWrapValue = sizeof(T) >= sizeof(typename T::value_type) &&
                        std::is_copy_constructible_v<typename T::value_type>;
 
+template <class T>
+concept LikeExpected = requires { typename T::unexpected_type; };
+
 template <class T> struct PartsOf : std::type_identity<std::tuple<>> {};
 template <class... Parts>
 struct PartsOf<std::tuple<Parts...>> : std::type_identity<std::tuple<Parts...>> {};
@@ -36,8 +39,13 @@ template <class... Parts> struct PartsOf<std::variant<Parts...>> : PartsOf<std::
 template <class First, class Second>
 struct PartsOf<std::pair<First, Second>> : PartsOf<std::tuple<First, Second>> {};
 template <HasCompleteValueType T>
-  requires OwnsElements<T> || MayWrapValue<T>
+  requires(!LikeExpected<T> && (OwnsElements<T> || MayWrapValue<T>))
 struct PartsOf<T> : PartsOf<std::tuple<typename T::value_type>> {};
+template <LikeExpected T>
+struct PartsOf<T>
+    : PartsOf<std::tuple<
+          std::conditional_t<std::is_void_v<typename T::value_type>, int, typename T::value_type>,
+          typename T::error_type>> {};
 
 /// `Outer` are the types that hold T. A tree is among its own.
 template <class T, class... Outer> constexpr bool is_copyable() {

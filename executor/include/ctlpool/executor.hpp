@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -172,7 +173,8 @@ public:
 
 protected:
   /// For an executor whose pool is of a class of its own.
-  explicit BasicThreadPoolExecutor(std::shared_ptr<Pool> pool) : pool_(std::move(pool)) {}
+  template <std::derived_from<Pool> OwnPool>
+  explicit BasicThreadPoolExecutor(std::shared_ptr<OwnPool> pool) : pool_(std::move(pool)) {}
 
 private:
   static void close_for_good(Pool& pool) {

@@ -180,15 +180,15 @@ private:
   }
 
   typename Shim::template Atomic<FutureState> state_{FutureState::fresh};
-  typename Shim::template Atomic<Thread*> runner_{nullptr};
-  typename Shim::template Atomic<bool> taken_{false};
-  typename Shim::template Atomic<bool> has_let_go_{false};
   [[no_unique_address]] typename PlatformOf<Shim>::Origin origin_;
+  typename Shim::template Atomic<Thread*> runner_{nullptr};
   typename Shim::Mutex mutex_;
   typename Shim::Condition done_; // under mutex_
-  std::optional<Stored> value_;   // published by state_
-  std::exception_ptr error_;      // published by state_
   std::stop_source stop_source_;
+  std::exception_ptr error_;    // published by state_
+  std::optional<Stored> value_; // published by state_
+  typename Shim::template Atomic<bool> taken_{false};
+  typename Shim::template Atomic<bool> has_let_go_{false};
 };
 
 } // namespace ctlpool

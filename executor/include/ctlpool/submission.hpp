@@ -113,11 +113,13 @@ private:
 
   void let_go() noexcept override { work_.reset(); }
 
+  using PoolToken = std::conditional_t<TakesStopToken<F>, std::stop_token, std::monostate>;
+
   const int priority_;
-  bool has_run_ = false;            // only the task touches it
-  std::stop_token pool_token_;      // only the task touches it
-  std::shared_ptr<FutureJob> self_; // until the task is destroyed
-  std::optional<Work> work_;        // until let_go()
+  std::shared_ptr<FutureJob> self_;            // until the task is destroyed
+  std::optional<Work> work_;                   // until let_go()
+  [[no_unique_address]] PoolToken pool_token_; // only the task touches it
+  bool has_run_ = false;                       // only the task touches it
 };
 
 /// A task that no pool has been given yet, and its future: the JDK's newTaskFor.

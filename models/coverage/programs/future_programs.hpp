@@ -66,6 +66,13 @@ inline void runs_a_future_once() {
   expect(runs.load() == 1 && !Task().is_cancelled());
 }
 
+inline void runs_a_future_until_it_throws() {
+  FutureTask<Shim, void> future{std::stop_source(std::nostopstate)};
+  expect(future.run_and_reset(gives_seven) && !future.is_done());
+  expect(!future.run_and_reset(fails) && !future.run_and_reset(gives_seven));
+  expect(throws<Failure>([&] { future.report<false>(); }));
+}
+
 inline void invokes_all() {
   Executor pool({});
   const Batch batch{gives_seven, fails};
@@ -94,5 +101,31 @@ inline void invokes_any_in_vain() {
   const auto blocks = [] { return this_thread::sleep_for<Shim>(forever), 0; };
   expect(throws<TimedOut>([&] { busy.invoke_any(Batch{blocks, gives_seven}, no_time); }));
 }
+
+// NOLINTBEGIN(bugprone-use-after-move, clang-analyzer-cplusplus.Move): the task is to stay
+inline void hands_a_task_on() {
+  Executor closed({});
+  closed.shutdown_now();
+  Counter runs(0);
+  Task task = detail::make_task(
+      [&](const std::stop_token& token) { runs.add(token.stop_requested() ? 0 : 1); });
+  expect(throws<RejectedExecution>([&] { closed.execute(std::move(task)); }));
+  expect(throws<RejectedExecution>([&] { closed.submit(std::move(task)); }));
+  expect(task.priority() == 0 && !task.is_cancelled());
+  Executor pool({});
+  pool.submit(std::move(task)).get();
+  expect(runs.load() == 1 && task.priority() == 0 && !task.takes_pool_token());
+
+  closed.set_rejection_handler([&](Task& rejected, Executor::Pool& /*pool*/) {
+    task = std::move(rejected);
+    throw Failure();
+  });
+  expect(throws<Failure>([&] { closed.submit(Task([&] { runs.add(1); })); }));
+  std::vector<Task> batch;
+  batch.push_back(std::move(task));
+  pool.invoke_all(std::move(batch));
+  expect(runs.load() == 2);
+}
+// NOLINTEND(bugprone-use-after-move, clang-analyzer-cplusplus.Move)
 
 } // namespace ctlpool::coverage

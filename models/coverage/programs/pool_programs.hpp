@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <new>
 #include <stdexcept>
 #include <string>
 
@@ -176,6 +177,85 @@ inline void explains_errors() {
   expect(std::freopen("/dev/null", "w", stderr) != nullptr);
   print_uncaught(std::make_exception_ptr(Failure()));
   print_uncaught(std::make_exception_ptr(0));
+}
+
+inline void resizes() {
+  Executor pool({});
+  pool.resize(2, 3);
+  pool.pool().ensure_prestart();
+  pool.resize(0, 1);
+  expect(pool.core_pool_size() == 0 && pool.maximum_pool_size() == 1);
+  pool.pool().ensure_prestart();
+  expect(pool.largest_pool_size() > 0);
+}
+
+inline void calls_on_shutdown() {
+  Counter calls(0);
+  Executor pool({.on_shutdown = [&] { calls.add(1); }});
+  expect(!pool.await_termination(no_time));
+  pool.shutdown();
+  expect(calls.load() == 1 && pool.pool().is_stopped() && pool.await_termination(no_time));
+}
+
+/// Has no memory for the first `failures` lists of its tasks.
+struct QueueShortOfMemory : FifoQueue<Shim> {
+  explicit QueueShortOfMemory(int failures) : failures(failures) {}
+  std::vector<Task> remove_if(bool (* /*matches*/)(Task&)) override {
+    std::vector<Task> oldest;
+    oldest.push_back(poll());
+    return oldest;
+  }
+  std::vector<TaskId> ids() override {
+    if (failures-- > 0) throw std::bad_alloc();
+    return FifoQueue::ids();
+  }
+  int failures;
+};
+
+inline void stops_short_of_memory() {
+  const auto blocked_pool = [] {
+    Executor pool({.work_queue = std::make_unique<QueueShortOfMemory>(1)});
+    pool.execute(wait_for_interrupt);
+    pool.execute([] {});
+    pool.execute([] {});
+    return pool;
+  };
+  {
+    Executor pool = blocked_pool();
+    expect(throws<std::bad_alloc>([&] { pool.shutdown_now(); }) && pool.shutdown_now().size() == 2);
+  }
+  Executor pool = blocked_pool();
+  this_thread::interrupt<Shim>();
+  pool.close();
+  expect(this_thread::interrupted<Shim>() && pool.queue().empty());
+}
+
+/// Its first take throws, and its poll holds every task back.
+struct FaultyQueue : FifoQueue<Shim> {
+  Task poll() override { return {}; }
+  Taken take(Duration timeout) override {
+    if (takes.add(1) == 0) throw Failure();
+    return FifoQueue::take(timeout);
+  }
+  Counter takes{0};
+};
+
+inline void replaces_a_worker_whose_queue_throws() {
+  Counter errors(0);
+  Executor pool({.work_queue = std::make_unique<FaultyQueue>(),
+                 .uncaught_exception_handler = counting_errors(errors)});
+  pool.prestart_core_thread();
+  pool.submit([] {}).get();
+  pool.close();
+  expect(errors.load() == 1);
+}
+
+inline void stands_in_for_a_queue_that_throws() {
+  bool ran = false;
+  Executor pool({.work_queue = std::make_unique<FaultyQueue>(), .thread_factory = no_thread});
+  Task task([&] { ran = true; });
+  pool.queue().offer(task);
+  expect(throws<Failure>([&] { pool.prestart_core_thread(); }) && ran);
 }
 
 } // namespace ctlpool::coverage

@@ -24,10 +24,9 @@ inline bool is_inside_exit() {
   }
   _Unwind_Backtrace(
       [](_Unwind_Context* frame, void* erased) {
-        Search& search = *static_cast<Search*>(erased);
-        search.found =
-            _Unwind_GetRegionStart(frame) == reinterpret_cast<std::uintptr_t>(search.exit);
-        return search.found ? _URC_END_OF_STACK : _URC_NO_REASON;
+        Search& own = *static_cast<Search*>(erased);
+        own.found = _Unwind_GetRegionStart(frame) == reinterpret_cast<std::uintptr_t>(own.exit);
+        return own.found ? _URC_END_OF_STACK : _URC_NO_REASON;
       },
       &search);
   return search.found;
