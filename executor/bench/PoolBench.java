@@ -11,11 +11,8 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
-/**
- * The JDK's side of the benchmark, workload for workload as in measure.hpp and workloads.cpp.
- * Arguments: WORKLOAD RUNS OPERATIONS PRODUCERS WORKERS. Prints the seconds of each run.
- */
-public record PoolBench(int operations, int producers, int workers) {
+/** The JDK's side of measure.hpp and workloads.cpp, workload for workload. */
+record PoolBench(int operations, int producers, int workers) {
   static final int ARRAY_CAPACITY = 1024;
   static final int BURST_SIZE = 50;
   static final int BATCH_SIZE = 1000;
@@ -150,6 +147,7 @@ public record PoolBench(int operations, int producers, int workers) {
     });
   }
 
+  /** The seconds that the timed part took. */
   double run(String workload) throws Exception {
     return switch (workload) {
       case "empty" -> stream(fixed(), EMPTY);
@@ -164,12 +162,5 @@ public record PoolBench(int operations, int producers, int workers) {
       case "start" -> startAndClose();
       default -> throw new IllegalArgumentException("unknown workload: " + workload);
     };
-  }
-
-  public static void main(String[] arguments) throws Exception {
-    PoolBench bench = new PoolBench(Integer.parseInt(arguments[2]), Integer.parseInt(arguments[3]),
-                                    Integer.parseInt(arguments[4]));
-    for (int run = Integer.parseInt(arguments[1]); run > 0; run--)
-      System.out.println(bench.run(arguments[0]));
   }
 }

@@ -1,118 +1,107 @@
-// Usage: bench-pool JAVA_COMMAND [TEXT]. Times the rows whose name contains TEXT, or all of them.
-// With "-" for JAVA_COMMAND it times ctlpool alone, for a profiler.
+// Usage: bench-pool JAVA_COMMAND [ROWS [POOLS]]. Both are regular expressions, which choose the
+// rows and pools whose names they match a part of.
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <limits>
+#include <optional>
+#include <regex>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
+#include "contestant.hpp"
+#include "rows.hpp"
 #include "workloads.hpp"
 
 namespace ctlpool::bench {
 namespace {
 
+constexpr std::size_t pools = pool_names.size();
+constexpr std::size_t jdk = 1;
 constexpr int warm_ups = 1;
 constexpr int java_warm_ups = 3;
-constexpr int runs = 3;
+constexpr int runs = 5;
 constexpr double absent = std::numeric_limits<double>::infinity();
+constexpr std::string_view columns = "{:<28}{:<17}{:>9}{:>9}{:>9}{:>9}{:>9}  {}\n";
 
-struct Row {
-  std::string_view name;
-  std::string_view java_name;
-  Load load;
-  double target; // the least ratio that the project aims for
-  Workload ctlpool;
-  Workload asio = nullptr;
-  Workload tbb = nullptr;
-};
+using Runs = std::vector<Figures>;
 
-Row with_peers(std::string_view name, std::string_view java_name, Load load, double target,
-               Workload Peer::* workload) {
-  return {name, java_name, load, target, ours.*workload, asio_pool.*workload, tbb_arena.*workload};
+bool matches(const std::regex& chosen, std::string_view name) {
+  return std::regex_search(name.begin(), name.end(), chosen);
 }
 
-std::vector<Row> rows() {
-  return {
-      with_peers("empty tasks, 1x1", "empty", {2'000'000, 1, 1}, 2, &Peer::empty_tasks),
-      with_peers("empty tasks, 1x2", "empty", {2'000'000, 1, 2}, 2, &Peer::empty_tasks),
-      with_peers("empty tasks, 2x2", "empty", {2'000'000, 2, 2}, 2, &Peer::empty_tasks),
-      with_peers("empty tasks, 4x8", "empty", {2'000'000, 4, 8}, 2, &Peer::empty_tasks),
-      with_peers("submit, then get", "round-trip", {5000, 1, 2}, 2, &Peer::round_trips),
-      with_peers("10 us tasks, 1x2", "busy", {20'000, 1, 2}, 1, &Peer::ten_microsecond_tasks),
-      {"array queue, 2x2", "array", {1'000'000, 2, 2}, 1, array_queue_tasks},
-      {"synchronous queue, 1x2", "synchronous", {100'000, 1, 2}, 1, synchronous_queue_tasks},
-      {"cached pool, bursts of 50", "bursts", {30'000, 1, 0}, 1, cached_bursts},
-      {"invoke_all, 1000 a batch", "invoke-all", {500'000, 1, 2}, 1, invoke_all_tasks},
-      {"remove, 100,000 queued", "remove", {1000, 1, 1}, 1, removals},
-      {"purge, half of 500,000", "purge", {500'000, 1, 1}, 1, purge},
-      {"start and close 4 threads", "start", {300, 1, 4}, 1, start_and_close},
-  };
+/// The pools take turns, so that a change in the machine's speed meets them all alike.
+std::array<Runs, pools> measure(const Row& row, std::string_view java, const std::regex& chosen) {
+  std::array<std::optional<Contestant>, pools> contestants;
+  for (std::size_t pool = 0; pool < pools; ++pool) {
+    if (!matches(chosen, pool_names[pool])) continue;
+    if (pool == jdk) contestants[pool].emplace(fmt::format("{} {}", java, row.java_name), row.load);
+    else if (row.workloads[pool]) contestants[pool].emplace(row.workloads[pool], row.load);
+    else continue;
+    for (int left = pool == jdk ? java_warm_ups : warm_ups; left > 0; --left)
+      contestants[pool]->run(row.figures.size());
+  }
+  std::array<Runs, pools> measured;
+  for (int run = 0; run < runs; ++run) {
+    for (std::size_t pool = 0; pool < pools; ++pool) {
+      if (contestants[pool]) measured[pool].push_back(contestants[pool]->run(row.figures.size()));
+    }
+  }
+  return measured;
 }
 
-/// The median of the runs after the warm-up, in nanoseconds an operation.
-double typical(std::vector<double> seconds, Load load) {
-  seconds.erase(seconds.begin(), seconds.end() - runs);
-  std::ranges::sort(seconds);
-  return seconds[runs / 2] * 1e9 / load.operations;
+double median(Runs measured, std::size_t figure) {
+  if (measured.empty()) return absent;
+  std::ranges::sort(measured, {}, [figure](const Figures& run) { return run[figure]; });
+  return measured[measured.size() / 2][figure];
 }
 
-double time_native(Workload workload, Load load) {
-  if (workload == nullptr) return absent;
-  std::vector<double> seconds(warm_ups + runs);
-  for (double& run : seconds) run = workload(load);
-  return typical(seconds, load);
+std::string cell(double value) {
+  if (value == absent) return "-";
+  return value < 100 ? fmt::format("{:#.3g}", value) : fmt::format("{:.0f}", value);
 }
 
-double time_java(std::string_view java, const Row& row) {
-  std::vector<double> seconds(java_warm_ups + runs);
-  const std::string command =
-      fmt::format("{} {} {} {} {} {}", java, row.java_name, seconds.size(), row.load.operations,
-                  row.load.producers, row.load.workers);
-  std::FILE* const output = popen(command.c_str(), "r");
-  const bool read = output != nullptr && std::ranges::all_of(seconds, [output](double& run) {
-                      return std::fscanf(output, "%lf", &run) == 1;
-                    });
-  if (output == nullptr || pclose(output) != 0 || !read)
-    throw std::runtime_error("this failed: " + command);
-  return typical(seconds, row.load);
+void print_figure(std::string_view name, Figure figure, const std::array<double, pools>& values) {
+  constexpr std::array<std::string_view, pools - 1> rivals{"the JDK", "the JDK, Asio", "the best"};
+  const Target target = figure.target;
+  const double best = std::ranges::min(std::span(values).subspan(1, target.peers));
+  const bool compared = best != absent && values[0] != absent;
+  const double speed = best / values[0];
+  fmt::print(columns, name, figure.unit, cell(values[0]), cell(values[1]), cell(values[2]),
+             cell(values[3]), compared ? fmt::format("{:.2f}x", speed) : "-",
+             fmt::format("{}x {}{}", target.speed, rivals[target.peers - 1],
+                         compared && speed < target.speed ? ", missed" : ""));
 }
 
-std::string cell(double nanoseconds) {
-  return nanoseconds == absent ? "-" : fmt::format("{:.1f}", nanoseconds);
+void print_row(const Row& row, const std::array<Runs, pools>& measured) {
+  for (std::size_t figure = 0; figure < row.figures.size(); ++figure) {
+    std::array<double, pools> values{};
+    for (std::size_t pool = 0; pool < pools; ++pool) values[pool] = median(measured[pool], figure);
+    print_figure(figure == 0 ? row.name : "", row.figures[figure], values);
+  }
+  std::fflush(stdout);
 }
 
-constexpr std::string_view columns = "{:<27}{:>10}{:>10}{:>10}{:>10}{:>8}  {}\n";
+void run(std::string_view java, const std::regex& chosen_rows, const std::regex& chosen_pools) {
+  std::vector<Row> rows = all_rows();
+  std::erase_if(rows, [&](const Row& row) { return !matches(chosen_rows, row.name); });
+  const bool times_idle = matches(chosen_rows, "idle");
+  if (rows.empty() && !times_idle) throw std::invalid_argument("no row has such a name");
+  if (std::ranges::none_of(pool_names, [&](auto name) { return matches(chosen_pools, name); }))
+    throw std::invalid_argument("the pools are ctlpool, JDK, Asio and oneTBB");
 
-void compare(std::string_view java, const Row& row) {
-  const double own = time_native(row.ctlpool, row.load);
-  if (java == "-") return fmt::print("{:<27}{:>10}\n", row.name, cell(own));
-  const double jdk = time_java(java, row);
-  const double asio = time_native(row.asio, row.load);
-  const double tbb = time_native(row.tbb, row.load);
-  const bool against_all = row.target > 1;
-  const double ratio = (against_all ? std::min({jdk, asio, tbb}) : jdk) / own;
-  fmt::print(columns, row.name, cell(own), cell(jdk), cell(asio), cell(tbb),
-             fmt::format("{:.2f}x", ratio),
-             fmt::format("{}x {}{}", row.target, against_all ? "the best" : "the JDK",
-                         ratio < row.target ? ", missed" : ""));
-}
-
-void run(std::string_view java, std::string_view filter) {
-  fmt::print("Nanoseconds an operation, the median of {} runs; PxW is producers by workers.\n",
-             runs);
-  fmt::print(columns, "", "ctlpool", "JDK", "Asio", "oneTBB", "speed", "target");
-  if (std::string_view("idle").find(filter) != std::string_view::npos) {
-    // First, while no peer has left threads behind.
+  fmt::print("The median of {} runs; less is better. PxW is producers by workers.\n", runs);
+  fmt::print(columns, "", "", pool_names[0], pool_names[1], pool_names[2], pool_names[3], "speed",
+             "target");
+  for (const Row& row : rows) print_row(row, measure(row, java, chosen_pools));
+  if (times_idle) {
     fmt::print("idle: 8 workers use {:.2f} ms of processor time in 1 s\n",
                1e3 * idle_processor_seconds(std::chrono::seconds(1)));
-  }
-  for (const Row& row : rows()) {
-    if (row.name.find(filter) != std::string_view::npos) compare(java, row);
-    std::fflush(stdout);
   }
 }
 
@@ -120,8 +109,12 @@ void run(std::string_view java, std::string_view filter) {
 } // namespace ctlpool::bench
 
 int main(int argc, char** argv) try {
-  if (argc < 2 || argc > 3) throw std::invalid_argument("usage: bench-pool JAVA_COMMAND [TEXT]");
-  ctlpool::bench::run(argv[1], argc == 3 ? argv[2] : "");
+  if (argc < 2 || argc > 4)
+    throw std::invalid_argument("usage: bench-pool JAVA_COMMAND [ROWS [POOLS]]");
+  const auto pattern = [&](int index) {
+    return std::regex(index < argc ? argv[index] : "", std::regex::icase);
+  };
+  ctlpool::bench::run(argv[1], pattern(2), pattern(3));
 } catch (const std::exception& error) {
   fmt::print(stderr, "bench-pool: {}\n", error.what());
   return 1;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <thread>
 #include <vector>
 
@@ -8,14 +9,28 @@ namespace ctlpool::bench {
 
 using Clock = std::chrono::steady_clock;
 
+enum class Queue : std::uint8_t { linked, array, synchronous };
+
+/// Contestant.java holds its twin. The members after `workers` are for the loads of service.hpp.
 struct Load {
-  int operations;
-  int producers;
-  int workers;
+  int operations = 0;
+  int producers = 1;
+  int workers = 4;
+  int task_microseconds = 0;
+  int rate = 0;  // tasks a second, from a producer that keeps a timetable
+  int burst = 1; // so many of them come at once
+  bool is_poisson = false;
+  Queue queue = Queue::linked;
 };
 
-/// Runs a load once and returns the seconds that its timed part took.
-using Workload = double (*)(Load);
+/// What one run has measured, in the order in which its row names it. Less is always better.
+using Figures = std::vector<double>;
+using Workload = Figures (*)(Load);
+
+/// The workload of a function that returns the seconds of its timed part.
+template <double (*Seconds)(Load)> Figures nanoseconds_each(Load load) {
+  return {Seconds(load) * 1e9 / load.operations};
+}
 
 template <class Action> double seconds_of(Action action) {
   const Clock::time_point start = Clock::now();
@@ -55,13 +70,6 @@ template <class Pool> double round_trips_through(Pool& pool, Load load) {
   });
 }
 
-/// The workloads that every C++ pool can run.
-struct Peer {
-  Workload empty_tasks;
-  Workload ten_microsecond_tasks;
-  Workload round_trips;
-};
-
 template <class Task, auto Make> double stream(Load load) {
   auto pool = Make(load);
   return stream_through<Task>(pool, load);
@@ -71,9 +79,5 @@ template <auto Make> double round_trips(Load load) {
   auto pool = Make(load);
   return round_trips_through(pool, load);
 }
-
-template <auto Make>
-constexpr Peer peer_of{stream<EmptyTask, Make>, stream<TenMicrosecondTask, Make>,
-                       round_trips<Make>};
 
 } // namespace ctlpool::bench

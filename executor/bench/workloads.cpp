@@ -17,6 +17,13 @@ constexpr long removal_stride = 7919; // a prime, so that the removals scatter a
 
 ThreadPoolExecutor fixed(Load load) { return fixed_thread_pool(load.workers); }
 
+ThreadPoolExecutor with_queue(Load load) {
+  if (load.queue == Queue::linked) return fixed(load);
+  if (load.queue == Queue::synchronous) return cached_thread_pool();
+  return ThreadPoolExecutor(
+      {.core_pool_size = load.workers, .work_queue = array_queue(2 * most_waiting)});
+}
+
 void offer_until_taken(Task& task, Pool& pool) {
   while (!pool.queue().offer(task)) std::this_thread::yield();
 }
@@ -44,7 +51,7 @@ void require(bool condition) {
 
 } // namespace
 
-const Peer ours = peer_of<fixed>;
+const Peer ours = peer_of<with_queue>;
 
 double array_queue_tasks(Load load) {
   return stream_through_bounded(array_queue(array_capacity), load);

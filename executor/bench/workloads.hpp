@@ -1,8 +1,34 @@
 #pragma once
 
 #include "measure.hpp"
+#include "service.hpp"
 
 namespace ctlpool::bench {
+
+/// The workloads that every C++ pool can run.
+struct Peer {
+  Workload empty_tasks;
+  Workload ten_microsecond_tasks;
+  Workload round_trips;
+  Workload beside_flood;
+  Workload steady;
+  Workload throughput;
+  Workload crowd;
+  Workload tree;
+  Workload chains;
+};
+
+/// `MakeClosable` makes a pool whose close() waits for the load's tasks.
+template <auto Make, auto MakeClosable = Make>
+constexpr Peer peer_of{nanoseconds_each<stream<EmptyTask, MakeClosable>>,
+                       nanoseconds_each<stream<TenMicrosecondTask, MakeClosable>>,
+                       nanoseconds_each<round_trips<Make>>,
+                       beside_flood<Make>,
+                       steady<Make>,
+                       throughput<Make>,
+                       crowd<Make>,
+                       tree<Make>,
+                       chains<Make>};
 
 extern const Peer ours;
 extern const Peer asio_pool;
