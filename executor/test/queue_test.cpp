@@ -48,6 +48,41 @@ CPPUNIT_TEST_FIXTURE(ShimTest, a_mutex_that_is_held_for_long_is_handed_over) {
   expect_log("holder; rival");
 }
 
+CPPUNIT_TEST_FIXTURE(ShimTest, spinning_costs_no_more_than_it_saves_at_any_rate) {
+  using native::SpinCredit;
+  constexpr int waits = 10'000;
+  for (std::chrono::nanoseconds gap = 500ns; gap < 1s; gap += gap / 4) {
+    SpinCredit credit;
+    std::chrono::nanoseconds spent{};
+    int saved = 0;
+    for (int wait = 0; wait < waits; ++wait) {
+      const std::chrono::nanoseconds spin = std::clamp(credit.allowance(), 0ns, gap);
+      credit.settle(spin, spin == gap ? 1 : 0);
+      spent += spin;
+      saved += spin == gap ? 1 : 0;
+    }
+    CPPUNIT_ASSERT(spent <= saved * SpinCredit::sleep_cost + waits * SpinCredit::stipend +
+                                SpinCredit::most_credit);
+    CPPUNIT_ASSERT(gap > SpinCredit::sleep_cost || saved == waits);
+  }
+}
+
+/// A shim with a condition of its own, which must be the one that a queue waits on.
+struct OwnConditionShim : NativeShim {
+  struct Condition : NativeShim::Condition {};
+};
+static_assert(native::waits_on_parkers<NativeShim> && !native::waits_on_parkers<OwnConditionShim>);
+
+/// Each slot of the native queue has one atomic, so their number shows its memory.
+struct CountingShim : NativeShim {
+  static inline long atomics = 0;
+
+  template <class T> struct Atomic : NativeShim::Atomic<T> {
+    explicit Atomic(T value) : NativeShim::Atomic<T>(value) { ++atomics; }
+    ~Atomic() { --atomics; }
+  };
+};
+
 struct QueueTest : PoolTest {
   static Task identified() {
     Task task = nothing;
@@ -83,16 +118,102 @@ struct QueueTest : PoolTest {
       if (step % 500 == 0) CPPUNIT_ASSERT(std::ranges::equal(queue.ids(), model));
     }
   }
+
+  template <class Shim> static void compare_each_with_a_deque(std::mt19937& random) {
+    compare_with_a_deque(*linked_queue<Shim>(), unbounded, random);
+    compare_with_a_deque(*linked_queue<Shim>(20), 20, random);
+    for (const std::size_t capacity : {1, 4, 5, 600})
+      compare_with_a_deque(*array_queue<Shim>(capacity), capacity, random);
+  }
 };
 
 CPPUNIT_TEST_FIXTURE(QueueTest, array_and_linked_queues_behave_like_a_deque) {
   constexpr unsigned seed = 1;
   std::cout << "queue operations from seed " << seed << '\n';
   std::mt19937 random(seed);
-  compare_with_a_deque(*linked_queue(), unbounded, random);
-  compare_with_a_deque(*linked_queue(20), 20, random);
-  for (const std::size_t capacity : {1, 4, 5, 600})
-    compare_with_a_deque(*array_queue(capacity), capacity, random);
+  compare_each_with_a_deque<NativeShim>(random);
+  compare_each_with_a_deque<OwnConditionShim>(random);
+}
+
+CPPUNIT_TEST_FIXTURE(QueueTest, a_linked_queues_memory_follows_its_length) {
+  constexpr long slack = 3000; // the spare blocks
+  const auto queue = linked_queue<CountingShim>();
+  const auto offer = [&] {
+    Task task = identified();
+    const TaskId id = task.id();
+    CPPUNIT_ASSERT(queue->offer(task));
+    return id;
+  };
+  for (int task = 0; task < 20'000; ++task) offer();
+  CPPUNIT_ASSERT(CountingShim::atomics > 20'000 && CountingShim::atomics < 20'000 + slack);
+  queue->remove_if([](Task& task) { return is_chosen(task.id()); });
+  CPPUNIT_ASSERT(CountingShim::atomics < 4000 + slack);
+  while (queue->size() > 1) queue->poll();
+  CPPUNIT_ASSERT(CountingShim::atomics < slack);
+  for (int task = 0; task < 20'000; ++task) queue->remove(offer()); // behind one that stays
+  CPPUNIT_ASSERT(CountingShim::atomics < slack && queue->size() == 1);
+}
+
+CPPUNIT_TEST_FIXTURE(QueueTest, an_offer_does_not_wait_for_a_consumer) {
+  static Gate* stall = nullptr;
+  for (const auto& queue : {linked_queue(), array_queue(1001)}) {
+    Gate stalled;
+    stall = &stalled;
+    Task first = nothing;
+    queue->offer(first);
+    std::jthread consumer([&] { queue->remove_if([](Task&) { return stall->pass(); }); });
+    eventually([&] { return stalled.arrived == 1; });
+    for (int offered = 0; offered < 1000; ++offered) {
+      Task task = nothing;
+      CPPUNIT_ASSERT(queue->offer(task));
+    }
+    stalled.open();
+    consumer.join();
+    CPPUNIT_ASSERT_EQUAL(std::size_t{1000}, queue->size());
+  }
+}
+
+CPPUNIT_TEST_FIXTURE(QueueTest, racing_producers_lose_no_task_and_each_keeps_its_order) {
+  constexpr int producers = 3;
+  constexpr int share = 10'000;
+  static thread_local std::array<int, producers> last_seen{};
+  for (const auto& queue : {linked_queue(), linked_queue(40), array_queue(40)}) {
+    std::atomic<int> in_order = 0;
+    std::vector<std::jthread> threads;
+    for (int producer = 0; producer < producers; ++producer) {
+      threads.emplace_back([&, producer] {
+        for (int number = 1; number <= share; ++number) {
+          Task task = [&in_order, producer, number] {
+            if (std::exchange(last_seen.at(producer), number) < number) ++in_order;
+          };
+          while (!queue->offer(task)) std::this_thread::yield();
+        }
+      });
+      threads.emplace_back([&] {
+        for (int taken = 0; taken < share; ++taken) queue->take(patience).task();
+      });
+    }
+    threads.clear();
+    CPPUNIT_ASSERT(in_order == producers * share && queue->empty());
+  }
+}
+
+// While one worker keeps up with a chain, the others are not woken. They must be once it blocks.
+CPPUNIT_TEST_FIXTURE(QueueTest, idle_workers_take_over_from_one_that_blocks_after_a_chain) {
+  constexpr int workers = 4;
+  auto pool = fixed_thread_pool(workers);
+  pool.prestart_all_core_threads();
+  std::function<void(int, Gate*)> link = [&](int left, Gate* all_in) {
+    if (left > 1) pool.execute([&link, left, all_in] { link(left - 1, all_in); });
+    if (left <= workers) all_in->pass();
+  };
+  for (int round = 0; round < 30; ++round) {
+    Gate all_in;
+    pool.execute([&] { link(500, &all_in); });
+    eventually([&] { return all_in.arrived == workers; });
+    all_in.open();
+    eventually([&] { return pool.active_count() == 0; });
+  }
 }
 
 CPPUNIT_TEST_FIXTURE(QueueTest, bad_capacities_are_refused) {

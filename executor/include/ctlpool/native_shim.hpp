@@ -6,14 +6,16 @@
 #include "ctlpool/native/parker.hpp"
 #include "ctlpool/native/platform.hpp"
 #include "ctlpool/native/primitives.hpp"
+#include "ctlpool/native/spin_credit.hpp"
 #include "ctlpool/native/thread.hpp"
 #include "ctlpool/shim.hpp"
 
 namespace ctlpool {
 
 /// The shim for real threads. All of the executor's spinning happens here, within the bounds that
-/// `Spinning` sets.
-template <class Spinning> struct BasicNativeShim {
+/// `Bounds` sets.
+template <class Bounds> struct BasicNativeShim {
+  using Spinning = Bounds;
   template <class T> using Atomic = native::Atomic<T, Spinning>;
   using Counter = native::Counter<>;
   using Mutex = native::Mutex<Spinning>;
@@ -43,11 +45,15 @@ template <class Spinning> struct BasicNativeShim {
     return TaskId{next++};
   }
 
-  // What native::Parker and native::Condition need besides.
+  // What native::Parker, native::Condition and native::FifoQueue need besides.
+  using Primitives = BasicNativeShim;
   using Semaphore = native::Semaphore;
   static native::Parker<BasicNativeShim>& current_parker() { return Thread::current().parker_; }
   template <class Ready> static bool spin_until(Ready ready) {
     return native::yield_until<Spinning>(ready);
+  }
+  template <class Look> static native::Traffic watch(Look look) {
+    return native::watch<Spinning>(look);
   }
 };
 

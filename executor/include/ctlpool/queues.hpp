@@ -2,55 +2,25 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <limits>
 #include <memory>
 #include <mutex>
 #include <stdexcept>
+#include <type_traits>
 #include <vector>
 
+#include "ctlpool/native/fifo_queue.hpp"
 #include "ctlpool/shim.hpp"
 #include "ctlpool/task_list.hpp"
+#include "ctlpool/work_queue.hpp"
 
 namespace ctlpool {
-
-/// What a blocking take ends with: a task, a time-out, or (neither) an interrupt, now cleared.
-struct Taken {
-  Task task{};
-  bool timed_out = false;
-};
-
-/// Where accepted tasks wait for a worker. Every method may be called from any thread.
-class WorkQueue {
-public:
-  WorkQueue() = default;
-  WorkQueue(const WorkQueue&) = delete;
-  WorkQueue& operator=(const WorkQueue&) = delete;
-  virtual ~WorkQueue() = default;
-
-  /// Never blocks. Moves from `task` only if it returns true.
-  virtual bool offer(Task& task) = 0;
-  /// Java's take() when the time-out is `forever`, and its timed poll() otherwise.
-  virtual Taken take(Duration timeout) = 0;
-  /// The oldest task, or an empty one.
-  virtual Task poll() = 0;
-  /// That task, or an empty one.
-  virtual Task remove(TaskId id) = 0;
-  virtual std::vector<Task> remove_if(bool (*matches)(Task&)) = 0;
-  /// Oldest first.
-  virtual std::vector<TaskId> ids() = 0;
-  virtual std::size_t size() = 0;
-  virtual std::size_t remaining_capacity() = 0;
-
-  bool empty() { return size() == 0; }
-};
-
-inline constexpr std::size_t unbounded = std::numeric_limits<std::size_t>::max();
 
 /// Holds up to `capacity` tasks in order, and allocates room for `reserved` of them at once.
 template <class Shim = NativeShim> class FifoQueue : public WorkQueue {
 public:
   explicit FifoQueue(std::size_t capacity = unbounded, std::size_t reserved = 4)
-      : capacity_(checked(capacity)), tasks_(std::clamp<std::size_t>(reserved, 1, capacity)) {}
+      : capacity_(detail::checked_capacity(capacity)),
+        tasks_(std::clamp<std::size_t>(reserved, 1, capacity)) {}
 
   bool offer(Task& task) override {
     const std::lock_guard lock(mutex_);
@@ -102,17 +72,18 @@ public:
   std::size_t remaining_capacity() override { return capacity_ - size(); }
 
 private:
-  static std::size_t checked(std::size_t capacity) {
-    // A negative int arrives here as a huge size.
-    if (capacity == 0 || (capacity > unbounded / 2 && capacity != unbounded))
-      throw std::invalid_argument("ctlpool: a queue's capacity must be at least 1");
-    return capacity;
-  }
-
   const std::size_t capacity_;
   typename Shim::Mutex mutex_;
   typename Shim::Condition not_empty_;
   detail::TaskList tasks_; // under mutex_
+};
+
+/// The queue above says what a FifoQueue does. On the native shim a faster one does the same.
+template <class Shim>
+  requires native::waits_on_parkers<Shim>
+class FifoQueue<Shim> : public native::FifoQueue<Shim> {
+public:
+  using native::FifoQueue<Shim>::FifoQueue;
 };
 
 /// Holds nothing: an offer succeeds only by handing its task to a worker that is already waiting.
@@ -132,7 +103,7 @@ public:
     if (Shim::Thread::interrupted()) return {};
     ++takers_;
     Wake wake = Wake::notified;
-    while (handed_over_.empty() && wake == Wake::notified) wake = arrived_.wait(lock, deadline);
+    while (handed_over_.empty() && wake == Wake::notified) wake = wait(lock, deadline);
     --takers_;
     // An offer counted on us until we had the lock back, so a task beats a time-out or interrupt.
     if (!handed_over_.empty()) return {.task = handed_over_.pop()};
@@ -140,18 +111,46 @@ public:
     return {.timed_out = wake == Wake::timed_out};
   }
 
-  Task poll() override { return {}; }
-  Task remove(TaskId /*id*/) override { return {}; }
-  std::vector<Task> remove_if(bool (* /*matches*/)(Task&)) override { return {}; }
-  std::vector<TaskId> ids() override { return {}; }
-  std::size_t size() override { return 0; }
+  Task poll() override {
+    return if_orphaned([this] { return handed_over_.pop(); });
+  }
+  Task remove(TaskId id) override {
+    return if_orphaned([&] { return handed_over_.extract(id); });
+  }
+  std::vector<Task> remove_if(bool (*matches)(Task&)) override {
+    return if_orphaned([&] { return handed_over_.extract_if(matches); });
+  }
+  std::vector<TaskId> ids() override {
+    return if_orphaned([this] { return handed_over_.ids(); });
+  }
+  std::size_t size() override {
+    return if_orphaned([this] { return handed_over_.size(); });
+  }
   std::size_t remaining_capacity() override { return 0; }
 
 private:
+  Wake wait(std::unique_lock<typename Shim::Mutex>& lock, typename Shim::Deadline deadline) {
+    try {
+      return arrived_.wait(lock, deadline);
+    } catch (...) { // the thread was cancelled, perhaps just after an offer had counted on it
+      --takers_;
+      has_lost_a_taker_.store(true);
+      throw;
+    }
+  }
+
+  /// The queue shows its tasks only while a cancelled taker has left one behind.
+  template <class Look> std::invoke_result_t<Look> if_orphaned(Look look) {
+    if (!has_lost_a_taker_.load()) return {};
+    const std::lock_guard lock(mutex_);
+    return handed_over_.size() > takers_ ? look() : std::invoke_result_t<Look>();
+  }
+
+  typename Shim::template Atomic<bool> has_lost_a_taker_{false};
   typename Shim::Mutex mutex_;
   typename Shim::Condition arrived_;
   std::size_t takers_ = 0;          // under mutex_
-  detail::TaskList handed_over_{4}; // under mutex_; never more tasks than takers
+  detail::TaskList handed_over_{4}; // under mutex_
 };
 
 /// Java's ArrayBlockingQueue: bounded, and its memory is allocated at the start.

@@ -58,6 +58,7 @@ constexpr auto programs = std::to_array<Program>({
     {"grows_and_shrinks", grows_and_shrinks},
     {"reuses_an_arrays_room", reuses_an_arrays_room},
     {"room_in_queues", room_in_queues},
+    {"cancelled_taker_leaves_its_task", cancelled_taker_leaves_its_task},
 });
 
 } // namespace

@@ -94,4 +94,36 @@ inline void room_in_queues() {
   expect(!hand_off->remove(TaskId{1}));
 }
 
+/// Each wait ends as if its thread were cancelled, just after an offer.
+struct CancellingShim : Shim {
+  static inline WorkQueue* queue = nullptr;
+
+  struct Condition : Shim::Condition {
+    template <class Lock> Wake wait(Lock& lock, Deadline /*deadline*/) {
+      lock.unlock();
+      Task task([] {});
+      task.identify<Shim>();
+      expect(queue->offer(task));
+      lock.lock();
+      throw Failure();
+    }
+  };
+};
+
+inline void cancelled_taker_leaves_its_task() {
+  SynchronousQueue<CancellingShim> queue;
+  CancellingShim::queue = &queue;
+  const auto orphan = [&] {
+    expect(queue.empty() && throws<Failure>([&] { queue.take(forever); }) && queue.size() == 1);
+  };
+  orphan();
+  expect(queue.poll() && !queue.poll());
+  orphan();
+  expect(static_cast<bool>(queue.remove(queue.ids().front())));
+  orphan();
+  expect(queue.remove_if([](Task&) { return true; }).size() == 1);
+  orphan();
+  expect(queue.take(forever).task && queue.empty());
+}
+
 } // namespace ctlpool::coverage

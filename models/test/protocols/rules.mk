@@ -1,4 +1,4 @@
-.PHONY: test-protocols
+.PHONY: test-protocols test-queue-histories
 
 PROTOCOLS := models/test/protocols
 PROTOCOLS_BUILD := $(BUILD)/protocols
@@ -26,3 +26,10 @@ test: test-protocols
 test-protocols: $(PROTOCOLS_BUILD)/protocols-test $(PROTOCOLS_BUILD)/seeded-test ## run every schedule of the small protocols on Relacy
 	$(PROTOCOLS_BUILD)/protocols-test
 	$(PROTOCOLS_BUILD)/seeded-test
+
+# It is an input for the checker.
+UNTIDY += $(PROTOCOLS)/queue_histories.cpp
+
+test: test-queue-histories
+test-queue-histories: $(BUILD)/ctlpool $(PROTOCOLS_BUILD)/patched ## check that the native shim's queue is linearizable
+	$(PROTOCOLS)/queue_histories.sh $(BUILD)/ctlpool $(PROTOCOLS_BUILD)/executor/include

@@ -8,7 +8,7 @@
 //
 //   Atomic<int>, Deadline, deadline_after, has_passed    as in a shim
 //   Semaphore                 release(), and acquire(deadline), which is false on a time-out
-//   spin_until(ready)         polls a bounded number of times; returns whether ready() held
+//   spin_until(count)         polls a bounded number of times; returns whether count() left 0
 //   current_parker()          the calling thread's Parker
 namespace ctlpool::native {
 
@@ -33,12 +33,20 @@ public:
   /// For the owner only. Waits for a permit or an interrupt, and is false if neither comes in time.
   /// Uses up the permit and leaves the interrupt.
   bool park(typename Primitives::Deadline deadline) {
-    const auto raised = [this] { return bits_.load() != 0; };
-    if (!Primitives::spin_until(raised) && bits_.compare_and_set(0, asleep_bit) &&
-        !wake_up_.acquire(deadline)) {
-      if (bits_.compare_and_set(asleep_bit, 0)) return false;
-      // Someone saw us asleep just in time. Their release must not be left for the next park.
-      wake_up_.acquire(Primitives::deadline_after(forever));
+    if (!Primitives::spin_until([this] { return bits_.load() != 0; })) return sleep(deadline);
+    clear(permit_bit);
+    return true;
+  }
+
+  /// park() with no spinning first.
+  bool sleep(typename Primitives::Deadline deadline) {
+    if (bits_.compare_and_set(0, asleep_bit)) {
+      try {
+        if (!wake_up_.acquire(deadline) && wake_alone()) return false;
+      } catch (...) { // the thread was cancelled
+        wake_alone();
+        throw;
+      }
     }
     clear(permit_bit);
     return true;
@@ -48,6 +56,14 @@ private:
   static constexpr int interrupt_bit = 1;
   static constexpr int permit_bit = 2;
   static constexpr int asleep_bit = 4; // only ever set alone
+
+  /// Ends a sleep that no release has ended. Fails if someone saw us asleep just in time, and then
+  /// takes their release, which must not be left for the next sleep.
+  bool wake_alone() {
+    if (bits_.compare_and_set(asleep_bit, 0)) return true;
+    wake_up_.acquire(Primitives::deadline_after(forever));
+    return false;
+  }
 
   /// Returns whether the owner was asleep.
   bool raise(int bit) {
@@ -66,6 +82,27 @@ private:
   Semaphore wake_up_;
 };
 
+/// Links waiters that live on their threads' stacks, through their members `older` and `newer`.
+template <class Waiter> class WaiterList {
+public:
+  [[nodiscard]] Waiter* newest() const { return newest_; }
+
+  void link(Waiter& waiter) {
+    waiter.older = newest_;
+    if (newest_ != nullptr) newest_->newer = &waiter;
+    newest_ = &waiter;
+  }
+
+  void unlink(Waiter& waiter) {
+    if (waiter.older != nullptr) waiter.older->newer = waiter.newer;
+    (newest_ == &waiter ? newest_ : waiter.newer->older) = waiter.older;
+    waiter.older = waiter.newer = nullptr;
+  }
+
+private:
+  Waiter* newest_ = nullptr;
+};
+
 /// A list of parked threads, guarded by the mutex that they wait with. The newest is woken first:
 /// it may still be spinning, and the oldest are left to reach their keep-alive time.
 template <class Primitives> class Condition {
@@ -76,24 +113,22 @@ public:
     if constexpr (requires { waiter.after_unlock = lock.mutex()->after_unlock(); })
       waiter.after_unlock = lock.mutex()->after_unlock();
     if (!Primitives::has_passed(deadline)) {
-      link(waiter);
+      waiters_.link(waiter);
       // A permit can be left over from a notification that met a time-out, hence the loop.
       for (bool in_time = true; in_time;) {
-        lock.unlock();
-        in_time = waiter.parker->park(deadline);
-        lock.lock();
+        in_time = park_unlocked(waiter, lock, deadline);
         if (waiter.notified) return Wake::notified;
         if (waiter.parker->is_interrupted()) break;
       }
-      unlink(waiter);
+      waiters_.unlink(waiter);
     }
     return waiter.parker->is_interrupted() ? Wake::interrupted : Wake::timed_out;
   }
 
   void notify_one() {
-    if (newest_ == nullptr) return;
-    Waiter& waiter = *newest_; // stays alive, since it needs our mutex to leave wait()
-    unlink(waiter);
+    if (waiters_.newest() == nullptr) return;
+    Waiter& waiter = *waiters_.newest(); // stays alive, since it needs our mutex to leave wait()
+    waiters_.unlink(waiter);
     waiter.notified = true;
     Semaphore* const asleep = waiter.parker->permit();
     if (asleep == nullptr) return;
@@ -104,7 +139,7 @@ public:
   }
 
   void notify_all() {
-    while (newest_ != nullptr) notify_one();
+    while (waiters_.newest() != nullptr) notify_one();
   }
 
 private:
@@ -118,18 +153,23 @@ private:
     bool notified = false;
   };
 
-  void link(Waiter& waiter) {
-    waiter.older = newest_;
-    if (newest_ != nullptr) newest_->newer = &waiter;
-    newest_ = &waiter;
+  /// If the thread is cancelled here, it leaves with the lock held, as from pthread_cond_wait.
+  template <class Lock>
+  bool park_unlocked(Waiter& waiter, Lock& lock, typename Primitives::Deadline deadline) {
+    lock.unlock();
+    try {
+      const bool in_time = waiter.parker->park(deadline);
+      lock.lock();
+      return in_time;
+    } catch (...) {
+      lock.lock();
+      if (waiter.notified) notify_one(); // it will not act on the one that it got
+      else waiters_.unlink(waiter);
+      throw;
+    }
   }
 
-  void unlink(Waiter& waiter) {
-    if (waiter.older != nullptr) waiter.older->newer = waiter.newer;
-    (newest_ == &waiter ? newest_ : waiter.newer->older) = waiter.older;
-  }
-
-  Waiter* newest_ = nullptr;
+  WaiterList<Waiter> waiters_;
 };
 
 } // namespace ctlpool::native

@@ -53,7 +53,7 @@ public:
   explicit Counter(std::uint64_t value) : value_(value) {}
 
   [[nodiscard]] std::uint64_t load() const { return value_.load(std::memory_order_relaxed); }
-  void add(unsigned change) { value_.store(load() + change, std::memory_order_relaxed); }
+  void add(std::uint64_t change) { value_.store(load() + change, std::memory_order_relaxed); }
 
 private:
   Cell value_;
@@ -103,14 +103,15 @@ public:
   Semaphore** after_unlock() { return &after_unlock_; }
 
 private:
-  static constexpr bool watches_bursts = Spinning::pauses > 0 && Spinning::pause.count() > 0;
+  static constexpr bool watches_bursts = may_pause<Spinning>;
 
   [[gnu::noinline]] void lock_contended() {
     if constexpr (watches_bursts) {
       for (auto time = Spinning::glance; time <= Spinning::longest_glance;
            time *= Spinning::growth) {
         const std::uint64_t before = sections_.load();
-        pause_for(time);
+        if (time < Spinning::pause) pause_for(time);
+        else yield_for(time); // a producer may have a use for the processor
         if (static_cast<std::int64_t>(sections_.load() - before) < time / Spinning::burst_gap)
           break;
       }

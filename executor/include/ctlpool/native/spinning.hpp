@@ -1,8 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <thread>
+#include <utility>
+
+#include "ctlpool/native/cancellation.hpp"
 
 namespace ctlpool::native {
 
@@ -23,18 +26,28 @@ struct [[gnu::visibility("default")]] DefaultSpinning {
   static constexpr int growth = 4;
   static constexpr std::chrono::nanoseconds longest_glance{80000};
 
-  /// For a notification: so many yields before the thread parks. Together they outlast a wake-up
-  /// from the kernel, or two threads that wait for each other would go to sleep every time.
-  static constexpr int yields_before_parking = 200;
+  /// For a notification or a task: at most so many yields, as far as the thread's SpinCredit goes.
+  static constexpr int yields_before_parking = 400;
+  /// A yield that takes this long has lost the processor to other work.
   static constexpr std::chrono::microseconds slow_yield{500};
-  static constexpr int slow_yield_penalty = 16;
 };
+
+template <class Spinning>
+inline constexpr bool may_pause = Spinning::pauses > 0 && Spinning::pause.count() > 0;
 
 /// Keeps the processor and touches no shared memory.
 inline void pause_for(std::chrono::nanoseconds time) {
   if (time.count() == 0) return;
   for (const Clock::time_point end = Clock::now() + time; Clock::now() < end;) {
   }
+}
+
+/// Lets other threads have the processor, and does not sleep.
+inline void yield_for(std::chrono::nanoseconds time) {
+  const Clock::time_point end = Clock::now() + time;
+  do {
+    std::this_thread::yield();
+  } while (Clock::now() < end);
 }
 
 /// Polls for something that is about to happen and that nobody will announce.
@@ -47,32 +60,26 @@ template <class Spinning, class Done> void back_off_until(Done done) {
     std::this_thread::yield();
     if (done()) return;
   }
-  do { // a yield does not let a thread of lower priority run
+  const NoCancellation no_cancellation; // locks are taken in destructors
+  do {                                  // a yield does not let a thread of lower priority run
     std::this_thread::sleep_for(Spinning::nap);
   } while (!done());
 }
 
-/// Polls briefly, and says whether `ready()` came true. It yields in between, since the thread that
-/// it waits for may need this processor. A poll is wasted if nothing comes, or if other work takes
-/// the processor, which a parked thread would get back sooner. After one, the thread rests from it.
-template <class Spinning, class Ready> bool yield_until(Ready ready) {
-  if constexpr (Spinning::yields_before_parking > 0) {
-    constexpr std::chrono::milliseconds longest_rest(50);
-    thread_local Clock::time_point not_before{};
-    const Clock::time_point start = Clock::now();
-    if (start < not_before) return false;
-
-    Clock::duration spent{};
-    for (int round = 0; round < Spinning::yields_before_parking && spent < Spinning::slow_yield;
-         ++round) {
-      if (ready()) return true;
-      std::this_thread::yield();
-      spent = Clock::now() - start;
-    }
-    not_before =
-        start + std::min<Clock::duration>(spent * Spinning::slow_yield_penalty, longest_rest);
+/// After a collision between producers. Two busy ones get more done in turns than by passing a
+/// cache line to and fro for each task. One that collides seldom does not wait.
+template <class Spinning> void give_way() {
+  if constexpr (may_pause<Spinning>) {
+    thread_local Clock::time_point last_collision{};
+    const Clock::time_point now = Clock::now();
+    if (now - std::exchange(last_collision, now) < Spinning::nap) pause_for(2 * Spinning::pause);
   }
-  return ready();
+}
+
+/// For a taker that has caught up after so many tasks in a row. Right behind a fast producer, it
+/// would take each cache line away while that is still being written.
+template <class Spinning> void fall_behind(std::uint64_t streak) {
+  if (may_pause<Spinning> && streak >= 4) pause_for(2 * Spinning::pause);
 }
 
 } // namespace ctlpool::native
