@@ -6,6 +6,7 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/SourceMgr.h>
 
+#include "pass/anchors.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
 #include "pass/time.hpp"
@@ -126,6 +127,8 @@ void link_runtime(llvm::Module& module) {
   if (main == nullptr || main->isDeclaration()) give_up("the program has no main()");
   main->setName("ctlpool_users_main");
   main->addFnAttr(llvm::Attribute::NoInline);
+
+  erase_anchors_in_constructors(module);
 
   std::unique_ptr<llvm::Module> runtime = load_runtime(module.getContext());
   settle_copies(module, *runtime);

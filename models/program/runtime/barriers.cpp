@@ -3,8 +3,8 @@
 
 #include <pthread.h>
 
+#include <bit>
 #include <climits>
-#include <utility>
 
 #include "program/include/bits/barrier_base.h"
 #include "program/runtime/life.hpp"
@@ -22,14 +22,29 @@ bool is_first_to_claim(std::uint64_t* word) {
   return (__atomic_fetch_or(word, claimed, __ATOMIC_SEQ_CST) & claimed) == 0;
 }
 
+/// The threads of one phase release and acquire only on its gate, a word that counts them. They
+/// find it through `phase`, which orders nothing, since the next phase may have other threads.
 struct Barrier {
-  std::uint64_t mutex;
-  std::uint64_t* gate; // of this phase, null until a thread arrives; under the mutex
-  unsigned arrived;    // under the mutex
+  std::uint64_t phase; // the gate's address, with the arrivals as its tag; 0 before the first
   unsigned size;
-  Life life;
+  AnchoredLife life;
 
   void require_alive() const { life.require("a barrier"); }
+
+  /// Returns the gate.
+  std::uint64_t* join_a_phase() {
+    constexpr unsigned tag_shift = 48;
+    constexpr std::uint64_t one_arrival = std::uint64_t{1} << tag_shift;
+    ctlpool_set_collectable(true); // `new` would count as a write, which the others race with
+    const auto new_gate =
+        std::bit_cast<std::uint64_t>(ctlpool_allocate(sizeof phase, sizeof phase));
+    ctlpool_set_collectable(false);
+    for (std::uint64_t seen = 0;;) {
+      const std::uint64_t joined = (seen != 0 ? seen : new_gate) + one_arrival;
+      if (compare_exchange(&phase, seen, joined >> tag_shift == size ? 0 : joined, Order::relaxed))
+        return std::bit_cast<std::uint64_t*>(joined & (one_arrival - 1));
+    }
+  }
 };
 static_assert(sizeof(Barrier) <= sizeof(pthread_barrier_t));
 
@@ -92,15 +107,15 @@ int model_pthread_barrierattr_setpshared(Attributes* shared, int wanted) {
 int model_pthread_barrier_init(Barrier* barrier, const Attributes* shared, unsigned size) {
   if (shared != nullptr) shared->require_alive();
   if (size == 0) return EINVAL;
-  *barrier = {};
+  barrier->life.begin("a barrier");
+  barrier->phase = 0;
   barrier->size = size;
-  barrier->life.begin();
   return 0;
 }
 
+/// A thread that waits at it has read its life, and races with this.
 int model_pthread_barrier_destroy(Barrier* barrier) {
   barrier->require_alive();
-  if (barrier->arrived != 0) ctlpool_misused("a barrier is destroyed while a thread waits at it");
   barrier->life.end();
   return 0;
 }
@@ -108,17 +123,10 @@ int model_pthread_barrier_destroy(Barrier* barrier) {
 /// No thread touches the barrier once the gate is open, so any of them may then destroy it.
 int model_pthread_barrier_wait(Barrier* barrier) {
   barrier->require_alive();
-  ctlpool_sched_lock(&barrier->mutex, false);
-  if (barrier->gate == nullptr) barrier->gate = new_unowned<std::uint64_t>(0);
-  std::uint64_t* const gate = barrier->gate;
-  const bool is_last = ++barrier->arrived == barrier->size;
-  if (is_last) {
-    barrier->gate = nullptr;
-    barrier->arrived = 0;
-  }
-  ctlpool_sched_unlock(&barrier->mutex);
-  if (is_last) store_release(gate, 1);
-  else await(gate, Half::low, 1);
+  const unsigned size = barrier->size;
+  std::uint64_t* const gate = barrier->join_a_phase();
+  fetch_add(gate, 1, Order::release);
+  await(gate, Half::low, size);
   return is_first_to_claim(gate) ? PTHREAD_BARRIER_SERIAL_THREAD : 0;
 }
 

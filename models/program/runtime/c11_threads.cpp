@@ -73,10 +73,8 @@ void model_call_once(pthread_once_t* once, void (*initialise)()) { pthread_once(
 int model_mtx_init(Mutex* mutex, int type) {
   if ((type & ~(mtx_recursive | mtx_timed)) != 0)
     ctlpool_misused("mtx_init is given no valid type");
-  *mutex = {};
-  mutex->kind = (type & mtx_recursive) != 0 ? PTHREAD_MUTEX_RECURSIVE : PTHREAD_MUTEX_NORMAL;
-  mutex->standard = (type & mtx_timed) != 0 ? Standard::c11_timed : Standard::c11;
-  mutex->life.begin();
+  mutex->init((type & mtx_recursive) != 0 ? PTHREAD_MUTEX_RECURSIVE : PTHREAD_MUTEX_NORMAL,
+              (type & mtx_timed) != 0 ? Standard::c11_timed : Standard::c11);
   return thrd_success;
 }
 void model_mtx_destroy(Mutex* mutex) { pthread_mutex_destroy(initialised(mutex)); }

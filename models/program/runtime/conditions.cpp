@@ -45,7 +45,7 @@ int model_pthread_condattr_setpshared(Attributes* clock, int shared) {
 }
 
 int model_pthread_cond_init(Condition* condition, const Attributes* clock) {
-  condition->life.begin();
+  condition->life.begin("a condition variable");
   condition->clock = CLOCK_REALTIME;
   if (clock != nullptr) clock->get(&condition->clock);
   return 0;

@@ -211,6 +211,7 @@ double model_atof(const char* text) { return model_strtod(text, nullptr); }
 
 int model_rand_r(unsigned* state) {
   unsigned copy = *state;
+  ctlpool_use_value(static_cast<int>(copy)); // which must be no time, and not uninitialised
   const int number = real_rand_r(&copy);
   *state = copy;
   return number;

@@ -43,7 +43,10 @@ void std::thread::detach() {
 
 unsigned std::thread::hardware_concurrency() noexcept { return runtime::processors(); }
 
-std::condition_variable::condition_variable() noexcept = default;
+/// With its anchor from the start, a state need not say whether it has been used.
+std::condition_variable::condition_variable() noexcept {
+  pthread_cond_init(native_handle(), nullptr);
+}
 std::condition_variable::~condition_variable() noexcept = default;
 void std::condition_variable::notify_one() noexcept { _M_cond.notify_one(); }
 void std::condition_variable::notify_all() noexcept { _M_cond.notify_all(); }

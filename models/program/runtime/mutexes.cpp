@@ -51,8 +51,7 @@ int model_pthread_mutexattr_setpshared(Attributes* kind, int shared) {
 }
 
 int model_pthread_mutex_init(Mutex* mutex, const Attributes* kind) {
-  *mutex = {};
-  mutex->kind = Attributes::setting_of(kind, PTHREAD_MUTEX_DEFAULT);
+  mutex->init(Attributes::setting_of(kind, PTHREAD_MUTEX_DEFAULT), Standard::posix);
   return 0;
 }
 

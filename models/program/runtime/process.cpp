@@ -17,24 +17,29 @@ namespace {
 
 thread_local int error_number = 0;
 
+long futex_wait(std::uint32_t* address, bool is_shared, std::uint32_t value, const timespec* time) {
+  if (time != nullptr && !is_valid_duration(*time)) return fail_with(EINVAL);
+  if (__atomic_load_n(address, __ATOMIC_SEQ_CST) != value) return fail_with(EAGAIN);
+  timespec deadline = time != nullptr ? *time : timespec{};
+  if (time != nullptr) ctlpool_make_deadline(&deadline);
+  const int error =
+      ctlpool_sched_futex_wait(address, is_shared, value, time != nullptr && may_expire(&deadline));
+  if (error == ETIMEDOUT) time_out(CLOCK_MONOTONIC, deadline);
+  if (error == EAGAIN) __atomic_load_n(address, __ATOMIC_SEQ_CST); // which acquires the change
+  return error == 0 ? 0 : fail_with(error);
+}
+
 long futex(std::uint32_t* address, int operation, std::uint32_t value, const timespec* time) {
-  const int command = operation & FUTEX_CMD_MASK;
-  if (command == FUTEX_WAIT) {
-    if (time != nullptr && !is_valid_duration(*time)) return fail_with(EINVAL);
-    if (__atomic_load_n(address, __ATOMIC_SEQ_CST) != value) return fail_with(EAGAIN);
-    timespec deadline = time != nullptr ? *time : timespec{};
-    if (time != nullptr) ctlpool_make_deadline(&deadline);
-    if (ctlpool_sched_futex_wait(address, value, time != nullptr && may_expire(&deadline)))
-      return 0;
-    time_out(CLOCK_MONOTONIC, deadline);
-    return fail_with(ETIMEDOUT);
-  }
+  const int command = operation & ~FUTEX_PRIVATE_FLAG;
+  const bool is_shared = command == operation;
+  if (command == FUTEX_WAIT) return futex_wait(address, is_shared, value, time);
   if (command != FUTEX_WAKE) ctlpool_reach_limit("a futex call that the checker cannot model");
   // Linux takes the count as signed, and wakes one before it looks at it.
   const auto most = static_cast<std::int32_t>(value);
-  if (most >= ctlpool::engine::max_threads) return ctlpool_sched_futex_wake(address, true);
+  if (most >= ctlpool::engine::max_threads)
+    return ctlpool_sched_futex_wake(address, is_shared, true);
   int woken = 0;
-  while (ctlpool_sched_futex_wake(address, false) != 0 && ++woken < most) {
+  while (ctlpool_sched_futex_wake(address, is_shared, false) != 0 && ++woken < most) {
   }
   return woken;
 }

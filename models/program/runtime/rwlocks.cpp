@@ -33,7 +33,7 @@ struct SharedHold : Hold {
 struct SharedLock {
   std::uint64_t state;   // every unlock releases on it, and writers acquire
   std::uint64_t written; // only writers release on it, so that readers do not order each other
-  Life life;
+  AnchoredLife life;
   alignas(8) std::byte unused[24]; // NOLINT(*-c-arrays)
   unsigned kind;
 
@@ -52,7 +52,10 @@ struct SharedLock {
 
   [[nodiscard]] Holds& holds() const { return is_cpp() ? cpp_holds : posix_holds; }
 
-  void require_alive() const { life.require_unless_static("a read-write lock"); }
+  void require_alive() const {
+    if (is_cpp()) life.require_unless_zero("a read-write lock");
+    else life.require_unless_static("a read-write lock");
+  }
 
   void require_may_lock() const {
     require_alive();
@@ -145,7 +148,8 @@ int model_pthread_rwlockattr_setpshared(Attributes* kind, int shared) {
 }
 
 int model_pthread_rwlock_init(SharedLock* lock, const Attributes* kind) {
-  *lock = {};
+  lock->life.begin("a read-write lock");
+  lock->state = lock->written = 0;
   lock->kind = Attributes::setting_of(kind, PTHREAD_RWLOCK_DEFAULT_NP);
   return 0;
 }

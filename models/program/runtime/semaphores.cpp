@@ -16,7 +16,7 @@ namespace {
 /// Posts only release and waits only acquire, so two posters or two waiters stay unordered.
 struct Semaphore {
   std::uint64_t state;
-  Life life;
+  AnchoredLife life;
 
   static constexpr std::uint64_t state_for(std::uint32_t count) {
     return in_half(Half::low, count) + in_half(Half::high, count > 0 ? 1 : 0);
@@ -56,8 +56,8 @@ extern "C" {
 
 int model_sem_init(Semaphore* semaphore, int /*shared*/, unsigned count) {
   if (count > SEM_VALUE_MAX) return fail_with(EINVAL);
+  semaphore->life.begin("a semaphore");
   semaphore->state = Semaphore::state_for(count);
-  semaphore->life.begin();
   return 0;
 }
 

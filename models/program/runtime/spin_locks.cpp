@@ -30,6 +30,8 @@ static_assert(sizeof(SpinLock) <= sizeof(pthread_spinlock_t));
 extern "C" {
 
 int model_pthread_spin_init(SpinLock* lock, int /*shared*/) {
+  if (posix_holds.find(lock) != nullptr)
+    ctlpool_misused("a spin lock is initialised again while it is locked");
   lock->is_locked = 0;
   lock->life.begin();
   return 0;

@@ -90,3 +90,28 @@ CASE(any_thread_may_be_the_serial_one) { // assertions
   assert(is_serial(&barrier)); // here
   pthread_join(other, NULL);
 }
+
+static void write_and_meet(void) {
+  data = 1;
+  pthread_barrier_wait(&barrier);
+  give_hint();
+}
+static void wait_only(void) { pthread_barrier_wait(&barrier); }
+static void meet_and_read(void) {
+  pthread_barrier_wait(&barrier);
+  assert(data == 1);
+}
+static void first_pair(void) { run_together(write_and_meet, meet_and_read); }
+static void second_pair(void) {
+  if (has_hint()) run_together(wait_only, meet_and_read);
+}
+
+CASE(one_pair_is_ordered) { // verified noted
+  pthread_barrier_init(&barrier, NULL, 2);
+  first_pair();
+}
+
+CASE(later_pair_is_not_ordered_after_an_earlier_one) { // no-data-race noted
+  pthread_barrier_init(&barrier, NULL, 2);
+  run_together(first_pair, second_pair);
+}

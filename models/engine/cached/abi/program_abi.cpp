@@ -1,5 +1,7 @@
 #include "engine/cached/abi/program_abi.hpp"
 
+#include <cerrno>
+
 #include "engine/cached/machine/machine.hpp"
 
 std::int32_t ctlpool_fuel = 0;
@@ -36,15 +38,18 @@ std::size_t ctlpool_size_of(const void* block) noexcept {
 }
 bool ctlpool_sched_sleep_on(const void* address, std::size_t size, std::uint64_t value,
                             bool timed) noexcept {
-  return Machine::active().conditions.sleep_on({address_of(address), value, size, timed}, false);
+  return Machine::active().conditions.sleep_on({address_of(address), value, size, timed}, false) !=
+         woken_by_time_out;
 }
-bool ctlpool_sched_futex_wait(const std::uint32_t* address, std::uint32_t value,
-                              bool timed) noexcept {
-  return Machine::active().conditions.sleep_on({address_of(address), value, sizeof value, timed},
-                                               true);
+int ctlpool_sched_futex_wait(const std::uint32_t* address, bool is_shared, std::uint32_t value,
+                             bool timed) noexcept {
+  const std::optional<WakeReason> reason = Machine::active().conditions.sleep_on(
+      {address_of(address), value, sizeof value, timed, is_shared}, true);
+  if (!reason) return EAGAIN;
+  return reason == woken_by_time_out ? ETIMEDOUT : 0;
 }
-int ctlpool_sched_futex_wake(const std::uint32_t* address, bool all) noexcept {
-  return Machine::active().conditions.wake_futex({address_of(address), all});
+int ctlpool_sched_futex_wake(const std::uint32_t* address, bool is_shared, bool all) noexcept {
+  return Machine::active().conditions.wake_futex({address_of(address), all, is_shared});
 }
 void ctlpool_sched_wake_sleepers(const void* address, bool all) noexcept {
   Machine::active().conditions.wake_sleepers({address_of(address), all});

@@ -42,11 +42,11 @@ bool ctlpool_sched_sleep_on(const void* address, std::size_t size, std::uint64_t
                             bool timed) noexcept;
 /// The atomic need not exist any more.
 void ctlpool_sched_wake_sleepers(const void* address, bool all) noexcept;
-/// The same two for a program's own futex, whose wait may also end spuriously. The wake-up returns
-/// how many it woke, and orders itself with them.
-bool ctlpool_sched_futex_wait(const std::uint32_t* address, std::uint32_t value,
-                              bool timed) noexcept;
-int ctlpool_sched_futex_wake(const std::uint32_t* address, bool all) noexcept;
+/// The same two for a program's own futex, whose wait may also end spuriously. The wait returns 0,
+/// EAGAIN or ETIMEDOUT. The wake-up returns how many it woke, and orders itself with them.
+int ctlpool_sched_futex_wait(const std::uint32_t* address, bool is_shared, std::uint32_t value,
+                             bool timed) noexcept;
+int ctlpool_sched_futex_wake(const std::uint32_t* address, bool is_shared, bool all) noexcept;
 /// Blocks until every other thread has ended, and orders the caller after them all.
 void ctlpool_sched_join_all() noexcept;
 /// Ends every thread. A leak is a block that no global and no thread leads to.

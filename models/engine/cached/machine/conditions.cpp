@@ -1,5 +1,7 @@
 #include "engine/cached/machine/conditions.hpp"
 
+#include <semaphore.h>
+
 #include <bit>
 #include <utility>
 
@@ -37,13 +39,21 @@ WakeReason Conditions::wait(const Wait& wait) {
   return end_wait(wait);
 }
 
+// On Linux a wait on a futex ends spuriously only by a stray wake-up, which was meant for a lock
+// that had the address before. No lock has been in a global that is too small for one.
+bool Conditions::is_safe_from_strays(Address futex) const {
+  const Block* const block = memory_.heap.find(futex);
+  return block != nullptr && block->storage == Storage::global && block->size < sizeof(sem_t);
+}
+
 WakeReason Conditions::end_wait(const Wait& wait) {
   const std::uint8_t given = std::exchange(threads_.self().wake_reasons, 0);
   const std::uint8_t spurious =
       wait.may_end_spuriously && spurious_.can_happen() ? woken_by_notify : 0;
   const WakeReason reason =
       choose_reason(given != 0 ? given : own_reasons_to_wake(wait) | spurious);
-  if (given == 0 && reason == woken_by_notify) spurious_.note_one(wait.mutex == 0);
+  if (given == 0 && reason == woken_by_notify)
+    spurious_.note_one(wait.mutex == 0 && is_safe_from_strays(wait.condition));
   if (given == 0 && reason == woken_by_time_out && !program_.time_outs_are_progress)
     execution_.note_luck();
   if (reason == woken_by_flag) memory_.model.acquire(threads_.current(), wait.flag);
@@ -51,12 +61,12 @@ WakeReason Conditions::end_wait(const Wait& wait) {
   return reason;
 }
 
-ThreadSet Conditions::waiters_on(Address condition) const {
+ThreadSet Conditions::waiters_on(Address condition, bool is_shared) const {
   ThreadSet waiters;
   for (const int slot : threads_.alive().without(threads_.current())) {
     const Thread& thread = threads_[slot];
     if (thread.pending.operation == Operation::wake && wait_of(slot).condition == condition &&
-        thread.wake_reasons == 0)
+        wait_of(slot).is_shared == is_shared && thread.wake_reasons == 0)
       waiters.add(slot);
   }
   return waiters;
@@ -91,7 +101,7 @@ ThreadSet Conditions::wake_waiters(const Notification& notification) {
     if ((reasons & woken_by_notify) != 0) notified.add(slot);
     threads_.edit(slot).wake_reasons = reasons;
   };
-  const ThreadSet waiters = waiters_on(notification.condition);
+  const ThreadSet waiters = waiters_on(notification.condition, notification.is_shared);
   if (notification.wakes_all || waiters.size() == 1) {
     for (const int slot : waiters) wake(slot, woken_by_notify | own_reasons_to_wake(wait_of(slot)));
   } else if (!waiters.empty()) {
@@ -106,18 +116,19 @@ ThreadSet Conditions::wake_waiters(const Notification& notification) {
   return notified;
 }
 
-bool Conditions::sleep_on(const ValueTest& test, bool may_end_spuriously) {
+std::optional<WakeReason> Conditions::sleep_on(const ValueTest& test, bool may_end_spuriously) {
   memory_.accesses.note_reading(test.atomic, test.size);
   execution_.begin(Mover::neither, Operation::wait, test);
   memory_.accesses.require_alive(test.atomic, test.size);
-  if (!test.holds()) return true;
+  if (!test.holds()) return std::nullopt;
   execution_.finish(Operation::wait, test.atomic);
 
   const Wait wait{.condition = test.atomic,
                   .is_timed = test.is_timed,
-                  .may_end_spuriously = may_end_spuriously};
+                  .may_end_spuriously = may_end_spuriously,
+                  .is_shared = test.is_shared};
   execution_.begin(Mover::neither_and_first, Operation::wake, wait);
-  return end_wait(wait) == woken_by_notify;
+  return end_wait(wait);
 }
 
 void Conditions::wake_sleepers(const Notification& notification) {
@@ -134,8 +145,8 @@ int Conditions::wake_futex(const Notification& notification) {
     memory_.heap.publish();
     memory_.clocks.meet(threads_.current(), slot);
   }
-  // Only a stray wake-up from other code ends a futex's wait spuriously. A program that repeats
-  // this call until it has woken somebody takes the futex for its own, so it is not blamed.
+  // This schedule has had a wake-up that futex(2) warns of and that Linux cannot give. A program
+  // that then repeats this call until it has woken somebody does not really hang.
   if (woken.empty() && spurious_.has_left_a_futex()) execution_.excuse_looping();
   return woken.size();
 }

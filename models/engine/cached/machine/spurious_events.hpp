@@ -42,7 +42,7 @@ public:
                              "give them a limit with --spurious-wakeups");
   }
 
-  /// Whether the wait on a futex has been one of them, on this schedule.
+  /// Whether one of them on this schedule ended a wait on a futex that no stray wake-up can reach.
   [[nodiscard]] bool has_left_a_futex() const { return tally_.has_left_a_futex; }
 
   /// Whether the running thread's attempt fails.

@@ -44,8 +44,11 @@ struct ValueTest {
   Word value;
   std::size_t size;
   bool is_timed = false;
+  bool is_shared = false; // see Wait
   [[nodiscard]] bool holds() const { return read_bytes(atomic, size) == value; }
-  [[nodiscard]] OperandWords words() const { return {atomic, value, size, is_timed ? 1U : 0U}; }
+  [[nodiscard]] OperandWords words() const {
+    return {atomic, value, size, (is_timed ? 1U : 0U) | (is_shared ? 2U : 0U)};
+  }
 };
 
 struct MutexUse {
@@ -61,15 +64,21 @@ struct Wait {
   Address flag = 0;  // a byte that ends the wait when it is nonzero
   bool is_timed = false;
   bool may_end_spuriously = true;
+  bool is_shared =
+      false; // Linux keeps the users of a futex with and without FUTEX_PRIVATE_FLAG apart
   [[nodiscard]] OperandWords words() const {
-    return {condition, mutex, flag, (is_timed ? 1U : 0U) | (may_end_spuriously ? 2U : 0U)};
+    return {condition, mutex, flag,
+            (is_timed ? 1U : 0U) | (may_end_spuriously ? 2U : 0U) | (is_shared ? 4U : 0U)};
   }
 };
 
 struct Notification {
   Address condition;
   bool wakes_all;
-  [[nodiscard]] OperandWords words() const { return {condition, wakes_all ? 1U : 0U}; }
+  bool is_shared = false; // see Wait
+  [[nodiscard]] OperandWords words() const {
+    return {condition, wakes_all ? 1U : 0U, is_shared ? 1U : 0U};
+  }
 };
 
 struct Join {

@@ -1,0 +1,33 @@
+#include "engine/cached/abi/anchor_abi.hpp"
+
+#include "engine/cached/machine/machine.hpp"
+
+namespace ctlpool::engine::cached {
+namespace {
+
+bool is_anchor(Address word) {
+  return in_model(word) && read_bytes(word, word_size) == anchor_at(word);
+}
+
+void write_unreported(Address word, Word value) {
+  Accesses& accesses = Machine::active().memory.accesses;
+  accesses.before_write(accesses.require_alive(word, word_size), word, word_size);
+  write_bytes(word, word_size, value);
+}
+
+} // namespace
+
+extern "C" {
+
+bool ctlpool_is_anchor(const void* word) noexcept { return is_anchor(address_of(word)); }
+void ctlpool_make_anchor(const void* word) noexcept {
+  write_unreported(address_of(word), anchor_at(address_of(word)));
+}
+void ctlpool_erase_anchors(const void* start, std::size_t size) noexcept {
+  const Address end = address_of(start) + size;
+  for (Address word = address_of(start); word + word_size <= end; word += word_size) {
+    if (is_anchor(word)) write_unreported(word, ~Word{0});
+  }
+}
+}
+} // namespace ctlpool::engine::cached
