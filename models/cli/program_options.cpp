@@ -12,6 +12,7 @@ namespace {
 constexpr std::uint64_t most_spurious_wakeups = 100;
 constexpr std::uint64_t most_processors = 1024;
 constexpr auto time_out_names = std::to_array<std::string_view>({"any", "never"});
+constexpr auto system_clock_names = std::to_array<std::string_view>({"steady", "settable"});
 
 std::size_t index_of(const std::string& word, std::span<const std::string_view> values) {
   if (const auto index = support::find_keyword(word, values)) return *index;
@@ -50,6 +51,14 @@ void ProgramOptions::declare(Syntax& syntax) {
             index_of(word, support::allocation_failure_names));
       },
       "For a program: those that it has code for (handled, the default), any, or never");
+  option(
+      "--system-clock", "HOW",
+      [this](const std::string& word) {
+        spec_.settable_clock = index_of(word, system_clock_names) == 1;
+      },
+      "For a program: the date only moves on (steady, the default) or may be set (settable)");
+  option("--run-days", "N", store_number(spec_.run_days, 1, program::most_run_days),
+         "For a program: how long it may run, for integers that wrap round (default: 24)");
   option("--processors", "N", store_number(spec_.processors, 1, most_processors),
          "For a program: what hardware_concurrency() and sysconf() say");
   syntax.after_dashes(spec_.flags);
@@ -60,8 +69,9 @@ bool ProgramOptions::applies_to(const std::vector<std::string>& paths,
   if (std::ranges::none_of(paths, program::is_source)) {
     if (is_given_ || !spec_.flags.empty())
       throw std::runtime_error(
-          "--arguments, --spurious-wakeups, --time-outs, --allocation-failures, --processors and "
-          "flags after -- are for a program, but no C or C++ file was named");
+          "--arguments, --spurious-wakeups, --time-outs, --allocation-failures, --system-clock, "
+          "--run-days, --processors and flags after -- are for a program, but no C or C++ file was "
+          "named");
     return false;
   }
   if (const auto other = std::ranges::find_if_not(paths, program::is_source); other != paths.end())

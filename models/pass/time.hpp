@@ -13,4 +13,11 @@ void spare_clock_reads(llvm::Function& function);
 /// out to be a box: see engine/cached/base/time_boxes.hpp.
 void follow_times(llvm::Module& module);
 
+// Two parts of that.
+
+/// Tells the engine of each access that could take a box apart, or put a number together.
+void watch_bytes_of_boxes(llvm::Function& function);
+/// Makes the program's entry point tell it of the constants that have a box's tag.
+void declare_lookalike_constants(llvm::Function& entry);
+
 } // namespace ctlpool::pass

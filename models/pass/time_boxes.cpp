@@ -1,39 +1,18 @@
-#include <bit>
-#include <optional>
-
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include "engine/cached/abi/time_abi.hpp"
+#include "pass/box_emitter.hpp"
 #include "pass/program.hpp"
-#include "pass/stages.hpp"
 #include "pass/time.hpp"
 
 namespace ctlpool::pass {
 namespace {
 
-using engine::cached::BoxedInstruction;
 using engine::cached::Calculation;
-using engine::cached::NumberFormat;
 using llvm::Instruction;
 using llvm::Value;
-
-/// A long double holds the box of a double, since a NaN keeps its bits between the two.
-std::optional<NumberFormat> format_of(const Value* value) {
-  const llvm::Type* const type = value->getType();
-  if (type->isIntegerTy(32)) return NumberFormat::int32;
-  if (type->isIntegerTy(64)) return NumberFormat::int64;
-  if (type->isFloatTy()) return NumberFormat::float32;
-  if (type->isDoubleTy() || type->isX86_FP80Ty()) return NumberFormat::float64;
-  return std::nullopt;
-}
-
-bool is_the_checkers(const Instruction& instruction) {
-  return instruction.hasMetadata(llvm::LLVMContext::MD_nosanitize);
-}
 
 /// SROA packs the fields of a small struct into one integer, and names what does it.
 bool only_packs(const Value* value) {
@@ -91,7 +70,7 @@ Value* spelt_out(llvm::IntrinsicInst& call) {
 class BoxFollower {
 public:
   explicit BoxFollower(llvm::Function& function)
-      : function_(function), builder_(function.getContext()) {}
+      : function_(function), emitter_(function.getContext()) {}
 
   void run() {
     for (llvm::IntrinsicInst* call : all_of_kind<llvm::IntrinsicInst>(function_)) {
@@ -105,19 +84,19 @@ public:
     find_candidates();
     const llvm::SmallVector<Instruction*> original = all_of_kind<Instruction>(function_);
     for (Instruction* instruction : original) {
-      if (!is_the_checkers(*instruction) && !only_packs(instruction)) follow(*instruction);
+      if (is_the_checkers(*instruction)) continue;
+      if (only_packs(instruction)) follow_packing(*instruction);
+      else follow(*instruction);
     }
   }
 
 private:
   // ---- Which values may be boxes
 
-  [[nodiscard]] bool may_be_box(const Value* value) const { return candidates_.contains(value); }
-
   void find_candidates() {
     llvm::SmallVector<const Value*> queue;
     const auto add = [&](const Value* value) {
-      if (format_of(value) && candidates_.insert(value).second) queue.push_back(value);
+      if (emitter_.add_candidate(value)) queue.push_back(value);
     };
     const auto calculates = [](const Value* value) {
       return llvm::isa<llvm::BinaryOperator, llvm::UnaryOperator, llvm::PHINode, llvm::SelectInst,
@@ -140,83 +119,6 @@ private:
     return match(value, m_Sub(m_PtrToInt(m_Value()), m_PtrToInt(m_Value())));
   }
 
-  // ---- What is emitted
-
-  Value* to_bits(Value* value) {
-    if (value->getType()->isX86_FP80Ty())
-      value = builder_.CreateFPTrunc(value, builder_.getDoubleTy());
-    llvm::Type* const bits = builder_.getIntNTy(value->getType()->getPrimitiveSizeInBits());
-    return builder_.CreateZExt(builder_.CreateBitCast(value, bits), builder_.getInt64Ty());
-  }
-
-  Value* from_bits(Value* bits, llvm::Type* type) {
-    llvm::Type* const stored = type->isX86_FP80Ty() ? builder_.getDoubleTy() : type;
-    Value* const value = builder_.CreateBitCast(
-        builder_.CreateTrunc(bits, builder_.getIntNTy(stored->getPrimitiveSizeInBits())), stored);
-    return stored != type ? builder_.CreateFPExt(value, type) : value;
-  }
-
-  Value* has_tag(Value* value) {
-    using namespace engine::cached;
-    const bool wide = is_wide(format_of(value).value_or(NumberFormat::int64));
-    return builder_.CreateICmpEQ(
-        builder_.CreateLShr(to_bits(value), wide ? 32 : box_index_bits + 1),
-        builder_.getInt64(wide ? wide_box_top : narrow_box_tag / 2));
-  }
-
-  /// Goes on in a new block, which runs if one of the values has a box's tag. Returns the block
-  /// that makes the test.
-  llvm::BasicBlock* begin_if_tagged(llvm::ArrayRef<Value*> values) {
-    Value* test = nullptr;
-    for (Value* value : values) {
-      if (may_be_box(value))
-        test = test != nullptr ? builder_.CreateOr(test, has_tag(value)) : has_tag(value);
-    }
-    return begin_if(test);
-  }
-
-  llvm::BasicBlock* begin_if(Value* test) {
-    llvm::BasicBlock* const head = builder_.GetInsertBlock();
-    const llvm::DebugLoc place = builder_.getCurrentDebugLocation();
-    builder_.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(
-        test, builder_.GetInsertPoint(), false,
-        llvm::MDBuilder(builder_.getContext()).createUnlikelyBranchWeights()));
-    builder_.SetCurrentDebugLocation(place);
-    return head;
-  }
-
-  /// Ends that block.
-  llvm::PHINode* merge(llvm::BasicBlock* head, Value* plain, Value* boxed) {
-    llvm::BasicBlock* const slow = builder_.GetInsertBlock();
-    llvm::PHINode* const merged =
-        llvm::PHINode::Create(plain->getType(), 2, "", slow->getSingleSuccessor()->begin());
-    merged->addIncoming(plain, head);
-    merged->addIncoming(boxed, slow);
-    if (format_of(merged)) candidates_.insert(merged);
-    return merged;
-  }
-
-  void continue_after(Instruction& instruction) {
-    builder_.SetInsertPoint(instruction.getNextNode());
-    builder_.SetCurrentDebugLocation(instruction.getDebugLoc());
-  }
-
-  Value* call_engine(llvm::StringRef name, llvm::Type* result, llvm::ArrayRef<Value*> arguments) {
-    const llvm::SmallVector<llvm::Type*> types(
-        llvm::map_range(arguments, [](const Value* value) { return value->getType(); }));
-    return builder_.CreateCall(hook(*function_.getParent(), name, result, types), arguments);
-  }
-
-  Value* calculate(Calculation kind, bool is_signed, Value* left, Value* right, Value* plain) {
-    const BoxedInstruction instruction{kind, format_of(left).value_or(NumberFormat::int64),
-                                       format_of(plain).value_or(NumberFormat::int32), is_signed};
-    if (uses_constraints(kind)) call_engine("ctlpool_sched_calculate", builder_.getVoidTy(), {});
-    return from_bits(call_engine("ctlpool_time_calculate", builder_.getInt64Ty(),
-                                 {builder_.getInt32(std::bit_cast<std::uint32_t>(instruction)),
-                                  to_bits(left), to_bits(right), to_bits(plain)}),
-                     plain->getType());
-  }
-
   /// `boxed()` emits the result for the case that an operand has a box's tag.
   template <class Boxed> void replace(Instruction& instruction, Boxed boxed) {
     llvm::SmallVector<llvm::Use*> uses;
@@ -226,21 +128,11 @@ private:
     }
     if (uses.empty() && !instruction.isIntDivRem()) return;
     instruction.dropPoisonGeneratingFlags();
-    continue_after(instruction);
-    llvm::BasicBlock* const head =
-        begin_if_tagged(llvm::SmallVector<Value*>(instruction.operand_values()));
-    llvm::PHINode* const merged = merge(head, &instruction, boxed());
+    emitter_.continue_after(instruction);
+    llvm::BasicBlock* const head = emitter_.begin_if_tagged(
+        llvm::SmallVector<Value*>(instruction.operand_values()), &instruction);
+    llvm::PHINode* const merged = emitter_.merge(head, &instruction, boxed());
     for (llvm::Use* use : uses) use->set(merged);
-  }
-
-  void require_number(Instruction& before, Value* value, Value* stream = nullptr) {
-    if (!may_be_box(value)) return;
-    builder_.SetInsertPoint(&before);
-    begin_if_tagged(value);
-    const auto format = static_cast<std::uint32_t>(format_of(value).value_or(NumberFormat::int64));
-    call_engine("ctlpool_time_require_number", builder_.getVoidTy(),
-                {to_bits(value), builder_.getInt32(format),
-                 stream != nullptr ? stream : llvm::Constant::getNullValue(builder_.getPtrTy())});
   }
 
   /// A load or store that the engine is not told of.
@@ -260,20 +152,50 @@ private:
         llvm::isa<llvm::StoreInst, llvm::PHINode, llvm::SelectInst, llvm::ReturnInst,
                   llvm::FreezeInst, llvm::BitCastInst, llvm::IntToPtrInst, llvm::InsertValueInst,
                   llvm::InsertElementInst>(instruction);
-    if (only_copies || subtracts_pointers(&instruction) ||
-        llvm::none_of(instruction.operand_values(), [&](Value* it) { return may_be_box(it); }))
-      return;
+    if (only_copies || subtracts_pointers(&instruction)) return;
+    if (auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction)) return follow_call(*call);
+    if (llvm::none_of(instruction.operand_values(),
+                      [&](Value* it) { return emitter_.may_be_box(it); }))
+      return follow_plain(instruction);
     if (auto* const operation = llvm::dyn_cast<llvm::BinaryOperator>(&instruction))
       return follow_arithmetic(*operation);
     if (auto* const choice = llvm::dyn_cast<llvm::SwitchInst>(&instruction))
       return follow_switch(*choice);
-    if (auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction)) return follow_call(*call);
     if (auto* const test = llvm::dyn_cast<llvm::CmpInst>(&instruction);
         test != nullptr && follow_comparison(*test))
       return;
     if (llvm::isa<llvm::CastInst, llvm::UnaryOperator>(instruction) && format_of(&instruction))
       return follow_unary(instruction);
-    for (Value* operand : instruction.operand_values()) require_number(instruction, operand);
+    if (llvm::isa<llvm::TruncInst>(instruction))
+      return emitter_.require_number_at(instruction, instruction.getOperand(0), 0);
+    for (Value* operand : instruction.operand_values())
+      emitter_.require_number(instruction, operand);
+  }
+
+  void follow_plain(Instruction& instruction) {
+    if (!llvm::isa<llvm::BinaryOperator, llvm::CastInst>(instruction) ||
+        llvm::isa<llvm::PtrToIntInst>(instruction) ||
+        instruction.getName().contains("extract.trunc"))
+      return;
+    instruction.dropPoisonGeneratingFlags();
+    emitter_.continue_after(instruction);
+    emitter_.note_plain(&instruction);
+  }
+
+  /// It must take or replace whole boxes. A wide one that has lost its low bits is still a box.
+  void follow_packing(Instruction& instruction) {
+    const auto* const amount =
+        llvm::isa<llvm::BinaryOperator>(instruction) && format_of(&instruction)
+            ? llvm::dyn_cast<llvm::ConstantInt>(instruction.getOperand(1))
+            : nullptr;
+    if (amount == nullptr) return;
+    Value* const whole = instruction.getOperand(0);
+    if (instruction.getOpcode() == Instruction::LShr && amount->getZExtValue() % 32 != 0)
+      emitter_.require_number_at(instruction, whole, amount->getZExtValue());
+    const unsigned top = amount->getBitWidth() - 32;
+    const llvm::APInt kept = amount->getValue().extractBits(32, top);
+    if (instruction.getOpcode() == Instruction::And && !kept.isZero() && !kept.isAllOnes())
+      emitter_.require_number_at(instruction, whole, top);
   }
 
   void follow_unary(Instruction& instruction) {
@@ -281,10 +203,10 @@ private:
       Value* const operand = instruction.getOperand(0);
       Value* const zero = llvm::Constant::getNullValue(operand->getType());
       if (instruction.getOpcode() == Instruction::FNeg)
-        return calculate(Calculation::subtract, true, zero, operand, &instruction);
-      return calculate(Calculation::convert,
-                       !llvm::isa<llvm::ZExtInst, llvm::UIToFPInst>(instruction), operand, zero,
-                       &instruction);
+        return emitter_.calculate(Calculation::subtract, true, zero, operand, &instruction);
+      return emitter_.calculate(Calculation::convert,
+                                !llvm::isa<llvm::ZExtInst, llvm::UIToFPInst>(instruction), operand,
+                                zero, &instruction);
     });
   }
 
@@ -292,8 +214,8 @@ private:
     if (follow_accumulation(operation)) return;
     replace(operation, [&] {
       const auto [kind, is_signed] = calculation_and_sign(operation);
-      return calculate(kind, is_signed, operation.getOperand(0), operation.getOperand(1),
-                       &operation);
+      return emitter_.calculate(kind, is_signed, operation.getOperand(0), operation.getOperand(1),
+                                &operation);
     });
   }
 
@@ -309,9 +231,9 @@ private:
       Value* amount = sum.getOperand(1 - side);
       if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(amount);
           load != nullptr && !load->isAtomic()) {
-        continue_after(*load);
+        emitter_.continue_after(*load);
         amount = builder_.Insert(unreported(load->clone()));
-        candidates_.insert(amount);
+        emitter_.add_candidate(amount);
       }
       sum.dropPoisonGeneratingFlags();
       correct_sum(*store, target, amount, Calculation::advance);
@@ -322,14 +244,14 @@ private:
 
   /// `write` has just added the bits of `amount` to those at `target`, or subtracted them.
   void correct_sum(Instruction& write, Value* target, Value* amount, Calculation kind) {
-    continue_after(write);
+    emitter_.continue_after(write);
     Value* const sum = unreported(builder_.CreateLoad(amount->getType(), target));
     Value* const old = kind == Calculation::subtract ? builder_.CreateAdd(sum, amount)
                                                      : builder_.CreateSub(sum, amount);
-    candidates_.insert(old);
-    begin_if_tagged({old, amount});
+    emitter_.add_candidate(old);
+    emitter_.begin_if_tagged({old, amount}, sum);
     llvm::StoreInst* const store =
-        builder_.CreateStore(calculate(kind, true, old, amount, sum), target);
+        builder_.CreateStore(emitter_.calculate(kind, true, old, amount, sum), target);
     if (write.isAtomic()) unreported(store); // which is still within the same step
   }
 
@@ -340,8 +262,12 @@ private:
     if (kind == AtomicRMWInst::Add || kind == AtomicRMWInst::Sub)
       return correct_sum(update, update.getPointerOperand(), update.getValOperand(),
                          kind == AtomicRMWInst::Add ? Calculation::add : Calculation::subtract);
-    require_number(update, update.getValOperand());
-    require_number(*update.getNextNode(), &update);
+    emitter_.require_number(update, update.getValOperand());
+    Instruction& next = *update.getNextNode();
+    emitter_.require_number(next, &update);
+    builder_.SetInsertPoint(&next);
+    emitter_.note_plain(
+        unreported(builder_.CreateLoad(update.getType(), update.getPointerOperand())));
   }
 
   /// Two boxes may differ in their bits and still be equal. Then the exchange is tried again.
@@ -352,12 +278,13 @@ private:
     llvm::BasicBlock* const loop = llvm::SplitBlock(before, &exchange);
     llvm::PHINode* const guess = llvm::PHINode::Create(expected->getType(), 2, "", loop->begin());
     exchange.setOperand(1, guess);
-    continue_after(exchange);
+    emitter_.continue_after(exchange);
     Value* const old = builder_.CreateExtractValue(&exchange, 0);
-    Value* const is_tagged = builder_.CreateOr(has_tag(old), has_tag(guess));
-    begin_if(builder_.CreateAnd(is_tagged, builder_.CreateICmpNE(old, guess)));
+    Value* const is_tagged = builder_.CreateOr(emitter_.has_tag(old), emitter_.has_tag(guess));
+    emitter_.begin_if(builder_.CreateAnd(is_tagged, builder_.CreateICmpNE(old, guess)));
     llvm::BasicBlock* const slow = builder_.GetInsertBlock();
-    Value* const is_equal = calculate(Calculation::equal, true, old, guess, builder_.getFalse());
+    Value* const is_equal =
+        emitter_.calculate(Calculation::equal, true, old, guess, builder_.getFalse());
     llvm::ReplaceInstWithInst(slow->getTerminator(),
                               llvm::BranchInst::Create(loop, slow->getSingleSuccessor(), is_equal));
     guess->addIncoming(expected, before);
@@ -378,10 +305,10 @@ private:
                                            CmpInst::ICMP_SLE, CmpInst::ICMP_ULE, CmpInst::FCMP_OLE},
                                           predicate);
     replace(test, [&] {
-      Value* const answer =
-          calculate(is_equality ? Calculation::equal : Calculation::less, !test.isUnsigned(),
-                    test.getOperand(swaps ? 1 : 0), test.getOperand(swaps ? 0 : 1),
-                    builder_.CreateXor(&test, builder_.getInt1(negates)));
+      Value* const answer = emitter_.calculate(
+          is_equality ? Calculation::equal : Calculation::less, !test.isUnsigned(),
+          test.getOperand(swaps ? 1 : 0), test.getOperand(swaps ? 0 : 1),
+          builder_.CreateXor(&test, builder_.getInt1(negates)));
       return builder_.CreateXor(answer, builder_.getInt1(negates));
     });
     return true;
@@ -390,15 +317,15 @@ private:
   void follow_switch(llvm::SwitchInst& choice) {
     Value* const condition = choice.getCondition();
     builder_.SetInsertPoint(&choice);
-    llvm::BasicBlock* const head = begin_if_tagged(condition);
+    llvm::BasicBlock* const head = emitter_.begin_if_tagged(condition);
     Value* chosen = condition;
     for (const auto& one : choice.cases()) {
       Value* const label = one.getCaseValue();
-      chosen = builder_.CreateSelect(calculate(Calculation::equal, true, condition, label,
-                                               builder_.CreateICmpEQ(condition, label)),
+      chosen = builder_.CreateSelect(emitter_.calculate(Calculation::equal, true, condition, label,
+                                                        builder_.CreateICmpEQ(condition, label)),
                                      label, chosen);
     }
-    choice.setCondition(merge(head, condition, chosen));
+    choice.setCondition(emitter_.merge(head, condition, chosen));
   }
 
   /// Code that the pass does not see takes a box for a number, as does the printf family. That is
@@ -410,21 +337,39 @@ private:
         name.starts_with("ctlpool_address") || name == "model.printf" || name == "model.fprintf")
       return;
     if (call.doesNotAccessMemory() && llvm::isa<llvm::CallInst>(call) && format_of(&call) &&
-        call.arg_size() == 1) // as most of <math.h>
+        call.arg_size() == 1 && emitter_.may_be_box(call.getArgOperand(0))) // as most of <math.h>
       return replace(call, [&] {
         Value* const argument = call.getArgOperand(0);
-        return calculate(Calculation::other, true, argument, argument, &call);
+        return emitter_.calculate(Calculation::other, true, argument, argument, &call);
       });
     const bool is_unseen = callee != nullptr && callee->isDeclaration();
     const bool prints = name.starts_with("_ZNSolsE") || name.starts_with("_ZNSo9_M_insertI");
     for (Value* argument :
          llvm::drop_begin(call.args(), is_unseen ? 0 : call.getFunctionType()->getNumParams()))
-      require_number(call, argument, prints ? call.getArgOperand(0) : nullptr);
+      emitter_.require_number(call, argument, prints ? call.getArgOperand(0) : nullptr);
+    if (is_unseen) follow_answer(call, name);
+  }
+
+  /// A number from such code is no box.
+  void follow_answer(llvm::CallBase& call, llvm::StringRef name) {
+    if (name.starts_with("ctlpool_") && name != "ctlpool_random_number") return;
+    const bool parses = name.starts_with("_ZNSirsER") || name.starts_with("_ZNSi10_M_extractI");
+    const std::uint64_t size = parses ? std::max(call.getParamDereferenceableBytes(1),
+                                                 call.getParamDereferenceableOrNullBytes(1))
+                                      : 0;
+    if (size == sizeof(std::uint32_t) || size == sizeof(std::uint64_t)) {
+      emitter_.continue_after(call);
+      emitter_.note_plain(
+          unreported(builder_.CreateLoad(builder_.getIntNTy(8 * size), call.getArgOperand(1))));
+    } else if (format_of(&call)) {
+      emitter_.continue_after(call);
+      emitter_.note_plain(&call);
+    }
   }
 
   llvm::Function& function_;
-  llvm::IRBuilder<> builder_;
-  llvm::SmallPtrSet<const Value*, 32> candidates_;
+  BoxEmitter emitter_;
+  llvm::IRBuilder<>& builder_ = emitter_.builder();
 };
 
 } // namespace
@@ -435,9 +380,12 @@ void follow_times(llvm::Module& module) {
     return function != nullptr && !function->use_empty();
   };
   if (!is_called("ctlpool_sched_read_clock") && !is_called("ctlpool_time_unknown")) return;
+  declare_lookalike_constants(*module.getFunction("ctlpool_program_main"));
   llvm::SmallVector<llvm::Function*> functions(llvm::make_pointer_range(module));
   for (llvm::Function* function : functions) {
-    if (!function->isDeclaration()) BoxFollower(*function).run();
+    if (function->isDeclaration()) continue;
+    BoxFollower(*function).run();
+    watch_bytes_of_boxes(*function);
   }
 }
 

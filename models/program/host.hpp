@@ -15,6 +15,8 @@ char** ctlpool_arguments() noexcept;
 int ctlpool_processors() noexcept;
 /// Whether timed waits may expire.
 bool ctlpool_times_out() noexcept;
+/// Whether the system clock may be set while the program runs.
+bool ctlpool_clock_is_settable() noexcept;
 
 [[noreturn]] void ctlpool_assertion_failed(const char* condition, const char* file,
                                            unsigned line) noexcept;

@@ -83,7 +83,8 @@ engine::Program ProgramObserver::program(void (*entry)(void*)) const {
                           .spurious_wakeups = spec_.spurious_wakeups,
                           .time_outs_are_progress = true,
                           .mixes_accesses = true,
-                          .checks_objects = true};
+                          .checks_objects = true,
+                          .run_days = spec_.run_days};
   for (const std::ostream* stream : standard_streams)
     program.sinks.emplace_back(reinterpret_cast<const std::byte*>(stream), sizeof *stream);
   return program;
@@ -144,6 +145,9 @@ int ctlpool_argument_count() noexcept {
 char** ctlpool_arguments() noexcept { return ProgramObserver::active().arguments(); }
 int ctlpool_processors() noexcept { return ProgramObserver::active().spec().processors; }
 bool ctlpool_times_out() noexcept { return ProgramObserver::active().spec().time_outs; }
+bool ctlpool_clock_is_settable() noexcept {
+  return ProgramObserver::active().spec().settable_clock;
+}
 int ctlpool_take_errno() noexcept { return std::exchange(errno, 0); }
 
 bool ctlpool_sched_allocation_fails(std::uint32_t handler) noexcept {

@@ -12,7 +12,8 @@
 namespace ctlpool::program {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spec, folder, sources, flags, arguments, spurious_wakeups,
-                                   time_outs, processors, allocation_failures)
+                                   time_outs, processors, allocation_failures, settable_clock,
+                                   run_days)
 
 namespace {
 
@@ -40,9 +41,13 @@ Spec spec_from_json(const std::string& text) try {
   nlohmann::json json = nlohmann::json::parse(text);
   json.emplace("processors", 2); // a schedule without that key was saved with two
   json.emplace("allocation_failures", support::AllocationFailures::never);
+  json.emplace("settable_clock", false);
+  json.emplace("run_days", engine::Program::usual_run_days);
   Spec spec = json.get<Spec>();
   if (spec.allocation_failures > support::AllocationFailures::never)
     throw std::runtime_error("the program's allocation_failures must be 0, 1 or 2");
+  if (spec.run_days < 1 || spec.run_days > most_run_days)
+    throw std::runtime_error("the program's run_days is out of range");
   if (spec.sources.empty()) throw std::runtime_error("the program has no source file");
   return spec;
 } catch (const nlohmann::json::exception& error) {

@@ -14,6 +14,8 @@ namespace ctlpool::program {
 /// The `variant` of a program's result.
 inline constexpr std::string_view variant_name = "program";
 
+inline constexpr int most_run_days = 36'500;
+
 /// All that is needed to build and run a program again.
 struct Spec {
   std::string folder; // where the compiler runs
@@ -24,6 +26,8 @@ struct Spec {
   bool time_outs = true; // whether timed waits may expire
   int processors = 0;    // that the program is told of; 0 if the user has named no number
   support::AllocationFailures allocation_failures = support::AllocationFailures::handled;
+  bool settable_clock = false; // whether the system clock may be set while the program runs
+  int run_days = engine::Program::usual_run_days;
 };
 
 std::string to_json(const Spec& spec);

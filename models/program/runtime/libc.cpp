@@ -3,7 +3,6 @@
 #include <cstdarg>
 #include <cstddef>
 #include <cstdint>
-#include <utility>
 
 #include "program/runtime/ordering.hpp"
 #include "program/runtime/runtime.hpp"
@@ -28,7 +27,7 @@ constexpr size_t unlimited = SIZE_MAX;
 /// The seed, and how many numbers have been drawn since.
 std::uint64_t random_state = in_half(Half::high, 1);
 
-// A pointer that is taken apart into bytes has escaped, so these two keep words whole.
+// A pointer or a time that is taken apart into bytes cannot be followed, so these keep them whole.
 using Word = std::uint64_t;
 
 Word word_at(const void* place) {
@@ -37,13 +36,20 @@ Word word_at(const void* place) {
   return word;
 }
 
-void swap_bytes(char* left, char* right, size_t size) {
-  for (; size >= sizeof(Word); left += sizeof(Word), right += sizeof(Word), size -= sizeof(Word)) {
-    const Word kept = word_at(left);
+template <class Piece> void swap_pieces(char*& left, char*& right, size_t& size) {
+  for (; size >= sizeof(Piece);
+       left += sizeof(Piece), right += sizeof(Piece), size -= sizeof(Piece)) {
+    Piece kept = 0;
+    __builtin_memcpy(&kept, left, sizeof kept);
     __builtin_memcpy(left, right, sizeof kept);
     __builtin_memcpy(right, &kept, sizeof kept);
   }
-  for (; size > 0; --size) std::swap(*left++, *right++);
+}
+
+void swap_bytes(char* left, char* right, size_t size) {
+  swap_pieces<Word>(left, right, size);
+  swap_pieces<std::uint32_t>(left, right, size);
+  swap_pieces<char>(left, right, size);
 }
 
 /// Up to and including the final zero.
@@ -210,8 +216,9 @@ int model_atoi(const char* text) {
 double model_atof(const char* text) { return model_strtod(text, nullptr); }
 
 int model_rand_r(unsigned* state) {
-  unsigned copy = *state;
-  ctlpool_use_value(static_cast<int>(copy)); // which must be no time, and not uninitialised
+  const unsigned seed = *state;
+  ctlpool_use_value(static_cast<int>(seed)); // which must be no time, and not uninitialised
+  unsigned copy = seed;
   const int number = real_rand_r(&copy);
   *state = copy;
   return number;

@@ -28,6 +28,12 @@ std::int64_t start_of(clockid_t clock) {
   return clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_ALARM ? first_date : second;
 }
 
+/// Then a reading says nothing about any other, and a deadline nothing about time that has passed.
+bool may_be_set(clockid_t clock) {
+  return (clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_ALARM || clock == CLOCK_TAI) &&
+         ctlpool_clock_is_settable();
+}
+
 /// The others lag, or stand still during a sleep.
 bool keeps_time(clockid_t clock) {
   return clock != CLOCK_PROCESS_CPUTIME_ID && clock != CLOCK_THREAD_CPUTIME_ID &&
@@ -44,6 +50,11 @@ std::int64_t nanoseconds_in(const timespec& time) {
   const std::time_t seconds = rough_seconds(time);
   const std::time_t within = std::clamp(seconds, -end_of_time, end_of_time);
   return within != seconds ? within * second : time.tv_sec * second + time.tv_nsec;
+}
+
+/// What the engine's clock has reached when a wait until this time is over.
+std::int64_t on_the_timeline(clockid_t clock, std::int64_t deadline) {
+  return may_be_set(clock) ? 0 : deadline - start_of(clock);
 }
 
 timespec as_timespec(std::int64_t nanoseconds) {
@@ -75,7 +86,7 @@ int sleep_error(clockid_t clock, const timespec& time) {
 
 Lateness lateness_after_a_wake_up(clockid_t clock, const timespec& deadline) {
   if (is_at_once(deadline)) return Lateness::late;
-  if (!ctlpool_time_is_box(deadline.tv_sec)) return Lateness::either;
+  if (!ctlpool_time_is_box(deadline.tv_sec) || may_be_set(clock)) return Lateness::either;
   return clock == CLOCK_REALTIME ? Lateness::ask_system_clock : Lateness::ask_steady_clock;
 }
 
@@ -84,7 +95,9 @@ Lateness lateness_after_a_wake_up(clockid_t clock, const timespec& deadline) {
 namespace ctlpool::runtime {
 
 std::int64_t read_clock(clockid_t clock) {
-  return keeps_time(clock) ? ctlpool_sched_read_clock() + start_of(clock) : ctlpool_time_unknown();
+  if (!keeps_time(clock)) return ctlpool_time_unknown();
+  return (may_be_set(clock) ? ctlpool_sched_read_settable_clock() : ctlpool_sched_read_clock()) +
+         start_of(clock);
 }
 
 bool may_expire(const timespec* deadline) {
@@ -93,7 +106,7 @@ bool may_expire(const timespec* deadline) {
 }
 
 void time_out(clockid_t clock, const timespec& deadline) {
-  const std::int64_t time = nanoseconds_in(deadline) - start_of(clock);
+  const std::int64_t time = on_the_timeline(clock, nanoseconds_in(deadline));
   ctlpool_sched_end_wait(false);
   ctlpool_time_pass(time);
 }
@@ -174,7 +187,7 @@ int model_clock_nanosleep(clockid_t clock, int flags, const timespec* time, time
   if ((flags & TIMER_ABSTIME) == 0) {
     sleep_for(nanoseconds);
   } else {
-    const std::int64_t deadline = nanoseconds - start_of(clock);
+    const std::int64_t deadline = on_the_timeline(clock, nanoseconds);
     ctlpool_sched_end_wait(true);
     ctlpool_time_pass(deadline);
   }

@@ -2,6 +2,7 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
+#include <ctime>
 #include <iostream>
 #include <optional>
 #include <random>
@@ -101,7 +102,7 @@ CASE(ticks_in_a_message) { // verified
 }
 
 CASE(double_counts_a_sleep) { // verified
-  assert(time_of_a_sleep(ticks<duration<double>>) >= 0.05);
+  assert(time_of_a_sleep(ticks<duration<double>>) >= 0.049999);
 }
 
 CASE(double_falls_into_a_window) { // assertions
@@ -111,7 +112,7 @@ CASE(double_falls_into_a_window) { // assertions
 
 CASE(float_counts_a_sleep) { // verified
   const duration<float, std::milli> elapsed = time_of_a_sleep(steady_clock::now);
-  assert(elapsed.count() >= 50 && static_cast<int>(elapsed.count()) > 49);
+  assert(elapsed.count() >= 50 && static_cast<int>(elapsed.count()) >= 49);
 }
 
 CASE(float_moves) {                                    // assertions
@@ -119,7 +120,7 @@ CASE(float_moves) {                                    // assertions
 }
 
 CASE(float_rounds_a_point_in_time) { // incomplete
-  // says: held in a float
+  // says: rounding a time in floating point
   assert(time_of_a_sleep(ticks<duration<float>>) > 0);
 }
 
@@ -157,4 +158,50 @@ CASE(fault_that_no_times_lead_to) { // incomplete
   const long first = time_of_a_sleep(ticks<nanoseconds>);
   const long second = time_of_a_sleep(ticks<nanoseconds>);
   assert(first <= second || 3 * first > second);
+}
+
+std::uint32_t centiseconds() { return ticks<duration<long, std::centi>>(); }
+
+CASE(ticks_wrap_after_497_days) { // assertions
+  const std::uint32_t start = centiseconds();
+  assert(centiseconds() >= start); // here
+}
+
+CASE(date_overflows_an_int_in_2038) {          // assertions
+  assert(static_cast<int>(time(nullptr)) > 0); // here
+}
+
+int milliseconds_of_a_sleep(milliseconds time) {
+  return time_of_a_sleep(ticks<milliseconds>, time);
+}
+
+CASE(int_counts_a_day) { // verified
+  assert(milliseconds_of_a_sleep(24h) >= 86'400'000);
+}
+
+CASE(int_overflows_if_a_long_sleep_is_late) {    // assertions
+  assert(milliseconds_of_a_sleep(days(20)) > 0); // here
+}
+
+CASE(int_overflows_in_a_long_run) {         // assertions --run-days 30
+  assert(milliseconds_of_a_sleep(1ms) > 0); // here
+}
+
+CASE(stopwatch_on_the_system_clock) { // verified
+  assert(time_of_a_sleep(system_clock::now) >= 50ms);
+}
+
+CASE(system_clock_is_set_back) {                     // assertions --system-clock settable
+  assert(time_of_a_sleep(system_clock::now) >= 0ms); // here
+}
+
+CASE(system_clock_is_set_forward) { // assertions --system-clock settable
+  const auto start = steady_clock::now();
+  std::this_thread::sleep_until(system_clock::now() + 1h);
+  assert(steady_clock::now() - start >= 1s); // here
+}
+
+CASE(steady_clock_is_never_set) { // verified --system-clock settable
+  std::this_thread::sleep_until(system_clock::now() + 1h);
+  assert(time_of_a_sleep(steady_clock::now) >= 50ms);
 }

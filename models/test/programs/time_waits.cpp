@@ -51,3 +51,10 @@ CASE(time_out_at_a_deadline_takes_a_notification) { // no-deadlock
 CASE(looks_again_after_a_time_out) { // verified
   offer_one_item([](auto& lock) { return wait_briefly(lock) || items > 0; });
 }
+
+CASE(waits_until_a_date_on_a_clock_that_is_set) { // verified --system-clock settable
+  const auto date = system_clock::now() + 1s;
+  offer_one_item([=](auto& lock) {
+    return changed.wait_until(lock, date) == std::cv_status::no_timeout || items > 0;
+  });
+}

@@ -19,7 +19,10 @@ void write_unreported(Address word, Word value) {
 
 extern "C" {
 
-bool ctlpool_is_anchor(const void* word) noexcept { return is_anchor(address_of(word)); }
+bool ctlpool_is_anchor(const void* word) noexcept {
+  return is_anchor(address_of(word)) &&
+         Machine::active().memory.shadows.is_defined(address_of(word), word_size);
+}
 void ctlpool_make_anchor(const void* word) noexcept {
   write_unreported(address_of(word), anchor_at(address_of(word)));
 }

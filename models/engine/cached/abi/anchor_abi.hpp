@@ -18,7 +18,7 @@ constexpr std::uint64_t anchor_at(std::uint64_t address) {
 
 extern "C" {
 
-/// It is no access, so the word may be uninitialised.
+/// It is no access. An uninitialised word, as a destructor leaves it, is no anchor.
 bool ctlpool_is_anchor(const void* word) noexcept;
 /// It is no access and no step, since threads that do this at once all write the same.
 void ctlpool_make_anchor(const void* word) noexcept;

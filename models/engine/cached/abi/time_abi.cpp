@@ -10,6 +10,9 @@ extern "C" {
 std::int64_t ctlpool_sched_read_clock() noexcept {
   return static_cast<std::int64_t>(Machine::active().clock.read(true));
 }
+std::int64_t ctlpool_sched_read_settable_clock() noexcept {
+  return static_cast<std::int64_t>(Machine::active().clock.read_settable());
+}
 std::int64_t ctlpool_time_unknown() noexcept {
   return static_cast<std::int64_t>(Machine::active().clock.unknown_time());
 }
@@ -45,6 +48,18 @@ void ctlpool_time_require_number(std::uint64_t number, std::uint32_t format,
                                  const void* stream) noexcept {
   if (stream == nullptr || in_model(address_of(stream)))
     Machine::active().clock.require_number(number, static_cast<NumberFormat>(format));
+}
+void ctlpool_time_note_plain(std::uint64_t number) noexcept {
+  Machine::active().clock.note_plain(number);
+}
+void ctlpool_time_note_read(const void* start, std::size_t size) noexcept {
+  Machine::active().clock.bytes().note_read(address_of(start), size);
+}
+void ctlpool_time_before_write(const void* start, std::size_t size) noexcept {
+  Machine::active().clock.bytes().before_write(address_of(start), size);
+}
+void ctlpool_time_after_write(const void* start, std::size_t size) noexcept {
+  Machine::active().clock.bytes().after_write(address_of(start), size);
 }
 }
 } // namespace ctlpool::engine::cached

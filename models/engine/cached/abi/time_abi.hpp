@@ -18,6 +18,9 @@ std::int64_t ctlpool_sched_read_clock() noexcept;
 /// A time that may be copied and calculated with. To compare it ends the search as incomplete.
 std::int64_t ctlpool_time_unknown() noexcept;
 
+/// A reading of a clock that may have been set to any time since the last one.
+std::int64_t ctlpool_sched_read_settable_clock() noexcept;
+
 /// The present, or 0 if no reading could tell when the wait began.
 std::int64_t ctlpool_sched_start_wait() noexcept;
 /// A reading that the library takes to see whether a deadline, which is a box, has passed.
@@ -44,4 +47,12 @@ std::uint64_t ctlpool_time_calculate(std::uint32_t instruction, std::uint64_t le
 /// that is a standard one. `format` is a NumberFormat.
 void ctlpool_time_require_number(std::uint64_t number, std::uint32_t format,
                                  const void* stream) noexcept;
+/// The number is known to be no box.
+void ctlpool_time_note_plain(std::uint64_t number) noexcept;
+
+// ---- Emitted by the pass, for accesses that could begin or end inside a box
+
+void ctlpool_time_note_read(const void* start, std::size_t size) noexcept;
+void ctlpool_time_before_write(const void* start, std::size_t size) noexcept;
+void ctlpool_time_after_write(const void* start, std::size_t size) noexcept;
 }

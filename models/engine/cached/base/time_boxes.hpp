@@ -13,10 +13,22 @@ inline constexpr std::uint32_t narrow_box_tag = 0x7ffa;
 inline constexpr std::uint32_t wide_box_tag = 0x7ffb;
 inline constexpr std::uint32_t wide_box_top = wide_box_tag << box_index_bits | 0x5eed;
 
-enum class NumberFormat : std::uint8_t { int32, int64, float32, float64 };
+constexpr bool has_narrow_tag(std::uint32_t bits) {
+  return bits >> box_index_bits == narrow_box_tag;
+}
+
+enum class NumberFormat : std::uint8_t {
+  int32,
+  int64,
+  float32,
+  float64,
+  /// A long double. It holds the box of a double, since a NaN keeps its bits between the two. A
+  /// plain one comes to the engine as a double too, with an odd last bit if it has lost any.
+  float80,
+};
 
 constexpr bool is_wide(NumberFormat format) {
-  return format == NumberFormat::int64 || format == NumberFormat::float64;
+  return format != NumberFormat::int32 && format != NumberFormat::float32;
 }
 constexpr bool is_real(NumberFormat format) { return format >= NumberFormat::float32; }
 

@@ -1,5 +1,6 @@
 #include "engine/cached/machine/clock.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include <fmt/format.h>
@@ -71,6 +72,14 @@ Word Clock::read(bool is_shown) {
   return calculator_.box({timeline_.read(is_shown)}, NumberFormat::int64);
 }
 
+Word Clock::read_settable() {
+  execution_.begin(Mover::neither, Operation::read_clock);
+  const HostScope host;
+  begin_on_timeline();
+  execution_.finish(Operation::read_clock);
+  return calculator_.box({timeline_.read_settable()}, NumberFormat::int64);
+}
+
 // A wait that starts earlier demands less, so its start is a left mover and its end a right one.
 // If no reading is held, every reading that can be compared comes after the start, which may then
 // lie any time back.
@@ -102,8 +111,10 @@ void Clock::before_calculation() {
 
 Word Clock::calculate(BoxedInstruction instruction, Word left, Word right, Word plain_result) {
   if (!calculator_.is_box(left, instruction.operands) &&
-      !calculator_.is_box(right, instruction.operands))
+      !calculator_.is_box(right, instruction.operands)) {
+    if (!is_real(instruction.result)) calculator_.note_plain(plain_result);
     return plain_result;
+  }
   const HostScope host;
   if (uses_constraints(instruction.kind)) begin_on_timeline();
   return calculator_.calculate(instruction, left, right);
@@ -135,7 +146,7 @@ std::optional<std::string> Clock::describe_readings() const {
   if (timeline_.is_untouched()) return "";
   const std::optional<std::vector<Nanoseconds>> readings = timeline_.witness().find_readings();
   if (!readings) return std::nullopt;
-  if (readings->empty() || readings->back() == 0) return "";
+  if (std::ranges::all_of(*readings, [](Nanoseconds reading) { return reading == 0; })) return "";
   std::vector<std::string> times;
   for (const Nanoseconds reading : *readings) times.push_back(duration_in_words(reading));
   if (times.size() > most_shown)

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "engine/cached/machine/part.hpp"
-#include "engine/cached/time/calculator.hpp"
+#include "engine/cached/time/box_bytes.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -17,6 +17,7 @@ public:
   // ---- For the running thread
 
   Word read(bool is_shown);
+  Word read_settable();
   Word start_wait();
   void end_wait(bool is_tracked_sleep);
   void pass(Word deadline);
@@ -24,12 +25,14 @@ public:
   void before_calculation();
   Word calculate(BoxedInstruction instruction, Word left, Word right, Word plain_result);
   Word unknown_time();
-  [[nodiscard]] bool is_box(Word bits) const {
-    return calculator_.is_box(bits, NumberFormat::int64);
+  [[nodiscard]] bool is_box(Word bits, NumberFormat format = NumberFormat::int64) const {
+    return calculator_.is_box(bits, format);
   }
   std::int64_t constant_part(Word bits);
   void require_number(Word bits, NumberFormat format);
   void require_bytes(const void* start, std::size_t size);
+  void note_plain(Word bits) { calculator_.note_plain(bits); }
+  [[nodiscard]] BoxBytes& bytes() { return bytes_; }
 
   // ---- For the engine
 
@@ -49,8 +52,9 @@ private:
   [[nodiscard]] TimeVariables held_in(const void* start, std::size_t size) const;
   TimeVariables begin_on_timeline();
 
-  Timeline timeline_{undo_, execution_, assumptions_};
-  Calculator calculator_{timeline_, execution_, assumptions_};
+  Timeline timeline_{undo_, execution_, assumptions_, program_.run_days* one_day};
+  Calculator calculator_{timeline_, execution_};
+  BoxBytes bytes_{memory_.heap, calculator_, execution_};
 };
 
 } // namespace ctlpool::engine::cached

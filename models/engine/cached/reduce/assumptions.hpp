@@ -49,6 +49,7 @@ enum class Assumption : std::uint8_t {
   pointers_are_aligned,            // so each is a word of the state, and can be renamed
   addresses_do_not_escape,         // into numbers that the search cannot follow
   counters_cannot_overflow,        // so one that nothing reads may have any value
+  no_time_is_rounded,              // or none in floating point decides anything
   nothing_leaks, // once a leak is known, the search goes on past leaks, for a worse fault
 };
 

@@ -6,6 +6,7 @@
 #include "engine/cached/search/explorer.hpp"
 #include "engine/cached/search/random_walks.hpp"
 #include "engine/cached/search/replay.hpp"
+#include "engine/cached/search/rounding_trial.hpp"
 #include "engine/cached/threads/host_scope.hpp"
 
 namespace ctlpool::engine::cached {
@@ -17,6 +18,7 @@ Exploration explore(const Program& program, Observer& observer, const Settings& 
   Assumptions assumptions(sharing);
   Stepper stepper(program, observer, assumptions);
   Exploration result = explore(stepper, settings, budget, sharing);
+  if (!assumptions.gap()) try_rounding(result, stepper, settings, budget, sharing);
   if (const auto gap = assumptions.gap(); gap && !result.fault && !result.limit) {
     result.coverage = Coverage::cut_short;
     result.limit = {gap->what};

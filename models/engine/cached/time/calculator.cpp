@@ -1,17 +1,10 @@
 #include "engine/cached/time/calculator.hpp"
 
-#include <algorithm>
 #include <bit>
 #include <limits>
 
 namespace ctlpool::engine::cached {
 namespace {
-
-constexpr Nanoseconds one_day = 86'400'000'000'000;
-/// An integer is taken not to wrap round if that needs a longer run or a longer uptime than these.
-/// A duration in 32 bits of milliseconds wraps after 24.8 days.
-constexpr Nanoseconds longest_run_that_wraps = 24 * one_day;
-constexpr Nanoseconds longest_uptime_that_wraps = 365 * one_day;
 
 constexpr Boxed unknown_box{.term = {.is_unknown = true}};
 
@@ -34,13 +27,18 @@ Term ratio(const Term& dividend, const Term& divisor) {
 
 } // namespace
 
+// NOLINTNEXTLINE(misc-no-recursion): once for each half
 const Boxed* Calculator::find(Word bits, NumberFormat format) const {
   const auto low = static_cast<std::uint32_t>(bits);
-  if (is_wide(format) ? bits >> 32U != wide_box_top
-                      : low >> (box_index_bits + 1) != narrow_box_tag / 2)
-    return nullptr;
+  if (is_wide(format) && bits >> 32U != wide_box_top) {
+    const bool packs_one =
+        format == NumberFormat::int64 && (find(low, NumberFormat::int32) != nullptr ||
+                                          find(bits >> 32U, NumberFormat::int32) != nullptr);
+    return packs_one ? &unknown_box : nullptr;
+  }
+  if (!is_wide(format) && low >> (box_index_bits + 1) != narrow_box_tag / 2) return nullptr;
   const Boxed* boxed = table_.find(low);
-  if (boxed != nullptr && (boxed->term.variables() & ~timeline_.variables()) != 0) boxed = nullptr;
+  if (boxed != nullptr && (boxed->variables() & ~timeline_.variables()) != 0) boxed = nullptr;
   const bool has_wide_tag = low >> box_index_bits == wide_box_tag;
   if (is_wide(format)) return boxed != nullptr && has_wide_tag ? boxed : &unknown_box;
   return has_wide_tag && (boxed != nullptr || low == wide_box_top) ? &unknown_box : boxed;
@@ -48,7 +46,7 @@ const Boxed* Calculator::find(Word bits, NumberFormat format) const {
 
 TimeVariables Calculator::variables_in(std::uint32_t bits) const {
   const Boxed* const boxed = find(bits & ~(1U << box_index_bits), NumberFormat::int32);
-  return boxed != nullptr ? boxed->term.variables() : 0;
+  return boxed != nullptr ? boxed->variables() : 0;
 }
 
 Boxed Calculator::unbox(Word bits, NumberFormat format) const {
@@ -67,32 +65,40 @@ Boxed Calculator::unbox(Word bits, NumberFormat format) const {
 
 Word Calculator::box(Boxed boxed, NumberFormat format) {
   const Term& term = boxed.term;
-  if (term.is_constant()) {
-    if (!is_real(format)) return static_cast<Word>(term.constant / term.divisor);
+  if (term.is_unknown) boxed.rounding = {};
+  if (term.is_constant() && boxed.rounding.absolute == 0 &&
+      (term.constant == 0 || boxed.rounding.is_exact())) {
+    if (!is_real(format)) {
+      const auto whole = static_cast<Word>(term.constant / term.divisor);
+      note_plain(whole);
+      return whole;
+    }
     const double number = static_cast<double>(term.constant) / static_cast<double>(term.divisor);
     return is_wide(format) ? std::bit_cast<Word>(number)
                            : std::bit_cast<std::uint32_t>(static_cast<float>(number));
   }
   boxed.is_real = is_real(format);
-  if (format == NumberFormat::float32 && term.is_absolute())
-    assumptions_.note_gap({"a point in time that is held in a float, whose rounding the checker "
-                           "cannot follow; use a double, or subtract the start first",
-                           ""});
   const std::optional<std::uint32_t> index = table_.index_of(boxed);
   if (!index) execution_.reach_limit("the limit on different calculations with the clock");
   return is_wide(format) ? Word{wide_box_top} << 32U | wide_box_tag << box_index_bits | *index
                          : narrow_box_tag << box_index_bits | *index;
 }
 
+void Calculator::note_plain(Word bits) {
+  for (const Word half : {bits, bits >> 32U}) {
+    if (has_narrow_tag(static_cast<std::uint32_t>(half)) &&
+        !table_.reserve(static_cast<std::uint32_t>(half)))
+      execution_.reach_limit("a number that equals by chance one that the checker uses for a time; "
+                             "keep the program's numbers out of 0x7ffa0000 to 0x7ffaffff");
+  }
+}
+
 /// Whether the term is at least `edge`, at which its integer wraps round.
 bool Calculator::has_reached(const Term& term, Int128 edge) {
   const Term beyond = term - Term::of(edge - 1);
   if (beyond.is_unknown) return !timeline_.decide(beyond);
-  Int128 speed = 0;
-  for (const std::int64_t factor : beyond.factors)
-    speed = std::max<Int128>(speed, std::abs(factor));
-  const Nanoseconds reach = term.is_absolute() ? longest_uptime_that_wraps : longest_run_that_wraps;
-  if (-beyond.constant <= speed * reach) return !timeline_.decide(beyond);
+  if (-beyond.constant <= beyond.speed() * timeline_.horizon_for(term))
+    return !timeline_.decide(beyond);
   if (timeline_.is_certain(opposite_of(beyond))) return true;
   timeline_.rely_on(beyond);
   return false;
@@ -159,6 +165,61 @@ Boxed Calculator::advance(Boxed boxed, const Term& step) {
 }
 
 Word Calculator::calculate(BoxedInstruction instruction, Word left_bits, Word right_bits) {
+  if (instruction.kind == Calculation::convert && instruction.operands == NumberFormat::int64 &&
+      instruction.result == NumberFormat::int32 && left_bits >> 32U != wide_box_top)
+    return left_bits; // one of two numbers that share a register
+  if (is_real(instruction.operands) && timeline_.follows_rounding())
+    return calculate_with_rounding(instruction, left_bits, right_bits);
+  const bool decides = instruction.kind == Calculation::less ||
+                       instruction.kind == Calculation::equal || !is_real(instruction.result);
+  if (is_real(instruction.operands) && decides) timeline_.ignore_rounding();
+  return calculate_exactly(instruction, left_bits, right_bits);
+}
+
+Rounder::Operand Calculator::real_operand(Word bits, NumberFormat format) const {
+  const Boxed boxed = unbox(bits, format);
+  if (is_box(bits, format)) return {boxed};
+  return Rounder::plain_operand(boxed.term,
+                                is_wide(format)
+                                    ? std::bit_cast<double>(bits)
+                                    : std::bit_cast<float>(static_cast<std::uint32_t>(bits)),
+                                format);
+}
+
+Word Calculator::calculate_with_rounding(BoxedInstruction instruction, Word left_bits,
+                                         Word right_bits) {
+  const NumberFormat format = instruction.operands;
+  const Rounder::Operand left = real_operand(left_bits, format);
+  const Rounder::Operand right = real_operand(right_bits, format);
+  if (left.boxed.term.is_unknown || right.boxed.term.is_unknown)
+    return calculate_exactly(instruction, left_bits, right_bits);
+  Term term = Term::unknown();
+  switch (instruction.kind) {
+  case Calculation::less: return rounder_.is_less(left, right, format) ? 1 : 0;
+  case Calculation::equal:
+    return rounder_.is_less(left, right, format) || rounder_.is_less(right, left, format) ? 0 : 1;
+  case Calculation::convert:
+    return is_real(instruction.result)
+               ? box_as_real(left.boxed, instruction.result)
+               : box({truncate(rounder_.before_truncation(left.boxed))}, instruction.result);
+  case Calculation::add: term = left.boxed.term + right.boxed.term; break;
+  case Calculation::subtract: term = left.boxed.term - right.boxed.term; break;
+  case Calculation::multiply: term = times(left.boxed.term, right.boxed.term); break;
+  case Calculation::divide: term = ratio(left.boxed.term, right.boxed.term); break;
+  default: break;
+  }
+  if (term.is_unknown) return box(unknown_box, format);
+  return box({.term = term, .rounding = rounder_.of_result(instruction, left, right, term)},
+             format);
+}
+
+Word Calculator::box_as_real(Boxed boxed, NumberFormat format) {
+  if (timeline_.follows_rounding() && !boxed.term.is_unknown)
+    boxed.rounding = rounder_.of_conversion(boxed, format);
+  return box(boxed, format);
+}
+
+Word Calculator::calculate_exactly(BoxedInstruction instruction, Word left_bits, Word right_bits) {
   const NumberFormat format = instruction.operands;
   const Boxed first = unbox(left_bits, format);
   const Boxed second = unbox(right_bits, format);
@@ -189,7 +250,10 @@ Word Calculator::calculate(BoxedInstruction instruction, Word left_bits, Word ri
   case Calculation::mask:
     if (!right.is_constant() || !std::has_single_bit(right_bits + 1)) break;
     return result(modulo(left, Int128{right_bits} + 1));
-  case Calculation::convert: return result(convert(instruction, left));
+  case Calculation::convert:
+    return is_real(instruction.result)
+               ? box_as_real({convert(instruction, left)}, instruction.result)
+               : result(convert(instruction, left));
   case Calculation::equal: return is_zero(value_of(left - right, format, true)) ? 1 : 0;
   case Calculation::less: {
     const Term lower = value(left);

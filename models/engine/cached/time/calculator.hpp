@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/cached/time/box_table.hpp"
-#include "engine/cached/time/timeline.hpp"
+#include "engine/cached/time/rounder.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -11,8 +10,8 @@ namespace ctlpool::engine::cached {
 /// difference, such as a comparison or a division, asks whether it has wrapped round.
 class Calculator {
 public:
-  Calculator(Timeline& timeline, Execution& execution, Assumptions& assumptions)
-      : timeline_(timeline), execution_(execution), assumptions_(assumptions) {}
+  Calculator(Timeline& timeline, Execution& execution)
+      : timeline_(timeline), execution_(execution) {}
 
   [[nodiscard]] bool is_box(Word bits, NumberFormat format) const {
     return find(bits, format) != nullptr;
@@ -23,6 +22,9 @@ public:
   [[nodiscard]] Boxed unbox(Word bits, NumberFormat format) const;
   /// A constant needs no box.
   Word box(Boxed boxed, NumberFormat format);
+
+  /// No box may come to equal either half of this number, which is none.
+  void note_plain(Word bits);
 
   Word calculate(BoxedInstruction instruction, Word left_bits, Word right_bits);
 
@@ -36,11 +38,15 @@ private:
   Term convert(BoxedInstruction instruction, const Term& term);
   Boxed advance(Boxed boxed, const Term& step);
   bool is_zero(const Term& term);
+  Word box_as_real(Boxed boxed, NumberFormat format);
+  Word calculate_exactly(BoxedInstruction instruction, Word left_bits, Word right_bits);
+  [[nodiscard]] Rounder::Operand real_operand(Word bits, NumberFormat format) const;
+  Word calculate_with_rounding(BoxedInstruction instruction, Word left_bits, Word right_bits);
 
   Timeline& timeline_;
   Execution& execution_;
-  Assumptions& assumptions_;
   BoxTable table_;
+  Rounder rounder_{timeline_};
 };
 
 } // namespace ctlpool::engine::cached

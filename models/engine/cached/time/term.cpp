@@ -1,5 +1,6 @@
 #include "engine/cached/time/term.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 #include <utility>
@@ -86,6 +87,12 @@ Int128 Term::balanced_factor(TimeVariable variable) const {
   Int128 balance = 0;
   for (const std::int64_t factor : factors) balance -= factor;
   return balance;
+}
+
+Int128 Term::speed() const {
+  Int128 largest = 0;
+  for (const std::int64_t factor : factors) largest = std::max(largest, magnitude_of(factor));
+  return largest;
 }
 
 Term Term::scaled(Int128 times, Int128 over) const {

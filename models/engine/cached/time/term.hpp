@@ -30,6 +30,8 @@ struct Term {
   [[nodiscard]] bool is_absolute() const { return balanced_factor(time_origin) != 0; }
   /// As `factors`, but the origin's makes their sum 0.
   [[nodiscard]] Int128 balanced_factor(TimeVariable variable) const;
+  /// The size of the largest factor.
+  [[nodiscard]] Int128 speed() const;
   [[nodiscard]] Term numerator() const { return {constant, 1, factors, is_unknown}; }
   [[nodiscard]] Term without_constant() const { return {0, divisor, factors, is_unknown}; }
   [[nodiscard]] Term scaled(Int128 times, Int128 over = 1) const;

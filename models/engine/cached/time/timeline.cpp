@@ -43,7 +43,9 @@ bool zone_implies(const Zone& zone, const Term& term) {
 
 Word Timeline::hash(TimeVariables held) const {
   static const Word of_nothing = Zone().hash(0);
-  Word hash = known().wide.hash(held) - of_nothing;
+  held = known().close_calls.with_witnesses(held);
+  Word hash = known().wide.hash(held) - of_nothing + known().close_calls.hash(held) +
+              static_cast<Word>(known().stretched_run);
   for (const Term& answer : known().answers)
     hash += (answer.variables() & ~held) == 0 ? answer.hash() : 0;
   return hash;
@@ -63,10 +65,12 @@ Timeline::Knowledge& Timeline::edit() {
 void Timeline::begin(TimeVariables held, TimeSite site) {
   site_ = site;
   is_saved_ = false;
+  held = known().close_calls.with_witnesses(held);
   if ((variables() & ~held) == 0) return;
   Knowledge& knowledge = edit();
   knowledge.exact.keep_only(held);
   knowledge.wide.keep_only(held);
+  knowledge.close_calls.keep_only(held);
   std::erase_if(knowledge.answers,
                 [&](const Term& answer) { return (answer.variables() & ~held) != 0; });
 }
@@ -146,6 +150,20 @@ Term Timeline::read(bool is_shown) {
   return Term::of_variable(variable);
 }
 
+Term Timeline::read_settable() {
+  const TimeVariable variable = free_variable();
+  edit().exact.add(variable, site_, time_origin, 1);
+  edit().wide.add(variable, site_, time_origin, 1);
+  constrain(time_origin, variable, 0);
+  if (keeps_witness()) witness_.add_settable_reading(variable);
+  return Term::of_variable(variable);
+}
+
+Nanoseconds Timeline::horizon_for(const Term& term) const {
+  constexpr Nanoseconds longest_uptime = one_day * 365 * 30;
+  return std::max({term.is_absolute() ? longest_uptime : 0, longest_run_, known().stretched_run});
+}
+
 void Timeline::pass(const Term& deadline) {
   if (keeps_witness()) witness_.add_deadline(deadline);
   narrow((deadline - Term::of_variable(present_time)).numerator(), Keeps::if_needed);
@@ -153,6 +171,11 @@ void Timeline::pass(const Term& deadline) {
     if (known().exact.site(x) != site_of_present &&
         known().exact.bound(x, present_time) < known().wide.bound(x, present_time))
       thresholds_.note_shortened_sleep();
+    // A power of two gives a loop of long sleeps few states.
+    const Nanoseconds waited = -std::min<Nanoseconds>(known().exact.bound(x, present_time), 0);
+    if (2 * waited > std::max(longest_run_, known().stretched_run))
+      edit().stretched_run =
+          static_cast<Nanoseconds>(std::min<Word>(std::bit_ceil<Word>(2 * waited), longest_time));
   }
 }
 
@@ -197,7 +220,10 @@ bool Timeline::is_lost_by_widening(const Term& term) const {
 
 bool Timeline::is_certain(const Term& term) {
   if (is_lost_by_widening(term)) thresholds_.learn_reasons(reasons_for(term));
-  return zone_implies(known().exact, term);
+  const auto implies = [&](const Term& earlier) {
+    return earlier.factors == term.factors && earlier.constant >= term.constant;
+  };
+  return zone_implies(known().exact, term) || std::ranges::any_of(known().answers, implies);
 }
 
 /// The run may go on from the wide zone instead of learning. If it then meets a fault, it learns
@@ -250,10 +276,7 @@ bool Timeline::decide(const Term& term) {
   std::optional<bool> true_answer;
   for (const Term* answer : {&yes, &no}) {
     if (overlooks(*answer)) true_answer = answer == &yes;
-    const auto implies = [&](const Term& earlier) {
-      return earlier.factors == answer->factors && earlier.constant >= answer->constant;
-    };
-    if (is_certain(*answer) || std::ranges::any_of(known().answers, implies)) return answer == &yes;
+    if (is_certain(*answer)) return answer == &yes;
   }
   const bool answer = execution_.choose(2) == 0;
   // Another path to this state may have slept for too long to get this answer, so a loop must not
@@ -264,6 +287,27 @@ bool Timeline::decide(const Term& term) {
   if (is_doubtful || true_answer == !answer) execution_.note_luck();
   assume(answer ? yes : no, Keeps::in_the_state);
   return answer;
+}
+
+std::optional<Int128> Timeline::settle(const Term& term) {
+  constexpr Int128 few = 3;
+  const std::optional<Term::Difference> part = term.as_difference();
+  if (!part) return std::nullopt;
+  Int128 value = floor_quotient(
+      term.constant - Int128{part->factor} * known().exact.bound(part->y, part->x), term.divisor);
+  if (!is_certain((term - Term::of(value + few)).numerator()) ||
+      !is_certain((Term::of(value) - term).numerator()))
+    return std::nullopt;
+  while (!decide(term - Term::of(value))) ++value;
+  return value;
+}
+
+bool Timeline::decide_close_call(const CloseCall& call) {
+  const auto is_sure = [this](const Term& term) { return is_certain(term); };
+  if (const auto answer = known().close_calls.answer_to(call, is_sure)) return *answer;
+  const bool is_less = execution_.choose(2) == 0;
+  edit().close_calls.add(call, is_less, is_sure);
+  return is_less;
 }
 
 /// Differences within the term that are whole numbers because of their grain.
@@ -314,6 +358,13 @@ TimeVariable Timeline::move(TimeVariable variable, Nanoseconds step) {
   assume(error, Keeps::if_needed);
   assume(-error, Keeps::if_needed);
   return moved;
+}
+
+TimeVariable Timeline::blur(TimeVariable variable, Nanoseconds distance) {
+  const TimeVariable blurred = add_derived(variable, 1);
+  assume(difference_of(blurred, variable) - Term::of(distance), Keeps::if_needed);
+  assume(difference_of(variable, blurred) - Term::of(distance), Keeps::if_needed);
+  return blurred;
 }
 
 } // namespace ctlpool::engine::cached

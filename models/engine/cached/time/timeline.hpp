@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "engine/cached/threads/execution.hpp"
-#include "engine/cached/time/term.hpp"
+#include "engine/cached/time/close_calls.hpp"
 #include "engine/cached/time/thresholds.hpp"
 #include "engine/cached/time/witness.hpp"
 
@@ -17,8 +17,9 @@ namespace ctlpool::engine::cached {
 /// do not.
 class Timeline {
 public:
-  Timeline(UndoLog& undo, Execution& execution, Assumptions& assumptions)
-      : undo_(undo), execution_(execution), assumptions_(assumptions), thresholds_(assumptions) {}
+  Timeline(UndoLog& undo, Execution& execution, Assumptions& assumptions, Nanoseconds longest_run)
+      : undo_(undo), execution_(execution), assumptions_(assumptions), thresholds_(assumptions),
+        longest_run_(longest_run) {}
 
   void restart() {
     witness_.restart();
@@ -36,6 +37,21 @@ public:
   [[nodiscard]] Word hash(TimeVariables held) const;
   [[nodiscard]] bool is_untouched() const { return depth_ == 0; }
 
+  // See search/rounding_trial.hpp.
+  void ignore_rounding() { assumptions_.refute(Assumption::no_time_is_rounded); }
+  [[nodiscard]] bool has_ignored_rounding() const {
+    return !assumptions_.holds(Assumption::no_time_is_rounded);
+  }
+  void follow_rounding() { follows_rounding_ = true; }
+  [[nodiscard]] bool follows_rounding() const { return follows_rounding_; }
+
+  /// How far apart the term's moments may be, where that matters: to an integer that could wrap
+  /// round, and to the error of floating point.
+  [[nodiscard]] Nanoseconds horizon_for(const Term& term) const;
+  [[nodiscard]] Nanoseconds grain(TimeVariable x, TimeVariable y) const {
+    return known().exact.grain(x, y);
+  }
+
   void add_uptime(Nanoseconds duration) {
     if (keeps_witness()) witness_.add_uptime(duration);
   }
@@ -44,20 +60,28 @@ public:
   void begin(TimeVariables held, TimeSite site);
 
   Term read(bool is_shown);
+  /// Of a clock that may have been set to any time since the last one.
+  Term read_settable();
   /// No later reading is below the term.
   void pass(const Term& deadline);
 
   /// Whether the term is at most 0. If it may be and may not, the search tries both.
   bool decide(const Term& term);
+  /// The search tries both answers, unless earlier ones settle it.
+  bool decide_close_call(const CloseCall& call);
   /// Whether it is at most 0 for sure.
   bool is_certain(const Term& term);
   /// A trace may be shown only for times at which the term is at most 0.
   void rely_on(const Term& term);
 
+  /// The value of a whole difference that has only a few left. The search tries each.
+  std::optional<Int128> settle(const Term& term);
   /// The greatest whole number that is not above the term.
   Term floor(const Term& term);
   /// A new variable for `variable + step`.
   TimeVariable move(TimeVariable variable, Nanoseconds step);
+  /// A new variable that is at most so far from it.
+  TimeVariable blur(TimeVariable variable, Nanoseconds distance);
 
 private:
   /// Whether a new bound becomes a threshold at once, or only when an answer depends on it.
@@ -67,6 +91,8 @@ private:
     Zone exact;
     Zone wide;
     std::vector<Term> answers; // the terms that were decided to be at most 0, and fit no zone
+    CloseCalls close_calls;
+    Nanoseconds stretched_run = 0; // the horizon, once the program has waited for half of it
     std::size_t derivation_count = 1;
     int overlooked = 0; // the times that `exact` was replaced with `wide`
   };
@@ -94,11 +120,13 @@ private:
   Execution& execution_;
   Assumptions& assumptions_;
   Thresholds thresholds_;
+  Nanoseconds longest_run_;
   std::deque<Knowledge> history_{1}; // an entry for each operation on the path that changed it
   std::size_t depth_ = 0;
   std::uint64_t version_ = 0; // of the assumptions, when the run began
   bool is_saved_ = false;
   bool doubts_haste_ = true;
+  bool follows_rounding_ = false;
   TimeSite site_ = 0;
   Derivations derivations_{1};
   Witness witness_;

@@ -21,6 +21,7 @@ inline constexpr TimeVariable time_origin = 0;
 inline constexpr TimeVariable present_time = 1;
 inline constexpr TimeVariables permanent_times = 0b11;
 
+inline constexpr Nanoseconds one_day = 86'400'000'000'000;
 /// No two moments are further apart: 126 years.
 inline constexpr Nanoseconds longest_time = 4'000'000'000'000'000'000;
 

@@ -36,6 +36,11 @@ void Witness::add_reading(TimeVariable variable, bool is_shown) {
   add_deadline(Term::of_variable(variable));
 }
 
+void Witness::add_settable_reading(TimeVariable variable) {
+  serial_of_[variable] = moments_.size();
+  moments_.push_back({.is_reading = true, .is_shown = true});
+}
+
 void Witness::add_derived(TimeVariable variable, TimeVariable base, Nanoseconds grain) {
   moments_.push_back({serial_of_[base], grain});
   serial_of_[variable] = moments_.size() - 1;

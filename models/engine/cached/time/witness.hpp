@@ -17,6 +17,8 @@ public:
 
   /// `is_shown`: the program asked for it, and not a sleep or a wait.
   void add_reading(TimeVariable variable, bool is_shown);
+  /// One that no sleep and no other reading has a say in.
+  void add_settable_reading(TimeVariable variable);
   /// The variable lies a multiple of `grain` from `base`, and the facts that follow say which.
   void add_derived(TimeVariable variable, TimeVariable base, Nanoseconds grain);
   /// The term is at most 0.
