@@ -173,6 +173,7 @@ CPPUNIT_TEST_FIXTURE(LifecycleTest, no_interrupt_of_the_pool_outlives_a_worker_s
     if (stops) pool.shutdown_now();
     else future.cancel(true);
     phase = 2;
+    pool.close();
   }
   expect_log("hook; wrapper; hook; wrapper");
 }
