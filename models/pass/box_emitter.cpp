@@ -123,7 +123,7 @@ Value* BoxEmitter::calculate(engine::cached::Calculation kind, bool is_signed, V
   const engine::cached::BoxedInstruction instruction{
       kind, format_of(left).value_or(NumberFormat::int64),
       format_of(plain).value_or(NumberFormat::int32), is_signed};
-  if (uses_constraints(kind)) emit(builder_, "ctlpool_sched_calculate", {});
+  if (instruction.uses_constraints()) emit(builder_, "ctlpool_sched_calculate", {});
   return from_bits(emit(builder_, "ctlpool_time_calculate",
                         {builder_.getInt32(std::bit_cast<std::uint32_t>(instruction)),
                          to_operand(left), to_operand(right), to_bits(plain)},

@@ -8,6 +8,7 @@
 
 #include "pass/anchors.hpp"
 #include "pass/program.hpp"
+#include "pass/stack_sizes.hpp"
 #include "pass/stages.hpp"
 #include "pass/time.hpp"
 #include "pass/variables.hpp"
@@ -129,6 +130,7 @@ void link_runtime(llvm::Module& module) {
   main->addFnAttr(llvm::Attribute::NoInline);
 
   erase_anchors_in_constructors(module);
+  check_stack_sizes(module);
 
   std::unique_ptr<llvm::Module> runtime = load_runtime(module.getContext());
   settle_copies(module, *runtime);

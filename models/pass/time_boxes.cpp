@@ -23,11 +23,11 @@ bool only_packs(const Value* value) {
 
 std::pair<Calculation, bool> calculation_and_sign(const llvm::BinaryOperator& operation) {
   switch (operation.getOpcode()) {
-  case Instruction::Add: return {Calculation::advance, true};
+  case Instruction::Add: return {Calculation::advance, operation.hasNoSignedWrap()};
   case Instruction::FAdd: return {Calculation::add, true};
-  case Instruction::Sub:
+  case Instruction::Sub: return {Calculation::subtract, operation.hasNoSignedWrap()};
   case Instruction::FSub: return {Calculation::subtract, true};
-  case Instruction::Mul:
+  case Instruction::Mul: return {Calculation::multiply, operation.hasNoSignedWrap()};
   case Instruction::FMul: return {Calculation::multiply, true};
   case Instruction::SDiv:
   case Instruction::FDiv: return {Calculation::divide, true};
@@ -212,8 +212,8 @@ private:
 
   void follow_arithmetic(llvm::BinaryOperator& operation) {
     if (follow_accumulation(operation)) return;
+    const auto [kind, is_signed] = calculation_and_sign(operation);
     replace(operation, [&] {
-      const auto [kind, is_signed] = calculation_and_sign(operation);
       return emitter_.calculate(kind, is_signed, operation.getOperand(0), operation.getOperand(1),
                                 &operation);
     });
@@ -235,15 +235,16 @@ private:
         amount = builder_.Insert(unreported(load->clone()));
         emitter_.add_candidate(amount);
       }
+      correct_sum(*store, target, amount, Calculation::advance, sum.hasNoSignedWrap());
       sum.dropPoisonGeneratingFlags();
-      correct_sum(*store, target, amount, Calculation::advance);
       return true;
     }
     return false;
   }
 
   /// `write` has just added the bits of `amount` to those at `target`, or subtracted them.
-  void correct_sum(Instruction& write, Value* target, Value* amount, Calculation kind) {
+  void correct_sum(Instruction& write, Value* target, Value* amount, Calculation kind,
+                   bool is_signed) {
     emitter_.continue_after(write);
     Value* const sum = unreported(builder_.CreateLoad(amount->getType(), target));
     Value* const old = kind == Calculation::subtract ? builder_.CreateAdd(sum, amount)
@@ -251,7 +252,7 @@ private:
     emitter_.add_candidate(old);
     emitter_.begin_if_tagged({old, amount}, sum);
     llvm::StoreInst* const store =
-        builder_.CreateStore(emitter_.calculate(kind, true, old, amount, sum), target);
+        builder_.CreateStore(emitter_.calculate(kind, is_signed, old, amount, sum), target);
     if (write.isAtomic()) unreported(store); // which is still within the same step
   }
 
@@ -261,7 +262,8 @@ private:
     if (!format_of(&update) || kind == AtomicRMWInst::Xchg) return;
     if (kind == AtomicRMWInst::Add || kind == AtomicRMWInst::Sub)
       return correct_sum(update, update.getPointerOperand(), update.getValOperand(),
-                         kind == AtomicRMWInst::Add ? Calculation::add : Calculation::subtract);
+                         kind == AtomicRMWInst::Add ? Calculation::add : Calculation::subtract,
+                         false);
     emitter_.require_number(update, update.getValOperand());
     Instruction& next = *update.getNextNode();
     emitter_.require_number(next, &update);

@@ -32,6 +32,7 @@ long futex_wait(std::uint32_t* address, bool is_shared, std::uint32_t value, con
 long futex(std::uint32_t* address, int operation, std::uint32_t value, const timespec* time) {
   const int command = operation & ~FUTEX_PRIVATE_FLAG;
   const bool is_shared = command == operation;
+  if (reinterpret_cast<std::uintptr_t>(address) % sizeof *address != 0) return fail_with(EINVAL);
   if (command == FUTEX_WAIT) return futex_wait(address, is_shared, value, time);
   if (command != FUTEX_WAKE) ctlpool_reach_limit("a futex call that the checker cannot model");
   // Linux takes the count as signed, and wakes one before it looks at it.

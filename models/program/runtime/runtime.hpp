@@ -27,7 +27,8 @@ template <class Value> Value* new_unowned(const Value& value) {
 
 void begin_main_thread();
 /// Stores the id before the thread starts, as C and C++ promise.
-void start_thread(pthread_t* id, void* (*body)(void*), void* argument, bool is_detached = false);
+void start_thread(pthread_t* id, void* (*body)(void*), void* argument, bool is_detached = false,
+                  std::uint32_t stack_size = 0);
 bool has_had_one_thread();
 /// The unwinding that pthread_exit began has reached the bottom of the stack.
 void finish_unwinding();

@@ -1,11 +1,13 @@
 #include <cxxabi.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <typeinfo>
 #include <utility>
 
+#include "engine/cached/abi/stack_abi.hpp"
 #include "program/runtime/life.hpp"
 #include "program/runtime/ordering.hpp"
 #include "program/runtime/runtime.hpp"
@@ -22,6 +24,13 @@ struct Thread {
   void* ticket = nullptr;  // an empty block, which a join or a detach frees; else it is a leak
   bool is_claimed = false; // by a join or a detach
   bool is_unwinding = false;
+  bool was_joined = false;
+  std::uint32_t stack_size = 0; // if it has asked for one
+};
+
+struct ThreadAttributes {
+  Attributes detach_state;
+  std::uint32_t stack_size;
 };
 
 Thread main_thread{};
@@ -46,6 +55,7 @@ void claim(Thread& thread, const char* complaint) {
 void run_thread(void* record) {
   ctlpool_set_thread_value(ctlpool_new_thread_locals());
   Thread& thread = *static_cast<Thread*>(record);
+  ctlpool_limit_stack(thread.stack_size);
   try {
     // Most threads return nothing, and a write here would make their end a step of its own.
     if (void* const result = thread.body(std::exchange(thread.argument, nullptr));
@@ -66,10 +76,12 @@ void begin_main_thread() { ctlpool_make_opaque(&main_thread); }
 
 bool has_had_one_thread() { return !has_second_thread; }
 
-void start_thread(pthread_t* id, void* (*body)(void*), void* argument, bool is_detached) {
+void start_thread(pthread_t* id, void* (*body)(void*), void* argument, bool is_detached,
+                  std::uint32_t stack_size) {
   auto* const thread = new_unowned<Thread>({body, argument});
   ctlpool_make_opaque(thread);
   thread->is_claimed = is_detached;
+  thread->stack_size = stack_size;
   if (!is_detached) thread->ticket = ctlpool_allocate(0, 1);
   if (!has_second_thread) has_second_thread = true; // only the first thread may write it
   *id = reinterpret_cast<pthread_t>(thread);
@@ -92,11 +104,13 @@ pthread_t model_pthread_self() { return reinterpret_cast<pthread_t>(&self()); }
 int model_pthread_equal(pthread_t left, pthread_t right) { return left == right ? 1 : 0; }
 
 /// POSIX lets the thread start before its id is stored.
-int model_pthread_create(pthread_t* id, const Attributes* detach_state, void* (*body)(void*),
+int model_pthread_create(pthread_t* id, const ThreadAttributes* wishes, void* (*body)(void*),
                          void* argument) {
-  const int state = Attributes::setting_of(detach_state, PTHREAD_CREATE_JOINABLE);
+  int state = PTHREAD_CREATE_JOINABLE;
+  if (wishes != nullptr) wishes->detach_state.get(&state);
   pthread_t started = 0;
-  start_thread(&started, body, argument, state == PTHREAD_CREATE_DETACHED);
+  start_thread(&started, body, argument, state == PTHREAD_CREATE_DETACHED,
+               wishes != nullptr ? wishes->stack_size : 0);
   *id = started;
   return 0;
 }
@@ -111,6 +125,7 @@ int model_pthread_join(pthread_t id, void** result) {
   } else {
     ctlpool_sched_join(&thread);
   }
+  thread.was_joined = true;
   void* const returned = std::exchange(thread.result, nullptr);
   if (result != nullptr) *result = returned;
   return 0;
@@ -133,7 +148,10 @@ int model_pthread_detach(pthread_t id) {
                    const_cast<std::type_info*>(&typeid(abi::__forced_unwind)), on_destruction);
 }
 
-int model_pthread_attr_init(Attributes* state) { return state->init(PTHREAD_CREATE_JOINABLE); }
+int model_pthread_attr_init(ThreadAttributes* wishes) {
+  wishes->stack_size = 0;
+  return wishes->detach_state.init(PTHREAD_CREATE_JOINABLE);
+}
 int model_pthread_attr_destroy(Attributes* state) { return state->destroy(); }
 int model_pthread_attr_setdetachstate(Attributes* state, int wanted) {
   return state->set(wanted, PTHREAD_CREATE_DETACHED);
@@ -141,13 +159,17 @@ int model_pthread_attr_setdetachstate(Attributes* state, int wanted) {
 int model_pthread_attr_getdetachstate(const Attributes* state, int* found) {
   return state->get(found);
 }
-int model_pthread_attr_setstacksize(Attributes* state, std::size_t size) {
+int model_pthread_attr_setstacksize(ThreadAttributes* wishes, std::size_t size) {
   constexpr std::size_t least_stack_size = 16384; // PTHREAD_STACK_MIN, which may be a call
-  state->require_alive();
-  return size < least_stack_size ? EINVAL : 0;
+  wishes->detach_state.require_alive();
+  if (size < least_stack_size) return EINVAL;
+  wishes->stack_size = static_cast<std::uint32_t>(std::min<std::size_t>(size, UINT32_MAX));
+  return 0;
 }
 
-int model_pthread_setname_np(pthread_t /*id*/, const char* name) {
+int model_pthread_setname_np(pthread_t id, const char* name) {
+  if (id == 0 || thread_of(id).was_joined)
+    ctlpool_misused("a thread is named before it was created, or after it was joined");
   constexpr std::size_t longest_name = 15;
   return std::strlen(name) > longest_name ? ERANGE : 0;
 }

@@ -16,6 +16,9 @@ constexpr std::int64_t second = 1'000'000'000;
 /// Only time_point::max() and its like lie beyond this.
 constexpr std::time_t end_of_time = 4'000'000'000;
 
+/// Where a wait begins that no reading can time. At 0, the longest duration would not overflow.
+constexpr std::int64_t untracked_start = 1;
+
 /// How the thread's last wait on a condition ended, for the library's look at the clock.
 enum class Lateness : std::uint8_t { in_time, late, either, ask_steady_clock, ask_system_clock };
 thread_local Lateness last_wait = Lateness::in_time;
@@ -43,7 +46,8 @@ bool keeps_time(clockid_t clock) {
 std::time_t rough_seconds(const timespec& time) { return ctlpool_time_constant_part(time.tv_sec); }
 
 bool is_at_once(const timespec& deadline) {
-  return rough_seconds(deadline) <= 0 && ctlpool_time_constant_part(deadline.tv_nsec) <= 0;
+  return rough_seconds(deadline) <= 0 &&
+         ctlpool_time_constant_part(deadline.tv_nsec) <= untracked_start;
 }
 
 std::int64_t nanoseconds_in(const timespec& time) {
@@ -135,7 +139,7 @@ extern "C" {
 // The pass puts these two in place of the clock in the library's wait_for and its like.
 std::int64_t ctlpool_start_of_wait() {
   const std::int64_t start = ctlpool_times_out() ? ctlpool_sched_start_wait() : 0;
-  return ctlpool_time_is_box(start) ? start + start_of(CLOCK_MONOTONIC) : 0;
+  return ctlpool_time_is_box(start) ? start + start_of(CLOCK_MONOTONIC) : untracked_start;
 }
 // A waiter that was notified may still get the mutex back after its deadline.
 std::int64_t ctlpool_end_of_wait() {

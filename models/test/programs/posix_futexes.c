@@ -66,3 +66,8 @@ CASE(only_the_woken_return_zero) { // verified --spurious-wakeups 0
   run_together(count_a_wake_up, count_the_woken);
   assert(balance == 0);
 }
+
+CASE(futex_is_not_aligned) { // verified
+  static int words[2];
+  assert(syscall(SYS_futex, (char*)words + 1, FUTEX_WAKE, 1) == -1 && errno == EINVAL);
+}

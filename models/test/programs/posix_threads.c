@@ -208,3 +208,44 @@ CASE(pthread_exit_in_main_runs_its_keys_and_cleanups) { // verified
   pthread_exit(NULL);
   pthread_cleanup_pop(0);
 }
+
+static void rest(void) {}
+
+CASE(thread_is_named_after_its_join) { // no-crash
+  const pthread_t thread = start(rest);
+  assert(pthread_setname_np(thread, "early") == 0);
+  pthread_join(thread, NULL);
+  pthread_setname_np(thread, "late"); // here
+}
+
+static void run_on_a_stack_of(size_t size, void (*body)(void)) {
+  pthread_attr_t attributes;
+  pthread_t thread;
+  pthread_attr_init(&attributes);
+  assert(pthread_attr_setstacksize(&attributes, size) == 0);
+  pthread_create(&thread, &attributes, call_body, (void*)body);
+  pthread_join(thread, NULL);
+}
+
+static void use_a_large_buffer(void) {
+  char buffer[40000];
+  assert(strlen(strcpy(buffer, "text")) == 4);
+}
+
+static int depth_of(int levels) { return levels == 0 ? 0 : 1 + depth_of(levels - 1); }
+static void recurse_deeply(void) { assert(depth_of(5000) == 5000); }
+
+CASE(buffer_overflows_a_small_stack) { // no-crash
+  // says: overflow the stack that it has asked for
+  run_on_a_stack_of(32768, use_a_large_buffer);
+}
+
+CASE(calls_may_overflow_a_small_stack) { // incomplete
+  // says: may fill the stack
+  run_on_a_stack_of(32768, recurse_deeply);
+}
+
+CASE(stacks_are_large_enough) { // verified
+  run_on_a_stack_of(16384, rest);
+  run_on_a_stack_of(131072, use_a_large_buffer);
+}

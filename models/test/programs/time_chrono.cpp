@@ -228,9 +228,15 @@ CASE(counts_a_hundred_rounds) { // verified
   for (const auto deadline = now() + 100ms; now() < deadline; sleep_for(1ms)) done = ++hits < 0;
 }
 
-CASE(deadline_overflows) { // assertions
-  const auto deadline = now() + steady_clock::duration::max();
-  assert(now() < deadline); // here
+CASE(deadline_overflows) { // no-crash
+  // says: holds a time overflows
+  const auto deadline = now() + steady_clock::duration::max(); // here
+  assert(now() < deadline);
+}
+
+CASE(wait_for_ever_overflows) { // no-crash --time-outs never
+  std::unique_lock lock(mutex);
+  changed.wait_for(lock, steady_clock::duration::max()); // here
 }
 
 CASE(keeps_the_longest_time) { // verified

@@ -205,3 +205,8 @@ CASE(steady_clock_is_never_set) { // verified --system-clock settable
   std::this_thread::sleep_until(system_clock::now() + 1h);
   assert(time_of_a_sleep(steady_clock::now) >= 50ms);
 }
+
+CASE(signed_ticks_overflow) { // no-crash
+  // says: holds a time overflows
+  std::printf("%d", time_of_a_sleep([] { return static_cast<int>(millis()); }));
+}

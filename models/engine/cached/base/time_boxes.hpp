@@ -33,13 +33,13 @@ constexpr bool is_wide(NumberFormat format) {
 constexpr bool is_real(NumberFormat format) { return format >= NumberFormat::float32; }
 
 enum class Calculation : std::uint8_t {
-  // These never look at the constraints.
+  // These look at the constraints only to tell whether a signed integer overflows.
   add,
   subtract,
   multiply,
   shift_left,
   other, // which the engine cannot follow
-  // These may, so ctlpool_sched_calculate comes first.
+  // These may at any time. Then ctlpool_sched_calculate comes first.
   advance, // an addition that a loop may repeat without end
   divide,
   remainder,
@@ -50,14 +50,20 @@ enum class Calculation : std::uint8_t {
   less,
 };
 
-constexpr bool uses_constraints(Calculation kind) { return kind >= Calculation::advance; }
-
 /// An instruction that has met a box. It is passed as one word.
 struct BoxedInstruction {
   Calculation kind;
   NumberFormat operands;
   NumberFormat result;
-  bool is_signed;
+  bool is_signed; // for a sum, a difference or a product: it must not overflow
+
+  [[nodiscard]] constexpr bool must_fit() const {
+    return is_signed && !is_real(operands) &&
+           (kind <= Calculation::multiply || kind == Calculation::advance);
+  }
+  [[nodiscard]] constexpr bool uses_constraints() const {
+    return kind >= Calculation::advance || must_fit();
+  }
 };
 
 } // namespace ctlpool::engine::cached

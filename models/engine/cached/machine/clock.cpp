@@ -116,7 +116,7 @@ Word Clock::calculate(BoxedInstruction instruction, Word left, Word right, Word 
     return plain_result;
   }
   const HostScope host;
-  if (uses_constraints(instruction.kind)) begin_on_timeline();
+  if (instruction.uses_constraints()) begin_on_timeline();
   return calculator_.calculate(instruction, left, right);
 }
 

@@ -26,6 +26,7 @@ struct Thread {
   std::uint16_t locks_held : 15;
   bool inside_opaque_code : 1;
   TrailingAccesses::Range trailing_accesses;
+  std::uint32_t stack_limit; // 0 unless it has asked for a size
 
   Word history; // of all that it has read, for the audit
   Node node;

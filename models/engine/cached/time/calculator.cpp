@@ -121,6 +121,18 @@ Term Calculator::value_of(const Term& term, NumberFormat format, bool is_signed)
   return modulo(value - Term::of(least), modulus) + Term::of(least);
 }
 
+void Calculator::require_fit(BoxedInstruction instruction, const Term& left, const Term& right) {
+  const NumberFormat format = instruction.operands;
+  const Term first = value_of(left, format, true);
+  const Term second = value_of(right, format, true);
+  const Term result = instruction.kind == Calculation::multiply   ? times(first, second)
+                      : instruction.kind == Calculation::subtract ? first - second
+                                                                  : first + second;
+  const Int128 edge = Int128{1} << (width_of(format) - 1);
+  if (!result.is_unknown && (has_reached(result, edge) || has_reached(-result, edge + 1)))
+    execution_.fail(FaultKind::crash, "a signed integer that holds a time overflows");
+}
+
 Term Calculator::truncate(const Term& term) {
   if (term.is_unknown || term.divisor == 1) return term;
   return timeline_.decide(-term) ? timeline_.floor(term) : -timeline_.floor(-term);
@@ -229,6 +241,7 @@ Word Calculator::calculate_exactly(BoxedInstruction instruction, Word left_bits,
   const auto value = [&](const Term& term) {
     return value_of(term, format, instruction.is_signed);
   };
+  if (instruction.must_fit()) require_fit(instruction, left, right);
   switch (instruction.kind) {
   case Calculation::add: return result(left + right);
   case Calculation::subtract: return result(left - right);

@@ -32,6 +32,7 @@ private:
   [[nodiscard]] const Boxed* find(Word bits, NumberFormat format) const;
   bool has_reached(const Term& term, Int128 edge);
   Term value_of(const Term& term, NumberFormat format, bool is_signed);
+  void require_fit(BoxedInstruction instruction, const Term& left, const Term& right);
   Term truncate(const Term& term);
   Term modulo(const Term& term, Int128 modulus);
   Term quotient(BoxedInstruction instruction, const Term& dividend, const Term& divisor);
