@@ -2,9 +2,10 @@
 
 #include <optional>
 
+#include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/IR/IRBuilder.h>
 
-#include "engine/cached/base/time_boxes.hpp"
+#include "engine/cached/abi/time_abi.hpp"
 
 namespace ctlpool::pass {
 

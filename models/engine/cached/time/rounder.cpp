@@ -129,7 +129,8 @@ Rounding Rounder::of_result(BoxedInstruction instruction, const Operand& left, c
                             const Term& term) {
   const Calculation kind = instruction.kind;
   const NumberFormat format = instruction.result;
-  const bool constant_is_left = left.boxed.term.is_constant() && !right.plain;
+  const bool constant_is_left =
+      kind != Calculation::divide && left.boxed.term.is_constant() && !right.plain;
   const Operand& constant = constant_is_left ? left : right;
   const Rounding& other = (constant_is_left ? right : left).boxed.rounding;
   Rounding result = other;
