@@ -4,8 +4,9 @@
 
 namespace ctlpool::pass {
 
-/// A constructor ends the life of whatever was in its storage. So it may initialise a POSIX object
-/// there, even if the last one was never destroyed: see engine/cached/abi/anchor_abi.hpp.
-void erase_anchors_in_constructors(llvm::Module& module);
+/// Finds the places where a POSIX object may be initialised even if the last one there was never
+/// destroyed: under a constructor, and in a variable that is declared as bytes. See
+/// engine/cached/abi/anchor_abi.hpp.
+void mark_reused_storage(llvm::Module& module);
 
 } // namespace ctlpool::pass

@@ -129,7 +129,7 @@ void link_runtime(llvm::Module& module) {
   main->setName("ctlpool_users_main");
   main->addFnAttr(llvm::Attribute::NoInline);
 
-  erase_anchors_in_constructors(module);
+  mark_reused_storage(module);
   check_stack_sizes(module);
 
   std::unique_ptr<llvm::Module> runtime = load_runtime(module.getContext());

@@ -38,7 +38,7 @@ private:
 class AnchoredLife {
 public:
   void begin(const char* object) {
-    if (ctlpool_is_anchor(this))
+    if (ctlpool_is_live_anchor(this))
       ctlpool_object_misused(object, "is initialised again, and was not destroyed first");
     anchor_ = own_anchor();
   }

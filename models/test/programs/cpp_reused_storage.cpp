@@ -1,4 +1,4 @@
-// A constructor begins new POSIX objects, whatever was in its storage.
+// A new object may have new POSIX objects, whatever was in its storage.
 
 #include <pthread.h>
 
@@ -42,6 +42,12 @@ CASE(constructors_reuse_storage) { // verified
     accounts.clear();
     accounts.emplace_back().use();
   }
+}
+
+CASE(placement_new_has_no_constructor_to_call) { // verified
+  alignas(pthread_mutex_t) std::byte storage[sizeof(pthread_mutex_t)];
+  for (int round = 0; round < 2; ++round)
+    pthread_mutex_init(new (storage) pthread_mutex_t, nullptr);
 }
 
 CASE(method_initialises_again) { // no-crash

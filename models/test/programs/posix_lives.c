@@ -138,6 +138,24 @@ CASE(memory_is_reused_with_no_destroy) { // verified
   }
 }
 
+static struct {
+  _Alignas(struct objects) char bytes[1024];
+  size_t used;
+} arena;
+
+CASE(arena_is_reused_with_no_destroy) { // verified
+  for (int round = 0; round < 2; ++round) init_and_use((struct objects*)&arena.bytes[arena.used]);
+}
+
+CASE(buffer_beside_a_mutex_excuses_nothing) { // no-crash
+  static struct {
+    char name[64];
+    pthread_mutex_t mutex;
+  } account;
+  pthread_mutex_init(&account.mutex, NULL);
+  pthread_mutex_init(&account.mutex, NULL); // here
+}
+
 static void use_the_zeros(void) { use_the_locks(&original); }
 
 CASE(zeros_are_the_static_initialisers) { // verified

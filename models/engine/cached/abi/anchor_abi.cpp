@@ -19,9 +19,15 @@ void write_unreported(Address word, Word value) {
 
 extern "C" {
 
-bool ctlpool_is_anchor(const void* word) noexcept {
-  return is_anchor(address_of(word)) &&
-         Machine::active().memory.shadows.is_defined(address_of(word), word_size);
+bool ctlpool_is_live_anchor(const void* word) noexcept {
+  const Memory& memory = Machine::active().memory;
+  const Block* const block = memory.heap.find(address_of(word));
+  return block != nullptr && !block->is_raw && is_anchor(address_of(word)) &&
+         memory.shadows.is_defined(address_of(word), word_size);
+}
+void ctlpool_note_raw_storage(const void* variable) noexcept {
+  if (Block* const block = Machine::active().memory.heap.find(address_of(variable)))
+    block->is_raw = true;
 }
 void ctlpool_make_anchor(const void* word) noexcept {
   write_unreported(address_of(word), anchor_at(address_of(word)));

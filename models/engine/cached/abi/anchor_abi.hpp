@@ -18,10 +18,13 @@ constexpr std::uint64_t anchor_at(std::uint64_t address) {
 
 extern "C" {
 
-/// It is no access. An uninitialised word, as a destructor leaves it, is no anchor.
-bool ctlpool_is_anchor(const void* word) noexcept;
+/// Whether the object is sure to live still. It is not if a destructor has left the word
+/// uninitialised, or in raw storage, where nothing shows its end. This is no access.
+bool ctlpool_is_live_anchor(const void* word) noexcept;
 /// It is no access and no step, since threads that do this at once all write the same.
 void ctlpool_make_anchor(const void* word) noexcept;
 /// Emitted by the pass where a new object takes these bytes. Each anchor in them becomes rubbish.
 void ctlpool_erase_anchors(const void* start, std::size_t size) noexcept;
+/// Emitted by the pass for a variable that is declared as bytes.
+void ctlpool_note_raw_storage(const void* variable) noexcept;
 }

@@ -35,6 +35,7 @@ struct Block {
   BlockKind kind;
   Storage storage;
   bool is_confined; // a local variable that nothing can point to after its end
+  bool is_raw;      // a variable that is declared as bytes, for other objects to come and go in
   bool has_shadow;  // it has had undefined bits
 
   bool dirty;
