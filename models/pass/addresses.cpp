@@ -89,7 +89,7 @@ private:
   std::optional<std::uint64_t> least_;
 };
 
-void report_lookalikes(llvm::Module& module) {
+void describe_constants(llvm::Module& module) {
   LookalikeFinder finder;
   for (const llvm::GlobalVariable& variable : module.globals()) {
     if (variable.hasInitializer()) finder.look_at(variable.getInitializer());
@@ -100,11 +100,26 @@ void report_lookalikes(llvm::Module& module) {
       for (const llvm::Value* operand : instruction.operand_values()) finder.look_at(operand);
     }
   }
-  if (const std::optional<std::uint64_t> least = finder.least()) {
-    CheckBuilder builder(&*module.getFunction("ctlpool_program_main")
-                               ->getEntryBlock()
-                               .getFirstNonPHIOrDbgOrAlloca());
+  CheckBuilder builder(
+      &*module.getFunction("ctlpool_program_main")->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  if (const std::optional<std::uint64_t> least = finder.least())
     builder.check("ctlpool_note_number", {builder.getInt64(*least)});
+  builder.check("ctlpool_note_image",
+                {linkers_symbol(module, "__ehdr_start"), linkers_symbol(module, "_end")});
+}
+
+/// Clang folds `(unsigned)&global` into a constant, where no instruction would show the loss of
+/// bits.
+void unfold_truncated_addresses(llvm::Instruction& user) {
+  for (llvm::Use& operand : user.operands()) {
+    auto* const cast = llvm::dyn_cast<llvm::ConstantExpr>(operand);
+    if (cast == nullptr || !has_opcode(cast, {Opcode::Trunc, Opcode::PtrToInt}) ||
+        cast->getType()->isIntegerTy(64) || llvm::isa<llvm::PHINode>(user))
+      continue;
+    llvm::IRBuilder<> builder(&user);
+    operand.set(builder.Insert(new llvm::TruncInst(
+        builder.CreateBitOrPointerCast(cast->getOperand(0), builder.getInt64Ty()),
+        cast->getType())));
   }
 }
 
@@ -329,9 +344,10 @@ private:
 } // namespace
 
 void watch_addresses(llvm::Module& module) {
-  if (is_a_users_program(module)) report_lookalikes(module);
+  if (is_a_users_program(module)) describe_constants(module);
   AddressWatcher watcher(module);
   for (llvm::Function& function : module) {
+    llvm::for_each(llvm::instructions(function), unfold_truncated_addresses);
     for (llvm::Instruction* instruction : all_of_kind<llvm::Instruction>(function)) {
       if (!instruction->hasMetadata(llvm::LLVMContext::MD_nosanitize)) watcher.watch(*instruction);
     }

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 #include "engine/cached/abi/memory_abi.hpp"
 #include "pass/check_builder.hpp"

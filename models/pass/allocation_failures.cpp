@@ -4,6 +4,7 @@
 
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include "pass/program.hpp"
 #include "pass/result_uses.hpp"
@@ -68,6 +69,19 @@ bool catches_bad_alloc(const llvm::Instruction* instruction) {
   return call != nullptr && llvm::any_of(call->getLandingPadInst()->operand_values(), is_bad_alloc);
 }
 
+/// Whether the function has a handler for bad_alloc that does more than end the program.
+bool carries_on_after_bad_alloc(llvm::Function& function) {
+  using namespace llvm::PatternMatch;
+  return llvm::any_of(all_of_kind<llvm::BranchInst>(function), [](llvm::BranchInst* branch) {
+    Value* type = nullptr;
+    return branch->isConditional() &&
+           match(branch->getCondition(),
+                 m_SpecificICmp(llvm::CmpInst::ICMP_EQ, m_Value(),
+                                m_Intrinsic<llvm::Intrinsic::eh_typeid_for>(m_Value(type)))) &&
+           is_bad_alloc(type) && !leads_straight_to_a_stop(branch->getSuccessor(0));
+  });
+}
+
 class FailureInjector {
 public:
   explicit FailureInjector(llvm::Module& module) : module_(module) {
@@ -98,8 +112,7 @@ public:
         consider_tests_of(*call, allocation);
     }
     for (llvm::Function* function : users_functions_) {
-      if (llvm::any_of(all_of_kind<llvm::Instruction>(*function), catches_bad_alloc))
-        announce_handler(*function);
+      if (carries_on_after_bad_alloc(*function)) announce_handler(*function);
     }
     for (const std::function<void()>& change : changes_) change();
     for (const auto& [call, allocation] : allocations_) {
@@ -233,7 +246,7 @@ private:
 } // namespace
 
 void let_allocations_fail(llvm::Module& module) {
-  const std::string_view which = module.getFunction("model.ctlpool_users_main")
+  const std::string_view which = module.getFunction(users_main)
                                      ->getFnAttribute(support::allocation_failures_attribute)
                                      .getValueAsString();
   if (which == name_of(AllocationFailures::any)) FailureInjector(module).let_any_fail();

@@ -9,6 +9,7 @@
 #include "pass/check_builder.hpp"
 #include "pass/lifetimes.hpp"
 #include "pass/members.hpp"
+#include "pass/node_iterators.hpp"
 #include "pass/overflow.hpp"
 #include "pass/printf_format.hpp"
 #include "pass/program.hpp"

@@ -42,11 +42,6 @@ void move_out_of_the_frame(llvm::AllocaInst& local) {
   local.eraseFromParent();
 }
 
-llvm::StringRef plain_name_of(const llvm::Function& function) {
-  const llvm::DISubprogram* const source = function.getSubprogram();
-  return source != nullptr ? source->getName().split('<').first : "";
-}
-
 /// The others are the deleting destructor and the thunks, which call one of these.
 bool is_a_destructor(const llvm::Function& function) {
   return plain_name_of(function).starts_with("~") &&
@@ -116,20 +111,6 @@ void mark_end_in_the_library(llvm::Function& function) {
   }
 }
 
-/// Whether each node of a list or a tree is a block of its own.
-bool nodes_are_blocks(llvm::Module& module) {
-  const llvm::Function* const allocate = module.getFunction("model._Znwm");
-  const auto uses_another_allocator = [](const llvm::CallBase* call) {
-    const llvm::StringRef symbol = call->getCalledOperand()->getName();
-    return symbol.contains("8allocateE") && !symbol.contains("_ZNSt16allocator_traitsISaI");
-  };
-  return allocate != nullptr && is_library_file(file_of(*allocate)) &&
-         llvm::none_of(module, [&](llvm::Function& function) {
-           return plain_name_of(function) == "_M_get_node" &&
-                  llvm::any_of(all_of_kind<llvm::CallBase>(function), uses_another_allocator);
-         });
-}
-
 } // namespace
 
 void move_coroutine_locals(llvm::Function& function) {
@@ -146,20 +127,6 @@ void mark_end_of_object(llvm::Function& function) {
   if (is_library_file(file_of(function))) mark_end_in_the_library(function);
   else if (is_a_destructor(function))
     end_at_each_return(function, function.getArg(0), bytes_destroyed_by(function));
-}
-
-void check_node_iterators(llvm::Module& module) {
-  if (!nodes_are_blocks(module)) return;
-  for (llvm::Function& function : module) {
-    const llvm::StringRef name = plain_name_of(function);
-    if ((name != "operator*" && name != "operator->") || !is_library_file(file_of(function)) ||
-        !(file_of(function).ends_with("/stl_list.h") || file_of(function).ends_with("/stl_tree.h")))
-      continue;
-    for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
-      if (call->getCalledOperand()->getName().ends_with("9_M_valptrEv"))
-        CheckBuilder(call).check("ctlpool_check_node", {call->getArgOperand(0)});
-    }
-  }
 }
 
 } // namespace ctlpool::pass

@@ -3,7 +3,7 @@
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
-// The objects that end while their memory stays. These stages come before optimisation.
+// The objects that end while their memory stays. Both stages come before optimisation.
 namespace ctlpool::pass {
 
 /// Makes each of a coroutine's variables a block of its own, if a pointer to it can be kept. In the
@@ -13,9 +13,6 @@ void move_coroutine_locals(llvm::Function& function);
 /// Has a destructor of the user's, or a container that destroys an element, leave the object's
 /// bytes undefined.
 void mark_end_of_object(llvm::Function& function);
-
-/// The end() of a list, a map or a set points into the container, where there is no element.
-void check_node_iterators(llvm::Module& module);
 
 /// It takes an address and a constant size.
 inline constexpr llvm::StringLiteral end_object = "ctlpool_end_object";

@@ -1,5 +1,6 @@
 // Which addresses stand for a member, while the code is still as clang wrote it.
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
@@ -116,6 +117,16 @@ bool copies_a_run_of_members(const llvm::User* user) {
          target->index == source->index;
 }
 
+void add_marker(llvm::Use& use, std::uint64_t extent, std::int64_t padding) {
+  llvm::IRBuilder<> builder(place_of(use));
+  llvm::CallInst* const marker =
+      emit(builder, member_marker, {use.get(), builder.getInt64(extent), builder.getInt64(padding)},
+           use->getType());
+  marker->getCalledFunction()->setDoesNotAccessMemory();
+  marker->getCalledFunction()->setWillReturn();
+  use.set(marker);
+}
+
 class MemberMarker {
 public:
   explicit MemberMarker(llvm::Module& module) : layout_(module.getDataLayout()), layouts_(module) {}
@@ -220,14 +231,8 @@ private:
 
   static void pass_through_marker(llvm::Use& use, std::uint64_t extent,
                                   std::int64_t padding = has_a_fixed_size) {
-    if ((extent & engine::cached::member_size_mask) == 0) return; // it only marks a place
-    llvm::IRBuilder<> builder(place_of(use));
-    llvm::CallInst* const marker =
-        emit(builder, member_marker,
-             {use.get(), builder.getInt64(extent), builder.getInt64(padding)}, use->getType());
-    marker->getCalledFunction()->setDoesNotAccessMemory();
-    marker->getCalledFunction()->setWillReturn();
-    use.set(marker);
+    // One with no bytes only marks a place.
+    if ((extent & engine::cached::member_size_mask) != 0) add_marker(use, extent, padding);
   }
 
   [[nodiscard]] std::uint64_t size_of(Type* type) const { return layout_.getTypeAllocSize(type); }
@@ -246,6 +251,16 @@ private:
 void mark_members(llvm::Module& module) {
   MemberMarker marker(module);
   for (llvm::Function& function : module) marker.mark_those_in(function);
+}
+
+void hide_dead_locals_from_comparisons(llvm::Function& function) {
+  for (llvm::ICmpInst* comparison : all_of_kind<llvm::ICmpInst>(function)) {
+    for (llvm::Use& side : comparison->operands()) {
+      auto* const local = llvm::dyn_cast<llvm::AllocaInst>(llvm::getUnderlyingObject(side));
+      if (local != nullptr && may_be_dead_at(*local, {comparison}))
+        add_marker(side, 0, has_a_fixed_size);
+    }
+  }
 }
 
 void unmark_safe_members(llvm::Function& function) {

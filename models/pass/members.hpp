@@ -23,6 +23,10 @@ inline bool is_a_member_marker(const llvm::Value* value) {
 /// Removes the markers that are only used within their bounds, so that locals can be promoted.
 void unmark_safe_members(llvm::Function& function);
 
+/// The optimiser takes two local variables for apart, even if one has ended before the other began.
+/// A marker with no extent keeps it from seeing which they are.
+void hide_dead_locals_from_comparisons(llvm::Function& function);
+
 /// After optimisation: removes the other markers, and checks the accesses that they lead to.
 void check_members(llvm::Module& module);
 

@@ -16,9 +16,11 @@ namespace ctlpool::pass {
 /// runtime's entry point.
 void link_runtime(llvm::Module& module);
 
+inline constexpr llvm::StringLiteral users_main = "model.ctlpool_users_main";
+
 /// As opposed to the model of a scenario.
 inline bool is_a_users_program(const llvm::Module& module) {
-  return module.getFunction("model.ctlpool_users_main") != nullptr;
+  return module.getFunction(users_main) != nullptr;
 }
 
 inline constexpr std::uint64_t largest_local_variable = std::uint64_t{256} << 10U;
@@ -56,6 +58,20 @@ inline bool wraps_atomics(llvm::StringRef file) {
 
 inline llvm::StringRef file_of(const llvm::Function& function) {
   return function.getSubprogram() != nullptr ? function.getSubprogram()->getFilename() : "";
+}
+
+/// As in the source, with no class and no template arguments.
+inline llvm::StringRef plain_name_of(const llvm::Function& function) {
+  const llvm::DISubprogram* const source = function.getSubprogram();
+  return source != nullptr ? source->getName().split('<').first : "";
+}
+
+/// One that the linker defines to mark a place in the loaded program.
+inline llvm::GlobalValue* linkers_symbol(llvm::Module& module, llvm::StringRef name) {
+  auto* const symbol = llvm::cast<llvm::GlobalValue>(
+      module.getOrInsertGlobal(name, llvm::Type::getInt8Ty(module.getContext())));
+  symbol->setVisibility(llvm::GlobalValue::HiddenVisibility);
+  return symbol;
 }
 
 /// The place for code that belongs to no statement.

@@ -235,6 +235,7 @@ llvm::PreservedAnalyses PromoteLocals::run(llvm::Function& function,
     promote(function, locals, analyses);
   }
   keep_accesses(function);
+  hide_dead_locals_from_comparisons(function);
   return llvm::PreservedAnalyses::allInSet<llvm::CFGAnalyses>();
 }
 

@@ -33,6 +33,16 @@ bool calls_the_library(const llvm::CallBase& call) {
          support::origin_in_program(file_of(*callee)) == support::Origin::standard_library;
 }
 
+/// As `return 1` does in main(), whose first variable is its result.
+bool sets_a_failing_status(const Instruction& instruction) {
+  const auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+  const auto* const status =
+      store != nullptr ? llvm::dyn_cast<llvm::ConstantInt>(store->getValueOperand()) : nullptr;
+  const llvm::Function& function = *instruction.getFunction();
+  return status != nullptr && !status->isZero() && function.getName() == users_main &&
+         store->getPointerOperand() == &function.getEntryBlock().front();
+}
+
 class ResultFollower {
 public:
   explicit ResultFollower(llvm::CallBase& call) : call_(call) {
@@ -128,6 +138,7 @@ bool leads_straight_to_a_stop(const llvm::BasicBlock* block) {
   llvm::SmallPtrSet<const llvm::BasicBlock*, 8> seen;
   while (block != nullptr && seen.insert(block).second) {
     for (const Instruction& instruction : *block) {
+      if (sets_a_failing_status(instruction)) return true;
       const auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction);
       if (call == nullptr || !call->doesNotReturn()) continue;
       const llvm::StringRef name = call->getCalledOperand()->getName();

@@ -109,16 +109,10 @@ void follow_an_indirect_call(Builder& builder, llvm::CallBase& call) {
       is_library_file(at->getFilename()))
     return follow_a_stream_buffer(builder, call);
   if (!call.hasStructRetAttr()) return;
-  const auto bound = [&](llvm::StringRef name) {
-    auto* const symbol = llvm::cast<llvm::GlobalValue>(
-        call.getModule()->getOrInsertGlobal(name, builder.getInt8Ty()));
-    symbol->setVisibility(llvm::GlobalValue::HiddenVisibility);
-    return symbol;
-  };
   llvm::Value* const target = call.getCalledOperand();
-  llvm::Value* const is_unseen =
-      builder.CreateOr(builder.CreateICmpULT(target, bound("__ehdr_start")),
-                       builder.CreateICmpUGE(target, bound("__etext")));
+  llvm::Value* const is_unseen = builder.CreateOr(
+      builder.CreateICmpULT(target, linkers_symbol(*call.getModule(), "__ehdr_start")),
+      builder.CreateICmpUGE(target, linkers_symbol(*call.getModule(), "__etext")));
   emit(builder, "ctlpool_define",
        {call.getArgOperand(0),
         builder.CreateSelect(is_unseen, builder.getInt64(size_behind(call, 0)),

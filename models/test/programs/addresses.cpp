@@ -59,6 +59,16 @@ CASE(a_fresh_block_may_start_inside_a_freed_one) { // assertions
   assert(number(fresh.get()) != middle); // here
 }
 
+CASE(a_local_may_lie_where_part_of_another_did) { // assertions
+  const int* stale = nullptr;
+  {
+    const int early[4] = {number(first) != 0};
+    stale = &early[1];
+  }
+  const int late = 0;
+  assert(stale != &late); // here
+}
+
 CASE(an_overlap_is_consistent) { // verified
   char* const old = new char[64];
   char* const middle = old + 32;
@@ -276,6 +286,19 @@ CASE(hashes_the_bytes_of_an_address) { // incomplete
   for (std::size_t at = 0; at < sizeof block; ++at)
     hash = hash * 31 + reinterpret_cast<const unsigned char*>(&block)[at];
   const std::lock_guard lock(stripes[hash % 8]);
+}
+
+CASE(seeds_with_the_address_of_a_global) { // incomplete
+  std::srand(static_cast<unsigned>(number(&first)));
+}
+
+CASE(seeds_with_the_address_of_a_constant) { // incomplete
+  std::srand(static_cast<unsigned>(number("text")));
+}
+
+CASE(seeds_with_half_a_pointer) { // incomplete
+  first = new int(0);
+  std::srand(*reinterpret_cast<const unsigned*>(&first));
 }
 
 CASE(prints_an_address) { // verified

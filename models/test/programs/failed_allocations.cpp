@@ -146,6 +146,16 @@ CASE(handlers_for_anything_do_not_count) { // verified
   assert(items.size() == 1);
 }
 
+CASE(handler_only_stops) { // verified
+  try {
+    std::thread first([] {});
+    std::thread([] {}).join();
+    first.join();
+  } catch (const std::bad_alloc&) {
+    std::exit(1);
+  }
+}
+
 CASE(handler_ends_with_its_try) { // verified
   std::vector<int> items;
   try {

@@ -72,6 +72,10 @@ CASE(times_are_no_large_numbers) { // verified
   sink = static_cast<long>(duration<double>(end - start).count()) < 0;
 }
 
+CASE(number_only_looks_like_a_time) {   // no-crash
+  sink = 0x7ffa0000 * one + 0x10000000; // here
+}
+
 // ---- Counts that the state leaves out
 
 void add_after_one_of(int early, int late, int amount) {

@@ -12,9 +12,16 @@ std::uint64_t ctlpool_address_to_compare(std::uint64_t left, std::uint64_t right
 }
 std::uint64_t ctlpool_address_result(std::uint32_t use, std::uint64_t left, std::uint64_t right,
                                      std::uint64_t result, const char* place) noexcept {
-  if (!in_heap(without_tag(left)) && !in_heap(without_tag(right))) return result;
+  if (!in_heap(without_tag(left)) && !in_heap(without_tag(right))) {
+    Machine::active().memory.addresses.note_use_of_a_constant(static_cast<AddressUse>(use), left,
+                                                              place);
+    return result;
+  }
   return Machine::active().memory.addresses.compute(static_cast<AddressUse>(use), left, right,
                                                     result, place);
+}
+void ctlpool_note_image(const void* start, const void* end) noexcept {
+  Machine::active().memory.addresses.note_image(address_of(start), address_of(end));
 }
 void ctlpool_address_stored(std::uint64_t value, const void* to) noexcept {
   Machine::active().memory.addresses.note_store(value, address_of(to));

@@ -14,6 +14,8 @@ std::uint64_t ctlpool_address_to_compare(std::uint64_t left, std::uint64_t right
 /// Returns `result`, unless that depends on where a block lies. `use` is an AddressUse.
 std::uint64_t ctlpool_address_result(std::uint32_t use, std::uint64_t left, std::uint64_t right,
                                      std::uint64_t result, const char* place) noexcept;
+/// Where the program's code and constants are loaded.
+void ctlpool_note_image(const void* start, const void* end) noexcept;
 /// These follow a store and a copy that may not be aligned.
 void ctlpool_address_stored(std::uint64_t value, const void* to) noexcept;
 void ctlpool_addresses_copied(const void* from, const void* to, std::size_t size) noexcept;

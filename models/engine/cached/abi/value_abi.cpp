@@ -8,7 +8,12 @@
 namespace ctlpool::engine::cached {
 namespace {
 
-bool is_a_time(std::uint64_t operand, unsigned bits) { return has_box_tag(operand, bits > 32); }
+/// The clock judges the arithmetic on those.
+bool is_a_time(std::uint64_t operand, unsigned bits) {
+  return bits > 32 ? Machine::active().clock.is_box(operand, NumberFormat::int64)
+                   : Machine::active().clock.is_box(static_cast<std::uint32_t>(operand),
+                                                    NumberFormat::int32);
+}
 
 std::string_view describe_undefined(Arithmetic kind) {
   switch (kind) {

@@ -16,16 +16,12 @@ constexpr bool is_large_count(std::int64_t count, unsigned bits) {
   return count >= limit || count <= -limit;
 }
 
-/// Whether these bits may stand for a time, and so say nothing about its size.
-constexpr bool has_box_tag(std::uint64_t bits, bool is_wide) {
-  return is_wide ? bits >> 32U == wide_box_top
-                 : static_cast<std::uint32_t>(bits) >> (box_index_bits + 1) == narrow_box_tag / 2;
-}
-
-/// For a word of memory with one counter of 64 bits, or up to two of 32.
+/// For a word of memory with one counter of 64 bits, or up to two of 32. A time only looks large.
 constexpr bool holds_a_large_count(std::uint64_t word) {
   const auto is_large = [](std::uint64_t half) {
-    return is_large_count(static_cast<std::int32_t>(half), 32) && !has_box_tag(half, false);
+    return is_large_count(static_cast<std::int32_t>(half), 32) &&
+           !has_narrow_tag(static_cast<std::uint32_t>(half)) &&
+           static_cast<std::uint32_t>(half) >> box_index_bits != wide_box_tag;
   };
   return is_large(word) || is_large(word >> 32U);
 }

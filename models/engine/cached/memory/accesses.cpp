@@ -103,8 +103,8 @@ void Accesses::access_heap(Address address, std::size_t size, Use use) {
     WordUsage& usage = assumptions_.word(block.usage_at(word));
     if (use == Use::read) {
       assumptions_.note_reading(usage, mask);
-      // The sixth byte is the last of an address, so it is the least likely to be left over.
-      if (size < word_size && (mask >> 40U & 1U) != 0 &&
+      // The fourth and the sixth byte of an address are the least likely to be left over.
+      if (size < word_size && (mask & 0x0000'ff00'ff00'0000) != 0 &&
           heap_.find(without_tag(*at(word))) != nullptr) [[unlikely]]
         assumptions_.note_escape("");
       if (execution_.mode().keeps_history) [[unlikely]]

@@ -25,6 +25,17 @@ public:
   /// what the model's own addresses give. `place` is a constant that says where it happens.
   Word compute(AddressUse use, Word left, Word right, Word result, const char* place);
 
+  /// Functions and constants lie outside the heap, and also move from one real process to the next.
+  void note_image(Address start, Address end) {
+    image_start_ = start;
+    image_size_ = end - start;
+  }
+  void note_use_of_a_constant(AddressUse use, Word operand, const char* place) {
+    if (operand - image_start_ < image_size_ &&
+        (use == AddressUse::other || use == AddressUse::remainder)) [[unlikely]]
+      assumptions_.note_escape(place);
+  }
+
   /// These are about pointers that lie where the search does not look for them.
   void note_store(Word value, Address to);
   void note_copy(Address from, Address to, std::size_t size);
@@ -45,6 +56,8 @@ private:
   Assumptions& assumptions_;
   UndoLog& undo_;
   Placement placement_;
+  Address image_start_ = 0;
+  std::size_t image_size_ = 0;
 };
 
 } // namespace ctlpool::engine::cached
