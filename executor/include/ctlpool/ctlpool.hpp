@@ -8,8 +8,12 @@
 #include <string>
 #include <utility>
 
+#include "ctlpool/block_policy.hpp"
+#include "ctlpool/completion_service.hpp"
 #include "ctlpool/executor.hpp"
 #include "ctlpool/native_shim.hpp"
+#include "ctlpool/priority_queue.hpp"
+#include "ctlpool/scheduled_executor.hpp"
 
 namespace ctlpool {
 
@@ -20,6 +24,11 @@ using Thread = NativeShim::Thread;
 using ThreadFactory = Options::ThreadFactory;
 using RejectionHandler = Options::RejectionHandler;
 template <class Result> using Future = BasicFuture<NativeShim, Result>;
+template <class Result> using CompletionService = BasicCompletionService<NativeShim, Result>;
+
+using ScheduledThreadPoolExecutor = BasicScheduledThreadPoolExecutor<NativeShim>;
+using ScheduledOptions = BasicScheduledOptions<NativeShim>;
+template <class Result> using ScheduledFuture = BasicScheduledFuture<NativeShim, Result>;
 
 /// A factory whose threads are named `prefix`-1, `prefix`-2 and so on.
 inline ThreadFactory named_threads(std::string prefix) {

@@ -102,6 +102,8 @@ private:
 protected:
   enum class Added : std::uint8_t { yes, not_allowed, rolled_back };
 
+  bool tasks_come_back_ = false; // into the queue, even after a shutdown; set by a constructor
+
   // ---- Run state
 
   void advance_run_state(Ctl target) {
@@ -123,6 +125,9 @@ protected:
         return;
       }
       std::unique_lock lock(main_lock_);
+      // The queue may have been empty only while a worker that came and went ran a periodic task.
+      // No worker can start while we hold the lock, so this second look stays true.
+      if (tasks_come_back_ && c < Ctl::stop && (ctl_.load() != c || !queue_->empty())) continue;
       if (ctl_.compare_and_set(c, Ctl::tidying)) {
         const std::exception_ptr error = terminated_ ? attempt(terminated_) : nullptr;
         ctl_.store(Ctl::terminated);

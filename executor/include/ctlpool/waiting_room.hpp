@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "ctlpool/errors.hpp"
-#include "ctlpool/queues.hpp"
 #include "ctlpool/shim.hpp"
+#include "ctlpool/work_queue.hpp"
 
 namespace ctlpool::detail {
 
