@@ -148,6 +148,12 @@ Recipe model_recipe(const Variant& variant, engine::EngineKind engine,
           .other_inputs = {stem + ".flags"}};
 }
 
+Recipe extended(Recipe model) {
+  model.name += ", extended";
+  model.units.at(0).flags.emplace_back("-DCTLPOOL_EXTENDED");
+  return model;
+}
+
 fs::path build_model(const Variant& variant, engine::EngineKind engine,
                      const support::Layout& layout) {
   return compile(model_recipe(variant, engine, layout), layout);

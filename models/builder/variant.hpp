@@ -32,6 +32,9 @@ std::filesystem::path patched_tree(const Variant& variant, const support::Layout
 Recipe model_recipe(const Variant& variant, engine::EngineKind engine,
                     const support::Layout& layout);
 
+/// The same model with the harness that scenario::is_extended() asks for.
+Recipe extended(Recipe model);
+
 /// The shared object for run::Model. In its debug information, a relative path starts at
 /// Layout::source(). Throws std::runtime_error with the message of patch or of the compiler.
 std::filesystem::path build_model(const Variant& variant, engine::EngineKind engine,

@@ -1,4 +1,5 @@
-// ctl-transitions, worker-count, core-kept, and the part of termination that shows in ctl.
+// ctl-transitions, worker-count, core-kept, core-within-max, and the part of termination that
+// shows in ctl.
 
 #include <algorithm>
 
@@ -88,11 +89,11 @@ void Monitor::count_falls(Ctl to) {
   thread.was_killed = false;
 }
 
-void Monitor::setting_changes(scenario::Action action, int value) {
+void Monitor::setting_changes(scenario::Action action, int value, int maximum) {
   PoolNote& pool = state_.pool;
   ++pool.setters_under_way;
   if (action != scenario::Action::core_timeout)
-    widen(pool.bounds, {as_bound(value), as_bound(value)});
+    widen(pool.bounds, {as_bound(value), as_bound(maximum)});
   else if (value != 0) pool.bounds.floor = 0;
   for (ThreadNote& thread : state_.threads) {
     if (thread.role != Role::none) widen(thread.bounds, pool.bounds);
@@ -102,13 +103,15 @@ void Monitor::setting_changes(scenario::Action action, int value) {
 void Monitor::setting_changed(bool accepted) {
   if (!accepted) note([] { return std::string("the pool refuses that setting"); });
   if (--state_.pool.setters_under_way > 0) return;
-  const auto read_settings = [&] {
+  fail_on([this]() -> std::optional<Complaint> {
     const PoolView view = look_at_pool();
-    // Setters that race can leave core above max, as in the JDK; then either may be the limit.
-    const auto [low, high] = std::minmax(view.core, view.max);
-    state_.pool.bounds = {as_bound(view.core_may_time_out ? 0 : low), as_bound(high)};
-  };
-  control_->run_as_host(std::cref(read_settings));
+    state_.pool.bounds = {as_bound(view.core_may_time_out ? 0 : view.core), as_bound(view.max)};
+    if (view.core <= view.max) return std::nullopt;
+    return Complaint{Property::core_within_max,
+                     fmt::format("the setters have returned, and leave a core size of {} above a "
+                                 "maximum of {}",
+                                 view.core, view.max)};
+  });
 }
 
 bool Monitor::thread_starts() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstddef>
 #include <span>
 
 #include <fmt/format.h>
@@ -21,14 +22,14 @@ Value look_up(const std::vector<std::pair<const void*, Value>>& table, const voi
 Monitor* Monitor::active_ = nullptr;
 
 Monitor::Monitor(const scenario::Scenario& scenario, trace::Tracer& tracer)
-    : scenario_(scenario), tracer_(tracer) {
+    : scenario_(scenario), tracer_(tracer), terms_(scenario) {
   for (const auto* scripts : {&scenario.clients, &scenario.tasks}) {
     for (const scenario::Script& script : *scripts) {
       for (const scenario::Step& step : script.steps) {
         if (step.action == scenario::Action::cancel ||
             step.action == scenario::Action::cancel_interrupt)
           is_cancellable_.at(step.argument) = true;
-        if (step.action == scenario::Action::set_core)
+        if (step.action == scenario::Action::set_core || step.action == scenario::Action::resize)
           largest_core_ = std::max(largest_core_, step.argument);
       }
     }
@@ -52,10 +53,11 @@ void Monitor::begin_run(engine::Control& control, bool traced) {
 }
 
 engine::ObserverMemory Monitor::memory() {
+  const std::size_t used = is_extended(scenario_) ? sizeof state_ : offsetof(MonitorState, ids);
   return {.whole = std::as_bytes(std::span(&state_.pool, 1)),
           .threads = std::as_bytes(std::span(state_.threads)),
           .subjects = std::as_bytes(std::span(state_.tasks)),
-          .all = std::as_writable_bytes(std::span(&state_, 1)),
+          .all = std::as_writable_bytes(std::span(&state_, 1)).first(used),
           .is_unfinished = [](std::uint32_t note) {
             return std::bit_cast<TaskNote>(note).is_unfinished();
           }};

@@ -9,6 +9,7 @@
 
 #include "check/ctl_edges.hpp"
 #include "check/monitor_state.hpp"
+#include "check/terms.hpp"
 #include "ctlpool/future_task.hpp"
 #include "engine/engine.hpp"
 #include "scenario/property.hpp"
@@ -30,6 +31,10 @@ struct PoolView {
   bool core_may_time_out = false;
   std::vector<TaskId> queued{};
   bool queue_is_corrupt = false;
+  // Only an extended model fills these in.
+  bool queue_has_room = false;
+  bool continues_periodic = false;
+  bool executes_delayed = false;
 };
 
 /// The properties. The monitor learns what happens from the shim, from the pool's hooks and from
@@ -73,7 +78,8 @@ public:
 
   void ctl_read(Ctl value);
   void ctl_changed(Ctl to);
-  void setting_changes(scenario::Action action, int value);
+  /// `maximum` differs from `value` only for a resize.
+  void setting_changes(scenario::Action action, int value, int maximum);
   void setting_changed(bool accepted);
   /// Returns false to make the start fail.
   bool thread_starts();
@@ -112,6 +118,40 @@ public:
   void at_rest();
   void closed();
   void destroyed();
+
+  // ---- The clock of an extended model (clock.cpp)
+
+  /// Holds the atomic whose updates put the events of the clock in order.
+  void keep_clock(void* clock);
+  [[nodiscard]] void* clock() const;
+  /// Lets any time pass that can matter, and returns the tick.
+  int clock_read();
+  void clock_reaches(int tick);
+  void sleeps(Sleeper sleeper);
+  /// Returns whether next_sleeper() has named this thread.
+  bool wakes();
+  /// At rest: the mutex of the threads that wait for time to pass, or null if none rightly does.
+  void* time_must_pass();
+  /// Under that mutex: first this, and then each condition to notify, until there is none.
+  void pass_time();
+  void* next_sleeper();
+
+  // ---- Timers (timer_properties.cpp)
+
+  void task_has_id(TaskId id);
+  void hand_over_begins(const void* task);
+  void hand_over_ends(const void* task, bool accepted);
+  void worker_has_task(TaskId id);
+  /// These come before task_begins and task_dropped.
+  void run_begins(const void* task);
+  void drop_begins(const void* task);
+  [[nodiscard]] bool is_on_run(int run);
+
+  // ---- Ordered queues, the block policy and the completion service (companion_properties.cpp)
+
+  void block_begins();
+  void block_gives_up();
+  void took_completed(TaskId id);
 
 private:
   struct Complaint {
@@ -152,11 +192,21 @@ private:
   std::optional<Complaint> stranded_tasks();
   [[nodiscard]] std::optional<Complaint> lost_future_wake_up() const;
   [[nodiscard]] std::string describe_waiters() const;
+  [[nodiscard]] int task_with(TaskId id) const;
+  [[nodiscard]] int ticks_that_matter() const;
+  [[nodiscard]] const Sleeper* first_to_wake() const;
+  bool runs_again(int task, bool threw);
+  [[nodiscard]] std::optional<Complaint> timers_at_rest(const PoolView& view) const;
+  void survey_queue();
+  [[nodiscard]] bool comes_before(int task, int other) const;
+  [[nodiscard]] std::optional<Complaint> blocked_in_vain(const PoolView& view) const;
+  [[nodiscard]] std::optional<Complaint> missed_completion() const;
 
   static Monitor* active_;
 
   const scenario::Scenario& scenario_;
   trace::Tracer& tracer_;
+  const Terms terms_;
   CtlEdges ctl_edges_;
   std::array<bool, scenario::max_tasks> is_cancellable_{};
   int largest_core_ = scenario_.pool.core;
@@ -168,6 +218,7 @@ private:
   const void* pool_ = nullptr;
   void (*look_)(void*) = nullptr;
   void* kept_ = nullptr;
+  void* clock_ = nullptr;
   std::array<const void*, scenario::max_tasks> task_addresses_{};
 
   // For the wording of a traced run, which never backtracks.

@@ -29,12 +29,15 @@ template <class Shim> BasicOptions<Shim> options_for(const scenario::PoolSetting
     break;
   case scenario::QueueKind::linked: options.work_queue = linked_queue<Shim>(capacity); break;
   case scenario::QueueKind::synchronous: options.work_queue = synchronous_queue<Shim>(); break;
+  case scenario::QueueKind::priority:
+  case scenario::QueueKind::delay: break; // for the extended harness
   }
   switch (settings.policy) {
   case scenario::Policy::abort: options.rejection_handler = AbortPolicy(); break;
   case scenario::Policy::caller_runs: options.rejection_handler = CallerRunsPolicy(); break;
   case scenario::Policy::discard: options.rejection_handler = DiscardPolicy(); break;
   case scenario::Policy::discard_oldest: options.rejection_handler = DiscardOldestPolicy(); break;
+  case scenario::Policy::block: break; // the same
   }
   return options;
 }

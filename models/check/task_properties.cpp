@@ -129,7 +129,7 @@ void Monitor::task_ends(const void* task, Activity outer, bool threw, bool is_in
   });
   thread.phase = Phase::after_task;
   thread.saw_interrupt = thread.interrupted_itself = false;
-  settle(index, threw ? Fate::threw : Fate::ran);
+  if (!runs_again(index, threw)) settle(index, threw ? Fate::threw : Fate::ran);
 }
 
 void Monitor::interrupt_seen() {

@@ -84,10 +84,12 @@ private:
 
   [[nodiscard]] std::vector<run::Job> scenario_jobs() const {
     std::vector<ScenarioFile> files = read_scenarios();
-    const run::Model model = model_.load();
+    std::vector<scenario::Scenario> scenarios;
+    for (ScenarioFile& file : files) scenarios.push_back(std::move(file.scenario));
+    const std::vector<run::Model> models = model_.load_for(scenarios);
     std::vector<run::Job> jobs;
-    for (ScenarioFile& file : files)
-      jobs.push_back(job_for(std::move(file.scenario), file.path, model, model_.engine));
+    for (std::size_t index = 0; index < files.size(); ++index)
+      jobs.push_back(job_for(scenarios[index], files[index].path, models[index], model_.engine));
     return jobs;
   }
 };

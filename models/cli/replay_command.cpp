@@ -85,7 +85,7 @@ private:
     scenario::Scenario scenario = scenario::parse(saved_.content, files_[0] + " (its scenario)");
     scenario.name = saved_.name;
     scenario.expect.reset(); // a violation fails here, even if the scenario's file expects it
-    const run::Model model = options.load();
+    const run::Model model = options.load_for({&scenario, 1}).front();
     deliver(job_for(scenario, files_[0], model, options.engine),
             [&] { return run::replay(scenario, model, schedule_of(saved_)); });
   }

@@ -20,9 +20,10 @@ decltype(Scope::actions) actions_in(std::string list) {
   std::istringstream words(list);
   decltype(Scope::actions) actions;
   for (std::string word; words >> word;) {
-    const auto action = support::find_keyword(word, scenario::action_names);
+    const auto action = support::find_keyword(word, scenario::basic_action_names);
     if (!action)
-      throw std::runtime_error(support::describe_unknown("step", word, scenario::action_names));
+      throw std::runtime_error(
+          support::describe_unknown("step", word, scenario::basic_action_names));
     actions.set(*action);
   }
   return actions;

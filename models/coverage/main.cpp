@@ -66,8 +66,9 @@ private:
 };
 
 fs::path build_with_probes(const std::string& source, const fs::path& plugin,
-                           const support::Layout& layout) {
+                           const support::Layout& layout, bool is_extended) {
   builder::Recipe recipe = builder::model_recipe({}, engine, layout);
+  if (is_extended) recipe = extended(recipe);
   recipe.name = source + " with probes";
   recipe.units.at(0).source = source;
   recipe.units.at(0).flags.push_back("-fpass-plugin=" + plugin.string());
@@ -89,13 +90,17 @@ bool all_pass(std::span<const run::Job> jobs) {
 int measure(const fs::path& plugin, const fs::path& exceptions, const std::string& suite) {
   const support::Layout layout = support::Layout::of_this_program();
   auto programs_module = std::async(std::launch::async, build_with_probes,
-                                    "models/coverage/programs/model.cpp", plugin, layout);
-  const ProbedModel scenarios(build_with_probes("models/check/modules/cached.cpp", plugin, layout));
+                                    "models/coverage/programs/model.cpp", plugin, layout, false);
+  const std::string driver = "models/check/modules/cached.cpp";
+  const ProbedModel scenarios(build_with_probes(driver, plugin, layout, false));
+  const ProbedModel extended(build_with_probes(driver, plugin, layout, true));
   const ProbedModel programs(programs_module.get());
 
   std::vector<run::Job> jobs;
-  for (const std::string& file : support::expand_folders({suite}, "scenario", {".toml"}))
-    jobs.push_back(scenarios.job(scenario::load(file)));
+  for (const std::string& file : support::expand_folders({suite}, "scenario", {".toml"})) {
+    const scenario::Scenario scenario = scenario::load(file);
+    jobs.push_back((is_extended(scenario) ? extended : scenarios).job(scenario));
+  }
   const std::size_t scenario_count = jobs.size();
   using NameOf = const char*(std::size_t);
   auto* const name_of = reinterpret_cast<NameOf*>(programs.symbol<void>("ctlpool_program_name"));
@@ -105,6 +110,7 @@ int measure(const fs::path& plugin, const fs::path& exceptions, const std::strin
 
   Reached reached;
   scenarios.add_to(reached);
+  extended.add_to(reached);
   programs.add_to(reached);
   const Audit result = audit(std::move(reached), layout.source() / "executor/include", exceptions);
   cli::print(result.table);

@@ -1,7 +1,7 @@
 .PHONY: coverage
 
 FLAGS_models/coverage/plugin.cpp += $(FLAGS_models/pass/)
-FLAGS_models/coverage/gaps.cpp += $(FLAGS_models/scenario/parser.cpp) -O0
+FLAGS_models/coverage/gaps.cpp += $(FLAGS_models/scenario/) -O0
 FLAGS_models/coverage/main.cpp += -O0
 
 $(BUILD)/coverage-pass.so: $(call objects_of,models/coverage/plugin.cpp)

@@ -15,7 +15,7 @@ namespace ctlpool::races {
 
 inline constexpr auto part_names =
     std::to_array<std::string_view>({"submission", "workers", "interrupts", "shutdown", "queues",
-                                     "futures", "locks", "extensions"});
+                                     "futures", "locks", "extensions", "timers", "companions"});
 
 struct Race {
   std::string name;

@@ -32,8 +32,11 @@ std::vector<std::filesystem::path> build_models(std::span<const Claim> claims,
   std::vector<std::filesystem::path> models(claims.size());
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
-    for (std::size_t index = next++; index < claims.size(); index = next++)
-      models[index] = builder::build_model(claims[index].variant, engine, layout);
+    for (std::size_t index = next++; index < claims.size(); index = next++) {
+      const builder::Recipe recipe = model_recipe(claims[index].variant, engine, layout);
+      models[index] =
+          compile(is_extended(claims[index].scenario) ? extended(recipe) : recipe, layout);
+    }
   };
   std::vector<std::future<void>> builders;
   while (builders.size() < std::min(jobs, claims.size()))

@@ -1,5 +1,7 @@
 #include "run/model_choice.hpp"
 
+#include <optional>
+
 namespace ctlpool::run {
 
 builder::Variant ModelChoice::variant(const support::Layout& layout) const {
@@ -16,6 +18,23 @@ Model ModelChoice::load() const {
   const support::Layout layout = support::Layout::of_this_program();
   const builder::Variant chosen = variant(layout);
   return {builder::build_model(chosen, engine, layout), chosen.name};
+}
+
+std::vector<Model> ModelChoice::load_for(std::span<const scenario::Scenario> scenarios) const {
+  const support::Layout layout = support::Layout::of_this_program();
+  const builder::Variant chosen = variant(layout);
+  const builder::Recipe recipe = builder::model_recipe(chosen, engine, layout);
+  std::optional<Model> plain;
+  std::optional<Model> extended;
+  std::vector<Model> models;
+  for (const scenario::Scenario& scenario : scenarios) {
+    const bool needs_more = is_extended(scenario);
+    std::optional<Model>& model = needs_more ? extended : plain;
+    if (!model)
+      model.emplace(compile(needs_more ? builder::extended(recipe) : recipe, layout), chosen.name);
+    models.push_back(*model);
+  }
+  return models;
 }
 
 } // namespace ctlpool::run

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <span>
 #include <string>
+#include <vector>
 
 #include "builder/variant.hpp"
 #include "run/scenario_run.hpp"
@@ -17,6 +19,8 @@ struct ModelChoice {
   [[nodiscard]] builder::Variant variant(const support::Layout& layout) const;
   /// Compiles the model if the cache lacks it.
   [[nodiscard]] Model load() const;
+  /// The same, with a model for each scenario: that one, or the extended one.
+  [[nodiscard]] std::vector<Model> load_for(std::span<const scenario::Scenario> scenarios) const;
 };
 
 } // namespace ctlpool::run

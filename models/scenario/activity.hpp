@@ -12,6 +12,20 @@ enum class Activity : std::uint8_t {
   returning, // destroying the tasks that shutdown_now returned
   getting,
   prestarting, // all core threads
+  taking_completed,
+};
+
+/// Tells the witness why this thread may be destroying tasks, or what it waits for.
+template <class Witness> class Doing {
+public:
+  explicit Doing(Activity activity, const void* task = nullptr)
+      : outer_(Witness()->enter(activity, task)) {}
+  Doing(const Doing&) = delete;
+  Doing& operator=(const Doing&) = delete;
+  ~Doing() { Witness()->enter(outer_, nullptr); }
+
+private:
+  Activity outer_;
 };
 
 } // namespace ctlpool::scenario

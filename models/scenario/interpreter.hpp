@@ -2,13 +2,13 @@
 
 #include <exception>
 #include <memory>
-#include <mutex>
 #include <stdexcept>
 #include <utility>
 #include <vector>
 
 #include "ctlpool/executor.hpp"
 #include "scenario/activity.hpp"
+#include "scenario/gate.hpp"
 #include "scenario/scenario.hpp"
 
 namespace ctlpool::scenario {
@@ -23,35 +23,21 @@ struct TaskFailure : std::exception {
 ///
 /// The scripts are linked lists with no names or numbers in them. A thread's place in its script is
 /// thus a pointer to what it has left to do, and two threads with like work left are alike.
-template <class Shim, class Witness> class Interpreter {
+///
+/// An `Executor` that has `perform(step)` is extended: it performs the steps that only it has, and
+/// is told by which step a task is handed over.
+template <class Shim, class Witness, class Executor = BasicThreadPoolExecutor<Shim>>
+class Interpreter {
 public:
-  using Executor = BasicThreadPoolExecutor<Shim>;
-
-  class Gate {
-  public:
-    void open() {
-      const std::lock_guard lock(mutex_);
-      is_open_ = true;
-      opened_.notify_all();
-    }
-    void wait() {
-      std::unique_lock lock(mutex_);
-      this_thread::wait_until<Shim>(opened_, lock, Shim::deadline_after(forever),
-                                    [this] { return is_open_; });
-    }
-
-  private:
-    typename Shim::Mutex mutex_;
-    typename Shim::Condition opened_;
-    bool is_open_ = false;
-  };
+  using Gate = scenario::Gate<Shim>;
+  using Future = typename Executor::template Future<int>;
 
   /// What execute or submit returned, for the other steps that name the task.
   struct Handle {
     typename Shim::template Atomic<TaskId> id{TaskId::none};
     bool wants_id = false;
     bool wants_future = false;
-    BasicFuture<Shim, int> future; // stays empty if the task was rejected
+    Future future; // stays empty if the task was rejected
     Gate submitted;
   };
 
@@ -65,8 +51,7 @@ public:
   };
 
   struct Instruction {
-    Action action{};
-    int number = 0;
+    Step step{}; // its argument is 0 if that is a task or a gate
     const Instruction* next = nullptr;
     Actor* task = nullptr;
     Gate* gate = nullptr;
@@ -96,7 +81,10 @@ public:
   }
 
 private:
+  using Doing = scenario::Doing<Witness>;
+
   static constexpr int task_result = 42;
+  static constexpr bool is_extended = requires(Executor executor) { executor.perform(Step()); };
 
   /// The callable that the pool gets.
   class Job {
@@ -122,29 +110,16 @@ private:
     const Actor* task_;
   };
 
-  /// Tells the witness why this thread may be destroying tasks, or what it waits for.
-  class Doing {
-  public:
-    explicit Doing(Activity activity, const Actor* task = nullptr)
-        : outer_(Witness()->enter(activity, task)) {}
-    Doing(const Doing&) = delete;
-    Doing& operator=(const Doing&) = delete;
-    ~Doing() { Witness()->enter(outer_, nullptr); }
-
-  private:
-    Activity outer_;
-  };
-
   const Instruction* link(const Script& script) {
     const Instruction* next = nullptr;
     for (std::size_t index = script.steps.size(); index-- > 0;) {
       const Step& step = script.steps[index];
       auto instruction = std::make_unique<Instruction>();
-      instruction->action = step.action;
+      instruction->step = step;
       instruction->next = next;
       if (names_a_task(step.action)) instruction->task = &task_for(step);
       else if (names_a_gate(step.action)) instruction->gate = gates_[step.argument].get();
-      else instruction->number = step.argument;
+      if (names_a_task(step.action) || names_a_gate(step.action)) instruction->step.argument = 0;
       next = instructions_.emplace_back(std::move(instruction)).get();
       Witness()->name_step(next, step);
     }
@@ -153,10 +128,16 @@ private:
 
   Actor& task_for(const Step& step) {
     Actor& task = *tasks_[step.argument];
-    if (step.action == Action::execute || step.action == Action::submit) return task;
+    if (hands_over(step.action)) return task;
     if (!task.handle) task.handle = std::make_unique<Handle>();
     (step.action == Action::remove ? task.handle->wants_id : task.handle->wants_future) = true;
     return task;
+  }
+
+  static bool throws(const Step& step) {
+    if (is_extended && step.action == Action::raise_on_run)
+      return Witness()->is_on_run(step.numbers[0]);
+    return step.action == Action::raise;
   }
 
   /// Returns false if the script ends in `throw`.
@@ -164,7 +145,7 @@ private:
     while (next != nullptr) {
       const Instruction& instruction = *std::exchange(next, next->next);
       Witness()->step_begins(&instruction);
-      if (instruction.action == Action::raise) return false;
+      if (throws(instruction.step)) return false;
       try {
         perform(instruction, executor);
       } catch (const Interrupted&) {
@@ -178,9 +159,13 @@ private:
 
   static void perform(const Instruction& instruction, Executor& executor) {
     auto& pool = executor.pool();
-    switch (instruction.action) {
-    case Action::execute: return execute(*instruction.task, executor);
-    case Action::submit: return submit(*instruction.task, executor);
+    switch (instruction.step.action) {
+    case Action::execute: return execute(*instruction.task, instruction.step, executor);
+    case Action::submit:
+    case Action::schedule:
+    case Action::schedule_at_fixed_rate:
+    case Action::schedule_with_fixed_delay:
+    case Action::submit_to_service: return submit(*instruction.task, instruction.step, executor);
     case Action::get: return get(*instruction.task);
     case Action::cancel: return cancel(*instruction.task->handle, false);
     case Action::cancel_interrupt: return cancel(*instruction.task->handle, true);
@@ -193,7 +178,8 @@ private:
       return Witness()->shutdown_returned(Ctl::terminated);
     case Action::set_core:
     case Action::set_max:
-    case Action::core_timeout: return change_setting(instruction.action, instruction.number, pool);
+    case Action::resize:
+    case Action::core_timeout: return change_setting(instruction.step, pool);
     case Action::prestart: return static_cast<void>(pool.prestart_core_thread());
     case Action::prestart_all: return prestart_all(pool);
     case Action::open: return instruction.gate->open();
@@ -202,22 +188,33 @@ private:
     case Action::interrupt_self:
       Witness()->interrupts_itself();
       return this_thread::interrupt<Shim>();
-    case Action::raise: return;
+    case Action::raise:
+    case Action::raise_on_run: return;
+    case Action::continue_periodic:
+    case Action::execute_delayed:
+    case Action::remove_on_cancel:
+    case Action::take_completed:
+      if constexpr (is_extended) executor.perform(instruction.step);
     }
   }
 
-  static void execute(const Actor& task, Executor& executor) {
+  static void execute(const Actor& task, [[maybe_unused]] const Step& step, Executor& executor) {
+    const auto hand_over = [&] {
+      if constexpr (is_extended) return executor.execute(Job(task), &task, step);
+      else return executor.execute(Job(task));
+    };
     Witness()->task_submitted(&task);
-    if (Handle* const handle = task.handle.get()) handle->id.store(executor.execute(Job(task)));
-    else executor.execute(Job(task));
+    if (Handle* const handle = task.handle.get()) handle->id.store(hand_over());
+    else hand_over();
   }
 
-  static void submit(const Actor& task, Executor& executor) {
+  static void submit(const Actor& task, [[maybe_unused]] const Step& step, Executor& executor) {
     Witness()->task_submitted(&task);
     Handle* const handle = task.handle.get();
-    BasicFuture<Shim, int> future;
+    Future future;
     try {
-      future = executor.submit(Job(task));
+      if constexpr (is_extended) future = executor.submit(Job(task), &task, step);
+      else future = executor.submit(Job(task));
     } catch (const RejectedExecution&) { // NOLINT(bugprone-empty-catch): the future stays empty
     }
     if (handle == nullptr) return;
@@ -267,12 +264,16 @@ private:
     pool.prestart_all_core_threads();
   }
 
-  static void change_setting(Action action, int value, BasicPool<Shim>& pool) {
-    Witness()->setting_changes(action, value);
+  static void change_setting(const Step& step, BasicPool<Shim>& pool) {
+    const Action action = step.action;
+    const int value = step.argument;
+    const int maximum = action == Action::resize ? step.numbers[0] : value;
+    Witness()->setting_changes(action, value, maximum);
     bool accepted = true;
     try {
       if (action == Action::set_core) pool.set_core_pool_size(value);
       else if (action == Action::set_max) pool.set_maximum_pool_size(value);
+      else if (action == Action::resize) pool.resize(value, maximum);
       else pool.allow_core_thread_time_out(value != 0);
     } catch (const std::invalid_argument&) {
       accepted = false;

@@ -26,13 +26,42 @@ enum class Property : std::uint8_t {
   assertions,
   no_uncaught_exception,
   no_uninitialised_read,
+  core_within_max,
+  no_early_run,
+  no_overlap,
+  no_run_after_cancel,
+  timer_policies,
+  queue_order,
+  block_policy,
+  completions,
 };
 
-inline constexpr auto property_names = std::to_array<std::string_view>(
-    {"ctl-transitions", "worker-count", "core-kept", "task-fate", "no-stranded-task", "termination",
-     "interrupts", "future-completes", "hooks", "no-deadlock", "no-livelock", "no-data-race",
-     "no-leak", "no-use-after-free", "no-crash", "assertions", "no-uncaught-exception",
-     "no-uninitialised-read"});
+inline constexpr auto property_names = std::to_array<std::string_view>({"ctl-transitions",
+                                                                        "worker-count",
+                                                                        "core-kept",
+                                                                        "task-fate",
+                                                                        "no-stranded-task",
+                                                                        "termination",
+                                                                        "interrupts",
+                                                                        "future-completes",
+                                                                        "hooks",
+                                                                        "no-deadlock",
+                                                                        "no-livelock",
+                                                                        "no-data-race",
+                                                                        "no-leak",
+                                                                        "no-use-after-free",
+                                                                        "no-crash",
+                                                                        "assertions",
+                                                                        "no-uncaught-exception",
+                                                                        "no-uninitialised-read",
+                                                                        "core-within-max",
+                                                                        "no-early-run",
+                                                                        "no-overlap",
+                                                                        "no-run-after-cancel",
+                                                                        "timer-policies",
+                                                                        "queue-order",
+                                                                        "block-policy",
+                                                                        "completions"});
 
 constexpr std::string_view name_of(Property property) {
   return property_names.at(static_cast<std::size_t>(property));

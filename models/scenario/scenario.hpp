@@ -1,15 +1,18 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "scenario/property.hpp"
+#include "scenario/step.hpp"
 
 // A scenario as plain data. The parser guarantees what the comments here promise.
 namespace ctlpool::scenario {
@@ -18,76 +21,19 @@ inline constexpr std::size_t max_tasks = 32;
 inline constexpr std::size_t max_clients = 16;
 inline constexpr std::size_t max_gates = 32;
 inline constexpr std::size_t max_steps_in_a_script = 256;
-inline constexpr int max_pool_size = (1 << 29) - 1;
 inline constexpr int max_faults = 100;
 
-enum class QueueKind : std::uint8_t { array, linked, synchronous };
+enum class QueueKind : std::uint8_t { array, linked, synchronous, priority, delay };
 inline constexpr auto queue_names =
-    std::to_array<std::string_view>({"array", "linked", "synchronous"});
+    std::to_array<std::string_view>({"array", "linked", "synchronous", "priority", "delay"});
 
-enum class Policy : std::uint8_t { abort, caller_runs, discard, discard_oldest };
+enum class Policy : std::uint8_t { abort, caller_runs, discard, discard_oldest, block };
 inline constexpr auto policy_names =
-    std::to_array<std::string_view>({"abort", "caller-runs", "discard", "discard-oldest"});
+    std::to_array<std::string_view>({"abort", "caller-runs", "discard", "discard-oldest", "block"});
 
-enum class Action : std::uint8_t {
-  execute,          // argument: a task; each task is executed or submitted by exactly one step
-  submit,           // argument: a task
-  get,              // argument: a submitted task; waits until its submit has returned
-  cancel,           // the same
-  cancel_interrupt, // the same
-  remove,           // argument: a task; does nothing until its execute or submit has returned
-  purge,
-  shutdown,
-  shutdown_now,
-  await,
-  set_core,     // argument: the size; a size that the pool refuses is recorded and skipped
-  set_max,      // the same
-  core_timeout, // argument: 1 for on, 0 for off
-  prestart,
-  prestart_all,
-  open, // argument: a gate
-  wait, // argument: a gate; an interrupt ends the wait and the script goes on
-  wait_interrupt,
-  interrupt_self,
-  raise, // ends the script
-};
-inline constexpr auto action_names = std::to_array<std::string_view>({"execute",
-                                                                      "submit",
-                                                                      "get",
-                                                                      "cancel",
-                                                                      "cancel_interrupt",
-                                                                      "remove",
-                                                                      "purge",
-                                                                      "shutdown",
-                                                                      "shutdown_now",
-                                                                      "await",
-                                                                      "set_core",
-                                                                      "set_max",
-                                                                      "core_timeout",
-                                                                      "prestart",
-                                                                      "prestart_all",
-                                                                      "open",
-                                                                      "wait",
-                                                                      "wait_interrupt",
-                                                                      "interrupt_self",
-                                                                      "throw"});
-
-constexpr bool hands_over(Action action) {
-  return action == Action::execute || action == Action::submit;
-}
-constexpr bool needs_a_future(Action action) {
-  return action == Action::get || action == Action::cancel || action == Action::cancel_interrupt;
-}
-constexpr bool names_a_task(Action action) { return action <= Action::remove; }
-constexpr bool names_a_gate(Action action) {
-  return action == Action::open || action == Action::wait;
-}
-
-struct Step {
-  Action action{};
-  int argument = 0; // tasks and gates by their index in the Scenario
-  bool operator==(const Step&) const = default;
-};
+// Those that the JDK's ThreadPoolExecutor has too. The ports and the generators keep to them.
+inline constexpr auto basic_queue_names = std::span(queue_names).first<3>();
+inline constexpr auto basic_policy_names = std::span(policy_names).first<4>();
 
 struct Script {
   std::string name;
@@ -121,6 +67,11 @@ struct PoolSettings {
   Policy policy = Policy::abort;
   bool keep_alive = true;
   bool core_timeout = false;
+  std::optional<int> block_timeout{}; // in ticks
+  // The scheduled executor's policies, with the delay queue.
+  bool continue_periodic = false;
+  bool execute_delayed = true;
+  bool remove_on_cancel = false;
 };
 
 struct Faults {
@@ -149,22 +100,46 @@ constexpr std::string_view name_of(QueueKind queue) {
 constexpr std::string_view name_of(Policy policy) {
   return policy_names.at(static_cast<std::size_t>(policy));
 }
-constexpr std::string_view name_of(Action action) {
-  return action_names.at(static_cast<std::size_t>(action));
-}
 constexpr std::string_view name_of(Fate fate) {
   return fate_names.at(static_cast<std::size_t>(fate));
+}
+
+/// The first step of any script for which `matches` holds, or null.
+template <class Matches> const Step* find_step(const Scenario& scenario, Matches matches) {
+  for (const auto* scripts : {&scenario.clients, &scenario.tasks}) {
+    for (const Script& script : *scripts) {
+      const auto found = std::ranges::find_if(script.steps, matches);
+      if (found != script.steps.end()) return &*found;
+    }
+  }
+  return nullptr;
+}
+
+/// Whether it uses the scheduled executor or one of the pool's companions. Only the models of such
+/// scenarios hold those, and a clock.
+inline bool is_extended(const Scenario& scenario) {
+  return scenario.pool.queue >= QueueKind::priority || scenario.pool.policy == Policy::block ||
+         find_step(scenario, [](const Step& step) { return is_extended(step.action); }) != nullptr;
+}
+
+/// Whether it keeps to what the JDK's ThreadPoolExecutor has.
+inline bool is_basic(const Scenario& scenario) {
+  return !is_extended(scenario) &&
+         find_step(scenario, [](const Step& step) { return !is_basic(step.action); }) == nullptr;
 }
 
 /// The step as a scenario file spells it.
 inline std::string spell(const Step& step, const Scenario& scenario) {
   std::string text(name_of(step.action));
+  const Syntax syntax = syntax_of(step.action);
   const auto index = static_cast<std::size_t>(step.argument);
-  if (names_a_task(step.action)) return text + " " + scenario.tasks.at(index).name;
-  if (names_a_gate(step.action)) return text + " " + scenario.gates.at(index);
-  if (step.action == Action::core_timeout) return text + (step.argument != 0 ? " on" : " off");
-  if (step.action == Action::set_core || step.action == Action::set_max)
-    return text + " " + std::to_string(step.argument);
+  if (syntax.argument == Argument::task) text += " " + scenario.tasks.at(index).name;
+  if (syntax.argument == Argument::gate) text += " " + scenario.gates.at(index);
+  if (syntax.argument == Argument::on_or_off) text += step.argument != 0 ? " on" : " off";
+  if (syntax.argument == Argument::size) text += " " + std::to_string(step.argument);
+  for (std::size_t number = 0; number < syntax.numbers; ++number)
+    text += " " + std::to_string(step.numbers.at(number));
+  if (step.priority != 0) text += " priority " + std::to_string(step.priority);
   return text;
 }
 

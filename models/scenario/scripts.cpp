@@ -3,100 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
 #include <deque>
-#include <iterator>
-#include <sstream>
 #include <utility>
+
+#include "scenario/script_lines.hpp"
 
 namespace ctlpool::scenario {
 namespace {
-
-constexpr std::size_t longest_name = 32;
-constexpr auto switch_names = std::to_array<std::string_view>({"off", "on"});
-
-constexpr bool takes_a_size(Action action) {
-  return action == Action::set_core || action == Action::set_max;
-}
-
-/// Empty for a step that takes no argument.
-constexpr std::string_view argument_of(Action action) {
-  if (names_a_task(action)) return "one task name";
-  if (names_a_gate(action)) return "one gate name";
-  if (takes_a_size(action)) return "one number";
-  return action == Action::core_timeout ? "on or off" : "";
-}
-
-void check_name(std::string_view name, support::Place place) {
-  const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
-  if (name.empty() || name.size() > longest_name || !std::ranges::all_of(name, fits))
-    throw support::InputError(place,
-                              fmt::format("{} is not a name: use 1 to {} of A-Z, a-z, 0-9, _ and -",
-                                          support::quote(name), longest_name));
-}
-
-void check_count(std::size_t count, std::size_t limit, std::string_view things,
-                 support::Place place) {
-  if (count > limit)
-    throw support::InputError(place, fmt::format("too many {}: the limit is {}", things, limit));
-}
-
-int read_size(std::string_view word, support::Place place) {
-  int size = -1;
-  const char* const end = word.data() + word.size();
-  if (std::from_chars(word.data(), end, size).ptr != end || size < 0 || size > max_pool_size)
-    throw support::InputError(
-        place, fmt::format("{} is not a number from 0 to {}", support::quote(word), max_pool_size));
-  return size;
-}
-
-/// A step whose task or gate is still known by name.
-struct Line {
-  Step step;
-  std::string name;
-  support::Place place;
-};
-
-Line read_step(const WrittenStep& written) {
-  const support::Place place = written.place;
-  std::istringstream stream(written.text);
-  const std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};
-  if (words.empty()) throw support::InputError(place, "a step is empty");
-  const auto action =
-      static_cast<Action>(support::require_keyword("step", words[0], action_names, place));
-  const std::string_view wanted = argument_of(action);
-  if (words.size() != (wanted.empty() ? 1U : 2U))
-    throw support::InputError(place, fmt::format("{}: '{}' takes {}", support::quote(written.text),
-                                                 name_of(action),
-                                                 wanted.empty() ? "no argument" : wanted));
-  Line line{{action}, {}, place};
-  if (takes_a_size(action)) {
-    line.step.argument = read_size(words[1], place);
-  } else if (action == Action::core_timeout) {
-    line.step.argument =
-        static_cast<int>(support::require_keyword("value", words[1], switch_names, place));
-  } else if (!wanted.empty()) {
-    check_name(words[1], place);
-    line.name = words[1];
-  }
-  return line;
-}
-
-using Lines = std::vector<Line>;
-
-Lines read_script(const WrittenScript& script) {
-  check_name(script.name, script.place);
-  check_count(script.steps.size(), max_steps_in_a_script, "steps in one script", script.place);
-  Lines lines;
-  for (const WrittenStep& step : script.steps) {
-    if (!lines.empty() && lines.back().step.action == Action::raise)
-      throw support::InputError(step.place, support::quote(step.text) +
-                                                " comes after 'throw' and would never run");
-    lines.push_back(read_step(step));
-  }
-  return lines;
-}
 
 /// Turns names into indices, and refuses scripts that cannot mean what their writer meant.
 class Linker {
@@ -112,6 +25,7 @@ public:
     for (const WrittenScript& task : written_tasks_) require_task(scenario_, task.name, task.place);
     for (std::size_t script = 0; script < scripts_.size(); ++script) resolve(script);
     check_gates();
+    check_completions();
     check_futures_can_exist();
   }
 
@@ -126,7 +40,8 @@ private:
     if (client.name == "main" || client.name.starts_with("worker-"))
       throw support::InputError(client.place,
                                 support::quote(client.name) + " is how traces name another thread");
-    scripts_.push_back(read_script(client));
+    scripts_.push_back(read_script(client, scenario_.pool));
+    refuse_counting_runs(scripts_.back());
     scenario_.clients.push_back({client.name});
   }
 
@@ -150,7 +65,35 @@ private:
     hand_overs_.push_back(line);
     scenario_.tasks.push_back({line.name});
     const auto body = std::ranges::find(written_tasks_, line.name, &WrittenScript::name);
-    scripts_.push_back(body == written_tasks_.end() ? Lines{} : read_script(*body));
+    scripts_.push_back(body == written_tasks_.end() ? Lines{} : read_script(*body, scenario_.pool));
+    if (is_periodic(line.step.action)) check_periodic(line, scripts_.back());
+    else refuse_counting_runs(scripts_.back());
+  }
+
+  static void refuse_counting_runs(const Lines& script) {
+    for (const Line& line : script) {
+      if (line.step.action == Action::raise_on_run)
+        throw support::InputError(line.place, "only a periodic task has runs to count: write "
+                                              "'throw' for 'throw_on_run'");
+    }
+  }
+
+  static void check_periodic(const Line& hand_over, const Lines& script) {
+    bool ends = false;
+    for (const Line& line : script) {
+      ends |= line.step.action == Action::raise || line.step.action == Action::raise_on_run;
+      if (hands_over(line.step.action))
+        throw support::InputError(
+            line.place, fmt::format("the periodic task '{}' would hand '{}' to the pool on each "
+                                    "run, and a task is handed over once",
+                                    hand_over.name, line.name));
+    }
+    if (!ends)
+      throw support::InputError(
+          hand_over.place,
+          fmt::format("the periodic task '{0}' could run without end, and so would the search: "
+                      "give it a last run, as with {0} = [\"throw_on_run 2\"] in [tasks]",
+                      hand_over.name));
   }
 
   void resolve(std::size_t script) {
@@ -166,7 +109,7 @@ private:
 
   [[nodiscard]] int task_of(const Line& line) const {
     const std::size_t task = require_task(scenario_, line.name, line.place);
-    if (needs_a_future(line.step.action) && hand_overs_[task].step.action != Action::submit)
+    if (needs_a_future(line.step.action) && hand_overs_[task].step.action == Action::execute)
       throw support::InputError(
           line.place, fmt::format("'{0} {1}' needs a future: write 'submit {1}' for 'execute {1}'",
                                   name_of(line.step.action), line.name));
@@ -207,6 +150,16 @@ private:
                       never_opened->name, never_awaited->name));
   }
 
+  void check_completions() const {
+    const Line* const take = find_line({Action::take_completed});
+    const auto feeds = [](const Line& line) {
+      return line.step.action == Action::submit_to_service;
+    };
+    if (take != nullptr && std::ranges::none_of(hand_overs_, feeds))
+      throw support::InputError(take->place, "'take_completed' would wait forever, since no step "
+                                             "is a 'submit_to_service'");
+  }
+
   /// Runs all scripts as far as they go when only a missing future holds a step up.
   void check_futures_can_exist() const {
     const std::size_t clients = scenario_.clients.size();
@@ -230,9 +183,10 @@ private:
       if (!can_step(script)) continue;
       const Line& line = scripts_[script][next[script]];
       throw support::InputError(line.place,
-                                fmt::format("'{0} {1}' can only come before 'submit {1}', and "
+                                fmt::format("'{0} {1}' can only come before '{2} {1}', and "
                                             "would wait for it forever",
-                                            name_of(line.step.action), line.name));
+                                            name_of(line.step.action), line.name,
+                                            name_of(hand_overs_[line.step.argument].step.action)));
     }
   }
 };

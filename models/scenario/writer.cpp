@@ -13,6 +13,10 @@ std::string write_pool(const PoolSettings& pool) {
   if (pool.policy != Policy::abort) text += fmt::format("policy = \"{}\"\n", name_of(pool.policy));
   text += fmt::format("keep_alive = {}\n", pool.keep_alive);
   if (pool.core_timeout) text += "core_timeout = true\n";
+  if (pool.block_timeout) text += fmt::format("block_timeout = {}\n", *pool.block_timeout);
+  if (pool.continue_periodic) text += "continue_periodic = true\n";
+  if (!pool.execute_delayed) text += "execute_delayed = false\n";
+  if (pool.remove_on_cancel) text += "remove_on_cancel = true\n";
   return text;
 }
 

@@ -91,7 +91,7 @@ CPPUNIT_TEST_FIXTURE(ParserTest, suggests_the_nearest_word) {
   expect_contains(error_in(pool + "polcy = 'abort'"),
                   "x.toml:4: unknown [pool] key 'polcy'; did you mean 'policy'?");
   expect_contains(error_in(pool + "policy = 'caller_runs'"), "did you mean 'caller-runs'?");
-  expect_contains(error_in(pool + "queue = 'priority'"), "one of: array, linked, synchronous");
+  expect_contains(error_in(pool + "queue = 'stack'"), "one of: array, linked, synchronous");
   expect_contains(error_in(pool + "[client]"), "x.toml:4: unknown section 'client'; did you");
   expect_contains(error_in(clients + "A = [\n'purge',\n'shutdownNow']"),
                   "x.toml:7: unknown step 'shutdownNow'; did you mean 'shutdown_now'?");

@@ -67,7 +67,7 @@ CPPUNIT_TEST_FIXTURE(SweepSpaceTest, holds_scenarios_of_every_kind) {
   const auto expect_at = [](int size, std::initializer_list<Action> steps, const Scenario& one) {
     CPPUNIT_ASSERT_MESSAGE(to_toml(one), has(levels_of(scope_of(size, steps)).back(), one));
   };
-  for (const std::string_view policy : scenario::policy_names)
+  for (const std::string_view policy : scenario::basic_policy_names)
     expect_at(4, {Action::execute, Action::shutdown},
               read("queue = 'array'\ncapacity = 1\npolicy = '" + std::string(policy) +
                    "'\n[clients]\nY = ['execute z', 'shutdown']\nX = ['execute y', 'execute x']"));

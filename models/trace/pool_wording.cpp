@@ -35,6 +35,8 @@ std::string caller_of(const Frames& frames) {
     const std::string& name = frame.function;
     if (name == "reserve_worker" || name == "enlist_worker") return "add_worker";
     if (name == "try_execute") return "execute";
+    if (name == "try_delayed_execute") return "schedule";
+    if (name == "now" || name == "first_delay") continue;
     if (name != "ctl" && !name.starts_with("is_") && name != "wait_until") return name;
   }
   return {};
@@ -52,6 +54,9 @@ void drop_helpers(Frames& frames) {
 std::string awaited_in(const Frames& frames) {
   const std::string caller = caller_of(frames);
   if (caller == "take") return "a task";
+  if (caller == "lead") return "the first timer";
+  if (caller == "await_turn") return "room";
+  if (is_in_header(frames, "completion_service.hpp")) return "a completion";
   if (caller == "await_termination") return "termination";
   return caller == "await_done" ? "the future" : "";
 }
@@ -126,6 +131,9 @@ public:
     else if (is_in_header(frames_, "worker.hpp")) word_worker();
     else if (is_in_header(frames_, "future_task.hpp")) word_future();
     else if (is_in_header(frames_, "queues.hpp")) word_queue();
+    else if (is_in_header(frames_, "delay_queue.hpp")) word_queue();
+    else if (is_in_header(frames_, "priority_queue.hpp")) word_queue();
+    else if (is_in_header(frames_, "waiting_room.hpp")) word_waiting_room();
     else word_other();
     if (moment_.changes_queue) word_queue_change(queue_before);
   }
@@ -247,8 +255,15 @@ private:
     say(is_own_step ? change : moment_.step.text + "; " + change);
   }
 
+  void word_waiting_room() {
+    if (moment_.is(Operation::lock) && caller_ == "offer") say("offer the task to any worker");
+    else if (moment_.is(Operation::notify))
+      say(is_within(frames_, "hand_over") ? "take a blocked task" : "wake a blocked producer");
+  }
+
   void word_other() {
-    const bool is_setter = caller_.starts_with("set_") || caller_.starts_with("allow_");
+    const bool is_setter = (caller_.starts_with("set_") && caller_ != "set_next_run_time") ||
+                           caller_.starts_with("allow_") || caller_ == "resize";
     if (moment_.is(Operation::load) && ends_call_of("reserve_worker"))
       say(fmt::format("add_worker: the limit is {}", moment_.value));
     else if ((moment_.is(Operation::spawn) && !frames_.empty()) ||

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "run/batch.hpp"
@@ -45,6 +46,12 @@ std::vector<scenario::Scenario> read_scenarios(Names paths) {
   for (const fs::path path : support::expand_folders(paths, "scenario", {".toml"})) {
     if (path.filename() == "race.toml") continue; // a race's description
     scenario::Scenario scenario = scenario::load(path);
+    if (!is_basic(scenario)) {
+      if (std::ranges::count(paths, path.native()) == 0) continue; // it came with a folder
+      throw support::InputError({path.native()},
+                                "the port protocol has no timers, priorities, block policy, "
+                                "completion service or resize");
+    }
     scenario.expect.reset();
     if (scenario.name == "scenario") scenario.name = fs::absolute(path).parent_path().filename();
     if (texts.insert(to_toml(scenario)).second) scenarios.push_back(std::move(scenario));

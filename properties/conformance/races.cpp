@@ -58,7 +58,7 @@ std::vector<Names> thread_faults(const scenario::Scenario& scenario) {
 /// Whether a pause is the one before a step, and not one inside the pool.
 bool is_step(std::string_view point) {
   return point != "remove" &&
-         std::ranges::count(scenario::action_names, point.substr(0, point.find(' '))) > 0;
+         std::ranges::count(scenario::basic_action_names, point.substr(0, point.find(' '))) > 0;
 }
 
 Request request_for(const std::string& move) {

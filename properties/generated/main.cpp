@@ -70,10 +70,10 @@ template <class Items> auto one_of(const Items& items) {
 scenario::PoolSettings any_pool(Limits limits) {
   scenario::PoolSettings pool{.max = one_within(limits.workers)};
   pool.core = pick(pool.max + 1);
-  pool.queue = static_cast<QueueKind>(pick(scenario::queue_names.size()));
+  pool.queue = static_cast<QueueKind>(pick(scenario::basic_queue_names.size()));
   if (pool.queue == QueueKind::array || (pool.queue == QueueKind::linked && one_in(4)))
     pool.capacity = 1 + pick(limits.tasks.most / 2);
-  pool.policy = static_cast<scenario::Policy>(pick(scenario::policy_names.size()));
+  pool.policy = static_cast<scenario::Policy>(pick(scenario::basic_policy_names.size()));
   pool.keep_alive = !one_in(4);
   pool.core_timeout = one_in(4);
   return pool;
@@ -124,7 +124,7 @@ Scenario any_scenario(Limits limits) {
 
   std::vector<Action> kinds(1 + pick(limits.other_steps.most / 2 + 1));
   for (Action& kind : kinds) {
-    do kind = static_cast<Action>(pick(scenario::action_names.size()));
+    do kind = static_cast<Action>(pick(scenario::basic_action_names.size()));
     while (hands_over(kind) || kind == Action::open);
   }
   const bool has_futures =

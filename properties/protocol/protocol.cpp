@@ -118,8 +118,8 @@ void read(const Input& json, const char* key, Enum& value) {
   std::string word;
   read(json, key, word);
   if constexpr (std::is_same_v<Enum, scenario::Policy>)
-    value = static_cast<Enum>(choose(word, key, scenario::policy_names));
-  else value = static_cast<Enum>(choose(word, key, scenario::queue_names));
+    value = static_cast<Enum>(choose(word, key, scenario::basic_policy_names));
+  else value = static_cast<Enum>(choose(word, key, scenario::basic_queue_names));
 }
 
 template <class Value> void read_field(const Input& object, const char* key, Value& value) {

@@ -48,7 +48,11 @@ seeded-properties: $(SEEDED)/parts/properties $(SEEDED)/old-keep-alive/pool-prop
 	@$(call expect_falsified,$<,array-queue linked-queue synchronous-queue future)
 	@$(call expect_falsified,$(word 2,$^),pool)
 
-PATCHED_RACES := $(patsubst $(RACE_FOLDERS)/%/change.patch,%,$(wildcard $(RACE_FOLDERS)/*/change.patch))
+# The protocol has no steps for the scheduled executor, the pool's companions and resize.
+BEYOND_THE_PROTOCOL := resize-without-lock $(patsubst $(RACE_FOLDERS)/%/race.toml,%,\
+  $(shell grep -lE '^part = "(timers|companions)"' $(RACE_FOLDERS)/*/race.toml))
+PATCHED_RACES := $(filter-out $(BEYOND_THE_PROTOCOL),\
+  $(patsubst $(RACE_FOLDERS)/%/change.patch,%,$(wildcard $(RACE_FOLDERS)/*/change.patch)))
 
 conform-catalogue: $(PATCHED_RACES:%=$(SEEDED)/%/port) $(BUILD)/ctlpool | packages-jq ## show which level of conform catches each race
 	@properties/seeded/catalogue.sh $(BUILD) $(RACE_FOLDERS) $(PATCHED_RACES)

@@ -113,7 +113,7 @@ int pick_argument(Verb verb, const PoolState& state, const Pick& pick) {
   case Verb::set_keep_alive: return one_in(20, pick) ? -1 : pick(longest_time + 1);
   case Verb::advance: return 1 + pick(longest_time - 1);
   case Verb::core_timeout: return pick(2);
-  case Verb::set_policy: return pick(size(scenario::policy_names));
+  case Verb::set_policy: return pick(size(scenario::basic_policy_names));
   default: return 0;
   }
 }
@@ -133,10 +133,10 @@ Setup pick_setup(const Pick& pick) {
   conformance::NewPool& pool = setup.pool;
   pool.core = pick(largest_size);
   pool.max = std::max(1, pool.core + pick(3));
-  pool.queue = static_cast<scenario::QueueKind>(pick(scenario::queue_names.size()));
+  pool.queue = static_cast<scenario::QueueKind>(pick(scenario::basic_queue_names.size()));
   if (pool.queue == scenario::QueueKind::array) pool.capacity = 1 + pick(3);
   if (pool.queue == scenario::QueueKind::linked) pool.capacity = pick(3);
-  pool.policy = static_cast<scenario::Policy>(pick(scenario::policy_names.size()));
+  pool.policy = static_cast<scenario::Policy>(pick(scenario::basic_policy_names.size()));
   pool.keep_alive = pick(longest_time + 1);
   pool.core_timeout = pool.keep_alive > 0 && one_in(4, pick);
   const bool hooks_throw = one_in(4, pick);

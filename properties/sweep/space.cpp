@@ -81,7 +81,7 @@ using Visit = std::function<void(const Scenario&)>;
 void visit_faults_and_policies(Scenario& scenario, int size, const Visit& visit) {
   for (int wakeups = 0; 2 * wakeups <= size; ++wakeups) {
     scenario.faults = {.thread_start = size - 2 * wakeups, .spurious_wakeup = wakeups};
-    const std::size_t policies = may_reject(scenario) ? scenario::policy_names.size() : 1;
+    const std::size_t policies = may_reject(scenario) ? scenario::basic_policy_names.size() : 1;
     for (std::size_t policy = 0; policy < policies; ++policy) {
       scenario.pool.policy = static_cast<Policy>(policy);
       visit(scenario);

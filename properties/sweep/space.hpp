@@ -21,7 +21,7 @@ struct Scope {
   int tasks = largest_size;
   int clients = largest_size;
   int workers = largest_size; // the most that core, max and their setters name
-  std::bitset<scenario::action_names.size()> actions = ~0ULL;
+  std::bitset<scenario::basic_action_names.size()> actions = ~0ULL;
 };
 
 /// The scenarios of one size, each once. Their order is a fixed shuffle, so that any stretch of it

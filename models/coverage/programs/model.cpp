@@ -4,9 +4,11 @@
 #include <array>
 #include <string_view>
 
+#include "coverage/programs/companion_programs.hpp"
 #include "coverage/programs/future_programs.hpp"
 #include "coverage/programs/pool_programs.hpp"
 #include "coverage/programs/queue_programs.hpp"
+#include "coverage/programs/timer_programs.hpp"
 #include "engine/cached/abi/list_nodes.hpp"
 #include "scenario/scenario.hpp"
 
@@ -59,6 +61,15 @@ constexpr auto programs = std::to_array<Program>({
     {"reuses_an_arrays_room", reuses_an_arrays_room},
     {"room_in_queues", room_in_queues},
     {"cancelled_taker_leaves_its_task", cancelled_taker_leaves_its_task},
+    {"describes_its_timers", describes_its_timers},
+    {"keeps_timers_from_a_handler", keeps_timers_from_a_handler},
+    {"outlives_its_scheduler", outlives_its_scheduler},
+    {"stops_a_timers_token", stops_a_timers_token},
+    {"spends_a_periodic_task", spends_a_periodic_task},
+    {"holds_tasks_back", holds_tasks_back},
+    {"thins_out_a_heap", thins_out_a_heap},
+    {"blocks_for_no_time", blocks_for_no_time},
+    {"polls_for_completions", polls_for_completions},
 });
 
 } // namespace

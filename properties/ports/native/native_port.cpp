@@ -135,6 +135,7 @@ private:
       case scenario::Policy::caller_runs: return CallerRunsPolicy()(task, pool);
       case scenario::Policy::discard: return DiscardPolicy()(task, pool);
       case scenario::Policy::discard_oldest: return DiscardOldestPolicy()(task, pool);
+      case scenario::Policy::block: throw std::logic_error("the protocol has no such policy");
       }
     };
   }
@@ -272,7 +273,7 @@ private:
   }
 
   void set_policy(const std::string& name) {
-    const auto policy = static_cast<scenario::Policy>(index_in(scenario::policy_names, name));
+    const auto policy = static_cast<scenario::Policy>(index_in(scenario::basic_policy_names, name));
     executor_.set_rejection_handler(handler_for(policy));
   }
 

@@ -1,0 +1,104 @@
+// The clock of an extended model. docs/scenarios.md argues that it loses no behaviour.
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "check/monitor.hpp"
+
+namespace ctlpool::check {
+
+void Monitor::keep_clock(void* clock) { clock_ = clock; }
+void* Monitor::clock() const { return clock_; }
+
+/// Once the clock is past every time that is set or that follows from one, more ticks would only
+/// shift all later times alike.
+int Monitor::ticks_that_matter() const {
+  int ticks = 0;
+  for (std::size_t task = 0; task < scenario_.tasks.size(); ++task) {
+    const TaskNote& note = state_.tasks[task];
+    const TaskTerms& terms = terms_.tasks[task];
+    if (!note.has_time) continue;
+    const int periods_to_come =
+        terms.how == scenario::Action::schedule_at_fixed_rate ? terms.last_run - 1 - note.runs : 0;
+    ticks = std::max(ticks, note.ticks_left + periods_to_come * terms.period + 1);
+  }
+  return ticks;
+}
+
+int Monitor::clock_read() {
+  if (const int ticks = ticks_that_matter(); ticks > 0)
+    clock_reaches(state_.pool.tick + control_->choose(ticks + 1));
+  const int task = std::exchange(context().timing, -1);
+  if (task >= 0 && state_.tasks[task].stage != Stage::settled) {
+    TaskNote& note = state_.tasks[task];
+    const TaskTerms& terms = terms_.tasks[task];
+    note.has_time = true;
+    note.ticks_left = static_cast<std::int8_t>(
+        scenario_.pool.block_timeout.value_or(note.runs == 0 ? terms.delay : terms.period));
+  }
+  return state_.pool.tick;
+}
+
+void Monitor::clock_reaches(int tick) {
+  const int passed = tick - state_.pool.tick;
+  if (passed <= 0) return;
+  note([&] { return fmt::format("the clock reaches {}", tick); });
+  state_.pool.tick = tick;
+  for (TaskNote& note : state_.tasks) {
+    if (note.has_time)
+      note.ticks_left =
+          static_cast<std::int8_t>(std::max(note.ticks_left - passed, -most_ticks_late));
+  }
+}
+
+void Monitor::sleeps(Sleeper sleeper) {
+  // No other queue holds a task back, so an idle worker's time-out is luck there.
+  if (sleeper.until != Sleeper::soon || scenario_.pool.queue == scenario::QueueKind::delay)
+    state_.sleepers[control_->current_thread()] = sleeper;
+}
+
+bool Monitor::wakes() {
+  return std::exchange(state_.sleepers[control_->current_thread()], {}).was_roused;
+}
+
+const Sleeper* Monitor::first_to_wake() const {
+  const Sleeper* first = nullptr;
+  for (const Sleeper& sleeper : state_.sleepers) {
+    if (sleeper.mutex != nullptr && (first == nullptr || sleeper.until < first->until))
+      first = &sleeper;
+  }
+  return first;
+}
+
+void* Monitor::time_must_pass() {
+  bool has_no_timer = false;
+  fail_on([&] {
+    const PoolView view = look_at_pool();
+    has_no_timer = scenario_.pool.queue == scenario::QueueKind::delay && view.queued.empty();
+    std::optional<Complaint> complaint = timers_at_rest(view);
+    if (!complaint) complaint = blocked_in_vain(view);
+    if (!complaint) complaint = missed_completion();
+    return complaint;
+  });
+  for (int slot = 0; slot < engine::max_threads; ++slot) {
+    // With no timer left, a worker's time-out is luck again. A stand-in counts on its own.
+    void* const mutex = state_.sleepers[slot].mutex;
+    if (mutex != nullptr && !(has_no_timer && state_.threads[slot].is_counted)) return mutex;
+  }
+  return nullptr;
+}
+
+void Monitor::pass_time() {
+  if (const Sleeper* const sleeper = first_to_wake())
+    clock_reaches(sleeper->until == Sleeper::soon ? state_.pool.tick + 1 : sleeper->until);
+}
+
+void* Monitor::next_sleeper() {
+  for (Sleeper& sleeper : state_.sleepers) {
+    if (sleeper.mutex != nullptr) return std::exchange(sleeper, {.was_roused = true}).condition;
+  }
+  return nullptr;
+}
+
+} // namespace ctlpool::check
