@@ -2,6 +2,7 @@
 
 #include <array>
 #include <chrono>
+#include <memory>
 #include <stdexcept>
 #include <stop_token>
 #include <string>
@@ -29,7 +30,8 @@ struct FutureModel {
 /// A future whose task holds its thread until it is told how to end.
 class FutureSubject {
 public:
-  FutureSubject() : submission([this] { return body(); }, stop, std::monostate()) {}
+  FutureSubject()
+      : submission([this, held = captured] { return body(); }, std::monostate(), stop) {}
   FutureSubject(const FutureSubject&) = delete;
   FutureSubject& operator=(const FutureSubject&) = delete;
   ~FutureSubject() { end_task("value"); }
@@ -70,6 +72,7 @@ private:
 
 public:
   std::stop_source stop;
+  const std::shared_ptr<int> captured = std::make_shared<int>();
   detail::Submission<WatchedShim, std::string> submission;
   Waiters threads; // last, so that they end first
 };
@@ -146,6 +149,7 @@ public:
     RC_ASSERT(future.is_cancelled() ==
               (model.outcome == "cancelled" || model.outcome == "abandoned"));
     RC_ASSERT(subject.stop.stop_requested() == model.stop_requested);
+    RC_ASSERT((subject.captured.use_count() == 1) == (model.is_done() && !model.task_is_running));
   }
 
   void show(std::ostream& out) const override { out << names.at(static_cast<std::size_t>(kind_)); }

@@ -72,6 +72,7 @@ private:
 };
 
 /// The tasks of one invoke_all or invoke_any. However that ends, what is not done is cancelled.
+/// Departure 20: all are made before the first is handed over, and they are cancelled in reverse.
 template <class Shim, class Result> class Batch {
 public:
   using Future = BasicFuture<Shim, Result>;
@@ -135,7 +136,7 @@ private:
 
   void start_next() { pool_.execute(std::move(tasks_[started_++])); }
 
-  /// Departure 20: last first, so that an interrupted worker does not go on to the next of them.
+  /// Last first, so that an interrupted worker does not go on to the next of them.
   void cancel_rest() {
     for (std::size_t index = futures_.size(); index > 0; --index) futures_[index - 1].cancel(true);
   }

@@ -75,10 +75,8 @@ public:
     FutureJob* job;
   };
 
-  FutureJob(F&& function, Witness witness)
-      : FutureTask<Shim, Result>(TakesStopToken<F> ? std::stop_source()
-                                                   : std::stop_source(std::nostopstate)),
-        priority_(priority_of(function)),
+  FutureJob(F&& function, Witness witness, std::stop_source stop)
+      : FutureTask<Shim, Result>(std::move(stop)), priority_(priority_of(function)),
         work_(std::in_place, std::move(witness), std::move(function)) {}
 
   static Task task_of(const std::shared_ptr<FutureJob>& job) {
@@ -124,9 +122,12 @@ private:
 
 /// A task that no pool has been given yet, and its future: the JDK's newTaskFor.
 template <class Shim, class Result> struct Submission {
-  template <class F, class Witness> Submission(F function, Witness witness) {
+  template <class F, class Witness>
+  Submission(F function, Witness witness,
+             std::stop_source stop = TakesStopToken<F> ? std::stop_source()
+                                                       : std::stop_source(std::nostopstate)) {
     using Job = FutureJob<Shim, Result, F, Witness>;
-    auto job = std::make_shared<Job>(std::move(function), std::move(witness));
+    auto job = std::make_shared<Job>(std::move(function), std::move(witness), std::move(stop));
     task = Job::task_of(job);
     future = {std::move(job), task.template identify<Shim>()};
   }
