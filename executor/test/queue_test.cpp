@@ -49,22 +49,36 @@ CPPUNIT_TEST_FIXTURE(ShimTest, a_mutex_that_is_held_for_long_is_handed_over) {
 }
 
 CPPUNIT_TEST_FIXTURE(ShimTest, spinning_costs_no_more_than_it_saves_at_any_rate) {
-  using native::SpinCredit;
-  constexpr int waits = 10'000;
-  for (std::chrono::nanoseconds gap = 500ns; gap < 1s; gap += gap / 4) {
-    SpinCredit credit;
-    std::chrono::nanoseconds spent{};
-    int saved = 0;
-    for (int wait = 0; wait < waits; ++wait) {
-      const std::chrono::nanoseconds spin = std::clamp(credit.allowance(), 0ns, gap);
-      credit.settle(spin, spin == gap ? 1 : 0);
-      spent += spin;
-      saved += spin == gap ? 1 : 0;
+  constexpr int waits = 5000;
+  for (const std::chrono::nanoseconds wake_up : {4us, 20us}) {
+    for (std::chrono::nanoseconds gap = 500ns; gap < 1s; gap += gap / 2) {
+      native::SpinCredit credit;
+      for (int sleep = 0; sleep < 100; ++sleep) credit.note_wake_up(wake_up);
+      std::chrono::nanoseconds spent{};
+      int saved = 0;
+      for (int wait = 0; wait < waits; ++wait) {
+        const std::chrono::nanoseconds spin = std::clamp(credit.allowance(), 0ns, gap);
+        credit.settle(spin, spin == gap ? 1 : 0);
+        spent += spin;
+        saved += spin == gap ? 1 : 0;
+      }
+      const std::chrono::nanoseconds sleep_cost = wake_up / 2;
+      CPPUNIT_ASSERT(spent <= (saved + waits / 3 + 60) * sleep_cost);
+      CPPUNIT_ASSERT(gap > sleep_cost || saved == waits);
     }
-    CPPUNIT_ASSERT(spent <= saved * SpinCredit::sleep_cost + waits * SpinCredit::stipend +
-                                SpinCredit::most_credit);
-    CPPUNIT_ASSERT(gap > SpinCredit::sleep_cost || saved == waits);
   }
+}
+
+CPPUNIT_TEST_FIXTURE(ShimTest, a_thread_that_keeps_losing_its_processor_seldom_yields) {
+  native::SpinCredit credit;
+  int slow_yields = 0;
+  native::Clock::time_point now(1h);
+  for (const auto end = now + 10s; now < end; now += 1ms) {
+    if (!credit.may_yield(now)) continue;
+    credit.note_slow_yield(now += 3ms, 3ms, /*events=*/100);
+    ++slow_yields;
+  }
+  CPPUNIT_ASSERT(slow_yields > 5 && slow_yields < 15 && credit.may_yield(now + 1s));
 }
 
 /// A shim with a condition of its own, which must be the one that a queue waits on.

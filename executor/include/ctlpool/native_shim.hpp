@@ -47,7 +47,7 @@ template <class Bounds> struct BasicNativeShim {
 
   // What native::Parker, native::Condition and native::FifoQueue need besides.
   using Primitives = BasicNativeShim;
-  using Semaphore = native::Semaphore;
+  using Semaphore = native::Semaphore<Spinning>;
   static native::Parker<BasicNativeShim>& current_parker() { return Thread::current().parker_; }
   template <class Ready> static bool spin_until(Ready ready) {
     return native::yield_until<Spinning>(ready);

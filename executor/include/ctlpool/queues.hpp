@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ctlpool/native/fifo_queue.hpp"
+#include "ctlpool/scope_exit.hpp"
 #include "ctlpool/shim.hpp"
 #include "ctlpool/task_list.hpp"
 #include "ctlpool/work_queue.hpp"
@@ -130,13 +131,13 @@ public:
 
 private:
   Wake wait(std::unique_lock<typename Shim::Mutex>& lock, typename Shim::Deadline deadline) {
-    try {
-      return arrived_.wait(lock, deadline);
-    } catch (...) { // the thread was cancelled, perhaps just after an offer had counted on it
+    detail::ScopeExit if_cancelled([this] { // perhaps just after an offer has counted on us
       --takers_;
       has_lost_a_taker_.store(true);
-      throw;
-    }
+    });
+    const Wake wake = arrived_.wait(lock, deadline);
+    if_cancelled.release();
+    return wake;
   }
 
   /// The queue shows its tasks only while a cancelled taker has left one behind.

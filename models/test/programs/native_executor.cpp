@@ -190,3 +190,26 @@ CASE(task_exits_the_process) { // verified noted
   static auto pool = ctlpool::fixed_thread_pool(1);
   pool.submit([] { std::exit(0); }).get();
 }
+
+// Whoever wakes a thread still uses its semaphore after the thread has gone on.
+CASE(thread_ends_as_it_is_woken) { // verified noted
+  Tokens<Shim> tokens;
+  together([&] { tokens.give(); },
+           [&] {
+             Shim::ThreadGroup group;
+             auto thread = std::make_unique<ctlpool::Thread>(ctlpool::Task([&] { tokens.take(); }));
+             assert(group.start(thread));
+           });
+}
+
+// Under this name the shim keeps the queue that ships. The cases above have its specification.
+CASE(pool_closes_on_the_native_queue) { // verified noted
+  using WithItsQueue = ctlpool::BasicNativeShim<ctlpool::native::DefaultSpinning>;
+  static_assert(ctlpool::native::waits_on_parkers<WithItsQueue>);
+  ctlpool::BasicThreadPoolExecutor<WithItsQueue> pool(ctlpool::BasicOptions<WithItsQueue>{});
+  pool.prestart_core_thread();
+  bool ran = false;
+  pool.execute([&] { ran = true; });
+  pool.close();
+  assert(ran);
+}

@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "ctlpool/scope_exit.hpp"
 #include "ctlpool/shim.hpp"
 
 // Interruptible waiting, built from a few primitives so that a checker can supply its own:
@@ -27,6 +28,8 @@ public:
 
   [[nodiscard]] bool is_interrupted() const { return (bits_.load() & interrupt_bit) != 0; }
 
+  Semaphore& semaphore() { return wake_up_; }
+
   /// For the owner only.
   bool clear_interrupt() { return clear(interrupt_bit); }
 
@@ -41,12 +44,10 @@ public:
   /// park() with no spinning first.
   bool sleep(typename Primitives::Deadline deadline) {
     if (bits_.compare_and_set(0, asleep_bit)) {
-      try {
-        if (!wake_up_.acquire(deadline) && wake_alone()) return false;
-      } catch (...) { // the thread was cancelled
-        wake_alone();
-        throw;
-      }
+      detail::ScopeExit if_cancelled([this] { wake_alone(); });
+      const bool timed_out = !wake_up_.acquire(deadline) && wake_alone();
+      if_cancelled.release();
+      if (timed_out) return false;
     }
     clear(permit_bit);
     return true;
@@ -157,16 +158,15 @@ private:
   template <class Lock>
   bool park_unlocked(Waiter& waiter, Lock& lock, typename Primitives::Deadline deadline) {
     lock.unlock();
-    try {
-      const bool in_time = waiter.parker->park(deadline);
-      lock.lock();
-      return in_time;
-    } catch (...) {
+    detail::ScopeExit if_cancelled([&] {
       lock.lock();
       if (waiter.notified) notify_one(); // it will not act on the one that it got
       else waiters_.unlink(waiter);
-      throw;
-    }
+    });
+    const bool in_time = waiter.parker->park(deadline);
+    if_cancelled.release();
+    lock.lock();
+    return in_time;
   }
 
   WaiterList<Waiter> waiters_;

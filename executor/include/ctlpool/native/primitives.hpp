@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "ctlpool/native/spin_credit.hpp"
 #include "ctlpool/native/spinning.hpp"
 
 namespace ctlpool::native {
@@ -60,26 +61,49 @@ private:
 };
 
 /// In place of std::binary_semaphore, which can lose a wake-up in libstdc++ 12.
-class Semaphore {
+template <class Spinning> class Semaphore {
 public:
+  Semaphore() = default;
+  Semaphore(const Semaphore&) = delete;
+  Semaphore& operator=(const Semaphore&) = delete;
+  ~Semaphore() { notifiers_.await(0); }
+
+  /// Promises that the destructor will run, so that a release may use the object for longer.
+  void expect_destructor() { has_destructor_ = true; }
+
   void release() {
-    const std::lock_guard lock(mutex_); // until after the notification: the waiter may then end
+    std::unique_lock lock(mutex_);
     released_ = true;
+    if constexpr (times_wake_ups) released_at_ = Clock::now();
+    if (!has_destructor_) return changed_.notify_one(); // after the unlock the waiter may end
+    // The waiter may take our processor at once, and should not find the mutex taken.
+    notifiers_.add(1);
+    lock.unlock();
     changed_.notify_one();
+    notifiers_.add(-1);
   }
 
   bool acquire(Deadline deadline) {
     std::unique_lock lock(mutex_);
+    if (std::exchange(released_, false)) return true;
     const auto released = [this] { return released_; };
     if (deadline == never) changed_.wait(lock, released);
-    else changed_.wait_until(lock, deadline, released);
-    return std::exchange(released_, false);
+    else if (!changed_.wait_until(lock, deadline, released)) return false;
+    if constexpr (times_wake_ups)
+      SpinCredit::of_this_thread().note_wake_up(Clock::now() - released_at_);
+    released_ = false;
+    return true;
   }
 
 private:
+  static constexpr bool times_wake_ups = Spinning::yields_before_parking > 0;
+
   std::mutex mutex_;
   std::condition_variable changed_;
-  bool released_ = false; // under mutex_
+  bool released_ = false;           // under mutex_
+  Clock::time_point released_at_{}; // under mutex_
+  bool has_destructor_ = false;     // set before the first wait
+  Atomic<int, Spinning> notifiers_{0};
 };
 
 /// For short critical sections. Whoever finds it in a burst of them stays away for some
@@ -93,14 +117,14 @@ public:
   bool try_lock() { return !locked_.exchange(true, std::memory_order_acquire); }
   void unlock() {
     if constexpr (watches_bursts) sections_.add(1);
-    Semaphore* const sleeper = after_unlock_;
+    Semaphore<Spinning>* const sleeper = after_unlock_;
     if (sleeper != nullptr) after_unlock_ = nullptr;
     locked_.store(false, std::memory_order_release);
     if (sleeper != nullptr) sleeper->release();
   }
 
   /// Where the holder can leave one semaphore for unlock() to release.
-  Semaphore** after_unlock() { return &after_unlock_; }
+  Semaphore<Spinning>** after_unlock() { return &after_unlock_; }
 
 private:
   static constexpr bool watches_bursts = may_pause<Spinning>;
@@ -121,8 +145,8 @@ private:
   }
 
   Flag locked_{false};
-  Counter<> sections_{0};             // decides only how long a rival stays away
-  Semaphore* after_unlock_ = nullptr; // under locked_
+  Counter<> sections_{0};                       // decides only how long a rival stays away
+  Semaphore<Spinning>* after_unlock_ = nullptr; // under locked_
 };
 
 } // namespace ctlpool::native

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "ctlpool/scope_exit.hpp"
 #include "ctlpool/task.hpp"
 
 namespace ctlpool::native {
@@ -69,7 +70,8 @@ public:
 
   /// Makes sure that `position` has a slot, if all before it have. Returns the first that has none.
   Position extend_to(Position position, std::size_t length) {
-    const Extending extending(extenders_);
+    extenders_.add(1);
+    const detail::ScopeExit leave([this] { extenders_.add(-1); });
     for (;;) {
       Block* const last = last_.load();
       if (position < last->end) return last->end;
@@ -104,14 +106,6 @@ public:
 private:
   static constexpr std::size_t largest_block = 256;
   static constexpr int most_spare_blocks = 8;
-
-  struct Extending {
-    explicit Extending(Atomic<int>& count) : count(count) { count.add(1); }
-    Extending(const Extending&) = delete;
-    Extending& operator=(const Extending&) = delete;
-    ~Extending() { count.add(-1); }
-    Atomic<int>& count;
-  };
 
   explicit SlotChain(Block* first) : last_(first), oldest_(first), front_(first) {}
 

@@ -18,11 +18,7 @@ class SpinCredit {
 public:
   using Time = std::chrono::nanoseconds;
 
-  /// The processor time that a sleep takes from the sleeper and from the thread that wakes it.
-  static constexpr Time sleep_cost{10'000};
-  /// Part goes at once on a short spin, and the rest is saved up for a long one.
-  static constexpr Time stipend{3500};
-  static constexpr Time most_credit{200'000};
+  static constexpr Time most_sleep_cost{10'000};
 
   /// It only steers the spinning, so each shared object may have its own.
   static SpinCredit& of_this_thread() {
@@ -30,49 +26,99 @@ public:
     return credit;
   }
 
-  /// For the next spin. In debt it is negative.
+  /// The processor time that a sleep takes depends on the machine, and on whether the sleeper gets
+  /// an idle core. It is reckoned as half of what the thread's recent wake-ups took.
+  void note_wake_up(Time took) {
+    sleep_cost_ += (std::clamp(took / 2, least_sleep_cost, most_sleep_cost) - sleep_cost_) / 4;
+  }
+
+  /// Part of the stipend goes at once on a short spin, and the rest is saved up for a long one.
+  /// That outlasts a wake-up, or two threads that wait for each other would both sleep every time.
   [[nodiscard]] Time allowance() const {
-    return credit_ >= long_spin ? long_spin : std::min(credit_, short_spin);
+    return credit_ >= long_spin() ? long_spin() : std::min(credit_, sleep_cost_ / 5);
   }
 
   /// Ends one wait.
   void settle(Time charge, std::uint64_t sleeps_saved) {
-    credit_ += stipend + static_cast<Time::rep>(sleeps_saved) * sleep_cost;
-    credit_ = std::clamp(credit_ - charge, -most_debt, most_credit);
+    const Time stipend = sleep_cost_ / 3;
+    credit_ += stipend + static_cast<Time::rep>(sleeps_saved) * sleep_cost_ - charge;
+    credit_ = std::min(credit_, 20 * sleep_cost_);
+  }
+
+  /// Not in a short spin: on a shared core, a thread that yields starts later when it next wakes.
+  [[nodiscard]] bool may_yield(Clock::time_point now) const {
+    return credit_ >= long_spin() && now >= yields_from_;
+  }
+
+  /// A thread that had slept would have got the processor back sooner. So it rests from yielding,
+  /// and for longer each time that the other work is still there.
+  void note_slow_yield(Clock::time_point now, Time took, std::uint64_t events) {
+    // With so many, it was the thread that we wait for that had the processor.
+    if (static_cast<Time::rep>(events) >= took / least_sleep_cost) return;
+    rest_ = std::min(now - took < yields_from_ + rest_ ? 4 * rest_ : 8 * took, longest_rest);
+    yields_from_ = now + rest_;
   }
 
 private:
-  static constexpr Time short_spin{2000};
-  /// It outlasts a wake-up, or two threads that wait for each other would both sleep every time.
-  static constexpr Time long_spin{60'000};
-  static constexpr Time most_debt{2'000'000};
+  static constexpr Time least_sleep_cost{2000};
+  static constexpr Time longest_rest = std::chrono::seconds(1);
 
-  Time credit_ = 2 * long_spin;
+  [[nodiscard]] Time long_spin() const { return 6 * sleep_cost_; }
+
+  Time sleep_cost_ = most_sleep_cost;
+  Time credit_ = 10 * most_sleep_cost;
+  Time rest_{};
+  Clock::time_point yields_from_{};
 };
 
-/// Polls until `count()` is not 0, and says whether that came within the thread's credit. It counts
-/// events that would each have woken a sleeper. There is a yield between polls, since the thread
-/// that we wait for may need this processor.
-template <class Spinning, class Count> bool yield_until(Count count) {
-  std::uint64_t counted = count();
-  if constexpr (Spinning::yields_before_parking > 0) {
-    constexpr SpinCredit::Time yield_cost{1000};
-    SpinCredit& credit = SpinCredit::of_this_thread();
-    SpinCredit::Time charge{};
-    Clock::time_point time = Clock::now();
-    for (int left = Spinning::yields_before_parking;
-         counted == 0 && left > 0 && charge < credit.allowance(); --left) {
-      std::this_thread::yield();
-      const Clock::time_point before = std::exchange(time, Clock::now());
-      const SpinCredit::Time took = time - before;
-      // Time that other threads use is not wasted. But a slow yield counts in full, since a thread
-      // that had slept would have got the processor back sooner.
-      charge += took < Spinning::slow_yield ? std::min(took, yield_cost) : took;
-      counted = count();
-    }
-    credit.settle(charge, counted);
+/// One spin, on the calling thread's credit.
+template <class Spinning> class Spin {
+public:
+  /// Lets a moment pass between two polls. It yields, since the thread that we wait for may need
+  /// this processor. The time that other threads then use is not charged.
+  void relax() {
+    constexpr SpinCredit::Time moment{250};
+    if (credit_.may_yield(time_)) std::this_thread::yield();
+    else pause_for(moment);
+    const Clock::time_point before = std::exchange(time_, Clock::now());
+    last_took_ = time_ - before;
+    charge_ += std::min(last_took_, 4 * moment);
   }
-  return counted != 0;
+
+  [[nodiscard]] bool may_go_on() const { return charge_ < credit_.allowance() && !was_slow(); }
+  [[nodiscard]] SpinCredit::Time length() const { return time_ - start_; }
+
+  /// It saw so many events that would each have woken a sleeper. If they have piled up for this
+  /// thread, then even a yield that only outlasts a wake-up was too slow.
+  void end(std::uint64_t events, bool have_piled_up) {
+    const bool kept_them_waiting = have_piled_up && last_took_ > 2 * SpinCredit::most_sleep_cost;
+    if (was_slow() || kept_them_waiting) credit_.note_slow_yield(time_, last_took_, events);
+    credit_.settle(charge_, events);
+  }
+
+private:
+  [[nodiscard]] bool was_slow() const { return last_took_ >= Spinning::slow_yield; }
+
+  SpinCredit& credit_ = SpinCredit::of_this_thread();
+  const Clock::time_point start_ = Clock::now();
+  Clock::time_point time_ = start_;
+  SpinCredit::Time last_took_{};
+  SpinCredit::Time charge_{};
+};
+
+/// Polls until `count()` of events is not 0, and says whether that came within the thread's credit.
+template <class Spinning, class Count> bool yield_until(Count count) {
+  std::uint64_t events = count();
+  if constexpr (Spinning::yields_before_parking > 0) {
+    Spin<Spinning> spin;
+    for (int left = Spinning::yields_before_parking; events == 0 && left > 0 && spin.may_go_on();
+         --left) {
+      spin.relax();
+      events = count();
+    }
+    spin.end(events, /*have_piled_up=*/events > 1);
+  }
+  return events != 0;
 }
 
 /// One look at a queue.
@@ -87,18 +133,17 @@ enum class Traffic : std::uint8_t {
   backed_up, // one more taker would help
 };
 
-/// Compares two looks, which are apart for less than a sleep costs.
+/// Compares two looks at a queue, a few microseconds apart if the thread has the credit.
 template <class Spinning, class Look> Traffic watch(Look look) {
-  SpinCredit& credit = SpinCredit::of_this_thread();
+  constexpr std::chrono::microseconds interval(4);
   const Progress before = look();
-  const Clock::time_point start = Clock::now();
-  if (credit.allowance().count() > 0) yield_for(SpinCredit::sleep_cost * 2 / 5);
-  const SpinCredit::Time took = Clock::now() - start;
+  Spin<Spinning> spin;
+  while (spin.length() < interval && spin.may_go_on()) spin.relax();
   const Progress after = look();
   const std::uint64_t taken = after.taken - before.taken;
-  credit.settle(took, taken);
+  spin.end(taken, /*have_piled_up=*/false);
   if (taken == 0) return Traffic::still;
-  const bool is_burst = static_cast<std::int64_t>(taken) >= took / Spinning::burst_gap;
+  const bool is_burst = static_cast<std::int64_t>(taken) >= spin.length() / Spinning::burst_gap;
   const bool needs_help = before.has_backlog && after.has_backlog && !is_burst;
   return needs_help ? Traffic::backed_up : Traffic::flowing;
 }

@@ -9,13 +9,15 @@
 
 #include "ctlpool/native/slot_chain.hpp"
 #include "ctlpool/native/spinning.hpp"
+#include "ctlpool/scope_exit.hpp"
 #include "ctlpool/work_queue.hpp"
 
 namespace ctlpool::native {
 
 /// Tasks in order, for any number of producers and one consumer at a time. A producer claims the
 /// next position with one compare-and-set, and the task counts as queued from then on. A consumer
-/// that gets to the slot before the task does waits for it. A producer waits for nobody.
+/// that gets to the slot before the task does waits for it. A producer waits for nobody, unless the
+/// queue is full while extract_if() runs.
 ///
 /// Capacity and size are exact, since each call takes effect at one access to `arrived_` or
 /// `full_at_`.
@@ -87,7 +89,9 @@ public:
 
   /// Changes nothing if it throws.
   std::vector<Task> extract_if(bool (*matches)(Task&)) {
-    const Sweep sweep(sweeping_);
+    // It takes effect when it reads the size, but gives up the room only at its end.
+    sweeping_.store(true);
+    const detail::ScopeExit end_sweep([this] { sweeping_.store(false); });
     size();
     std::size_t count = 0;
     for_each([&](Slot& slot) { count += (slot.is_chosen = matches(slot.task)) ? 1 : 0; });
@@ -111,15 +115,6 @@ public:
 private:
   /// A ring has one slot more for every so many tasks, so that not each removal must move tasks.
   static constexpr std::size_t tasks_a_hole = 16;
-
-  /// extract_if() takes effect when it reads the length, but gives up the room only at its end.
-  struct Sweep {
-    explicit Sweep(Atomic<bool>& sweeping) : sweeping(sweeping) { sweeping.store(true); }
-    Sweep(const Sweep&) = delete;
-    Sweep& operator=(const Sweep&) = delete;
-    ~Sweep() { sweeping.store(false); }
-    Atomic<bool>& sweeping;
-  };
 
   /// Whether `position` may be claimed.
   bool find_room(Position position) {

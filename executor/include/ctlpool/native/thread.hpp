@@ -79,6 +79,7 @@ private:
 
   void run() {
     identify(this);
+    parker_.semaphore().expect_destructor();
     show_thread_name(name_);
     try {
       std::exchange(body_, {})();
