@@ -94,17 +94,11 @@ inline void room_in_queues() {
   expect(!hand_off->remove(TaskId{1}));
 }
 
-/// Each wait ends as if its thread were cancelled, just after an offer.
+/// Each wait ends as if its thread were cancelled just as it was woken.
 struct CancellingShim : Shim {
-  static inline WorkQueue* queue = nullptr;
-
   struct Condition : Shim::Condition {
-    template <class Lock> Wake wait(Lock& lock, Deadline /*deadline*/) {
-      lock.unlock();
-      Task task([] {});
-      task.identify<Shim>();
-      expect(queue->offer(task));
-      lock.lock();
+    template <class Lock> Wake wait(Lock& lock, Deadline deadline) {
+      Shim::Condition::wait(lock, deadline);
       throw Failure();
     }
   };
@@ -112,9 +106,20 @@ struct CancellingShim : Shim {
 
 inline void cancelled_taker_leaves_its_task() {
   SynchronousQueue<CancellingShim> queue;
-  CancellingShim::queue = &queue;
   const auto orphan = [&] {
-    expect(queue.empty() && throws<Failure>([&] { queue.take(forever); }) && queue.size() == 1);
+    expect(queue.empty());
+    Task task([] {});
+    task.identify<Shim>();
+    while (task) { // a taker that wakes spuriously leaves before the offer
+      auto taker = std::make_unique<Shim::Thread>(
+          [&] { expect(throws<Failure>([&] { queue.take(forever); })); });
+      Shim::ThreadGroup group;
+      group.start(taker);
+      Shim::await_rest();
+      queue.offer(task);
+      group.join_all();
+    }
+    expect(queue.size() == 1);
   };
   orphan();
   expect(queue.poll() && !queue.poll());
