@@ -16,10 +16,12 @@ template <class Shim> void look_at(void* argument) {
   view.core = pool.core_pool_size();
   view.max = pool.maximum_pool_size();
   view.core_may_time_out = pool.allows_core_thread_time_out();
-  // Listing a queue that a bug has wrecked would crash the checker, outside any run.
+  // A bug may have wrecked the queue. Then its size is absurd, or the engine ends the look early.
   constexpr std::size_t more_than_a_run_can_queue = std::size_t{1} << 20U;
-  view.queue_is_corrupt = pool.queue().size() > more_than_a_run_can_queue;
-  if (!view.queue_is_corrupt) view.queued = pool.queue().ids();
+  view.queue_is_corrupt = true;
+  if (pool.queue().size() > more_than_a_run_can_queue) return;
+  view.queued = pool.queue().ids();
+  view.queue_is_corrupt = false;
 }
 
 template <engine::ModelShim Base, class Extension> struct PoolHarness {

@@ -14,7 +14,7 @@ namespace ctlpool::check {
 std::optional<Monitor::Complaint> Monitor::stranded_tasks() {
   const PoolView view = look_at_pool();
   if (view.queue_is_corrupt)
-    return Complaint{Property::no_crash, "the queue is corrupt: its size is impossible"};
+    return Complaint{Property::no_crash, "the queue is corrupt: its tasks cannot be listed"};
   const std::vector<TaskId>& queued = view.queued;
   if (queued.empty()) return std::nullopt;
   bool one_is_busy = false;

@@ -102,10 +102,9 @@ int measure(const fs::path& plugin, const fs::path& exceptions, const std::strin
     jobs.push_back((is_extended(scenario) ? extended : scenarios).job(scenario));
   }
   const std::size_t scenario_count = jobs.size();
-  using NameOf = const char*(std::size_t);
-  auto* const name_of = reinterpret_cast<NameOf*>(programs.symbol<void>("ctlpool_program_name"));
-  for (std::size_t index = 0; name_of(index) != nullptr; ++index)
-    jobs.push_back(programs.job({.name = name_of(index), .faults = {.spurious_wakeup = 1}}));
+  for (const auto* name = programs.symbol<const char*>("ctlpool_program_names"); *name != nullptr;
+       ++name)
+    jobs.push_back(programs.job({.name = *name, .faults = {.spurious_wakeup = 1}}));
   const bool passed = all_pass(jobs);
 
   Reached reached;

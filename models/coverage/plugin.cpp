@@ -67,8 +67,10 @@ public:
       llvm::Value* index = builder.getInt64(probe.flag);
       if (probe.condition != nullptr)
         index = builder.CreateAdd(index, builder.CreateZExt(probe.condition, builder.getInt64Ty()));
-      builder.CreateStore(builder.getInt8(1), builder.CreateGEP(builder.getInt8Ty(), flags, index),
-                          /*isVolatile=*/true);
+      builder
+          .CreateStore(builder.getInt8(1), builder.CreateGEP(builder.getInt8Ty(), flags, index),
+                       /*isVolatile=*/true)
+          ->setNoSanitizeMetadata(); // they are no part of the state
     }
   }
 
@@ -101,6 +103,7 @@ private:
   void add_condition(llvm::Value& condition, llvm::Instruction& before) {
     const auto* const computed = llvm::dyn_cast<llvm::Instruction>(&condition);
     if (computed == nullptr || !is_in_the_source(condition)) return;
+    if (before.hasMetadata(llvm::LLVMContext::MD_nosanitize)) return; // a test for an overflow
     // The value of && or || is decided by its operands, which have probes of their own.
     if (llvm::isa<llvm::PHINode>(condition)) return;
     const llvm::DebugLoc& place = computed->getDebugLoc();
@@ -133,6 +136,8 @@ struct AddProbes : llvm::PassInfoMixin<AddProbes> {
     prober.insert(module);
     return llvm::PreservedAnalyses::none();
   }
+
+  static bool isRequired() { return true; } // NOLINT(readability-identifier-naming): LLVM's name
 };
 
 void register_with(llvm::PassBuilder& builder) {

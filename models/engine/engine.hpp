@@ -179,12 +179,9 @@ struct Program {
   int spurious_wakeups = 0;            // how many one run may inject
   bool time_outs_are_progress = false; // if not, a state that only a time-out can leave is a hang
   bool mixes_accesses = false;         // it may use one place both atomically and plainly
-  bool checks_objects = false;         // its blocks get gaps between them, and the room for that
   /// How long a run may take. A duration in 32 bits of milliseconds wraps after 24.8 days.
   static constexpr int usual_run_days = 24;
   int run_days = usual_run_days;
-  /// Objects of the host that it may write, because nothing that it does depends on them.
-  std::vector<std::span<const std::byte>> sinks{};
 };
 
 struct Progress {

@@ -124,10 +124,9 @@ private:
               llvm::Value* is_unused = nullptr) {
     const llvm::Value* const object = llvm::getUnderlyingObject(address);
     const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(object);
-    // Coverage counters belong to the checker's process, not to the state.
     if (unshared_.contains(object) ||
         (global != nullptr && global->getName() != constants_name &&
-         (global->isConstant() || global->getName().starts_with("__prof"))))
+         (global->isConstant() || is_declared_by_the_checker(*global))))
       return;
     llvm::SmallVector<llvm::Value*> arguments{address,
                                               builder_.CreateZExt(size, builder_.getInt64Ty())};

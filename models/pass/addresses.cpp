@@ -100,8 +100,7 @@ void describe_constants(llvm::Module& module) {
       for (const llvm::Value* operand : instruction.operand_values()) finder.look_at(operand);
     }
   }
-  CheckBuilder builder(
-      &*module.getFunction("ctlpool_program_main")->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  CheckBuilder builder(&*entry_of(module).getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   if (const std::optional<std::uint64_t> least = finder.least())
     builder.check("ctlpool_note_number", {builder.getInt64(*least)});
   builder.check("ctlpool_note_image",
@@ -344,7 +343,7 @@ private:
 } // namespace
 
 void watch_addresses(llvm::Module& module) {
-  if (is_a_users_program(module)) describe_constants(module);
+  describe_constants(module);
   AddressWatcher watcher(module);
   for (llvm::Function& function : module) {
     llvm::for_each(llvm::instructions(function), unfold_truncated_addresses);

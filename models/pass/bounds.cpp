@@ -113,7 +113,7 @@ bool is_a_programs_constant(const llvm::GlobalVariable& variable) {
     const auto* const call = llvm::dyn_cast<llvm::CallBase>(user);
     return call != nullptr && call->getCalledOperand()->getName().starts_with("ctlpool_");
   };
-  return variable.isConstant() && !variable.isDeclaration() && !variable.isThreadLocal() &&
+  return variable.isConstant() && variable.hasLocalLinkage() && !variable.isThreadLocal() &&
          !variable.getName().starts_with("_ZT") &&
          !llvm::all_of(variable.users(), is_for_the_engine);
 }
@@ -128,12 +128,10 @@ llvm::GlobalVariable* add_constant(llvm::Module& module, llvm::Constant* value,
 
 void check_pointer_arithmetic(llvm::Module& module) {
   const llvm::DataLayout& layout = module.getDataLayout();
-  const bool is_a_program = is_a_users_program(module);
-  if (is_a_program)
-    module.addModuleFlag(llvm::Module::Max, least_gap_flag,
-                         std::min(longest_step_back(module), engine::cached::widest_gap));
+  module.addModuleFlag(llvm::Module::Max, least_gap_flag,
+                       std::min(longest_step_back(module), engine::cached::widest_gap));
   check_members(module);
-  if (is_a_program) check_alignments(module);
+  check_alignments(module);
   for (llvm::Function& function : module) {
     check_overflows(function);
     llvm::SmallPtrSet<const llvm::Value*, 16> checked;
@@ -162,9 +160,9 @@ std::size_t least_gap_in(const llvm::Module& module) {
   return std::max(engine::cached::least_gap, step != nullptr ? step->getZExtValue() : 0);
 }
 
-void gather_constants(llvm::Module& module) {
+void gather_constants(Builder& builder) {
+  llvm::Module& module = *builder.GetInsertBlock()->getModule();
   const llvm::DataLayout& layout = module.getDataLayout();
-  Builder builder(module.getFunction("ctlpool_lay_out_globals")->getEntryBlock().getTerminator());
   llvm::SmallVector<std::pair<llvm::GlobalVariable*, std::uint64_t>> offsets;
   llvm::SmallVector<llvm::Constant*> parts;
   llvm::SmallVector<std::uint64_t> extents;

@@ -40,6 +40,14 @@ std::pair<unsigned, const llvm::DILocation*> users_line_of(const Instruction& in
   return {};
 }
 
+/// Only the heap has a shadow.
+bool is_outside_the_heap(const Value* address) {
+  const Value* const object = llvm::getUnderlyingObject(address);
+  const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(object);
+  return global != nullptr ? global->isConstant() || global->isDeclaration()
+                           : llvm::isa<llvm::AllocaInst>(object);
+}
+
 class Tracker {
 public:
   Tracker(llvm::Function& function, const Suspects& suspects)
@@ -219,7 +227,7 @@ private:
     const bool is_store = llvm::isa<llvm::StoreInst>(access);
     Value* const address = access.getOperand(is_store ? 1 : 0);
     require_defined(address, access, ValueUse::address);
-    if (llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(address))) return nullptr;
+    if (is_outside_the_heap(address)) return nullptr;
     // Other threads may run just before an atomic operation, and not just after it.
     if (access.isAtomic()) builder_.SetInsertPoint(access.getNextNode());
     if (llvm::isa<llvm::LoadInst>(access)) return load(address, access.getType());

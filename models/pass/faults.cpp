@@ -162,9 +162,7 @@ void test_bool(llvm::LoadInst& load) {
   builder.check("ctlpool_check_bool", {builder.CreateZExt(&load, builder.getInt32Ty())});
 }
 
-/// The checks that the model of a scenario goes without.
-void expose_faults_of_a_program(llvm::Module& module) {
-  let_allocations_fail(module);
+void expose_faults_of_objects(llvm::Module& module) {
   mark_members(module);
   check_node_iterators(module);
   for (llvm::Function& function : module) {
@@ -179,7 +177,9 @@ void expose_faults_of_a_program(llvm::Module& module) {
 
 void expose_faults(llvm::Module& module) {
   for (llvm::Function& function : module) mark_overflows(function);
-  if (is_a_users_program(module)) expose_faults_of_a_program(module);
+  // A scenario names the failures that it wants.
+  if (is_a_users_program(module)) let_allocations_fail(module);
+  expose_faults_of_objects(module);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     function.removeFnAttr(llvm::Attribute::Memory);

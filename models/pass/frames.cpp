@@ -64,6 +64,16 @@ void append_words(llvm::IRBuilder<>& builder, llvm::Value* value, Words& words) 
   }
 }
 
+/// So few share a word that it cannot be mistaken for a pointer or a time.
+void append_flags(llvm::IRBuilder<>& builder, llvm::ArrayRef<llvm::Value*> flags, Words& words) {
+  constexpr std::size_t flags_in_a_word = 16;
+  for (const auto& [index, flag] : llvm::enumerate(flags)) {
+    llvm::Value* const bit = builder.CreateZExt(builder.CreateFreeze(flag), builder.getInt64Ty());
+    if (index % flags_in_a_word == 0) words.push_back(bit);
+    else words.back() = builder.CreateOr(builder.CreateShl(words.back(), 1), bit);
+  }
+}
+
 std::uint32_t size_of(const llvm::Value& object, const llvm::DataLayout& layout) {
   if (const auto* const argument = llvm::dyn_cast<llvm::Argument>(&object))
     return layout.getTypeAllocSize(argument->getParamByValType());
@@ -104,6 +114,7 @@ void record_frame(llvm::Function& function, const Functions& switching) {
   for (llvm::CallBase* call : calls) {
     builder.SetInsertPoint(call);
     Words words;
+    Words flags;
     for (const LiveValue& alive : live[call].values) {
       llvm::Value* value = alive.value;
       for (const auto& [test, result] : alive.only_if) {
@@ -112,8 +123,10 @@ void record_frame(llvm::Function& function, const Functions& switching) {
         value =
             builder.CreateSelect(is_needed, value, llvm::Constant::getNullValue(value->getType()));
       }
-      append_words(builder, value, words);
+      if (value->getType()->isIntegerTy(1)) flags.push_back(value);
+      else append_words(builder, value, words);
     }
+    append_flags(builder, flags, words);
     words.insert(words.begin(), describe_site(*call, live[call], words.size()));
     words.append(live[call].objects);
     for (std::size_t index = 0; index < words.size(); ++index)

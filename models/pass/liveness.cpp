@@ -1,5 +1,7 @@
 #include "pass/liveness.hpp"
 
+#include <functional>
+
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/StackLifetime.h>
@@ -137,8 +139,12 @@ llvm::DenseMap<llvm::CallBase*, Live> live_across(llvm::Function& function,
     if (!carries_state(value)) return;
     const Blocks live_out = live_out_blocks(value, home);
     for (llvm::CallBase* call : calls) {
-      if (is_live_across(value, *call, live_out))
-        live[call].values.push_back(with_conditions(value, *call, dominators));
+      if (!is_live_across(value, *call, live_out)) continue;
+      // The members of an object say no more than its address does.
+      llvm::Value* const object = value.stripInBoundsConstantOffsets();
+      if (!llvm::is_contained(llvm::map_range(live[call].values, std::mem_fn(&LiveValue::value)),
+                              object))
+        live[call].values.push_back(with_conditions(*object, *call, dominators));
     }
   };
   for (llvm::Argument& argument : function.args()) {

@@ -211,9 +211,13 @@ private:
 
 } // namespace
 
-void trust_the_runtime(llvm::Module& module) {
+void trust_the_checker(llvm::Module& module) {
+  const auto origin_of =
+      is_a_users_program(module) ? support::origin_in_program : support::origin_in_model;
   for (llvm::Function& function : module) {
-    if (support::origin_in_program(file_of(function)) != support::Origin::checker) continue;
+    if (function.getSubprogram() == nullptr ||
+        origin_of(file_of(function)) != support::Origin::checker)
+      continue;
     for (llvm::AllocaInst* local : all_of_kind<llvm::AllocaInst>(function))
       local->setMetadata(trusted, llvm::MDNode::get(module.getContext(), {}));
   }

@@ -5,7 +5,6 @@
 
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
-#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
@@ -14,17 +13,13 @@
 namespace ctlpool::pass {
 namespace {
 
-/// By the start of the name. A program gets models of these; a scenario runs them unseen.
-constexpr auto stateless_functions =
+// Both lists go by the start of the name.
+
+/// A scenario takes these from the runtime of programs.
+constexpr auto stateless_models =
     std::to_array<std::string_view>({"__assert_fail",
-                                     "__cxa_end_catch",
-                                     "abort",
+                                     "__sanitizer_annotate_contiguous_container",
                                      "bcmp",
-                                     "fflush",
-                                     "fprintf",
-                                     "fputc",
-                                     "fputs",
-                                     "fwrite",
                                      "memchr",
                                      "memcmp",
                                      "memcpy",
@@ -32,10 +27,6 @@ constexpr auto stateless_functions =
                                      "memset",
                                      "operator delete",
                                      "operator new",
-                                     "printf",
-                                     "putchar",
-                                     "puts",
-                                     "sched_yield",
                                      "snprintf",
                                      "strchr",
                                      "strcmp",
@@ -45,25 +36,27 @@ constexpr auto stateless_functions =
                                      "std::_Hash_bytes",
                                      "std::_Rb_tree_",
                                      "std::_Sp_make_shared_tag::",
-                                     "std::__cxx11::basic_string<",
                                      "std::__detail::_List_node_base::",
                                      "std::__detail::_Prime_rehash_policy::",
                                      "std::__glibcxx_assert_fail",
-                                     "std::__ostream_insert<",
-                                     "std::allocator<",
-                                     "std::endl<",
-                                     "std::ios_base::Init::",
-                                     "std::locale::locale",
-                                     "std::type_info::"});
+                                     "std::ios_base::Init::"});
+
+/// It runs these unseen, where a program has models of them.
+constexpr auto unseen_in_a_scenario = std::to_array<std::string_view>(
+    {"__cxa_end_catch", "abort", "fflush", "fprintf", "fputc", "fputs", "fwrite", "printf",
+     "putchar", "puts", "sched_yield", "std::__cxx11::basic_string<", "std::__ostream_insert<",
+     "std::allocator<", "std::endl<", "std::locale::locale", "std::type_info::"});
+
+bool is_in(llvm::ArrayRef<std::string_view> list, const llvm::Function& function) {
+  const std::string name = readable_name(function);
+  return llvm::any_of(list, [&](std::string_view start) { return name.starts_with(start); });
+}
 
 bool can_run_in_a_scenario(const llvm::Function& function) {
   // These two claim to touch no memory, and yet tell threads apart.
   if (function.getName() == "pthread_self" || function.getName() == "__errno_location")
     return false;
-  const std::string name = readable_name(function);
-  return is_known_to_be_harmless(function) ||
-         llvm::any_of(stateless_functions,
-                      [&](std::string_view start) { return name.starts_with(start); });
+  return is_known_to_be_harmless(function) || is_in(unseen_in_a_scenario, function);
 }
 
 /// The checker's own test programs know what they do. The executor's stop tokens ask which thread
@@ -78,14 +71,10 @@ bool is_trusted(const llvm::CallBase& call) {
   return false;
 }
 
-bool is_a_users_global(const llvm::GlobalVariable& variable) {
-  llvm::SmallVector<llvm::DIGlobalVariableExpression*> sources;
-  variable.getDebugInfo(sources);
-  if (variable.isDeclaration() || variable.isConstant() || variable.isThreadLocal() ||
-      sources.empty())
-    return false;
-  const support::Origin origin = support::origin_in_model(sources[0]->getVariable()->getFilename());
-  return origin == support::Origin::user || origin == support::Origin::installed_library;
+/// As opposed to what another pass has added.
+bool is_a_variable_of_the_source(const llvm::GlobalVariable& variable) {
+  return !variable.isDeclaration() && !variable.isConstant() && !variable.isThreadLocal() &&
+         variable.hasMetadata(llvm::LLVMContext::MD_dbg);
 }
 
 bool is_a_guard(const llvm::GlobalVariable& variable) {
@@ -147,18 +136,15 @@ llvm::SmallVector<llvm::GlobalVariable*> lock_guards(llvm::Module& module) {
   return mutexes;
 }
 
-} // namespace
-
+/// Has each run allocate and construct the globals and local statics. They are never
+/// destroyed.
 void adopt_globals(llvm::Module& module) {
-  llvm::Function* const main = module.getFunction("ctlpool_model_main");
-  if (main == nullptr || main->isDeclaration()) return;
+  llvm::Function* const main = &entry_of(module);
   const llvm::SmallVector<llvm::Value*> constructors = take_functions(module, "llvm.global_ctors");
   llvm::SmallVector<llvm::GlobalVariable*> globals = lock_guards(module);
   for (llvm::GlobalVariable& variable : module.globals()) {
-    if (is_a_users_global(variable) || is_a_guard(variable)) globals.push_back(&variable);
+    if (is_a_variable_of_the_source(variable) || is_a_guard(variable)) globals.push_back(&variable);
   }
-  llvm::removeFromUsedLists(
-      module, [&](llvm::Constant* used) { return llvm::is_contained(globals, used); });
   for (llvm::CallBase* call : calls_of(module, "__cxa_atexit")) {
     if (call->use_empty() && llvm::isa<llvm::CallInst>(call)) call->eraseFromParent();
   }
@@ -166,11 +152,13 @@ void adopt_globals(llvm::Module& module) {
   llvm::IRBuilder<> builder(module.getContext());
   builder.SetInsertPointPastAllocas(main);
   builder.SetCurrentDebugLocation(start_of(*main));
-  move_to_the_heap(builder, globals, false);
+  lay_out_globals(builder, globals);
   for (llvm::Value* constructor : constructors)
     builder.CreateCall(llvm::FunctionType::get(builder.getVoidTy(), false), constructor);
 }
 
+/// Ends the search as incomplete at each thread-local variable, and at each call of unseen code
+/// that could block or keep state. The executor's native shim has some, which never run.
 void stop_at_the_unknown(llvm::Module& module) {
   for (llvm::Function& callee : module) {
     const bool is_a_lookup = callee.getIntrinsicID() == llvm::Intrinsic::threadlocal_address;
@@ -188,6 +176,25 @@ void stop_at_the_unknown(llvm::Module& module) {
                                        ", which a scenario cannot model: check it as a program")});
     }
   }
+}
+
+} // namespace
+
+bool is_stateless_model(const llvm::Function& function) {
+  return is_in(stateless_models, function);
+}
+
+void instrument_model(llvm::Module& module) {
+  adopt_globals(module);
+  stop_at_the_unknown(module);
+  instrument_library_calls(module);
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration()) continue;
+    normalise(function);
+    lower_exceptions(function);
+    hook_accesses(function);
+  }
+  record_frames(module);
 }
 
 } // namespace ctlpool::pass

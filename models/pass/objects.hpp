@@ -1,13 +1,13 @@
 #pragma once
 
-#include <llvm/IR/Module.h>
+#include <llvm/IR/IRBuilder.h>
 
 // The stages that let the engine know the bounds and the lifetime of each object of a program.
 namespace ctlpool::pass {
 
-/// Marks the local variables of the runtime, which stay on the stack, where nothing is checked.
-/// It comes before they are inlined into the program's functions.
-void trust_the_runtime(llvm::Module& module);
+/// Marks the local variables of the checker's own code, which stay on the stack, where nothing is
+/// checked. It comes before they are inlined into the program's functions.
+void trust_the_checker(llvm::Module& module);
 
 /// Makes each local variable that is still in memory a block of the model's heap.
 void move_locals(llvm::Module& module);
@@ -21,6 +21,6 @@ std::size_t least_gap_in(const llvm::Module& module);
 
 /// Puts the constants into one variable of this name, with gaps, and tells the engine their places.
 inline constexpr llvm::StringLiteral constants_name = "ctlpool.constants";
-void gather_constants(llvm::Module& module);
+void gather_constants(llvm::IRBuilder<>& builder);
 
 } // namespace ctlpool::pass

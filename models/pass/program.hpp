@@ -16,11 +16,22 @@ namespace ctlpool::pass {
 /// runtime's entry point.
 void link_runtime(llvm::Module& module);
 
+/// The same for the model of a scenario. That has threads of its own, so it gets only the functions
+/// for which is_stateless_model() holds.
+void link_stateless_runtime(llvm::Module& module);
+bool is_stateless_model(const llvm::Function& function);
+
 inline constexpr llvm::StringLiteral users_main = "model.ctlpool_users_main";
 
 /// As opposed to the model of a scenario.
 inline bool is_a_users_program(const llvm::Module& module) {
   return module.getFunction(users_main) != nullptr;
+}
+
+/// Where each run starts.
+inline llvm::Function& entry_of(const llvm::Module& module) {
+  return *module.getFunction(is_a_users_program(module) ? "ctlpool_program_main"
+                                                        : "ctlpool_model_main");
 }
 
 inline constexpr std::uint64_t largest_local_variable = std::uint64_t{256} << 10U;
@@ -31,6 +42,9 @@ void refuse_the_unknown(llvm::Module& module);
 /// Whether this function of a library keeps no state and takes no lock, so that it may run unseen.
 bool is_known_to_be_harmless(const llvm::Function& function);
 std::string readable_name(const llvm::GlobalValue& value);
+
+/// Reports what calls of the library touch, and gives its functions their real names back.
+void instrument_library_calls(llvm::Module& module);
 
 /// Moves globals and thread-local variables into the model's heap, and applies stages.hpp.
 void instrument_program(llvm::Module& module);

@@ -198,15 +198,21 @@ void reveal_library_names(llvm::Module& module) {
 
 } // namespace
 
-void instrument_program(llvm::Module& module) {
+void instrument_library_calls(llvm::Module& module) {
   reveal_library_names(module);
   for (llvm::Function& function : module) {
+    for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
+      if (calls_opaque_code(*call)) report_references(*call);
+      else if (call->getFunctionType()->isVarArg()) keep_variadic_arguments(*call);
+    }
+  }
+}
+
+void instrument_program(llvm::Module& module) {
+  instrument_library_calls(module);
+  for (llvm::Function& function : module) {
     for (llvm::Instruction* instruction : all_of_kind<llvm::Instruction>(function)) {
-      auto* const call = llvm::dyn_cast<llvm::CallBase>(instruction);
       if (instruction->isAtomic()) prepare_atomic(*instruction);
-      else if (call != nullptr && calls_opaque_code(*call)) report_references(*call);
-      else if (call != nullptr && call->getFunctionType()->isVarArg())
-        keep_variadic_arguments(*call);
     }
     // Exceptions go through the real unwinder, which leaves the stack as it is if none is caught.
     for (llvm::ResumeInst* resume : all_of_kind<llvm::ResumeInst>(function)) {

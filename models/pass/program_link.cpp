@@ -1,5 +1,6 @@
 #include <cstdlib>
 
+#include <llvm/ADT/StringSet.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
@@ -51,7 +52,7 @@ void resolve_aliases(llvm::Module& module) {
 
 std::unique_ptr<llvm::Module> load_runtime(llvm::LLVMContext& context) {
   llvm::SMDiagnostic error;
-  std::unique_ptr<llvm::Module> runtime = llvm::parseIRFile(runtime_file, error, context);
+  std::unique_ptr<llvm::Module> runtime = llvm::getLazyIRFileModule(runtime_file, error, context);
   if (!runtime) give_up("cannot read " + runtime_file + ": " + error.getMessage());
   for (llvm::Function* function : named_with(*runtime, "model_"))
     rename(*function, function->getName().substr(llvm::StringRef("model_").size()).str());
@@ -73,9 +74,8 @@ void settle_copies(llvm::Module& module, const llvm::Module& runtime) {
   }
 }
 
-void prepare_calls(llvm::Function& function) {
+void watch_indirect_calls(llvm::Function& function) {
   for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
-    call->removeFnAttr(llvm::Attribute::Builtin); // or an unused `new` would vanish
     if (!call->isIndirectCall()) continue;
     llvm::IRBuilder<> builder(call);
     builder.CreateCall(hook(*function.getParent(), "ctlpool_before_indirect_call",
@@ -100,12 +100,12 @@ void call_in_order(llvm::Module& module, llvm::StringRef list_name, llvm::String
   }
 }
 
-void hide(llvm::Module& module) {
+void hide(llvm::Module& module, llvm::function_ref<bool(const llvm::GlobalObject&)> is_exported) {
   for (const char* const list : {"llvm.used", "llvm.compiler.used"}) {
     if (llvm::GlobalVariable* const used = module.getNamedGlobal(list)) used->eraseFromParent();
   }
   for (llvm::GlobalObject& object : module.global_objects()) {
-    if (object.isDeclaration() || object.getName() == entry_name) continue;
+    if (object.isDeclaration() || is_exported(object)) continue;
     object.setComdat(nullptr);
     object.setVisibility(llvm::GlobalValue::DefaultVisibility);
     object.setLinkage(llvm::GlobalValue::InternalLinkage);
@@ -114,14 +114,55 @@ void hide(llvm::Module& module) {
   }
 }
 
-void set_attributes(llvm::Function& function) {
+void prepare(llvm::Function& function) {
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    // Traces need only lines, and the places of variables take long to keep up to date.
+    instruction.dropDbgRecords();
+    if (auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction))
+      call->removeFnAttr(llvm::Attribute::Builtin); // or an unused `new` would vanish
+  }
   function.addFnAttr(llvm::Attribute::SanitizeThread); // which forbids speculative reads
   function.addFnAttr("probe-stack", "inline-asm");
   if (wraps_atomics(file_of(function)) && !function.hasFnAttribute(llvm::Attribute::NoInline))
     function.addFnAttr(llvm::Attribute::AlwaysInline); // to make the order a constant
 }
 
+void link(llvm::Module& module, std::unique_ptr<llvm::Module> runtime) {
+  if (llvm::Linker::linkModules(module, std::move(runtime), llvm::Linker::LinkOnlyNeeded))
+    give_up("the program clashes with the checker's runtime");
+  resolve_aliases(module);
+  for (llvm::Function& function : llvm::make_early_inc_range(module)) {
+    if (!function.isDeclaration()) {
+      prepare(function);
+    } else if (function.hasExternalWeakLinkage() && function.getName().starts_with("_ZTH")) {
+      // The initialiser of a thread-local variable that turns out to need none.
+      function.replaceAllUsesWith(llvm::Constant::getNullValue(function.getType()));
+      function.eraseFromParent();
+    }
+  }
+}
+
 } // namespace
+
+void link_stateless_runtime(llvm::Module& module) {
+  std::unique_ptr<llvm::Module> runtime = load_runtime(module.getContext());
+  llvm::StringSet<> exported;
+  for (const llvm::GlobalObject& object : module.global_objects()) {
+    if (!object.isDeclaration() && !object.isDiscardableIfUnused())
+      exported.insert(object.getName());
+  }
+  for (llvm::GlobalValue& value : runtime->global_values()) {
+    const auto* const function = llvm::dyn_cast_or_null<llvm::Function>(value.getAliaseeObject());
+    if (value.hasExternalLinkage() && !value.isDeclaration() &&
+        (function == nullptr || !is_stateless_model(*function)))
+      value.setLinkage(llvm::GlobalValue::InternalLinkage);
+  }
+  settle_copies(module, *runtime);
+  link(module, std::move(runtime));
+  hide(module, [&](const llvm::GlobalObject& object) {
+    return exported.contains(object.getName()) || object.hasAppendingLinkage();
+  });
+}
 
 void link_runtime(llvm::Module& module) {
   llvm::Function* const main = module.getFunction("main");
@@ -133,33 +174,19 @@ void link_runtime(llvm::Module& module) {
   check_stack_sizes(module);
 
   std::unique_ptr<llvm::Module> runtime = load_runtime(module.getContext());
+  llvm::cantFail(runtime->materializeAll());
   settle_copies(module, *runtime);
   for (llvm::Module* part : {&module, runtime.get()}) {
     for (llvm::Function& function : *part) {
       spare_clock_reads(function);
-      prepare_calls(function);
+      watch_indirect_calls(function);
     }
   }
   module.getOrInsertFunction(entry_name, runtime->getFunction(entry_name)->getFunctionType());
-  if (llvm::Linker::linkModules(module, std::move(runtime), llvm::Linker::LinkOnlyNeeded))
-    give_up("the program clashes with the checker's runtime");
-
-  resolve_aliases(module);
+  link(module, std::move(runtime));
   call_in_order(module, "llvm.global_ctors", "ctlpool_construct_globals", false);
   call_in_order(module, "llvm.global_dtors", "ctlpool_destroy_globals", true);
-  hide(module);
-  for (llvm::Function& function : llvm::make_early_inc_range(module)) {
-    if (!function.isDeclaration()) {
-      set_attributes(function);
-      // Traces need only lines, and the places of variables take long to keep up to date.
-      for (llvm::Instruction& instruction : llvm::instructions(function))
-        instruction.dropDbgRecords();
-    } else if (function.hasExternalWeakLinkage() && function.getName().starts_with("_ZTH")) {
-      // The initialiser of a thread-local variable that turns out to need none.
-      function.replaceAllUsesWith(llvm::Constant::getNullValue(function.getType()));
-      function.eraseFromParent();
-    }
-  }
+  hide(module, [](const llvm::GlobalObject& object) { return object.getName() == entry_name; });
 }
 
 } // namespace ctlpool::pass

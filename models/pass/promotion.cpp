@@ -10,6 +10,7 @@
 #include "pass/lifetimes.hpp"
 #include "pass/members.hpp"
 #include "pass/program.hpp"
+#include "pass/rewrites.hpp"
 #include "pass/stages.hpp"
 
 namespace ctlpool::pass {
@@ -140,29 +141,6 @@ Locals sort_locals(llvm::Function& function) {
   return locals;
 }
 
-/// std::min and its like return the address of one local or another, which is read at once.
-void read_before_choosing(llvm::PHINode& address) {
-  auto* const load =
-      address.hasOneUse() ? llvm::dyn_cast<llvm::LoadInst>(address.user_back()) : nullptr;
-  const auto leads_only_here = [](const llvm::BasicBlock* block) {
-    return block->getSingleSuccessor() != nullptr;
-  };
-  if (load == nullptr || load->isAtomic() || load != address.getParent()->getFirstNonPHI() ||
-      llvm::none_of(address.incoming_values(), llvm::IsaPred<llvm::AllocaInst>) ||
-      !llvm::all_of(address.blocks(), leads_only_here))
-    return;
-  llvm::PHINode* const value = Builder(&address).CreatePHI(load->getType(), 2);
-  for (llvm::BasicBlock* block : address.blocks()) {
-    llvm::Instruction* const early = load->clone();
-    early->setOperand(0, address.getIncomingValueForBlock(block));
-    early->insertBefore(block->getTerminator());
-    value->addIncoming(early, block);
-  }
-  load->replaceAllUsesWith(value);
-  load->eraseFromParent();
-  address.eraseFromParent();
-}
-
 llvm::Constant* constant_read_by(llvm::LoadInst& load) {
   const llvm::DataLayout& layout = load.getDataLayout();
   llvm::APInt offset(64, 0);
@@ -220,6 +198,15 @@ void promote(llvm::Function& function, const Locals& locals,
   widen_uninitialised_bytes(function);
 }
 
+/// SROA leaves the parts of a variable that are only ever copied whole, such as a buffer or
+/// padding.
+void promote_copied_bytes(llvm::Function& function, llvm::FunctionAnalysisManager& analyses) {
+  const Locals locals = sort_locals(function);
+  bool has_split = false;
+  for (llvm::AllocaInst* local : locals.safe) has_split |= split_copies_of(*local);
+  if (has_split) promote(function, locals, analyses);
+}
+
 } // namespace
 
 llvm::PreservedAnalyses PromoteLocals::run(llvm::Function& function,
@@ -234,6 +221,7 @@ llvm::PreservedAnalyses PromoteLocals::run(llvm::Function& function,
     unsafe_before = locals.unsafe.size();
     promote(function, locals, analyses);
   }
+  promote_copied_bytes(function, analyses);
   keep_accesses(function);
   hide_dead_locals_from_comparisons(function);
   return llvm::PreservedAnalyses::allInSet<llvm::CFGAnalyses>();

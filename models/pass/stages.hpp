@@ -6,12 +6,12 @@
 
 #include "engine/cached/abi/abi.hpp"
 
-// The pass turns ordinary optimised code into code that the cached engine can stop, inspect and
+// The pass turns ordinary code into code that the cached engine can stop, inspect and
 // rewind. The functions that it calls are declared in engine/cached/abi/abi.hpp.
 namespace ctlpool::pass {
 
-/// Sends allocations to the model's heap, and gives every undefined value the value 0, so that a
-/// state holds nothing left over from other schedules.
+/// Gives every undefined value the value 0, so that a state holds nothing left over from other
+/// schedules.
 void normalise(llvm::Function& function);
 
 /// Makes an exception travel by ordinary returns. The unwinder takes as long as ten steps.
@@ -25,6 +25,7 @@ engine::cached::MemoryOrder order_of(llvm::AtomicOrdering order);
 /// Before each call that may reach the scheduler, writes down what the function can still use.
 void record_frames(llvm::Module& module);
 
+bool is_declared_by_the_checker(const llvm::GlobalValue& symbol);
 /// Whether the call goes to code that is neither in this module nor part of the checker.
 bool calls_opaque_code(const llvm::CallBase& call);
 

@@ -20,7 +20,8 @@ constexpr std::uint64_t rest_of_the_block = UINT32_MAX;
 std::string unseen_callee_of(const llvm::CallBase& call) {
   llvm::StringRef symbol = call.getCalledOperand()->getName();
   symbol.consume_front("unseen_");
-  return symbol.starts_with("_Z") && !passes_shadows(call) ? llvm::demangle(symbol) : "";
+  if (!symbol.starts_with("_Z") || passes_shadows(call)) return "";
+  return is_declared_by_the_checker(*call.getCalledFunction()) ? "" : llvm::demangle(symbol);
 }
 
 /// How far a function of the streams may write from its first argument, which has `size` bytes.

@@ -45,8 +45,7 @@ public:
 
   void move_globals() {
     begin("ctlpool_lay_out_globals");
-    emit(builder_, "ctlpool_widen_gaps", {builder_.getInt64(least_gap_in(module_))});
-    move_to_the_heap(builder_, globals_, true);
+    lay_out_globals(builder_, globals_);
     builder_.CreateRetVoid();
   }
 
@@ -156,15 +155,15 @@ private:
 
 } // namespace
 
-void move_to_the_heap(Builder& builder, llvm::ArrayRef<llvm::GlobalVariable*> globals,
-                      bool with_gaps) {
+void lay_out_globals(Builder& builder, llvm::ArrayRef<llvm::GlobalVariable*> globals) {
+  const std::size_t least_gap = least_gap_in(*builder.GetInsertBlock()->getModule());
+  emit(builder, "ctlpool_widen_gaps", {builder.getInt64(least_gap)});
   std::size_t top = 0;
   for (llvm::GlobalVariable* variable : globals) {
     const std::uint64_t size = size_of(*variable);
     const std::uint64_t alignment = variable->getDataLayout().getPreferredAlign(variable).value();
     const auto [offset, end] = engine::cached::place_block(
-        top, size, alignment,
-        with_gaps ? engine::cached::gap_around(size, least_gap_in(*variable->getParent())) : 0);
+        top, size, alignment, engine::cached::gap_around(size, least_gap));
     top = end;
     llvm::Constant* const address = llvm::ConstantExpr::getIntToPtr(
         builder.getInt64(engine::cached::heap_base + offset), builder.getPtrTy());
@@ -173,12 +172,12 @@ void move_to_the_heap(Builder& builder, llvm::ArrayRef<llvm::GlobalVariable*> gl
     variable->replaceAllUsesWith(address);
     initialise(builder, address, *variable);
   }
+  gather_constants(builder);
 }
 
 void move_variables(llvm::Module& module) {
   Variables variables(module);
   variables.move_globals();
-  gather_constants(module);
   variables.move_thread_locals();
 }
 

@@ -6,8 +6,8 @@
 namespace ctlpool::pass {
 
 /// Emits their allocation, which must come before any other: then their addresses are known now.
-void move_to_the_heap(llvm::IRBuilder<>& builder, llvm::ArrayRef<llvm::GlobalVariable*> globals,
-                      bool with_gaps);
+/// It also gathers the constants.
+void lay_out_globals(llvm::IRBuilder<>& builder, llvm::ArrayRef<llvm::GlobalVariable*> globals);
 
 /// Moves all of a program's, and defines the functions with which the runtime creates them.
 void move_variables(llvm::Module& module);

@@ -31,25 +31,18 @@ builder::Unit unit_for(const std::string& source, const Spec& spec, const suppor
         flag.starts_with("-std=") && (flag.find("++") != flag.npos) == is_c(source);
     if (!is_for_the_other) flags.push_back(flag);
   }
-  // Two flags make signed integers wrap, but clang would test them all the same.
-  const std::string checks =
-      "return,unreachable,float-cast-overflow" +
-      std::string(std::ranges::count(spec.flags, "-fwrapv") +
-                              std::ranges::count(spec.flags, "-fno-strict-overflow") >
-                          0
-                      ? ""
-                      : ",signed-integer-overflow,shift-base");
+  // With faults.flags, what is undefined happens, so that it can be reported.
   flags.insert(flags.end(),
                {"-idirafter", layout.source() / "executor/include", "-pthread", "-O1", "-g",
-                "-fPIC", "-fdebug-compilation-dir=.", "-fexceptions", "-U_FORTIFY_SOURCE",
-                "-fno-stack-protector", "-fno-math-errno",
-                // What is undefined must happen, so that it can be reported.
-                "-fno-delete-null-pointer-checks", "-fno-finite-loops", "-fno-strict-aliasing",
-                "-fsanitize=" + checks, "-fsanitize-trap=" + checks, "-D_GLIBCXX_ASSERTIONS=1",
-                "-D_GLIBCXX_SANITIZE_STD_ALLOCATOR=1", "-D_GLIBCXX_SANITIZE_VECTOR=1", "-emit-llvm",
+                "-fPIC", "-fdebug-compilation-dir=.", "-fexceptions",
+                "@" + (layout.source() / "models/pass/faults.flags").string(), "-emit-llvm",
                 "-Xclang", "-disable-llvm-passes", "-Xclang", "-default-function-attr", "-Xclang",
                 fmt::format("{}={}", support::allocation_failures_attribute,
                             name_of(spec.allocation_failures))});
+  // These two make signed integers wrap, but clang would test them all the same.
+  if (std::ranges::count(spec.flags, "-fwrapv") > 0 ||
+      std::ranges::count(spec.flags, "-fno-strict-overflow") > 0)
+    flags.emplace_back("-fno-sanitize=signed-integer-overflow,shift-base");
   flags.push_back(
       fmt::format("-fdebug-prefix-map={}={}include", include.string(), support::checker_prefix));
   return {source.starts_with('-') ? "./" + source : source, flags};

@@ -6,6 +6,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "engine/cached/abi/program_abi.hpp"
+
 namespace {
 
 /// The C library's generator, which starts again whenever the search goes back.

@@ -21,9 +21,7 @@ bool ctlpool_clock_is_settable() noexcept;
 [[noreturn]] void ctlpool_assertion_failed(const char* condition, const char* file,
                                            unsigned line) noexcept;
 [[noreturn]] void ctlpool_exited_with(int status) noexcept;
-/// Fails the run as a crash.
-[[noreturn]] void ctlpool_misused(const char* message) noexcept;
-/// The same, with a message in two parts.
+/// ctlpool_misused, with a message in two parts.
 [[noreturn]] void ctlpool_object_misused(const char* object, const char* how) noexcept;
 /// Fails the run if the two ranges overlap.
 void ctlpool_require_apart(const void* to, std::size_t written, const void* from,

@@ -79,15 +79,11 @@ ProgramObserver::~ProgramObserver() {
 }
 
 engine::Program ProgramObserver::program(void (*entry)(void*)) const {
-  engine::Program program{.main = entry,
-                          .spurious_wakeups = spec_.spurious_wakeups,
-                          .time_outs_are_progress = true,
-                          .mixes_accesses = true,
-                          .checks_objects = true,
-                          .run_days = spec_.run_days};
-  for (const std::ostream* stream : standard_streams)
-    program.sinks.emplace_back(reinterpret_cast<const std::byte*>(stream), sizeof *stream);
-  return program;
+  return {.main = entry,
+          .spurious_wakeups = spec_.spurious_wakeups,
+          .time_outs_are_progress = true,
+          .mixes_accesses = true,
+          .run_days = spec_.run_days};
 }
 
 void ProgramObserver::begin_run(engine::Control& control, bool traced) {
@@ -157,6 +153,12 @@ bool ctlpool_sched_allocation_fails(std::uint32_t handler) noexcept {
 }
 
 void ctlpool_assertion_failed(const char* condition, const char* file, unsigned line) noexcept {
+  if (!ProgramObserver::is_active()) { // a scenario has no property of its own for this
+    static std::array<char, 400> message;
+    std::snprintf(message.data(), message.size(), "assert(%s) fails at %s:%u", condition,
+                  std::strrchr(file, '/') != nullptr ? std::strrchr(file, '/') + 1 : file, line);
+    ctlpool_misused(message.data());
+  }
   if (ProgramObserver::active().is_in_the_cpp_library(file))
     ProgramObserver::active().fail(Property::no_crash, [&] {
       return fmt::format("the program breaks a precondition of the C++ library: {} in {}",
@@ -172,10 +174,6 @@ void ctlpool_exited_with(int status) noexcept {
   ProgramObserver::active().fail(Property::assertions, [&] {
     return fmt::format("the program exits with status {}", status);
   });
-}
-
-void ctlpool_misused(const char* message) noexcept {
-  ProgramObserver::active().fail(Property::no_crash, [&] { return message; });
 }
 
 int ctlpool_format(char* buffer, std::size_t size, const char* format,

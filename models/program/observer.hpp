@@ -18,6 +18,7 @@ public:
   ProgramObserver& operator=(const ProgramObserver&) = delete;
   ~ProgramObserver() override;
 
+  static bool is_active() { return active_ != nullptr; }
   static ProgramObserver& active() { return *active_; }
   [[nodiscard]] engine::Program program(void (*entry)(void*)) const;
 

@@ -24,5 +24,3 @@ FLAGS_$(RUNTIME_UNIT) += -fdebug-prefix-map=$(BUILD)/=/dev/null/ctlpool/
 $(BUILD)/ctlpool-runtime.bc: \
     $(patsubst %.cpp,$(BUILD)/obj/%.bc,$(RUNTIME_UNIT) $(filter %/library.cpp,$(RUNTIME_SOURCES)))
 	llvm-link-19 $^ -o $@
-
-$(BUILD)/ctlpool $(BUILD)/test-models: | $(BUILD)/ctlpool-runtime.bc

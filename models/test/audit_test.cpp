@@ -122,14 +122,15 @@ CPPUNIT_TEST_FIXTURE(AuditTest, unmerged_steps_give_the_same_outcomes) {
 CPPUNIT_TEST_FIXTURE(AuditTest, a_broken_pass_gives_other_paths) {
   const std::string pass = (layout().home / "broken-pass/pass.so").string();
   const run::Model broken(
-      builder::compile(
-          {.name = "a model with a broken pass",
-           .folder = layout().source(),
-           .units = {{"models/check/modules/cached.cpp",
-                      {"-std=c++20", "-Iexecutor/include", "-Imodels",
-                       "@models/check/modules/cached.flags", "-fpass-plugin=" + pass}}},
-           .other_inputs = {pass}},
-          layout()),
+      builder::compile({.name = "a model with a broken pass",
+                        .folder = layout().source(),
+                        .units = {{"models/check/modules/cached.cpp",
+                                   {"-std=c++20", "-Iexecutor/include", "-Imodels",
+                                    "@models/check/modules/cached.flags", "-fplugin=" + pass,
+                                    "-fpass-plugin=" + pass, "-mllvm",
+                                    "-ctlpool-runtime=" + layout().runtime().string()}}},
+                        .other_inputs = {pass}},
+                       layout()),
       "broken");
   Audited scenario("s3", broken);
   CPPUNIT_ASSERT(scenario.audit(Identity::renamed).paths !=

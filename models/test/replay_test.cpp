@@ -163,7 +163,8 @@ CPPUNIT_TEST_FIXTURE(ReplayTest, says_what_was_saved) {
 CPPUNIT_TEST_FIXTURE(ReplayTest, gdb_stops_in_the_executor) {
   save_stranded();
   const std::string output = here_.expect(
-      R"(line=$(grep -n -m1 -F 'the reservation may have been' $MODELS/../executor/include/ctlpool/pool.hpp)
+      R"(headers=$(ctlpool replay s | sed -n 's/.*the files are in //p')
+         line=$(grep -n -m1 -F 'the reservation may have been' "$headers/pool.hpp")
          gdb -nx -batch -ex 'set breakpoint pending on' -ex "break pool.hpp:${line%%:*}" -ex run \
            -ex backtrace -ex continue --args ctlpool replay s)",
       0, "exited with code 01");

@@ -93,7 +93,7 @@ private:
             << "  Ticket* const ticket = (Ticket*)argument;\n"
                "  Shared* const s = SHARED(ticket);\n"
                "  Cell* p = take_block(ticket);\n"
-               "  int r0 = 0, r1 = 0;\n"
+               "  REGISTERS;\n"
             << body << "  RETURN;\n}\n\n";
     }
     return entry->second;

@@ -1,5 +1,4 @@
 #include "check/driver.hpp"
-#include "engine/cached/abi/list_nodes.hpp"
 #include "engine/cached/abi/shim.hpp"
 
 extern "C" void ctlpool_model_main(void* argument) {

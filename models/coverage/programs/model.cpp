@@ -9,7 +9,6 @@
 #include "coverage/programs/pool_programs.hpp"
 #include "coverage/programs/queue_programs.hpp"
 #include "coverage/programs/timer_programs.hpp"
-#include "engine/cached/abi/list_nodes.hpp"
 #include "scenario/scenario.hpp"
 
 // So that a method that nothing calls has probes too.
@@ -75,11 +74,14 @@ constexpr auto programs = std::to_array<Program>({
 } // namespace
 } // namespace ctlpool::coverage
 
-/// Null past the last.
-extern "C" const char* ctlpool_program_name(std::size_t index) {
+/// Null after the last. They are data, since the model's code runs only in the engine.
+extern "C" constexpr auto ctlpool_program_names = [] {
   using ctlpool::coverage::programs;
-  return index < programs.size() ? programs.at(index).name : nullptr;
-}
+  std::array<const char*, programs.size() + 1> names{};
+  for (std::size_t index = 0; index < programs.size(); ++index)
+    names.at(index) = programs.at(index).name;
+  return names;
+}();
 
 extern "C" void ctlpool_model_main(void* argument) {
   const std::string_view name = static_cast<const ctlpool::scenario::Scenario*>(argument)->name;

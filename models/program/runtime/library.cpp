@@ -4,12 +4,12 @@
 #include <condition_variable>
 #include <future>
 #include <ios>
+#include <list>
 #include <map>
 #include <thread>
 #include <unordered_map>
 #include <utility>
 
-#include "engine/cached/abi/list_nodes.hpp"
 #include "program/runtime/ordering.hpp"
 #include "program/runtime/runtime.hpp"
 
@@ -149,6 +149,30 @@ namespace std {
 /// Only code that is compiled with -fno-rtti asks.
 bool std::_Sp_make_shared_tag::_S_eq(const type_info& type) noexcept {
   return type == typeid(_Sp_make_shared_tag);
+}
+
+void std::__detail::_List_node_base::_M_hook(_List_node_base* const position) noexcept {
+  _M_next = position;
+  _M_prev = position->_M_prev;
+  _M_prev->_M_next = this;
+  position->_M_prev = this;
+}
+
+void std::__detail::_List_node_base::_M_unhook() noexcept {
+  _M_prev->_M_next = _M_next;
+  _M_next->_M_prev = _M_prev;
+}
+
+/// Moves the nodes of [first, last) to just before this one.
+void std::__detail::_List_node_base::_M_transfer(_List_node_base* const first,
+                                                 _List_node_base* const last) noexcept {
+  if (this == last) return;
+  for (_List_node_base* node = first; node != last;) {
+    _List_node_base* const next = node->_M_next;
+    node->_M_unhook();
+    node->_M_hook(this);
+    node = next;
+  }
 }
 
 void std::__detail::_List_node_base::_M_reverse() noexcept {

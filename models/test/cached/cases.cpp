@@ -5,7 +5,6 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "engine/cached/abi/list_nodes.hpp"
 #include "engine/cached/abi/shim.hpp"
 #include "executor/test/shim_contract.hpp"
 #include "test/cached/cases.hpp"

@@ -6,14 +6,14 @@ enum { CELLS = 3, MOST_THREADS = 3 };
 typedef struct Cell {
   Mutex mutex;
   int atomic;
-  PLAIN int plain;
+  int plain;
   struct Cell* link;
 } Cell;
 
 typedef struct {
   Cell cells[CELLS];
   Condition conditions[CELLS];
-  Cell* PLAIN shelf;
+  Cell* shelf;
 } Shared;
 
 /// A thread's argument. It also stands for the thread in the final state.

@@ -8,10 +8,13 @@ using Thread = char; // a group of threads
 extern "C" void ctlpool_oracle_fail() noexcept;
 
 #define OPERATION static __attribute__((unused))
-// A model is optimised before the pass sees it, by rules that hold only if there is no race.
-#define PLAIN volatile
+// One register stays in memory, as a local variable whose address is passed on does.
+#define REGISTERS                                                                                  \
+  int r0 = 0, in_memory = 0;                                                                       \
+  int& r1 = *passed_on(&in_memory)
 #define CHECK(condition) ((condition) ? void() : ctlpool_oracle_fail())
 
+OPERATION __attribute__((noinline)) int* passed_on(int* address) { return address; }
 OPERATION void lock(Mutex* mutex) { ctlpool_sched_lock(mutex, false); }
 OPERATION int try_lock(Mutex* mutex) { return ctlpool_sched_try_lock(mutex, false); }
 OPERATION void unlock(Mutex* mutex) { ctlpool_sched_unlock(mutex); }

@@ -9,7 +9,7 @@ typedef pthread_t Thread;
 
 // One copy of each keeps a build of many programs quick.
 #define OPERATION static __attribute__((noinline, unused))
-#define PLAIN
+#define REGISTERS int r0 = 0, r1 = 0
 #define CHECK(condition) assert(condition)
 
 OPERATION void lock(Mutex* mutex) { pthread_mutex_lock(mutex); }

@@ -42,5 +42,5 @@ seeded-reduction-in-pass: $(BUILD)/program-properties $$(BROKEN_PASS)/pass.so
 	@mkdir -p $(BUILD)/$@
 	@ln -f $< $(BUILD)/$@
 	@ln -sfnr $(word 2,$^) $(BUILD)/$@/ctlpool-pass.so
-	@ln -sfnr $(BUILD)/source $(BUILD)/$@/source
+	@ln -sfnr $(BUILD)/source $(BUILD)/ctlpool-runtime.bc $(BUILD)/$@
 	@$(call expect_disagreement,$(BUILD)/$@/program-properties)

@@ -1,7 +1,6 @@
 #include "engine/cached/abi/abi.hpp"
 
 #include <bit>
-#include <cstdlib>
 
 #include "engine/cached/machine/machine.hpp"
 
@@ -31,7 +30,6 @@ void ctlpool_before_exception_call() noexcept {
   Machine::active().memory.accesses.before_opaque_call(true);
 }
 void* ctlpool_allocate(std::size_t size, std::size_t alignment) noexcept {
-  if (Machine::active().execution.is_peeking()) return std::malloc(size);
   Allocator& allocator = Machine::active().memory.allocator;
   return allocator.address_of(allocator.allocate(size, alignment));
 }

@@ -7,12 +7,12 @@ extern "C" {
 
 std::uint64_t ctlpool_address_to_compare(std::uint64_t left, std::uint64_t right,
                                          std::uint32_t asks_for_order) noexcept {
-  if (!in_heap(without_tag(left))) return left;
+  if (!in_heap(without_tag(left)) && (asks_for_order == 0 || !is_name(left))) return left;
   return Machine::active().memory.addresses.stand_in(left, right, asks_for_order != 0);
 }
 std::uint64_t ctlpool_address_result(std::uint32_t use, std::uint64_t left, std::uint64_t right,
                                      std::uint64_t result, const char* place) noexcept {
-  if (!in_heap(without_tag(left)) && !in_heap(without_tag(right))) {
+  if (!in_model(without_tag(left)) && !in_model(without_tag(right))) {
     Machine::active().memory.addresses.note_use_of_a_constant(static_cast<AddressUse>(use), left,
                                                               place);
     return result;

@@ -1,15 +1,26 @@
 #include "engine/cached/abi/memory_abi.hpp"
 
+#include <cstdlib>
 #include <cstring>
 
 #include "engine/cached/machine/machine.hpp"
 #include "engine/cached/memory/misuse.hpp"
 
 namespace ctlpool::engine::cached {
+namespace {
+
+/// What a peek allocates is no part of any state.
+void* allocate_outside(std::size_t size, std::size_t alignment) {
+  return std::aligned_alloc(alignment, (size / alignment + 1) * alignment);
+}
+
+} // namespace
+
 extern "C" {
 
 void* ctlpool_begin_local(std::size_t size, std::size_t alignment, std::uint32_t site,
                           bool is_confined) noexcept {
+  if (Machine::is_peeking()) return allocate_outside(size, alignment);
   Memory& memory = Machine::active().memory;
   Block& block = memory.locals.begin({size, alignment, site, is_confined},
                                      address_of(__builtin_frame_address(0)));
@@ -22,11 +33,13 @@ void* ctlpool_begin_coroutine_local(std::size_t size, std::size_t alignment) noe
   memory.shadows.start_undefined(block);
   return at(block.start);
 }
-void ctlpool_end_local(const void* block) noexcept {
+void ctlpool_end_local(void* block) noexcept {
   Memory& memory = Machine::active().memory;
-  if (block != nullptr) memory.locals.end(*memory.heap.find(address_of(block)));
+  if (in_heap(address_of(block))) memory.locals.end(*memory.heap.find(address_of(block)));
+  else std::free(block);
 }
 void ctlpool_end_unwound_locals() noexcept {
+  if (Machine::is_peeking()) return;
   Machine::active().memory.unseen_writes.settle(); // of a call that has thrown
   Machine::active().memory.locals.end_deeper_than(address_of(__builtin_frame_address(0)));
 }
@@ -98,6 +111,7 @@ void ctlpool_set_end_of_elements(const void* start, const void* end_of_capacity,
       address_of(start), address_of(end_of_capacity), address_of(end));
 }
 void* ctlpool_allocate_as(std::size_t size, std::size_t alignment, Storage storage) noexcept {
+  if (Machine::is_peeking()) return allocate_outside(size, alignment);
   Memory& memory = Machine::active().memory;
   Block& block = memory.heap[memory.allocator.allocate(size, alignment, storage)];
   if (storage != Storage::of_a_thread) memory.shadows.start_undefined(block);
@@ -105,7 +119,8 @@ void* ctlpool_allocate_as(std::size_t size, std::size_t alignment, Storage stora
 }
 void ctlpool_require_freeable(const void* block, Storage storage) noexcept {
   Machine& machine = Machine::active();
-  require_freeable(machine.execution, machine.memory.heap, address_of(block), storage);
+  if (!Machine::is_peeking())
+    require_freeable(machine.execution, machine.memory.heap, address_of(block), storage);
 }
 void ctlpool_require_size(const void* block, std::size_t size) noexcept {
   Machine& machine = Machine::active();

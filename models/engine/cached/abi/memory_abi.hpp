@@ -18,7 +18,7 @@ void* ctlpool_begin_local(std::size_t size, std::size_t alignment, std::uint32_t
                           bool is_confined) noexcept;
 void* ctlpool_begin_coroutine_local(std::size_t size, std::size_t alignment) noexcept;
 /// For both kinds. It may be given null.
-void ctlpool_end_local(const void* block) noexcept;
+void ctlpool_end_local(void* block) noexcept;
 /// Comes at each landing pad, and ends the variables of the functions that the exception has left.
 void ctlpool_end_unwound_locals() noexcept;
 /// Fails the run if `derived` is too far outside the object of `base` to be known for one of its.

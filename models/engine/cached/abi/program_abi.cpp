@@ -58,6 +58,9 @@ void ctlpool_sched_join_all() noexcept { Machine::active().lifecycle.join_all();
 void ctlpool_sched_end_process(bool looks_for_leaks) noexcept {
   Machine::active().lifecycle.end_process(looks_for_leaks);
 }
+void ctlpool_misused(const char* message) noexcept {
+  Machine::active().execution.fail(FaultKind::crash, message);
+}
 void ctlpool_reach_limit(const char* limit) noexcept {
   Machine::active().execution.reach_limit(limit);
 }

@@ -51,6 +51,8 @@ int ctlpool_sched_futex_wake(const std::uint32_t* address, bool is_shared, bool 
 void ctlpool_sched_join_all() noexcept;
 /// Ends every thread. A leak is a block that no global and no thread leads to.
 [[noreturn]] void ctlpool_sched_end_process(bool looks_for_leaks) noexcept;
+/// Fails the run as a crash.
+[[noreturn]] void ctlpool_misused(const char* message) noexcept;
 /// Ends the search as incomplete. The text must be a constant.
 [[noreturn]] void ctlpool_reach_limit(const char* limit) noexcept;
 }

@@ -33,13 +33,17 @@ void ctlpool_test_shadow(const void* address, std::size_t size, ValueUse use) no
   if (ctlpool_load_shadow(address, size) != 0) ctlpool_uses_uninitialised(use);
 }
 std::uint64_t ctlpool_load_shadow_and_read(const void* address, std::size_t size) noexcept {
-  Machine::active().memory.accesses.access(address_of(address), size, Accesses::Use::read);
-  return ctlpool_load_shadow(address, size);
+  Memory& memory = Machine::active().memory;
+  const Block* const block = memory.accesses.access(address_of(address), size, Accesses::Use::read);
+  return memory.shadows.load(block, address_of(address), size);
 }
 void ctlpool_store_shadow_and_write(void* address, std::size_t size,
                                     std::uint64_t shadow) noexcept {
-  Machine::active().memory.accesses.access(address_of(address), size, Accesses::Use::write);
-  ctlpool_store_shadow(address, size, shadow);
+  Memory& memory = Machine::active().memory;
+  const Block* const block =
+      memory.accesses.access(address_of(address), size, Accesses::Use::write);
+  memory.shadows.store(block, address_of(address), size, shadow);
+  memory.members.forget(address_of(address), size);
 }
 void ctlpool_test_shadow_and_read(const void* address, std::size_t size, ValueUse use) noexcept {
   if (ctlpool_load_shadow_and_read(address, size) != 0) ctlpool_uses_uninitialised(use);

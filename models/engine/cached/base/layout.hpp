@@ -16,8 +16,6 @@ using Address = std::uintptr_t;
 inline constexpr std::size_t word_size = sizeof(Word);
 inline constexpr Address heap_base = 0x5a5a'a5a0'0000;
 inline constexpr std::size_t heap_size = std::size_t{1} << 30U;
-inline constexpr std::size_t scenario_heap_size = std::size_t{32}
-                                                  << 20U; // the part that one may use
 inline constexpr Address stacks_base = heap_base + heap_size;
 inline constexpr std::size_t stack_size = std::size_t{8} << 20U; // as is usual on Linux
 inline constexpr std::size_t stack_guard_size = std::size_t{64} << 10U;

@@ -18,7 +18,8 @@ struct Node {
   };
 
   Summary summary;
-  Word visit = 0; // the walk's, to number the node
+  Word visit = 0;   // the walk's, to number the node
+  Word mention = 0; // the latest edge that was made to it, among all that ever were
 };
 
 } // namespace ctlpool::engine::cached

@@ -63,8 +63,7 @@ Word Atomics::perform(const AtomicUse& use) {
       execution_.mode().unreduced)
     memory_.accesses.use_in_passing(atomic, access.size);
 
-  if (access.kind == AtomicKind::compare_exchange && access.size == word_size &&
-      program_.checks_objects) {
+  if (access.kind == AtomicKind::compare_exchange && access.size == word_size) {
     // If the two are one address, both copies of it change, which the compiler must not overlook.
     memory_.addresses.stand_in(MemoryModel::latest(atomic, word_size), expected, false);
     asm volatile("" : : "r"(&use) : "memory");

@@ -32,7 +32,7 @@ void on_signal(int signal, siginfo_t* info, void* context) {
       stack_pointer <
           stack_bottom(stack_owner(stack_pointer)) + stack_guard_size + support::Region::page_size)
     Machine::active().execution.reach_limit("the limit of 8 MiB for a thread's stack");
-  if (model_code_runs)
+  if (model_code_runs || Machine::is_peeking())
     Machine::active().execution.fail(FaultKind::crash,
                                      describe_signal(signal, address_of(info->si_addr)));
   std::signal(signal, SIG_DFL);

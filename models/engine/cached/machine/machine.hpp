@@ -22,6 +22,7 @@ public:
 
   /// The model's memory is at a fixed address, so there is one machine at a time.
   static Machine& active() { return *active_; }
+  static bool is_peeking() { return active_ != nullptr && active_->execution.is_peeking(); }
 
   /// Goes back to before the first thread's first step.
   void reset(const RunMode& mode);

@@ -21,14 +21,7 @@ void Observation::fail(int code, const std::function<std::string()>& describe) {
   execution_.stop({.fault = std::move(fault)});
 }
 
-void Observation::peek(void (*look)(void*), void* argument) {
-  const HostScope host;
-  const Frame* const top_frame = ctlpool_top_frame;
-  execution_.set_peeking(true);
-  look(argument);
-  execution_.set_peeking(false);
-  ctlpool_top_frame = top_frame;
-}
+void Observation::peek(void (*look)(void*), void* argument) { execution_.peek(look, argument); }
 
 void Observation::run_as_host(const std::function<void()>& action) {
   const HostScope host;

@@ -1,21 +1,28 @@
 #include "engine/cached/memory/accesses.hpp"
 
 #include <algorithm>
+#include <array>
+#include <iostream>
 
 #include "engine/cached/memory/misuse.hpp"
 
 namespace ctlpool::engine::cached {
+namespace {
+
+/// The checker's own, which a program may write because nothing that it does depends on them.
+bool is_a_standard_stream(Address address) {
+  return std::ranges::any_of(
+      std::array{&std::cout, &std::cerr, &std::clog},
+      [&](const auto* stream) { return address - address_of(stream) < sizeof *stream; });
+}
+
+} // namespace
 
 void Accesses::adopt_mode() {
   const bool unreduced = execution_.mode().unreduced;
   checks_every_access_ = unreduced || !assumptions_.holds(Assumption::communication_synchronises);
+  is_watched_ = execution_.mode().keeps_history || execution_.mode().watched != 0;
   watches_stacks_ = unreduced || !assumptions_.holds(Assumption::stacks_are_private);
-}
-
-bool Accesses::is_sink(Address address) const {
-  return std::ranges::any_of(program_.sinks, [&](std::span<const std::byte> sink) {
-    return address - address_of(sink.data()) < sink.size();
-  });
 }
 
 void Accesses::require_on_a_stack(Address address) {
@@ -45,8 +52,8 @@ void Accesses::narrow_lockset(WordUsage& usage, Word mask, bool writes) {
     assumptions_.lose_locks(usage, missing);
 }
 
-void Accesses::check_word(Address word, Word mask, bool writes, std::uint32_t usage_class) {
-  (writes ? footprint_.writes : footprint_.reads) |= Footprint::bit_for(usage_class);
+void Accesses::check_word(Address word, Word mask, bool writes, std::uint32_t word_of_class) {
+  (writes ? footprint_.writes : footprint_.reads) |= Footprint::bit_for(word_of_class);
   if (!races_.access(threads_.current(), word, mask, writes)) [[unlikely]]
     report_race(word);
   trail(word, mask, writes);
@@ -85,40 +92,33 @@ void Accesses::report_race(Address word) {
                   word);
 }
 
-void Accesses::access_heap(Address address, std::size_t size, Use use) {
-  if (execution_.is_peeking()) return note_reading(address, size);
-  if (size == 0) return;
-  touched_shared_memory_ = true;
-  Block& block = *require_alive(address, size);
-  if (address + size > block.start + block.size - block.contents.spare_bytes) [[unlikely]]
+bool Accesses::look_closely(Address address, std::size_t size, Use use) {
+  if (execution_.is_peeking()) return note_reading(address, size), false;
+  if (size == 0) return false;
+  if (const Block& block = *require_alive(address, size); !block.has_in_use(address, size))
     report_spare_bytes(execution_, block, address);
-  const bool writes = use == Use::write;
-  if (writes) heap_.before_write(block, address, size);
-  execution_.note_access(address, size, writes ? Doing::writes : Doing::reads);
+  execution_.note_access(address, size, use == Use::write ? Doing::writes : Doing::reads);
+  if (use == Use::read && execution_.mode().keeps_history) {
+    for (Address word = word_of(address), end = address + size; word < end; word += word_size)
+      execution_.remember(*at(word) & byte_mask(word, address, end));
+  }
+  return true;
+}
 
+void Accesses::check_for_races(const Block& block, Address address, std::size_t size, bool writes) {
   const bool is_private = heap_.is_private(block);
   if (!is_private) trail(block);
+  if (checks_every_access_ ? needs_no_race_check(block) : is_private) return;
   for (Address word = word_of(address), end = address + size; word < end; word += word_size) {
     const Word mask = byte_mask(word, address, end);
-    WordUsage& usage = assumptions_.word(block.usage_at(word));
-    if (use == Use::read) {
-      assumptions_.note_reading(usage, mask);
-      // The fourth and the sixth byte of an address are the least likely to be left over.
-      if (size < word_size && (mask & 0x0000'ff00'ff00'0000) != 0 &&
-          heap_.find(without_tag(*at(word))) != nullptr) [[unlikely]]
-        assumptions_.note_escape("");
-      if (execution_.mode().keeps_history) [[unlikely]]
-        execution_.remember(*at(word) & mask);
-    }
-    if (checks_every_access_) [[unlikely]] {
-      if (!needs_no_race_check(block)) check_word(word, mask, writes, block.usage_class);
-    } else if (!is_private) {
+    if (!checks_every_access_) [[likely]] {
+      WordUsage& usage = assumptions_.word(block.usage_at(word));
       narrow_lockset(usage, mask, writes);
       if ((usage.unprotected() & mask) == 0) continue;
       if (program_.mixes_accesses && !threads_.is_alone())
         assumptions_.note_use(usage, mask, false);
-      check_word(word, mask, writes, block.usage_class);
     }
+    check_word(word, mask, writes, block.usage_at(word));
   }
 }
 
@@ -127,7 +127,7 @@ void Accesses::access_outside_heap(Address address, std::size_t size, Use use) {
   if (constants.is_overrun(address, size))
     execution_.fail(FaultKind::crash, "an access lies outside a constant");
   if (!writes && !in_model(address)) return; // a constant, or the observer's
-  if (execution_.is_peeking() || size == 0 || (!in_model(address) && is_sink(address))) return;
+  if (execution_.is_peeking() || size == 0 || is_a_standard_stream(address)) return;
   touched_shared_memory_ |= !in_stack_of(threads_.current(), address) ||
                             !assumptions_.holds(Assumption::stacks_are_private);
   require_on_a_stack(address);
@@ -192,7 +192,7 @@ void Accesses::check_atomic(const Block* block, Address address, std::size_t siz
   }
   if (may_race) {
     (writes ? footprint_.writes : footprint_.reads) |=
-        Footprint::bit_for(block != nullptr ? block->usage_class : 0);
+        Footprint::bit_for(block != nullptr ? block->usage_at(word) : 0);
     if (!is_a_step) trail(word, mask, writes);
   }
   if (!races_.access_atomically(threads_.current(), address, mask, writes)) report_race(word);
@@ -206,8 +206,8 @@ void Accesses::check_free(const Block& block) {
   forget(block.start, block.size);
   if (block.kind == BlockKind::library || (heap_.is_private(block) && !checks_every_access_))
     return;
-  footprint_.frees |= Footprint::bit_for(block.usage_class);
   for (Address word = block.start; word < block.start + block.size; word += word_size) {
+    footprint_.frees |= Footprint::bit_for(block.usage_at(word));
     narrow_lockset(assumptions_.word(block.usage_at(word)), ~Word{0}, true);
     if (!races_.end_life(threads_.current(), word))
       execution_.fail(

@@ -33,15 +33,17 @@ public:
   }
   /// The unprotected memory that this step has touched.
   [[nodiscard]] const Footprint& footprint() const { return footprint_; }
-  /// Whether it has touched anything but the running thread's own stack.
+  /// Whether it has touched anything but the running thread's own stack and local variables.
   [[nodiscard]] bool touched_shared_memory() const { return touched_shared_memory_; }
 
   // ---- For model code
 
-  void access(Address address, std::size_t size, Use use) {
-    if (in_heap(address)) access_heap(address, size, use);
-    else if (watches_stacks_ || !in_stack_of(threads_.current(), address))
+  /// Returns the heap block that has these bytes, if the run uses them.
+  [[gnu::always_inline]] Block* access(Address address, std::size_t size, Use use) {
+    if (in_heap(address)) return access_heap(address, size, use);
+    if (watches_stacks_ || !in_stack_of(threads_.current(), address))
       access_outside_heap(address, size, use);
+    return nullptr;
   }
   /// A write that only adds to a counter.
   void accumulate(Address address, std::size_t size);
@@ -90,16 +92,43 @@ public:
   Constants constants;
 
 private:
-  void access_heap(Address address, std::size_t size, Use use);
+  [[gnu::always_inline]] Block* access_heap(Address address, std::size_t size, Use use) {
+    Block* const block = heap_.find(address);
+    const bool is_usual = block != nullptr && block->has_in_use(address, size) && size != 0 &&
+                          !is_watched_ && !execution_.is_peeking();
+    if (!is_usual && !look_closely(address, size, use)) [[unlikely]]
+      return nullptr;
+    if (use == Use::write) heap_.before_write(*block, address, size);
+    else if (use == Use::read) note_use_of_value(*block, address, size);
+    const bool is_own = heap_.is_unshared_local(*block);
+    touched_shared_memory_ |= !is_own;
+    if (!is_own || checks_every_access_) check_for_races(*block, address, size, use == Use::write);
+    return block;
+  }
+  void note_use_of_value(const Block& block, Address address, std::size_t size) {
+    for (Address word = word_of(address), end = address + size; word < end; word += word_size) {
+      WordUsage& usage = assumptions_.word(block.usage_at(word));
+      if (size >= word_size && usage.write_only == 0) [[likely]]
+        continue;
+      const Word mask = byte_mask(word, address, end);
+      assumptions_.note_reading(usage, mask);
+      // The fourth and the sixth byte of an address are the least likely to be left over.
+      if (size < word_size && (mask & 0x0000'ff00'ff00'0000) != 0 &&
+          heap_.find(without_tag(*at(word))) != nullptr) [[unlikely]]
+        assumptions_.note_escape("");
+    }
+  }
+  /// For a peek, a bad access and a traced run. Returns whether the access counts.
+  bool look_closely(Address address, std::size_t size, Use use);
+  void check_for_races(const Block& block, Address address, std::size_t size, bool writes);
   void access_outside_heap(Address address, std::size_t size, Use use);
   void require_on_a_stack(Address address);
   void narrow_lockset(WordUsage& usage, Word mask, bool writes);
-  void check_word(Address word, Word mask, bool writes, std::uint32_t usage_class);
+  void check_word(Address word, Word mask, bool writes, std::uint32_t word_of_class);
   void trail(Address word, Word mask, bool writes);
   void trail(const Block& block);
   void forget(Address start, std::size_t size);
   [[noreturn]] void report_race(Address word);
-  [[nodiscard]] bool is_sink(Address address) const;
 
   const Program& program_;
   Execution& execution_;
@@ -109,6 +138,7 @@ private:
   Assumptions& assumptions_;
 
   bool checks_every_access_ = false;
+  bool is_watched_ = false; // a trace or the audit wants to hear of accesses
   bool watches_stacks_ = false;
   bool touched_shared_memory_ = false;
   Footprint footprint_;

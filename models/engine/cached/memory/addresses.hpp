@@ -42,7 +42,9 @@ public:
   void note_hashing(Address bytes, std::size_t size, const char* place);
 
 private:
-  [[nodiscard]] Block* block_of(Word value) const { return heap_.find(without_tag(value)); }
+  [[nodiscard]] Block* block_of(Word value) const {
+    return is_name(value) ? heap_.find_named(value) : heap_.find(without_tag(value));
+  }
   [[nodiscard]] bool holds_a_pointer(Address start, std::size_t size) const;
   std::optional<Word> modulo(Word pointer, Word modulus);
   std::optional<Word> mask(Word pointer, Word bits);

@@ -7,11 +7,9 @@ namespace ctlpool::engine::cached {
 
 Block& Allocator::require_room(Block* block) {
   if (block != nullptr) return *block;
-  if (heap_.is_cut_short())
-    execution_.reach_limit("the limit on what one schedule may allocate under ulimit -v");
-  execution_.reach_limit(heap_.capacity() == heap_size
+  execution_.reach_limit(Heap::reserved_size() == heap_size
                              ? "the limit of 1 GiB that one schedule may allocate, gaps included"
-                             : "the limit of 32 MiB that one schedule may allocate");
+                             : "the limit on what one schedule may allocate under ulimit -v");
 }
 
 Block& Allocator::add_block(std::size_t size, std::size_t alignment, BlockKind kind) {

@@ -11,14 +11,14 @@ namespace ctlpool::engine::cached {
 
 std::size_t Heap::reserved_size() {
   // The tables about the heap take four times as much again, and the search needs the rest.
-  static const std::size_t size = std::clamp(std::bit_floor(support::address_space_limit() / 16),
-                                             scenario_heap_size, heap_size);
+  constexpr std::size_t least = std::size_t{32} << 20U;
+  static const std::size_t size =
+      std::clamp(std::bit_floor(support::address_space_limit() / 16), least, heap_size);
   return size;
 }
 
-Heap::Heap(const Program& program, const Threads& threads, Assumptions& assumptions, UndoLog& undo)
-    : threads_(threads), assumptions_(assumptions), undo_(undo), has_gaps_(program.checks_objects),
-      capacity_(has_gaps_ ? reserved_size() : scenario_heap_size),
+Heap::Heap(const Threads& threads, Assumptions& assumptions, UndoLog& undo)
+    : threads_(threads), assumptions_(assumptions), undo_(undo),
       block_limit_(reserved_size() / (heap_size / most_blocks)) {
   // These outlive the search, so that the next one in this process finds their pages mapped.
   static const support::Region memory(reserved_size(), support::Sharing::this_process, heap_base);
@@ -33,6 +33,7 @@ Block* Heap::add_name() {
   Block& block = blocks_[extent_.count++];
   // One that was taken back is still in the list of changes.
   Block fresh{};
+  fresh.start = name_of(block);
   fresh.dirty = block.dirty;
   fresh.next_dirty = block.next_dirty;
   return &(block = fresh);
@@ -41,8 +42,8 @@ Block* Heap::add_name() {
 Block* Heap::allocate(std::size_t size, std::size_t alignment, BlockKind kind) {
   if (size > heap_size || alignment > heap_size) return nullptr;
   const auto [offset, end] =
-      place_block(extent_.top, size, alignment, has_gaps_ ? gap_around(size, least_gap_) : 0);
-  Block* const block = end <= capacity() ? add_name() : nullptr;
+      place_block(extent_.top, size, alignment, gap_around(size, least_gap_));
+  Block* const block = end <= capacity_ ? add_name() : nullptr;
   if (block == nullptr) return nullptr;
   if (heap_base + end > least_number_) [[unlikely]] {
     assumptions_.note_gap({"a constant of the program that equals an address of the checker's, "
@@ -50,8 +51,7 @@ Block* Heap::allocate(std::size_t size, std::size_t alignment, BlockKind kind) {
                            ""});
     assumptions_.refute(Assumption::addresses_do_not_escape);
   }
-  const Spot among_fixed =
-      place_block(has_gaps_ ? extent_.fixed_bytes : extent_.top, size, alignment, 0);
+  const Spot among_fixed = place_block(extent_.fixed_bytes, size, alignment, 0);
   if (kind == BlockKind::fixed && among_fixed.end > Assumptions::fixed_words * word_size)
     kind = BlockKind::ordinary;
 

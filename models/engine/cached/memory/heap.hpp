@@ -26,7 +26,7 @@ enum class BlockId : std::uint32_t {};
 struct Block {
   Node node;
   Word live;     // 0 once it is freed; for a local variable, an address in its function's frame
-  Address start; // 0 for one that is only a name
+  Address start; // for one that is only a name, that name
   const Block* successor; // once it has ended: the first block to be allocated after that
   std::uint32_t size;
   std::uint32_t usage_class; // the index of its first word in the Assumptions
@@ -50,6 +50,9 @@ struct Block {
   [[nodiscard]] bool holds(Address address, std::size_t bytes) const {
     return live != 0 && address - start <= size && bytes <= size - (address - start);
   }
+  [[nodiscard]] bool has_in_use(Address address, std::size_t bytes) const {
+    return holds(address, bytes) && address + bytes <= start + size - contents.spare_bytes;
+  }
   [[nodiscard]] std::uint32_t word_count() const { return (size + word_size - 1) / word_size; }
   [[nodiscard]] std::uint32_t usage_at(Address address) const {
     return usage_class + (static_cast<std::uint32_t>((address - start) / word_size) & usage_mask);
@@ -60,7 +63,7 @@ struct Block {
 /// that map, so a dangling pointer still leads to it.
 class Heap {
 public:
-  Heap(const Program& program, const Threads& threads, Assumptions& assumptions, UndoLog& undo);
+  Heap(const Threads& threads, Assumptions& assumptions, UndoLog& undo);
 
   /// The address space that this process has for the heap: all of it, unless `ulimit -v` is tight.
   static std::size_t reserved_size();
@@ -81,11 +84,6 @@ public:
   void note_end(Block& block);
   /// Gives the newest addresses back, as far as nothing can know of them.
   void take_back_confined_blocks();
-  [[nodiscard]] std::size_t capacity() const { return capacity_; }
-  /// For a heap that is full: whether it would hold more without `ulimit -v`.
-  [[nodiscard]] bool is_cut_short() const {
-    return reserved_size() < heap_size && (has_gaps_ || extent_.count == block_limit_);
-  }
 
   /// These two come before the first block, and are the same on every run.
   void widen_gaps(std::size_t least) { least_gap_ = least; }
@@ -134,6 +132,13 @@ public:
     if (!in_stack_of(threads_.current(), block.live)) assumptions_.note_sharing(block.usage_class);
     return !assumptions_.is_shared(block.usage_class);
   }
+  /// The same for any thread. The node may be a thread's.
+  [[nodiscard]] bool is_unshared_local_of(int slot, const Node& node) const {
+    if (address_of(&node) - address_of(blocks_) >= extent_.count * sizeof(Block)) return false;
+    const auto& block = reinterpret_cast<const Block&>(node);
+    return block.storage == Storage::local && in_stack_of(slot, block.live) &&
+           !assumptions_.is_shared(block.usage_class);
+  }
   void publish() { first_private_ = extent_.count; }
 
   /// Calls `summarise` on each live block that has changed.
@@ -143,7 +148,11 @@ public:
     }
     forget_changes();
   }
-  [[nodiscard]] bool was_changed() const { return first_dirty_ != nullptr; }
+  [[nodiscard]] bool has_changed_only_locals() const {
+    const Block* block = first_dirty_;
+    while (block != nullptr && block->storage == Storage::local) block = block->next_dirty;
+    return block == nullptr;
+  }
   /// After backtracking to a settled state.
   void forget_changes() {
     for (Block* block = first_dirty_; block != nullptr; block = block->next_dirty)
@@ -175,8 +184,7 @@ private:
   const Threads& threads_;
   Assumptions& assumptions_;
   UndoLog& undo_;
-  bool has_gaps_;
-  std::size_t capacity_;
+  std::size_t capacity_ = reserved_size();
   std::size_t block_limit_;
   std::size_t least_gap_ = least_gap;
   Address least_number_ = heap_base + heap_size;

@@ -16,8 +16,8 @@ namespace ctlpool::engine::cached {
 struct Memory {
   Memory(const Program& program, Execution& execution, Threads& threads, Assumptions& assumptions,
          UndoLog& undo)
-      : heap(program, threads, assumptions, undo), clocks(undo), races(clocks, undo),
-        model(clocks, races), accesses(program, execution, threads, heap, races, assumptions),
+      : heap(threads, assumptions, undo), clocks(undo), races(clocks, undo), model(clocks, races),
+        accesses(program, execution, threads, heap, races, assumptions),
         allocator(execution, heap, accesses, races, undo),
         locals(execution, threads, heap, accesses, allocator), shadows(heap, undo),
         unseen_writes(heap, shadows, undo), members(execution, heap, undo),

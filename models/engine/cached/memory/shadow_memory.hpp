@@ -15,16 +15,21 @@ public:
   /// For a block that has just been allocated.
   void start_undefined(Block& block);
 
-  /// These two take up to a word.
+  /// These take up to a word. A caller that has found its block, if any, may pass that.
   [[nodiscard]] Word load(Address address, std::size_t size) const {
-    const Block* const block = block_of(address, size);
+    return load(block_of(address, size), address, size);
+  }
+  [[nodiscard]] Word load(const Block* block, Address address, std::size_t size) const {
     if (block == nullptr || !block->has_shadow) return 0;
     Word bits = 0;
     std::memcpy(&bits, shadow_of(address), word_size);
     return bits & byte_mask(0, 0, size);
   }
   void store(Address address, std::size_t size, Word bits) {
-    if (load(address, size) != bits) overwrite(address, size, bits);
+    store(block_of(address, size), address, size, bits);
+  }
+  void store(const Block* block, Address address, std::size_t size, Word bits) {
+    if (load(block, address, size) != bits) overwrite(address, size, bits);
   }
 
   void fill(Address address, std::size_t size, std::uint8_t bits);

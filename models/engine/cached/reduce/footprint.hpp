@@ -8,15 +8,16 @@
 
 namespace ctlpool::engine::cached {
 
-/// The classes of unguarded memory that a step touched, a bit each. Classes may share a bit.
+/// The unguarded memory that a step touched, with a bit for each word of a class of blocks. Words
+/// may share a bit.
 struct Footprint {
-  static std::uint32_t bit_for(std::uint32_t memory_class) {
-    return 1U << (memory_class * 0x9e3779b1U >> 27U);
+  static Word bit_for(std::uint32_t word_of_class) {
+    return Word{1} << (word_of_class * 0x9e3779b1U >> 26U);
   }
 
-  std::uint32_t reads = 0;
-  std::uint32_t writes = 0;
-  std::uint32_t frees = 0;
+  Word reads = 0;
+  Word writes = 0;
+  Word frees = 0;
 };
 
 /// For each state of a thread, all that any step from it has touched. States may share an entry.
@@ -24,19 +25,30 @@ struct Footprint {
 class Footprints {
 public:
   void add(Word thread_hash, const Footprint& step) {
-    const Word bits = Word{step.writes | step.frees} << 32U | step.reads;
-    std::atomic<Word>& entry = entries_[thread_hash % entries_.size()];
-    if ((bits & ~entry.load(std::memory_order_relaxed)) != 0) entry |= bits;
+    Entry& entry = entries_[thread_hash % entries_.size()];
+    add_bits(entry.reads, step.reads);
+    add_bits(entry.changes, step.writes | step.frees);
   }
 
   /// Whether a step from that state may race with `earlier`. What follows a free fails anyway.
   [[nodiscard]] bool may_race(const Footprint& earlier, Word thread_hash) const {
-    const Word rivals = Word{earlier.reads | earlier.writes} << 32U | earlier.writes;
-    return (rivals & entries_[thread_hash % entries_.size()].load(std::memory_order_relaxed)) != 0;
+    const Entry& entry = entries_[thread_hash % entries_.size()];
+    return ((earlier.reads | earlier.writes) & entry.changes.load(std::memory_order_relaxed)) !=
+               0 ||
+           (earlier.writes & entry.reads.load(std::memory_order_relaxed)) != 0;
   }
 
 private:
-  std::array<std::atomic<Word>, 4096> entries_;
+  struct Entry {
+    std::atomic<Word> reads;
+    std::atomic<Word> changes;
+  };
+
+  static void add_bits(std::atomic<Word>& known, Word bits) {
+    if ((bits & ~known.load(std::memory_order_relaxed)) != 0) known |= bits;
+  }
+
+  std::array<Entry, 4096> entries_;
 };
 
 } // namespace ctlpool::engine::cached

@@ -122,12 +122,15 @@ void Fingerprinter::add_all_blocks() {
 
 void Fingerprinter::add_placement() {
   const Placement& placement = machine_.memory.addresses.placement();
+  const bool lives_matter =
+      !machine_.assumptions.holds(Assumption::dead_addresses_are_not_compared);
+  if (placement.decisions().empty() && !lives_matter) [[likely]]
+    return;
   const BlockNames name_of = [this](const Block& block) {
     return block.kind == BlockKind::fixed ? block.start : number_of(block.node);
   };
   hasher_.add(hash_of_decisions(placement, name_of));
-  if (!machine_.assumptions.holds(Assumption::dead_addresses_are_not_compared))
-    hasher_.add(hash_of_lives(placement, machine_.memory.heap, name_of));
+  if (lives_matter) hasher_.add(hash_of_lives(placement, machine_.memory.heap, name_of));
 }
 
 void Fingerprinter::add_unjoined_groups() {
@@ -192,7 +195,7 @@ Word Fingerprinter::take() {
   add_remaining_threads();
   add_unreachable_blocks();
   if (!machine_.assumptions.may_rename()) add_all_blocks();
-  if (machine_.program.checks_objects) add_placement();
+  add_placement();
   add_notes();
   add_unjoined_groups();
   if (const Word time = machine_.clock.hash(); time != 0) [[unlikely]]

@@ -2,11 +2,20 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
+#include <numeric>
 
 #include "engine/cached/base/hasher.hpp"
 #include "engine/cached/base/signed_arithmetic.hpp"
 
 namespace ctlpool::engine::cached {
+
+namespace {
+
+// Nodes keep their last mention, so this rises across all the searches of a process.
+Word mentions = 0;
+
+} // namespace
 
 /// Turns words into a hash and a list of edges. It is inlined so that the hash stays in registers.
 class Summaries::Builder {
@@ -32,18 +41,17 @@ public:
 
   /// A shadow of zeros adds nothing, so it equals none.
   void add_shadow(std::span<const Word> shadow) {
-    if (std::ranges::all_of(shadow, [](Word bits) { return bits == 0; })) return;
+    if (std::reduce(shadow.begin(), shadow.end(), Word{0}, std::bit_or<>()) == 0) return;
     for (const Word bits : shadow) add_plain(bits);
   }
 
   Node::Summary finish(bool must_be_found) {
     summaries_.edge_count_ = next_edge_;
+    mentions += next_edge_ - first_edge_;
     return {hasher_.value(), first_edge_, next_edge_ - first_edge_, must_be_found ? 1U : 0U};
   }
 
 private:
-  static constexpr std::uint32_t recent_edges = 8;
-
   /// What stands for a pointer. It stays within the model's addresses, so no plain word equals it.
   [[gnu::always_inline]] Word rename(Address pointer) {
     if (keeps_addresses_) [[unlikely]]
@@ -63,15 +71,14 @@ private:
   /// A thread holds the same pointer in frame after frame; one edge serves them all.
   [[gnu::always_inline]] Word edge_to(Node& node) {
     std::vector<Node*>& edges = summaries_.edges_;
-    const std::uint32_t oldest = next_edge_ - std::min(next_edge_ - first_edge_, recent_edges);
-    std::uint32_t edge = oldest;
-    while (edge < next_edge_ && edges[edge] != &node) ++edge;
-    if (edge == next_edge_) {
-      if (edge + edge_padding >= edges.size()) [[unlikely]]
-        edges.resize(2 * edges.size());
-      edges[next_edge_++] = &node;
-    }
-    return heap_base - 1 - (edge - first_edge_);
+    if (next_edge_ + edge_padding >= edges.size()) [[unlikely]]
+      edges.resize(2 * edges.size());
+    // Whether the node is new cannot be predicted, so this does the same work either way.
+    const bool is_new = node.mention <= mentions_before_;
+    edges[next_edge_] = &node;
+    next_edge_ += is_new ? 1 : 0;
+    node.mention = is_new ? mentions_before_ + (next_edge_ - first_edge_) : node.mention;
+    return heap_base - (node.mention - mentions_before_);
   }
 
   Summaries& summaries_;
@@ -80,6 +87,7 @@ private:
   bool keeps_addresses_;
   std::uint32_t first_edge_;
   std::uint32_t next_edge_;
+  Word mentions_before_ = mentions;
   Hasher hasher_;
 };
 

@@ -12,10 +12,31 @@ const AtomicUse* EarlyLoads::pending_load(int slot) const {
   if (machine_.program.mixes_accesses || machine_.execution.mode().unreduced) return nullptr;
   const Pending& pending = machine_.threads[slot].pending;
   if (pending.operation != Operation::load || !machine_.threads.alive().has(slot)) return nullptr;
+  // What a comparison of addresses gives then depends on more than the thread's own state.
+  if (!machine_.assumptions.holds(Assumption::dead_addresses_are_not_compared) ||
+      !machine_.memory.addresses.placement().decisions().empty())
+    return nullptr;
   if (!machine_.execution.trailing_of(slot).empty()) return nullptr; // they must stay for a while
   const auto& load = pending.as<AtomicUse>();
   const Block* const block = machine_.memory.heap.find(load.atomic);
   return block != nullptr && block->kind == BlockKind::fixed && block->live != 0 ? &load : nullptr;
+}
+
+EarlyLoads::OwnState EarlyLoads::own_state_of(int slot) {
+  Hasher contents;
+  Hasher targets;
+  own_nodes_.assign(1, &machine_.threads[slot].node);
+  for (std::size_t next = 0; next < own_nodes_.size(); ++next) {
+    contents.add(own_nodes_[next]->summary.hash);
+    for (const Node* node : summaries_.edges_of(*own_nodes_[next])) {
+      targets.add(address_of(node));
+      if (!machine_.memory.heap.is_unshared_local_of(slot, *node)) continue;
+      const auto known = std::ranges::find(own_nodes_, node);
+      contents.add(static_cast<Word>(known - own_nodes_.begin()));
+      if (known == own_nodes_.end()) own_nodes_.push_back(node);
+    }
+  }
+  return {contents.value(), targets.value()};
 }
 
 bool EarlyLoads::waits_at_a_settled_load(int slot) {
@@ -24,8 +45,8 @@ bool EarlyLoads::waits_at_a_settled_load(int slot) {
   const Word value = MemoryModel::latest(load->atomic, load->access.size);
   summaries_.settle();
   const Word key =
-      Hasher::of(machine_.threads[slot].node.summary.hash,
-                 machine_.observation.note_on_thread(slot), value, machine_.assumptions.version());
+      Hasher::of(own_state_of(slot).contents, machine_.observation.note_on_thread(slot), value,
+                 machine_.assumptions.version());
   Memo& memo = memos_[key % memos_.size()];
   if (memo.key != key) memo = {key, gives_one_result(slot, *load, value)};
   return memo.is_settled;
@@ -45,7 +66,7 @@ bool EarlyLoads::gives_one_result(int slot, AtomicUse load, Word value) {
 }
 
 /// Tries the load on any value. Returns a hash of the thread at its next operation, unless it
-/// touches more than its own stack on the way.
+/// touches more than its own stack and local variables on the way.
 std::optional<Word> EarlyLoads::result_of(int slot, const AtomicUse& load, Word value) {
   const Machine::Mark before = machine_.undo.mark();
   const RunMode mode = machine_.execution.mode();
@@ -58,14 +79,12 @@ std::optional<Word> EarlyLoads::result_of(int slot, const AtomicUse& load, Word 
   Transition trial{.thread = slot};
   std::optional<Word> result;
   if (machine_.step(trial) && trial.choices.met == 0 &&
-      !machine_.memory.accesses.touched_shared_memory() && !machine_.memory.heap.was_changed() &&
-      !machine_.observation.recorded() && std::ranges::equal(notes_before, notes)) {
+      !machine_.memory.accesses.touched_shared_memory() &&
+      machine_.memory.heap.has_changed_only_locals() && !machine_.observation.recorded() &&
+      std::ranges::equal(notes_before, notes)) {
     summaries_.settle();
-    const Node& thread = machine_.threads[slot].node;
-    Hasher hasher;
-    hasher.add(thread.summary.hash);
-    for (const Node* node : summaries_.edges_of(thread)) hasher.add(address_of(node));
-    result = hasher.value();
+    const OwnState state = own_state_of(slot);
+    result = Hasher::of(state.contents, state.targets);
   }
   machine_.execution.set_mode(mode);
   machine_.restore(before);

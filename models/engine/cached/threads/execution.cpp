@@ -47,8 +47,18 @@ int Execution::choose(int count) {
   return answer;
 }
 
+void Execution::peek(void (*look)(void*), void* argument) {
+  const HostScope host;
+  const Frame* const top_frame = ctlpool_top_frame;
+  is_peeking_ = true;
+  if (setjmp(end_of_peek_) == 0) look(argument); // NOLINT(cert-err52-cpp)
+  is_peeking_ = false;
+  ctlpool_top_frame = top_frame;
+}
+
 void Execution::fail(FaultKind kind, std::string_view message, Address address) {
   model_code_runs = false;
+  if (is_peeking_) std::longjmp(end_of_peek_, 1); // NOLINT(cert-err52-cpp): as leave() does
   Fault fault{.kind = kind, .message = std::string(message)};
   if (mode_.traced && (kind == FaultKind::crash || kind == FaultKind::uninitialised_read))
     fault.parties = {{.thread = threads_.current(),

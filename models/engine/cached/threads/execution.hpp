@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csetjmp>
 #include <optional>
 #include <string_view>
 
@@ -47,7 +48,8 @@ public:
   [[nodiscard]] const RunMode& mode() const { return mode_; }
   /// While the observer peeks, nothing is a step, an access or a lock.
   [[nodiscard]] bool is_peeking() const { return is_peeking_; }
-  void set_peeking(bool on) { is_peeking_ = on; }
+  /// A fault ends only the peek, since that skips locks and may come in the middle of a change.
+  void peek(void (*look)(void*), void* argument);
 
   /// Comes before each operation, and stops the thread if that cannot join the current step.
   template <class Operands = NoOperands>
@@ -121,6 +123,7 @@ private:
   Tracing tracing_;
   void (*on_deep_stack_)();
   Address deep_stack_ = 0;
+  std::jmp_buf end_of_peek_{};
 };
 
 } // namespace ctlpool::engine::cached
