@@ -92,6 +92,13 @@ CPPUNIT_TEST_FIXTURE(CancellationTest, a_waiter_that_is_cancelled_leaves_no_trac
   const std::jthread other([&] { count += future.get() ? 1 : 0; });
   cancel_in([&] { future.get(); });
   cancel_in([&] { future.wait(patience); });
+  cancel_in([&] {
+    try {
+      fail();
+    } catch (const TaskFailure&) {
+      future.get();
+    }
+  });
   cancel_in([&] { pool.invoke_all(std::array{counting()}); });
   cancel_in([&] { pool.invoke_any(std::array{counting()}); });
   cancel_in([&] { pool.await_termination(); });
