@@ -30,6 +30,21 @@ $(foreach build,$(EXECUTOR_BUILDS),$(eval $(call executor_build,$(build))))
 test: test-executor
 test-executor: ## test the library: with g++, and with clang under ThreadSanitizer and AddressSanitizer
 
+.PHONY: test-portable
+
+$(BUILD)/portable/%.cpp: executor/examples/%.cpp
+	@mkdir -p $(@D)
+	sed 's|ctlpool/ctlpool.hpp|ctlpool/portable.hpp|' $< >$@
+
+$(BUILD)/portable/%.printed: $(BUILD)/obj/gcc/$(BUILD)/portable/%.o
+	g++ -pthread $< -o $(@:.printed=)
+	timeout 60 $(@:.printed=) >$@
+	diff executor/examples/$*.expected $@
+
+test-executor: test-portable
+test-portable: $(BUILD)/portable/futures.printed $(BUILD)/portable/shutdown.printed
+	executor/test/portable.sh g++ $(EXECUTOR_FLAGS)
+
 .PHONY: soak test-soak
 SOAK_TASKS := 100000000
 

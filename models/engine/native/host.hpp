@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "ctlpool/native/primitives.hpp"
+#include "ctlpool/native_shim.hpp"
 #include "engine/engine.hpp"
 #include "engine/hosted_thread.hpp"
 

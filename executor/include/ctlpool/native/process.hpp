@@ -20,8 +20,6 @@ public:
 
   static Process& get() { return OnePerProcess<Process>::get(); }
 
-  std::atomic<std::uint64_t> id_blocks_drawn{0};
-  std::atomic<std::uint64_t> thread_groups_made{0};
   std::atomic<std::uint64_t> pools_made{0};
   unsigned forks = 0; // among its ancestors; written only while a child has one thread
 

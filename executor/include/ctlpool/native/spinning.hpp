@@ -5,7 +5,7 @@
 #include <thread>
 #include <utility>
 
-#include "ctlpool/native/cancellation.hpp"
+#include "ctlpool/native/system.hpp"
 
 namespace ctlpool::native {
 
@@ -60,8 +60,9 @@ template <class Spinning, class Done> void back_off_until(Done done) {
     std::this_thread::yield();
     if (done()) return;
   }
-  const NoCancellation no_cancellation; // locks are taken in destructors
-  do {                                  // a yield does not let a thread of lower priority run
+  // Locks are taken in destructors.
+  [[maybe_unused]] const typename System<Spinning>::NoCancellation no_cancellation;
+  do { // a yield does not let a thread of lower priority run
     std::this_thread::sleep_for(Spinning::nap);
   } while (!done());
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -12,9 +13,8 @@
 #include <utility>
 
 #include "ctlpool/errors.hpp"
-#include "ctlpool/native/cancellation.hpp"
 #include "ctlpool/native/parker.hpp"
-#include "ctlpool/native/process.hpp"
+#include "ctlpool/native/system.hpp"
 #include "ctlpool/task.hpp"
 
 namespace ctlpool::native {
@@ -33,6 +33,13 @@ template <class... None> void show_thread_name(const std::string& name, None... 
     pthread_setname_np(pthread_self(none...), shown.data());
   }
 }
+
+/// What no two pools of a process may have in common.
+struct Numbers {
+  std::atomic<std::uint64_t> id_blocks_drawn{0};
+  std::atomic<std::uint64_t> thread_groups_made{0};
+};
+template <class Any> Numbers& numbers() { return System<Any>::template one_per_process<Numbers>(); }
 
 template <class Primitives> class ThreadGroup;
 
@@ -64,7 +71,7 @@ private:
 
   /// `started` is the calling thread's if a group has just started it, and otherwise null.
   [[gnu::noinline]] static Thread& identify(Thread* started) {
-    calling = &OnePerProcess<Directory<Thread>>::get().look_up(started);
+    calling = &System<Primitives>::template one_per_process<Directory<Thread>>().look_up(started);
     return *calling;
   }
 
@@ -84,7 +91,7 @@ private:
     try {
       std::exchange(body_, {})();
     } catch (...) {
-      const NoCancellation to_the_end;
+      [[maybe_unused]] const typename System<Primitives>::NoCancellation to_the_end;
       print_uncaught(caught_exception());
     }
   }
@@ -133,7 +140,7 @@ public:
   [[nodiscard]] bool contains_current() const { return Member::current().group_ == this; }
 
   void join_all() {
-    const NoCancellation to_the_end;
+    [[maybe_unused]] const typename System<Primitives>::NoCancellation to_the_end;
     const std::lock_guard one_at_a_time(joining_);
     while (std::unique_ptr<Member> ended = await_ended()) join_each(std::move(ended));
   }
@@ -149,7 +156,7 @@ private:
 
   /// Joins first and is listed after, so that no thread waits for one that itself waits.
   void retire(std::unique_ptr<Member> member) {
-    const NoCancellation to_the_end;
+    [[maybe_unused]] const typename System<Primitives>::NoCancellation to_the_end;
     std::unique_lock lock(mutex_);
     std::unique_ptr<Member> ended = std::move(ended_);
     lock.unlock();
@@ -166,7 +173,7 @@ private:
     return std::move(ended_);
   }
 
-  const std::uint64_t number_ = ++Process::get().thread_groups_made;
+  const std::uint64_t number_ = ++numbers<Primitives>().thread_groups_made;
   std::mutex joining_;
   std::mutex mutex_;
   std::condition_variable all_ended_;

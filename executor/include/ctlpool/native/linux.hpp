@@ -10,6 +10,8 @@
 #include "ctlpool/native/cancellation.hpp"
 #include "ctlpool/native/exit.hpp"
 #include "ctlpool/native/process.hpp"
+#include "ctlpool/native/shared_objects.hpp"
+#include "ctlpool/native/system.hpp"
 
 namespace ctlpool::native {
 
@@ -37,7 +39,7 @@ template <class Pool> void await_tasks_at_exit(Pool& pool) {
 }
 
 /// POSIX threads and ELF shared objects. PlainPlatform says what each member is for.
-template <class Thread> struct Platform {
+template <class Thread> struct LinuxPlatform {
   using NoCancellation = native::NoCancellation;
   using Origin = native::Origin;
   using Callers = native::Callers<Thread>;
@@ -55,6 +57,15 @@ template <class Thread> struct Platform {
     await_tasks_at_exit(pool);
     return true;
   }
+};
+
+/// It is more constrained than the primary template, and so takes its place for every type.
+template <class Any>
+  requires true
+struct System<Any> {
+  using NoCancellation = native::NoCancellation;
+  template <class Thread> using Platform = LinuxPlatform<Thread>;
+  template <class T> static T& one_per_process() { return OnePerProcess<T>::get(); }
 };
 
 } // namespace ctlpool::native
