@@ -8,10 +8,13 @@
 #include <csignal>
 #include <cstdarg>
 
+#include "engine/cached/abi/memory_abi.hpp"
 #include "program/runtime/deadlines.hpp"
 #include "program/runtime/runtime.hpp"
 
 using namespace ctlpool::runtime;
+
+extern "C" std::size_t real_strlen(const char* text) noexcept;
 
 namespace {
 
@@ -45,6 +48,29 @@ long futex(std::uint32_t* address, int operation, std::uint32_t value, const tim
   return woken;
 }
 
+void* allocate_for_good(std::size_t size) {
+  return ctlpool_allocate_as(size, alignof(char*), ctlpool::engine::cached::Storage::global);
+}
+
+/// Keeps each block of the arguments from being a leak, whatever the program does to argv.
+void** argument_blocks = nullptr;
+
+/// A program may write to its arguments, so they have to be in the model's memory.
+char** copy_arguments(int count) {
+  const std::size_t table_size = (count + 1) * sizeof(char*);
+  argument_blocks = static_cast<void**>(allocate_for_good(table_size));
+  auto** const words = static_cast<char**>(allocate_for_good(table_size));
+  for (int index = 0; index < count; ++index) {
+    const char* const word = ctlpool_arguments()[index];
+    const std::size_t size = real_strlen(word) + 1;
+    argument_blocks[index] = __builtin_memcpy(allocate_for_good(size), word, size);
+    words[index] = static_cast<char*>(argument_blocks[index]);
+  }
+  argument_blocks[count] = static_cast<void*>(words);
+  words[count] = nullptr;
+  return words;
+}
+
 } // namespace
 
 int ctlpool::runtime::processors() {
@@ -69,12 +95,12 @@ void ctlpool_program_main(void* /*argument*/) {
   ctlpool_lay_out_globals();
   begin_main_thread();
   ctlpool_set_thread_value(ctlpool_new_thread_locals());
+  const int count = ctlpool_argument_count();
+  char** const arguments = copy_arguments(count);
   int status = 0;
   bool has_returned = false;
   try {
     ctlpool_construct_globals();
-    char** const arguments = ctlpool_arguments();
-    const int count = ctlpool_argument_count();
     status = ctlpool_users_main(count, arguments, arguments + count);
     has_returned = true;
   } catch (const abi::__forced_unwind&) {

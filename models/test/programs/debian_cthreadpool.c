@@ -13,10 +13,16 @@ CASE(one_thread) {                // no-data-race
   thpool_destroy(thpool_init(1)); // here
 }
 
-CASE(no_threads) { // verified
-  int ran = 0;
-  threadpool pool = thpool_init(0);
+// bsem_reset() initialises a mutex and a condition that are still alive.
+CASE(destroy_initialises_again) { // no-crash --allocation-failures never
+  // says: a mutex is initialised again
+  thpool_destroy(thpool_init(0)); // here
+}
+
+CASE(no_threads) { // verified --allocation-failures never
+  static int ran;
+  static threadpool pool;
+  pool = thpool_init(0);
   thpool_add_work(pool, count, &ran);
-  thpool_destroy(pool);
   assert(ran == 0);
 }

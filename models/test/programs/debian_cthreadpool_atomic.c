@@ -1,7 +1,11 @@
-// What lies behind cthreadpool's first race: its volatile variables are made atomic here, which is
-// what its author meant by them.
+// What lies behind cthreadpool's first two faults. Its volatile variables are made atomic here,
+// which is what its author meant by them, and each init starts from a fresh object.
 // flags: -I/usr/include/cthreadpool
 
+#include <pthread.h>
+
+#define pthread_mutex_init(mutex, kind) (*(mutex) = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER)
+#define pthread_cond_init(condition, kind) (*(condition) = (pthread_cond_t)PTHREAD_COND_INITIALIZER)
 #define volatile _Atomic
 #include "/usr/share/cthreadpool/thpool.c"
 

@@ -165,6 +165,16 @@ CPPUNIT_TEST_FIXTURE(ProgramTest, lets_integers_wrap_if_the_flags_say_so) {
   here_.expect("ctlpool check wraps.c -- -fwrapv", 0, "verified");
 }
 
+CPPUNIT_TEST_FIXTURE(ProgramTest, lets_a_program_write_to_its_arguments) {
+  here_.write("words.c", R"(int main(int count, char** words) {
+  words[0] = words[1];
+  words[0][words[1][0] - '0'] = 0;
+  return words[1][1] != 0 || words[count] != 0;
+})");
+  here_.expect("ctlpool check words.c --arguments 1x", 0, "verified");
+  here_.expect("ctlpool check words.c --arguments 3x", 1, "an access runs past the end");
+}
+
 CPPUNIT_TEST_FIXTURE(ProgramTest, refuses_what_it_cannot_model) {
   here_.write("files.cpp", R"(#include <cstdio>
 #include <fstream>
