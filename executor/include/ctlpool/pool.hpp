@@ -301,10 +301,8 @@ protected:
       error = run_one_task(worker);
       retire_worker(worker);
     }
-    // The pool's interrupts were meant for the worker, and this thread's own for its caller.
-    Thread::interrupted();
     report(error);
-    if (was_interrupted) Thread::current().interrupt();
+    if (was_interrupted) Thread::current().interrupt(); // that one was meant for our caller
     ctl_.add(-1);
     try_terminate();
   }
@@ -325,14 +323,14 @@ protected:
     const std::lock_guard lock(main_lock_);
     completed_task_count_ += worker->completed_tasks.load();
     workers_.erase(worker);
+    // Departure 17: the pool can no longer interrupt this thread, and what it has sent was not
+    // meant for the terminated hook, the factory, the handler or the code around the worker.
+    Thread::interrupted();
   }
 
   void process_worker_exit(WorkerRef worker, bool completed_abruptly) {
     if (completed_abruptly) ctl_.add(-1); // otherwise get_task has done it
     retire_worker(worker);
-    // Departure 17: the pool can no longer interrupt this thread, and what it has sent was not
-    // meant for the terminated hook, the factory, the handler or the code around the worker.
-    Thread::interrupted();
     try_terminate();
     const Ctl c = ctl_.load();
     if (c >= Ctl::stop) return;
