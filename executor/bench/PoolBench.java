@@ -7,11 +7,12 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
-/** The JDK's side of measure.hpp and workloads.cpp, workload for workload. */
+/** The JDK's side of measure.hpp, workloads.cpp and timers.cpp, workload for workload. */
 record PoolBench(int operations, int producers, int workers) {
   static final int ARRAY_CAPACITY = 1024;
   static final int BURST_SIZE = 50;
@@ -147,6 +148,32 @@ record PoolBench(int operations, int producers, int workers) {
     });
   }
 
+  long scattered(int index) { return index * 2_654_435_761L % operations; }
+
+  double cancelledTimers() throws Exception {
+    var pool = new ScheduledThreadPoolExecutor(workers);
+    pool.setRemoveOnCancelPolicy(true);
+    Future<?>[] timers = new Future<?>[operations];
+    return secondsBeforeClosing(pool, () -> {
+      for (int index = 0; index < operations; index++)
+        timers[index] = pool.schedule(EMPTY, 3_600_000 + scattered(index), TimeUnit.MILLISECONDS);
+      for (int index = 0; index < operations; index++) {
+        timers[index].cancel(false);
+        timers[index] = null;
+      }
+      require(pool.getQueue().isEmpty());
+    });
+  }
+
+  double expiredTimers() throws Exception {
+    var pool = new ScheduledThreadPoolExecutor(workers);
+    return secondsOf(() -> {
+      for (int index = 0; index < operations; index++)
+        pool.schedule(EMPTY, 50 * scattered(index), TimeUnit.NANOSECONDS);
+      close(pool);
+    });
+  }
+
   /** The seconds that the timed part took. */
   double run(String workload) throws Exception {
     return switch (workload) {
@@ -159,6 +186,8 @@ record PoolBench(int operations, int producers, int workers) {
       case "invoke-all" -> invokeAll();
       case "remove" -> removals();
       case "purge" -> purge();
+      case "cancelled-timers" -> cancelledTimers();
+      case "expired-timers" -> expiredTimers();
       case "start" -> startAndClose();
       default -> throw new IllegalArgumentException("unknown workload: " + workload);
     };

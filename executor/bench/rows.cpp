@@ -12,6 +12,7 @@ namespace {
 
 constexpr Target level_with_jdk{.speed = 1, .peers = 1};
 constexpr Figure time_each{"ns each", level_with_jdk};
+constexpr Figure half_the_jdks_time{"ns each", {.speed = 2, .peers = 1}};
 constexpr Figure half_the_best_time{"ns each", {.speed = 2, .peers = 3}};
 
 Row for_all(std::string name, std::string_view java_name, Load load, std::vector<Figure> figures,
@@ -26,8 +27,8 @@ Row for_all(std::string name, std::string_view java_name, Load load, std::vector
 }
 
 template <double (*Seconds)(Load)>
-Row beside_jdk(std::string name, std::string_view java_name, Load load) {
-  return {std::move(name), java_name, load, {time_each}, {nanoseconds_each<Seconds>}};
+Row beside_jdk(std::string name, std::string_view java_name, Load load, Figure figure = time_each) {
+  return {std::move(name), java_name, load, {figure}, {nanoseconds_each<Seconds>}};
 }
 
 Row empty(int producers, int workers) {
@@ -106,6 +107,12 @@ std::vector<Row> all_rows() {
       beside_jdk<removals>("remove, 100,000 queued", "remove", {1000, 1, 1}),
       beside_jdk<purge>("purge, half of 500,000", "purge", {500'000, 1, 1}),
       beside_jdk<start_and_close>("start and close 4 threads", "start", {300, 1, 4}),
+      beside_jdk<cancelled_timers>("a million timers, cancelled", "cancelled-timers",
+                                   {1'000'000, 1, 1}, half_the_jdks_time),
+      beside_jdk<cancelled_timers_in_a_warm_heap>("the same timers, warm heap", "cancelled-timers",
+                                                  {1'000'000, 1, 1}, half_the_jdks_time),
+      beside_jdk<expired_timers>("a million timers, run", "expired-timers", {1'000'000, 1, 1},
+                                 half_the_jdks_time),
   };
 }
 

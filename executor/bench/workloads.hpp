@@ -42,6 +42,9 @@ double invoke_all_tasks(Load load);
 double removals(Load load);
 double purge(Load load);
 double start_and_close(Load load);
+double cancelled_timers(Load load);
+double cancelled_timers_in_a_warm_heap(Load load);
+double expired_timers(Load load);
 
 /// The processor time that the process uses while a pool that has just worked waits that long.
 double idle_processor_seconds(std::chrono::milliseconds time);

@@ -21,7 +21,7 @@ concept ClockedShim = ShimConcept<S> && requires {
 namespace detail {
 
 /// A negative delay counts as none, and one that the clock cannot show as forever.
-template <class Time> Time time_after(Time start, Duration delay) {
+template <class Time> Time time_after(Time start, std::chrono::nanoseconds delay) {
   if (delay.count() <= 0) return start;
   return delay < Time::max() - start ? start + delay : Time::max();
 }

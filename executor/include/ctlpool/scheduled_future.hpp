@@ -6,6 +6,7 @@
 #include <stop_token>
 #include <type_traits>
 #include <utility>
+#include <variant>
 
 #include "ctlpool/scheduled_pool.hpp"
 #include "ctlpool/submission.hpp"
@@ -79,10 +80,12 @@ public:
     return Runner{job.get()};
   }
 
-  Timer<Shim> timer;
   bool may_run = true; // only the task's owner touches it
+  Timer<Shim> timer;
 
 private:
+  using Token = std::conditional_t<TakesStopToken<F>, std::stop_token, std::monostate>;
+
   auto calling() {
     return [this]() -> Result {
       // NOLINTNEXTLINE(bugprone-unchecked-optional-access): let_go() comes after the last call
@@ -124,9 +127,9 @@ private:
   }
 
   const std::shared_ptr<PoolLink<Shim>> pool_;
-  std::stop_token pool_token_;     // only the task touches it
-  std::shared_ptr<TimerJob> self_; // until the last task is destroyed
-  std::optional<F> function_;      // until let_go()
+  [[no_unique_address]] Token pool_token_; // only the task touches it
+  std::shared_ptr<TimerJob> self_;         // until the last task is destroyed
+  std::optional<F> function_;              // until let_go()
 };
 
 } // namespace detail

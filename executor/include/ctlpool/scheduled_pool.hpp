@@ -41,11 +41,11 @@ template <class Shim> class Timer {
 public:
   using Time = typename Shim::Deadline;
 
-  Timer(Duration delay, Repeats repeats, Duration period)
-      : repeats_(repeats), period_(period),
+  Timer(Duration delay, Repeats repeats, std::chrono::nanoseconds period)
+      : period_(repeats == Repeats::with_fixed_delay ? -period : period),
         nanos_(nanos_of(time_after(DelayQueue<Shim>::now(), delay))) {}
 
-  [[nodiscard]] bool is_periodic() const { return repeats_ != Repeats::never; }
+  [[nodiscard]] bool is_periodic() const { return period_.count() != 0; }
   [[nodiscard]] Time time() const { return Time(std::chrono::nanoseconds(nanos_.load())); }
 
   [[nodiscard]] Duration get_delay() const {
@@ -54,8 +54,8 @@ public:
   }
 
   void set_next_run_time() {
-    const Time start = repeats_ == Repeats::at_fixed_rate ? time() : DelayQueue<Shim>::now();
-    nanos_.store(nanos_of(time_after(start, period_)));
+    const Time start = period_.count() > 0 ? time() : DelayQueue<Shim>::now();
+    nanos_.store(nanos_of(time_after(start, std::chrono::abs(period_))));
   }
 
   TaskId id = TaskId::none;
@@ -66,8 +66,7 @@ private:
     return std::chrono::nanoseconds(time.time_since_epoch()).count();
   }
 
-  const Repeats repeats_;
-  const Duration period_;
+  const std::chrono::nanoseconds period_; // as in the JDK: negative for a fixed delay, 0 for none
   typename Shim::template Atomic<std::int64_t> nanos_;
 };
 
