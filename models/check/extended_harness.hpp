@@ -87,13 +87,12 @@ public:
 
   template <class Job> TaskId execute(Job job, const void* task, const scenario::Step& step) {
     HandOver hand_over(task);
-    return hand_over.returns(
-        executor().execute(with_priority(step.priority, Watched<Job>(std::move(job), task))));
+    return hand_over.returns(executor().execute(Watched<Job>(std::move(job), task, step.priority)));
   }
 
   template <class Job> Future<int> submit(Job job, const void* task, const scenario::Step& step) {
     HandOver hand_over(task);
-    return hand_over.returns(submit(Watched<Job>(std::move(job), task), step));
+    return hand_over.returns(submit(Watched<Job>(std::move(job), task, step.priority), step));
   }
 
   void perform(const scenario::Step& step) {
@@ -130,9 +129,11 @@ private:
   /// The interpreter's callable, with the further properties round it.
   template <class Job> class Watched {
   public:
-    Watched(Job job, const void* task) : job_(std::move(job)), task_(task) {}
+    Watched(Job job, const void* task, int priority)
+        : job_(std::move(job)), task_(task), priority_(priority) {}
     Watched(Watched&& other) noexcept
-        : job_(std::move(other.job_)), task_(std::exchange(other.task_, nullptr)) {}
+        : job_(std::move(other.job_)), task_(std::exchange(other.task_, nullptr)),
+          priority_(other.priority_) {}
     Watched& operator=(Watched&&) = delete;
     ~Watched() {
       if (task_ != nullptr) Witness<Shim>()->drop_begins(task_);
@@ -142,10 +143,12 @@ private:
       Witness<Shim>()->run_begins(task_);
       return job_();
     }
+    [[nodiscard]] int task_priority() const { return priority_; }
 
   private:
     Job job_;
     const void* task_;
+    int priority_;
   };
 
   static BasicScheduledOptions<Shim> scheduled(BasicOptions<Shim> options,
@@ -193,11 +196,10 @@ private:
       return {.periodic = scheduler_->schedule_at_fixed_rate(std::move(job), delay, period)};
     case Action::schedule_with_fixed_delay:
       return {.periodic = scheduler_->schedule_with_fixed_delay(std::move(job), delay, period)};
-    case Action::submit_to_service:
-      return {.once = service_->submit(with_priority(step.priority, std::move(job)))};
+    case Action::submit_to_service: return {.once = service_->submit(std::move(job))};
     default:
       if (scheduler_) return {.once = scheduler_->submit(std::move(job))};
-      return {.once = plain_->submit(with_priority(step.priority, std::move(job)))};
+      return {.once = plain_->submit(std::move(job))};
     }
   }
 

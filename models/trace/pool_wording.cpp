@@ -29,6 +29,11 @@ bool is_in_header(const Frames& frames, std::string_view header) {
   return !frames.empty() && support::executor_header(frames.back().file) == header;
 }
 
+bool is_in_a_queue(const Frames& frames) {
+  return is_in_header(frames, "queues.hpp") || is_in_header(frames, "delay_queue.hpp") ||
+         is_in_header(frames, "priority_queue.hpp");
+}
+
 /// The innermost function that is more than a getter, under the name that the JDK has for it.
 std::string caller_of(const Frames& frames) {
   for (const SourceFrame& frame : frames | std::views::reverse) {
@@ -53,7 +58,7 @@ void drop_helpers(Frames& frames) {
 
 std::string awaited_in(const Frames& frames) {
   const std::string caller = caller_of(frames);
-  if (caller == "take") return "a task";
+  if (caller == "take" || (caller == "wait" && is_in_a_queue(frames))) return "a task";
   if (caller == "lead") return "the first timer";
   if (caller == "await_turn") return "room";
   if (is_in_header(frames, "completion_service.hpp")) return "a completion";
@@ -130,9 +135,7 @@ public:
     else if (moment_.is(Operation::wait) || moment_.is(Operation::wake)) word_wait();
     else if (is_in_header(frames_, "worker.hpp")) word_worker();
     else if (is_in_header(frames_, "future_task.hpp")) word_future();
-    else if (is_in_header(frames_, "queues.hpp")) word_queue();
-    else if (is_in_header(frames_, "delay_queue.hpp")) word_queue();
-    else if (is_in_header(frames_, "priority_queue.hpp")) word_queue();
+    else if (is_in_a_queue(frames_)) word_queue();
     else if (is_in_header(frames_, "waiting_room.hpp")) word_waiting_room();
     else word_other();
     if (moment_.changes_queue) word_queue_change(queue_before);
@@ -262,9 +265,11 @@ private:
   }
 
   void word_other() {
-    const bool is_setter = (caller_.starts_with("set_") && caller_ != "set_next_run_time") ||
-                           caller_.starts_with("allow_") || caller_ == "resize";
-    if (moment_.is(Operation::load) && ends_call_of("reserve_worker"))
+    const bool is_setter =
+        caller_.starts_with("set_") || caller_.starts_with("allow_") || caller_ == "resize";
+    if (moment_.is(Operation::store) && caller_ == "set_next_run_time")
+      say("set the time of the next run", false);
+    else if (moment_.is(Operation::load) && ends_call_of("reserve_worker"))
       say(fmt::format("add_worker: the limit is {}", moment_.value));
     else if ((moment_.is(Operation::spawn) && !frames_.empty()) ||
              (moment_.is(Operation::store) && is_setter) ||

@@ -16,12 +16,14 @@ inline void thins_out_a_heap() {
   for (TaskId& id : ids) {
     Task task = with_priority(0, detail::make_task([](const std::stop_token&) {}));
     task.set_pool_token({});
+    task();
     id = task.identify<Shim>();
     expect(queue.offer(task));
   }
   for (std::size_t index = 1; index < ids.size() - 1; ++index)
     expect(queue.remove(ids.at(index)).id() == ids.at(index));
   expect(!queue.remove(ids[1]) && queue.ids() == std::vector{ids.front(), ids.back()});
+  expect(queue.remove_if([](Task& task) { return task.is_cancelled(); }).empty());
   expect(queue.poll().id() == ids.front() && queue.poll().id() == ids.back() && !queue.poll());
 }
 
