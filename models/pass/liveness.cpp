@@ -29,6 +29,11 @@ llvm::Value* only_variable_of(llvm::Instruction& instruction) {
   return variable;
 }
 
+bool only_computes(const llvm::Value* value) {
+  return llvm::isa_and_nonnull<llvm::CmpInst, llvm::BinaryOperator, llvm::CastInst,
+                               llvm::SelectInst, llvm::FreezeInst, llvm::ExtractValueInst>(value);
+}
+
 /// The blocks at whose end the value may still be used.
 Blocks live_out_blocks(const llvm::Value& value, const llvm::BasicBlock& home) {
   Blocks live_out;
@@ -89,6 +94,25 @@ LiveValue with_conditions(llvm::Value& value, const llvm::CallBase& call,
   return live;
 }
 
+/// Leaves out each value that follows from another, which is recorded whenever it would be.
+void drop_derived(llvm::SmallVectorImpl<LiveValue>& values) {
+  const llvm::SmallVector<LiveValue> all(values.begin(), values.end());
+  llvm::erase_if(values, [&](const LiveValue& derived) {
+    const auto tells_as_much = [&](const llvm::Value* value) {
+      return llvm::any_of(all, [&](const LiveValue& other) {
+        return other.value == value && llvm::all_of(other.only_if, [&](const auto& condition) {
+                 return llvm::is_contained(derived.only_if, condition);
+               });
+      });
+    };
+    for (llvm::Value* value = derived.value; only_computes(value);) {
+      value = only_variable_of(*llvm::cast<llvm::Instruction>(value));
+      if (tells_as_much(value)) return true;
+    }
+    return false;
+  });
+}
+
 /// An address in the function's own frame is fixed by the chain of call sites.
 bool carries_state(const llvm::Value& value) {
   return value.getType()->isSized() &&
@@ -114,9 +138,7 @@ void hoist_tests(llvm::Function& function) {
     llvm::SimplifyInstructionsInBlock(block);
   for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal<llvm::Function*>(&function)) {
     for (llvm::Instruction& instruction : llvm::make_early_inc_range(*block)) {
-      if (!llvm::isa<llvm::CmpInst, llvm::BinaryOperator, llvm::CastInst, llvm::SelectInst,
-                     llvm::FreezeInst, llvm::ExtractValueInst>(instruction) ||
-          !llvm::isSafeToSpeculativelyExecute(&instruction))
+      if (!only_computes(&instruction) || !llvm::isSafeToSpeculativelyExecute(&instruction))
         continue;
       llvm::Value* const variable = only_variable_of(instruction);
       if (variable == nullptr || llvm::isa<llvm::InvokeInst>(variable)) continue;
@@ -158,6 +180,8 @@ llvm::DenseMap<llvm::CallBase*, Live> live_across(llvm::Function& function,
     auto* const object = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
     if (object != nullptr && object->isStaticAlloca()) objects.push_back(object);
   }
+
+  for (llvm::CallBase* call : calls) drop_derived(live[call].values);
 
   llvm::StackLifetime may(function, objects, llvm::StackLifetime::LivenessType::May);
   llvm::StackLifetime must(function, objects, llvm::StackLifetime::LivenessType::Must);

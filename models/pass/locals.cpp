@@ -211,6 +211,10 @@ private:
 
 } // namespace
 
+void keep_on_the_stack(llvm::AllocaInst& local) {
+  local.setMetadata(trusted, llvm::MDNode::get(local.getContext(), {}));
+}
+
 void trust_the_checker(llvm::Module& module) {
   const auto origin_of =
       is_a_users_program(module) ? support::origin_in_program : support::origin_in_model;
@@ -219,7 +223,7 @@ void trust_the_checker(llvm::Module& module) {
         origin_of(file_of(function)) != support::Origin::checker)
       continue;
     for (llvm::AllocaInst* local : all_of_kind<llvm::AllocaInst>(function))
-      local->setMetadata(trusted, llvm::MDNode::get(module.getContext(), {}));
+      keep_on_the_stack(*local);
   }
 }
 

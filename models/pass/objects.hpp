@@ -8,6 +8,7 @@ namespace ctlpool::pass {
 /// Marks the local variables of the checker's own code, which stay on the stack, where nothing is
 /// checked. It comes before they are inlined into the program's functions.
 void trust_the_checker(llvm::Module& module);
+void keep_on_the_stack(llvm::AllocaInst& local);
 
 /// Makes each local variable that is still in memory a block of the model's heap.
 void move_locals(llvm::Module& module);

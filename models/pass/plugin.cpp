@@ -1,6 +1,7 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Passes/PassPlugin.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Transforms/IPO/Inliner.h>
 
 #include "pass/addresses.hpp"
 #include "pass/definedness.hpp"
@@ -9,6 +10,7 @@
 #include "pass/object_names.hpp"
 #include "pass/objects.hpp"
 #include "pass/program.hpp"
+#include "pass/rewrites.hpp"
 #include "pass/stages.hpp"
 #include "pass/time.hpp"
 
@@ -33,7 +35,10 @@ struct Stage : llvm::PassInfoMixin<Stage> {
   void (*change)(llvm::Module&);
 };
 
-void add(llvm::PassBuilder& builder, llvm::ModulePassManager& passes, const std::string& pipeline) {
+constexpr int inlining_threshold = 400;
+
+template <class Passes>
+void add(llvm::PassBuilder& builder, Passes& passes, const std::string& pipeline) {
   llvm::cantFail(builder.parsePassPipeline(passes, pipeline));
 }
 
@@ -45,9 +50,15 @@ void add_simplification(llvm::PassBuilder& builder, llvm::ModulePassManager& pas
   add(builder, passes, "globaldce");
   passes.addPass(Stage(expose_faults));
   passes.addPass(Stage(trust_the_checker));
+  passes.addPass(Stage(pass_copies_of_exception_pointers));
   add(builder, passes, "coro-early,function(lower-expect,ctlpool-promote),always-inline");
-  add(builder, passes,
-      "cgscc(inline,function(ctlpool-promote,early-cse,instsimplify," + tidy + "),coro-split)");
+  // A destructor that is not inlined keeps its variable in memory, even if it seldom runs.
+  llvm::InlineParams inlining = llvm::getInlineParams(inlining_threshold);
+  inlining.ColdCallSiteThreshold = inlining_threshold;
+  llvm::ModuleInlinerWrapperPass inliner(inlining, /*MandatoryFirst=*/false);
+  add(builder, inliner.getPM(),
+      "function(ctlpool-promote,early-cse,instsimplify," + tidy + "),coro-split");
+  passes.addPass(std::move(inliner));
   // Without threading, the values that outlive one way out of a scope would outlive them all.
   add(builder, passes,
       "coro-cleanup,function(lower-constant-intrinsics,jump-threading,ctlpool-promote,sccp,"

@@ -6,6 +6,9 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "engine/cached/base/layout.hpp"
+#include "pass/objects.hpp"
+#include "pass/program.hpp"
+#include "pass/stages.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -77,7 +80,34 @@ void split(llvm::MemIntrinsic& fill, std::uint64_t size) {
   fill.eraseFromParent();
 }
 
+void pass_a_copy(llvm::CallInst& call, bool is_read, bool is_written) {
+  Builder builder(&call.getFunction()->getEntryBlock().front());
+  llvm::AllocaInst* const copy = builder.CreateAlloca(builder.getPtrTy());
+  keep_on_the_stack(*copy);
+  llvm::Value* const original = call.getArgOperand(0);
+  builder.SetInsertPoint(&call);
+  builder.CreateLifetimeStart(copy);
+  if (is_read) builder.CreateStore(builder.CreateLoad(builder.getPtrTy(), original), copy);
+  call.setArgOperand(0, copy);
+  builder.SetInsertPoint(call.getNextNode());
+  builder.SetCurrentDebugLocation(call.getDebugLoc());
+  if (is_written) builder.CreateStore(builder.CreateLoad(builder.getPtrTy(), copy), original);
+  builder.CreateLifetimeEnd(copy);
+}
+
 } // namespace
+
+void pass_copies_of_exception_pointers(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    for (llvm::CallInst* call : all_of_kind<llvm::CallInst>(function)) {
+      if (!calls_opaque_code(*call)) continue;
+      const llvm::StringRef name = call->getCalledOperand()->getName();
+      if (name == "_ZSt17current_exceptionv") pass_a_copy(*call, false, true);
+      else if (name.ends_with("13exception_ptr9_M_addrefEv")) pass_a_copy(*call, true, false);
+      else if (name.ends_with("13exception_ptr10_M_releaseEv")) pass_a_copy(*call, true, true);
+    }
+  }
+}
 
 void read_before_choosing(llvm::PHINode& address) {
   auto* const load =

@@ -14,4 +14,8 @@ void read_before_choosing(llvm::PHINode& address);
 /// there were any.
 bool split_copies_of(llvm::AllocaInst& local);
 
+/// The compiled library takes a std::exception_ptr by its address, and keeps nothing of that. So it
+/// gets a copy, and the variable itself need not be in memory.
+void pass_copies_of_exception_pointers(llvm::Module& module);
+
 } // namespace ctlpool::pass
