@@ -53,7 +53,7 @@ void Accesses::narrow_lockset(WordUsage& usage, Word mask, bool writes) {
 }
 
 void Accesses::check_word(Address word, Word mask, bool writes, std::uint32_t word_of_class) {
-  (writes ? footprint_.writes : footprint_.reads) |= Footprint::bit_for(word_of_class);
+  if (is_leading()) footprint_.add(word_of_class, writes);
   if (!races_.access(threads_.current(), word, mask, writes)) [[unlikely]]
     report_race(word);
   trail(word, mask, writes);
@@ -191,8 +191,8 @@ void Accesses::check_atomic(const Block* block, Address address, std::size_t siz
         (usage.unprotected() & mask) != 0 && (!is_a_step || (usage.used_plainly & mask) != 0);
   }
   if (may_race) {
-    (writes ? footprint_.writes : footprint_.reads) |=
-        Footprint::bit_for(block != nullptr ? block->usage_at(word) : 0);
+    if (is_a_step || is_leading())
+      footprint_.add(block != nullptr ? block->usage_at(word) : 0, writes);
     if (!is_a_step) trail(word, mask, writes);
   }
   if (!races_.access_atomically(threads_.current(), address, mask, writes)) report_race(word);
@@ -207,7 +207,7 @@ void Accesses::check_free(const Block& block) {
   if (block.kind == BlockKind::library || (heap_.is_private(block) && !checks_every_access_))
     return;
   for (Address word = block.start; word < block.start + block.size; word += word_size) {
-    footprint_.frees |= Footprint::bit_for(block.usage_at(word));
+    if (is_leading()) footprint_.frees |= Footprint::bit_for(block.usage_at(word));
     narrow_lockset(assumptions_.word(block.usage_at(word)), ~Word{0}, true);
     if (!races_.end_life(threads_.current(), word))
       execution_.fail(

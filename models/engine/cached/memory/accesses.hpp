@@ -31,7 +31,7 @@ public:
     footprint_ = {};
     touched_shared_memory_ = false;
   }
-  /// The unprotected memory that this step has touched.
+  /// The unprotected memory that this step has touched, up to where it commits.
   [[nodiscard]] const Footprint& footprint() const { return footprint_; }
   /// Whether it has touched anything but the running thread's own stack and local variables.
   [[nodiscard]] bool touched_shared_memory() const { return touched_shared_memory_; }
@@ -105,7 +105,8 @@ private:
     if (!is_own || checks_every_access_) check_for_races(*block, address, size, use == Use::write);
     return block;
   }
-  void note_use_of_value(const Block& block, Address address, std::size_t size) {
+  [[gnu::always_inline]] void note_use_of_value(const Block& block, Address address,
+                                                std::size_t size) {
     for (Address word = word_of(address), end = address + size; word < end; word += word_size) {
       WordUsage& usage = assumptions_.word(block.usage_at(word));
       if (size >= word_size && usage.write_only == 0) [[likely]]
@@ -125,6 +126,7 @@ private:
   void require_on_a_stack(Address address);
   void narrow_lockset(WordUsage& usage, Word mask, bool writes);
   void check_word(Address word, Word mask, bool writes, std::uint32_t word_of_class);
+  [[nodiscard]] bool is_leading() { return execution_.trailing() == nullptr; }
   void trail(Address word, Word mask, bool writes);
   void trail(const Block& block);
   void forget(Address start, std::size_t size);

@@ -34,7 +34,7 @@ Block* Heap::add_name() {
   // One that was taken back is still in the list of changes.
   Block fresh{};
   fresh.start = name_of(block);
-  fresh.dirty = block.dirty;
+  fresh.dirty_chunks = block.dirty_chunks;
   fresh.next_dirty = block.next_dirty;
   return &(block = fresh);
 }
@@ -59,6 +59,7 @@ Block* Heap::allocate(std::size_t size, std::size_t alignment, BlockKind kind) {
   std::memset(at(heap_base + offset), 0, among_fixed.end - among_fixed.offset);
   extent_.top = static_cast<std::uint32_t>(end);
   if (kind != BlockKind::collectable) ++extent_.owned;
+  if (kind == BlockKind::library) ++extent_.of_the_library;
 
   block->live = 1;
   block->start = heap_base + offset;
@@ -66,7 +67,7 @@ Block* Heap::allocate(std::size_t size, std::size_t alignment, BlockKind kind) {
   block->kind = kind;
   block->log_alignment = static_cast<std::uint8_t>(std::countr_zero(std::max(alignment, granule)));
   if (kind == BlockKind::fixed) {
-    extent_.early = extent_.count;
+    fixed_.at(extent_.fixed++) = block;
     extent_.fixed_bytes = static_cast<std::uint32_t>(among_fixed.end);
     block->usage_class = static_cast<std::uint32_t>(among_fixed.offset / word_size);
     block->usage_mask = Assumptions::fixed_words - 1;
@@ -93,6 +94,7 @@ void Heap::free(Block& block) {
   block.node.summary = {};
   block.live = 0;
   if (block.kind != BlockKind::collectable) --extent_.owned;
+  if (block.kind == BlockKind::library) --extent_.of_the_library;
 }
 
 void Heap::take_back_confined_blocks() {
@@ -118,8 +120,11 @@ void Heap::before_unseen_writes() {
 }
 
 void Heap::before_writes_to_exceptions() {
-  for (Block& block : blocks().first(first_new_)) {
-    if (block.kind == BlockKind::library && block.live != 0) save_whole(block);
+  Block* block = blocks_ + extent_.count; // they are usually among the newest
+  for (std::uint32_t left = extent_.of_the_library; left > 0;) {
+    if ((--block)->kind != BlockKind::library || block->live == 0) continue;
+    if (!is_new(*block)) save_whole(*block);
+    --left;
   }
 }
 

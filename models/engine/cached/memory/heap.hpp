@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -38,7 +39,9 @@ struct Block {
   bool is_raw;      // a variable that is declared as bytes, for other objects to come and go in
   bool has_shadow;  // it has had undefined bits
 
-  bool dirty;
+  /// A large block is summarised in chunks. Each bit stands for every 64th of them.
+  static constexpr std::uint32_t chunk_words = 8;
+  Word dirty_chunks;
   Block* next_dirty;
 
   struct alignas(word_size) Contents {
@@ -106,15 +109,20 @@ public:
   }
 
   /// Its summary is out of date.
-  void touch(Block& block) {
-    if (block.dirty) return;
-    block.dirty = true;
-    block.next_dirty = std::exchange(first_dirty_, &block);
+  void touch(Block& block, Word chunks = ~Word{0}) {
+    if (block.dirty_chunks == 0) block.next_dirty = std::exchange(first_dirty_, &block);
+    block.dirty_chunks |= chunks;
+  }
+  void touch(Block& block, Address address, std::size_t size) {
+    constexpr std::size_t chunk_size = Block::chunk_words * word_size;
+    const std::size_t offset = address - block.start;
+    touch(block, offset % chunk_size + size <= chunk_size ? Word{1} << (offset / chunk_size % 64)
+                                                          : ~Word{0});
   }
   /// Whether this step has allocated it, so that it has no past to save.
   [[nodiscard]] bool is_new(const Block& block) const { return index_of(block) >= first_new_; }
   void before_write(Block& block, Address address, std::size_t size) {
-    touch(block);
+    touch(block, address, size);
     if (!is_new(block) && !all_saved_) undo_.save_around(address, size);
   }
   void before_unseen_writes();
@@ -156,14 +164,16 @@ public:
   /// After backtracking to a settled state.
   void forget_changes() {
     for (Block* block = first_dirty_; block != nullptr; block = block->next_dirty)
-      block->dirty = false;
+      block->dirty_chunks = 0;
     first_dirty_ = nullptr;
   }
 
   /// In the order of their identities.
   [[nodiscard]] std::span<Block> blocks() const { return {blocks_, extent_.count}; }
-  /// The blocks up to the last fixed one.
-  [[nodiscard]] std::span<Block> early_blocks() const { return {blocks_, extent_.early}; }
+  /// Live or not.
+  [[nodiscard]] std::span<Block* const> fixed_blocks() const {
+    return {fixed_.data(), extent_.fixed};
+  }
   /// Live blocks that are not collectable.
   [[nodiscard]] std::uint32_t owned_count() const { return extent_.owned; }
 
@@ -172,8 +182,9 @@ private:
     std::uint32_t top = 0;
     std::uint32_t count = 0;
     std::uint32_t owned = 0;
-    std::uint32_t early = 0;
-    std::uint32_t fixed_bytes = 0; // as if they had no gaps
+    std::uint32_t fixed = 0;
+    std::uint32_t fixed_bytes = 0;    // as if they had no gaps
+    std::uint32_t of_the_library = 0; // live ones
   };
 
   [[nodiscard]] std::uint32_t index_of(const Block& block) const {
@@ -191,6 +202,7 @@ private:
   Block* blocks_;
   BlockId* block_at_; // for each granule
   Extent extent_;
+  std::array<Block*, Assumptions::fixed_words * word_size / granule> fixed_{};
   Block* first_dirty_ = nullptr;
   std::uint32_t first_new_ = 0;
   std::uint32_t first_private_ = 0;

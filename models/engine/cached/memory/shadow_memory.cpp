@@ -28,7 +28,7 @@ std::uint8_t* ShadowMemory::edit(Address address, std::size_t size) {
   // Backtracking leaves the flag, and takes the shadow back to these zeros.
   if (!std::exchange(block->has_shadow, true))
     std::memset(shadow_of(block->start), 0, block->word_count() * word_size);
-  heap_.touch(*block);
+  heap_.touch(*block, address, size);
   if (!heap_.is_new(*block)) undo_.save_around(address_of(shadow_of(address)), size);
   return shadow_of(address);
 }
@@ -39,9 +39,11 @@ void ShadowMemory::overwrite(Address address, std::size_t size, Word bits) {
 
 bool ShadowMemory::is_defined(Address address, std::size_t size) const {
   const Block* const block = block_of(address, size);
-  return block == nullptr || !block->has_shadow ||
-         std::all_of(shadow_of(address), shadow_of(address + size),
-                     [](std::uint8_t bits) { return bits == 0; });
+  if (block == nullptr || !block->has_shadow) return true;
+  for (std::size_t done = 0; done < size; done += word_size) {
+    if (load(block, address + done, std::min(size - done, word_size)) != 0) return false;
+  }
+  return true;
 }
 
 void ShadowMemory::fill(Address address, std::size_t size, std::uint8_t bits) {

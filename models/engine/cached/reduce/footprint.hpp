@@ -8,11 +8,14 @@
 
 namespace ctlpool::engine::cached {
 
-/// The unguarded memory that a step touched, with a bit for each word of a class of blocks. Words
-/// may share a bit.
+/// The unguarded memory that a step touched up to where it committed, with a bit for each word of a
+/// class of blocks. Words may share a bit. What the step touches later stays in the state instead.
 struct Footprint {
   static Word bit_for(std::uint32_t word_of_class) {
     return Word{1} << (word_of_class * 0x9e3779b1U >> 26U);
+  }
+  void add(std::uint32_t word_of_class, bool is_written) {
+    (is_written ? writes : reads) |= bit_for(word_of_class);
   }
 
   Word reads = 0;

@@ -48,6 +48,21 @@ void Fingerprinter::walk() {
   unfound_blocks_ -= found_blocks;
 }
 
+/// Pointers to these are hashed as they are, so no edge leads there, and they need no walk.
+void Fingerprinter::add_fixed_blocks() {
+  Hasher hasher;
+  Word last_visit = last_visit_;
+  for (Block* block : machine_.memory.heap.fixed_blocks()) {
+    Node& node = block->node;
+    hasher.add(node.summary.hash);
+    node.visit = ++last_visit;
+    unfound_blocks_ -= node.summary.must_be_found;
+    for (Node* target : summaries_.edges_of(node)) add_root(*target);
+  }
+  hasher_.add(hasher.value());
+  last_visit_ = last_visit;
+}
+
 Word Fingerprinter::note_of(int slot) const {
   return Hasher::of(machine_.observation.note_on_thread(slot)) +
          machine_.threads[slot].wake_reasons;
@@ -183,10 +198,7 @@ Word Fingerprinter::take() {
   if (const Word handler = machine_.memory.failure.handler(); handler != 0) [[unlikely]]
     hasher_.add(handler);
 
-  // Pointers to fixed blocks are hashed as they are, so no edge leads there.
-  for (Block& block : heap.early_blocks()) {
-    if (block.kind == BlockKind::fixed && block.live != 0) add_root(block.node);
-  }
+  add_fixed_blocks();
   for (Block& global : machine_.memory.allocator.globals()) {
     if (global.kind != BlockKind::fixed) add_root(global.node);
   }

@@ -34,6 +34,7 @@ private:
   }
   void add_root(Node& node) { queue_[queued_++] = &node; }
   void walk();
+  void add_fixed_blocks();
   void add_remaining_threads();
   void add_unreachable_blocks();
   void add_all_blocks();

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
-#include <functional>
-#include <numeric>
 
 #include "engine/cached/base/hasher.hpp"
 #include "engine/cached/base/signed_arithmetic.hpp"
+#include "support/region.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -39,9 +38,15 @@ public:
     for (; size > 0; ++start, --size) add_plain(*at<std::uint8_t>(start));
   }
 
+  [[gnu::always_inline]] void add_part(const Node::Summary& part) {
+    hasher_.add(part.hash);
+    for (std::uint32_t edge = part.first_edge; edge < part.first_edge + part.edge_count; ++edge)
+      hasher_.add(edge_to(*summaries_.edges_[edge]));
+  }
+
   /// A shadow of zeros adds nothing, so it equals none.
-  void add_shadow(std::span<const Word> shadow) {
-    if (std::reduce(shadow.begin(), shadow.end(), Word{0}, std::bit_or<>()) == 0) return;
+  [[gnu::always_inline]] void add_shadow(std::span<const Word> shadow) {
+    if (std::ranges::all_of(shadow, [](Word bits) { return bits == 0; })) return;
     for (const Word bits : shadow) add_plain(bits);
   }
 
@@ -91,27 +96,53 @@ private:
   Hasher hasher_;
 };
 
-void Summaries::summarise(Block& block) {
-  Builder builder(*this, -1);
+[[gnu::always_inline]] inline void Summaries::add_words(Builder& builder, const Block& block,
+                                                        std::uint32_t first, std::uint32_t end) {
   const Word* const words = at(block.start);
   const WordUsage* const usage = &machine_.assumptions.word(block.usage_class);
   // The C++ runtime reads its own blocks unseen, and a pointer decides what leaks.
   const Word may_hide = block.kind == BlockKind::library ? 0 : ~Word{0};
-  for (std::uint32_t index = 0, count = block.word_count(); index < count; ++index) {
+  for (std::uint32_t index = first; index < end; ++index) {
     if (in_model(without_tag(words[index]))) builder.add(words[index]);
     else builder.add_plain(words[index] & ~(usage[index & block.usage_mask].write_only & may_hide));
   }
-  if (block.has_shadow) [[unlikely]]
-    builder.add_shadow(machine_.memory.shadows.words_of(block));
+  if (block.has_shadow)
+    builder.add_shadow(machine_.memory.shadows.words_of(block).subspan(first, end - first));
   if (!machine_.assumptions.holds(Assumption::counters_cannot_overflow)) [[unlikely]] {
-    for (std::uint32_t index = 0, count = block.word_count(); index < count; ++index) {
+    for (std::uint32_t index = first; index < end; ++index) {
       const Word counters = words[index] & usage[index & block.usage_mask].write_only;
       if (!in_model(without_tag(words[index])) && holds_a_large_count(counters))
         builder.add_plain(counters + index);
     }
   }
   if (block.contents.has_member_pointers) [[unlikely]]
-    builder.add_shadow(machine_.memory.members.words_of(block));
+    builder.add_shadow(machine_.memory.members.words_of(block).subspan(first, end - first));
+}
+
+/// Gaps keep the chunks of different blocks apart, so a chunk is known by its address.
+std::span<const Node::Summary> Summaries::summarise_chunks(const Block& block) {
+  constexpr std::size_t chunk_size = Block::chunk_words * word_size;
+  static_assert(chunk_size <= least_gap);
+  static const support::Region all(Heap::reserved_size() / chunk_size * sizeof(Node::Summary));
+  const std::span chunks(all.as<Node::Summary>() + (block.start - heap_base) / chunk_size,
+                         (block.size + chunk_size - 1) / chunk_size);
+  for (std::uint32_t index = 0; index < chunks.size(); ++index) {
+    if ((block.dirty_chunks >> (index % 64) & 1U) == 0) continue;
+    Builder builder(*this, -1);
+    const std::uint32_t first = index * Block::chunk_words;
+    add_words(builder, block, first, std::min(first + Block::chunk_words, block.word_count()));
+    machine_.undo.save(chunks[index]);
+    chunks[index] = builder.finish(false);
+  }
+  return chunks;
+}
+
+void Summaries::summarise(Block& block) {
+  const bool is_large = block.word_count() > Block::chunk_words;
+  const auto chunks = is_large ? summarise_chunks(block) : std::span<const Node::Summary>();
+  Builder builder(*this, -1);
+  if (!is_large) add_words(builder, block, 0, block.word_count());
+  for (const Node::Summary& chunk : chunks) builder.add_part(chunk);
   if (block.contents.spare_bytes != 0) [[unlikely]]
     builder.add_plain(block.contents.spare_bytes);
   // Usage is learned by class, so blocks of different classes must not stand in for each other.
@@ -143,6 +174,7 @@ void Summaries::summarise(int slot) {
     builder.add_plain(access.written);
   }
   machine_.threads.node_of(slot).summary = builder.finish(false);
+  machine_.threads.own_contents_of(slot) = 0;
 }
 
 void Summaries::settle() {

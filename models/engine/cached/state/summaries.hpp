@@ -27,6 +27,8 @@ public:
 private:
   class Builder;
 
+  void add_words(Builder& builder, const Block& block, std::uint32_t first, std::uint32_t end);
+  std::span<const Node::Summary> summarise_chunks(const Block& block);
   void summarise(Block& block);
   void summarise(int slot);
 

@@ -44,9 +44,10 @@ bool EarlyLoads::waits_at_a_settled_load(int slot) {
   if (load == nullptr) return false;
   const Word value = MemoryModel::latest(load->atomic, load->access.size);
   summaries_.settle();
-  const Word key =
-      Hasher::of(own_state_of(slot).contents, machine_.observation.note_on_thread(slot), value,
-                 machine_.assumptions.version());
+  Word& contents = machine_.threads.own_contents_of(slot);
+  if (contents == 0) contents = own_state_of(slot).contents;
+  const Word key = Hasher::of(contents, machine_.observation.note_on_thread(slot), value,
+                              machine_.assumptions.version());
   Memo& memo = memos_[key % memos_.size()];
   if (memo.key != key) memo = {key, gives_one_result(slot, *load, value)};
   return memo.is_settled;

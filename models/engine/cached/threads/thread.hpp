@@ -30,6 +30,7 @@ struct Thread {
 
   Word history; // of all that it has read, for the audit
   Node node;
+  Word own_contents; // see EarlyLoads; 0 until that has looked
 
   /// Calls `on_frame(site, values)` and then `on_object(start, size)` for each live stack object.
   template <class OnFrame, class OnObject>

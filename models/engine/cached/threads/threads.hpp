@@ -29,6 +29,7 @@ public:
     return table_[slot];
   }
   [[nodiscard]] Node& node_of(int slot) { return table_[slot].node; }
+  [[nodiscard]] Word& own_contents_of(int slot) { return table_[slot].own_contents; }
   [[nodiscard]] ThreadSet members_of(Address group) const;
 
   [[nodiscard]] UnjoinedGroups& unjoined() { return unjoined_; }
