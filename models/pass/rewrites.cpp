@@ -5,7 +5,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
-#include "engine/cached/base/layout.hpp"
+#include "engine/cached/abi/memory_abi.hpp"
 #include "pass/objects.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
