@@ -75,7 +75,7 @@ CPPUNIT_TEST_FIXTURE(ShimTest, a_thread_that_keeps_losing_its_processor_seldom_y
   native::Clock::time_point now(1h);
   for (const auto end = now + 10s; now < end; now += 1ms) {
     if (!credit.may_yield(now)) continue;
-    credit.note_slow_yield(now += 3ms, 3ms, /*events=*/100);
+    credit.note_slow_yield(now += 3ms, 3ms);
     ++slow_yields;
   }
   CPPUNIT_ASSERT(slow_yields > 5 && slow_yields < 15 && credit.may_yield(now + 1s));

@@ -34,7 +34,6 @@ public:
     Task task;
     Atomic<Position> filled_to{0}; // one past the position whose task was last put here
     bool is_hole = false;          // the task was removed ahead of its turn; the consumer's
-    bool is_chosen = false;        // for removal; the consumer's
   };
 
   struct Block {

@@ -18,7 +18,7 @@ class SpinCredit {
 public:
   using Time = std::chrono::nanoseconds;
 
-  static constexpr Time most_sleep_cost{10'000};
+  static constexpr Time least_sleep_cost{2000};
 
   /// It only steers the spinning, so each shared object may have its own.
   static SpinCredit& of_this_thread() {
@@ -31,6 +31,7 @@ public:
   void note_wake_up(Time took) {
     sleep_cost_ += (std::clamp(took / 2, least_sleep_cost, most_sleep_cost) - sleep_cost_) / 4;
   }
+  [[nodiscard]] Time wake_up_time() const { return 2 * sleep_cost_; }
 
   /// Part of the stipend goes at once on a short spin, and the rest is saved up for a long one.
   /// That outlasts a wake-up, or two threads that wait for each other would both sleep every time.
@@ -52,15 +53,14 @@ public:
 
   /// A thread that had slept would have got the processor back sooner. So it rests from yielding,
   /// and for longer each time that the other work is still there.
-  void note_slow_yield(Clock::time_point now, Time took, std::uint64_t events) {
-    // With so many, it was the thread that we wait for that had the processor.
-    if (static_cast<Time::rep>(events) >= took / least_sleep_cost) return;
-    rest_ = std::min(now - took < yields_from_ + rest_ ? 4 * rest_ : 8 * took, longest_rest);
+  void note_slow_yield(Clock::time_point now, Time took) {
+    rest_ = std::min(now - took < yields_from_ + rest_ ? 4 * rest_ : first_rest, longest_rest);
     yields_from_ = now + rest_;
   }
 
 private:
-  static constexpr Time least_sleep_cost{2000};
+  static constexpr Time most_sleep_cost{10'000};
+  static constexpr Time first_rest = std::chrono::milliseconds(20);
   static constexpr Time longest_rest = std::chrono::seconds(1);
 
   [[nodiscard]] Time long_spin() const { return 6 * sleep_cost_; }
@@ -89,10 +89,13 @@ public:
   [[nodiscard]] SpinCredit::Time length() const { return time_ - start_; }
 
   /// It saw so many events that would each have woken a sleeper. If they have piled up for this
-  /// thread, then even a yield that only outlasts a wake-up was too slow.
+  /// thread, then any yield that outlasted a wake-up was too slow.
   void end(std::uint64_t events, bool have_piled_up) {
-    const bool kept_them_waiting = have_piled_up && last_took_ > 2 * SpinCredit::most_sleep_cost;
-    if (was_slow() || kept_them_waiting) credit_.note_slow_yield(time_, last_took_, events);
+    const bool was_late = was_slow() || (have_piled_up && last_took_ > credit_.wake_up_time());
+    // If they came this fast, it was their producer that had the processor, and a batch is cheaper.
+    const bool is_batch =
+        static_cast<std::int64_t>(events) >= last_took_ / SpinCredit::least_sleep_cost;
+    if (was_late && !is_batch) credit_.note_slow_yield(time_, last_took_);
     credit_.settle(charge_, events);
   }
 

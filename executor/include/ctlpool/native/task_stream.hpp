@@ -87,21 +87,22 @@ public:
     return task;
   }
 
-  /// Changes nothing if it throws.
+  /// Changes nothing if it runs out of memory, and needs none if no task matches.
   std::vector<Task> extract_if(bool (*matches)(Task&)) {
     // It takes effect when it reads the size, but gives up the room only at its end.
     sweeping_.store(true);
     const detail::ScopeExit end_sweep([this] { sweeping_.store(false); });
-    size();
-    std::size_t count = 0;
-    for_each([&](Slot& slot) { count += (slot.is_chosen = matches(slot.task)) ? 1 : 0; });
+    const std::size_t size_before = size();
     std::vector<Task> extracted;
-    extracted.reserve(count);
-    for_each([&](Slot& slot) {
-      if (slot.is_chosen) extracted.push_back(leave_hole(slot));
+    const detail::ScopeExit give_up_room([&] {
+      limit_holes();
+      note_departures(size_before - known_size());
     });
-    limit_holes();
-    note_departures(count);
+    for_each([&](Slot& slot) {
+      if (!matches(slot.task)) return;
+      extracted.reserve(size_before);
+      extracted.push_back(leave_hole(slot));
+    });
     return extracted;
   }
 
