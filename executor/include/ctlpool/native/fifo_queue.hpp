@@ -21,7 +21,7 @@ inline constexpr bool waits_on_parkers = requires {
 };
 
 /// Behaves as the FifoQueue of queues.hpp, but an offer takes no lock. All other calls take one.
-/// Of the shim it needs what Parker does, a Counter, and `Spinning` and `watch`.
+/// Of the shim it needs what Parker does, a Counter, Atomic's exchange(), Spinning and watch().
 template <class Shim, std::size_t SmallestBlock = 32> class FifoQueue : public WorkQueue {
 public:
   explicit FifoQueue(std::size_t capacity = unbounded, std::size_t reserved = 4)

@@ -42,8 +42,8 @@ public:
   /// Wakes one sleeper, if any is on call.
   void call() {
     for (Atomic<Taker*>& place : on_call_) {
-      Taker* const taker = place.load();
-      if (taker == nullptr || !place.compare_and_set(taker, nullptr)) continue;
+      Taker* const taker = place.load() != nullptr ? place.exchange(nullptr) : nullptr;
+      if (taker == nullptr) continue;
       auto* const asleep = taker->parker.permit();
       taker->caller_has_left.store(true);
       if (asleep != nullptr) asleep->release();

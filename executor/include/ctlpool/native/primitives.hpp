@@ -22,6 +22,7 @@ public:
 
   [[nodiscard]] T load() const { return static_cast<T>(value_.load()); }
   void store(T value) { value_.store(static_cast<Stored>(value)); }
+  T exchange(T value) { return static_cast<T>(value_.exchange(static_cast<Stored>(value))); }
   T add(int change) { return static_cast<T>(value_.fetch_add(static_cast<Stored>(change))); }
 
   bool compare_and_set(T expected, T desired) {
