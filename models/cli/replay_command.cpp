@@ -5,6 +5,8 @@
 #include "cli/program_options.hpp"
 #include "cli/reporter.hpp"
 #include "cli/schedule_saver.hpp"
+#include "replay/misfit.hpp"
+#include "replay/refit.hpp"
 #include "replay/replay.hpp"
 #include "scenario/parser.hpp"
 #include "support/stopwatch.hpp"
@@ -87,7 +89,7 @@ private:
     scenario.expect.reset(); // a violation fails here, even if the scenario's file expects it
     const run::Model model = options.load_for({&scenario, 1}).front();
     deliver(job_for(scenario, files_[0], model, options.engine),
-            [&] { return run::replay(scenario, model, schedule_of(saved_)); });
+            [&](const engine::Schedule& moves) { return run::replay(scenario, model, moves); });
   }
 
   void run_program() {
@@ -98,18 +100,32 @@ private:
     spec.folder =
         fs::exists(beside / spec.sources.at(0)) ? fs::canonical(beside) : fs::current_path();
     const program::Built built(spec, support::Layout::of_this_program());
-    deliver(built.job(), [&] { return built.replay(schedule_of(saved_)); });
+    deliver(built.job(), [&](const engine::Schedule& moves) { return built.replay(moves); });
   }
 
   /// A replay runs in this process, so that a debugger follows it.
-  void deliver(const run::Job& job, const std::function<run::Replay()>& follow) {
+  void deliver(const run::Job& job, const replay::Follow& follow) {
     if (search_)
       return run::run_batch({&job, 1}, settings_,
                             [this](run::Record record) { reporter_.add(std::move(record)); });
     const support::Stopwatch stopwatch;
+    run::Replay run = follow(replay::schedule_of(saved_.moves));
+    // On other code of the user's choice, a misfit is the answer.
+    const bool has_aged = !run.violation && code_options().empty();
+    const auto refitted = has_aged ? replay::refit(saved_, follow) : std::nullopt;
+    const std::size_t saved_length = saved_.moves.size();
+    if (refitted) {
+      saved_.moves = *refitted;
+      run = follow(replay::schedule_of(saved_.moves));
+    }
     run::Result result = replay::judge(
-        saved_, follow(),
+        saved_, std::move(run),
         fmt::format("ctlpool replay {}{} --search", shell_word(files_[0]), code_options()));
+    if (refitted)
+      result.notes.push_back(
+          fmt::format("the code has changed since the schedule was saved: its {} "
+                      "steps were refitted, and are now {}",
+                      saved_length, saved_.moves.size()));
     result.variant = job.variant;
     result.seconds = stopwatch.seconds();
     run::Record record = run::judge(std::move(result), std::nullopt);

@@ -6,6 +6,7 @@
 
 #include "cli/files.hpp"
 #include "program/program.hpp"
+#include "replay/misfit.hpp"
 #include "replay/replay.hpp"
 #include "support/system.hpp"
 

@@ -2,16 +2,12 @@
 
 #include <filesystem>
 #include <string>
-#include <vector>
 
 #include "replay/schedule_file.hpp"
 #include "run/result.hpp"
 #include "support/layout.hpp"
 
 namespace ctlpool::replay {
-
-std::vector<SavedMove> moves_of(const trace::Violation& violation);
-engine::Schedule schedule_of(const SavedSchedule& saved);
 
 /// `violated` if the run broke a property, and otherwise `incomplete`: one schedule proves nothing.
 /// `search_command` is offered when the schedule is of no more use.

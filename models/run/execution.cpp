@@ -82,7 +82,7 @@ Result Execution::check(EngineKind engine, const engine::Settings& settings,
 
 Replay Execution::replay(const engine::Schedule& schedule) const {
   const engine::cached::Replay found = engine::cached::replay(program, observer, schedule);
-  Replay replay{.moves_made = found.moves_made, .misfit = found.misfit};
+  Replay replay{.moves_made = found.moves_made, .misfit = found.misfit, .possible = found.possible};
   if (found.fault) replay.violation = violation_of(*found.fault, tracer, schedule);
   else replay.trace = tracer.steps();
   return replay;

@@ -35,7 +35,8 @@ struct Replay {
   std::optional<trace::Violation> violation{};
   std::vector<trace::TraceStep> trace{}; // if there was no violation
   std::size_t moves_made = 0;
-  std::string misfit{}; // why the next move cannot be made; empty if all were
+  std::string misfit{};                 // why the next move cannot be made; empty if all were
+  std::vector<engine::Move> possible{}; // what could be done instead, or after the last
 };
 
 /// The scenarios of a sweep that did not pass, for one reason.

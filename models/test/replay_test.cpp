@@ -92,13 +92,28 @@ CPPUNIT_TEST_FIXTURE(ReplayTest, a_misfit_names_its_step_and_never_passes) {
 
   save_stranded();
   rewrite([](replay::SavedSchedule& saved) { saved.moves.at(9).move.thread = 200; });
-  expect_contains(here_.expect("ctlpool replay s", 3, "at step 10 of"), "does not exist");
+  expect_contains(here_.expect("ctlpool replay s --variant jdk", 3, "at step 10 of"),
+                  "does not exist");
 }
 
 CPPUNIT_TEST_FIXTURE(ReplayTest, a_schedule_that_no_longer_fails_is_incomplete) {
   save_stranded();
   rewrite([](replay::SavedSchedule& saved) { saved.moves.resize(8); });
   here_.expect("ctlpool replay s", 3, "all 8 steps fit, but no-stranded-task no longer breaks");
+}
+
+CPPUNIT_TEST_FIXTURE(ReplayTest, refits_a_schedule_whose_code_has_changed) {
+  save_stranded();
+  rewrite([](replay::SavedSchedule& saved) {
+    saved.moves.erase(saved.moves.begin() + 12);
+    saved.moves.at(9).function = "renamed";
+    saved.moves.insert(saved.moves.begin() + 6, {{1, engine::Operation::notify}, "A", "gone"});
+    saved.moves.pop_back();
+  });
+  here_.expect("ctlpool replay s --variant jdk", 3, "no longer fits");
+  expect_contains(here_.expect("ctlpool replay s --save-schedule new", 1, "were refitted"),
+                  "violated: no-stranded-task");
+  here_.expect("ctlpool replay new --variant jdk", 1, "violated: no-stranded-task");
 }
 
 CPPUNIT_TEST_FIXTURE(ReplayTest, a_livelock_is_confirmed) {
@@ -172,7 +187,7 @@ CPPUNIT_TEST_FIXTURE(ReplayTest, gdb_stops_in_the_executor) {
     expect_contains(output, part);
 }
 
-/// These two files are never written again.
+/// These files are never written again.
 CPPUNIT_TEST_FIXTURE(ReplayTest, replays_a_program_schedule_of_version_1) {
   const std::string output = here_.expect(
       "ctlpool replay $MODELS/test/fixtures/version-1-program.schedule", 1, "violated: assertions");
@@ -182,9 +197,9 @@ CPPUNIT_TEST_FIXTURE(ReplayTest, replays_a_program_schedule_of_version_1) {
 CPPUNIT_TEST_FIXTURE(ReplayTest, opens_the_files_of_version_1) {
   const std::string fixtures = "$MODELS/test/fixtures/";
   here_.expect("ctlpool replay " + fixtures + "version-1.schedule --search", 1, "no-deadlock");
-  // A change to the executor may make it a misfit, but must not make it bad input.
-  here_.expect("ctlpool replay " + fixtures + "version-1.schedule; echo exit $? | tr 3 1", 0,
-               "exit 1\n");
+  here_.expect("ctlpool replay " + fixtures + "version-1.schedule", 1, "violated: no-deadlock");
+  here_.expect("ctlpool replay " + fixtures + "version-1-stranded.schedule", 1,
+               "violated: no-stranded-task");
   here_.expect("ctlpool report " + fixtures + "version-1.json --html page.html", 1,
                "add_worker: reserve a slot");
 }

@@ -20,6 +20,7 @@ struct Replay {
   std::optional<Fault> fault{};
   std::size_t moves_made = 0;
   std::string misfit{}; // why move number `moves_made` (from 0) cannot be made; empty if all were
+  std::vector<Move> possible{}; // what could be done instead, or after the last
 };
 
 /// Runs one schedule, traced, in this process. If it ends in no fault, a search from its last

@@ -37,6 +37,10 @@ Replay replay(const Program& program, Observer& observer, const Schedule& schedu
   Stepper stepper(program, observer, assumptions);
   const Replayed replayed = follow(stepper, schedule);
   Replay result{.moves_made = replayed.moves_made, .misfit = replayed.misfit};
+  if (!replayed.halt) {
+    for (const int slot : stepper.runnable())
+      result.possible.push_back({slot, stepper.pending(slot).operation});
+  }
   if (replayed.halt) result.fault = replayed.halt->fault;
   else if (replayed.misfit.empty() && ends_in_livelock(stepper, schedule))
     result.fault = livelock();
