@@ -247,8 +247,10 @@ private:
                    bool is_signed) {
     emitter_.continue_after(write);
     Value* const sum = unreported(builder_.CreateLoad(amount->getType(), target));
-    Value* const old = kind == Calculation::subtract ? builder_.CreateAdd(sum, amount)
-                                                     : builder_.CreateSub(sum, amount);
+    // A frame leaves out what follows from another of its values, and only `old` shows the box.
+    Value* const copy = unreported(builder_.CreateLoad(amount->getType(), target));
+    Value* const old = kind == Calculation::subtract ? builder_.CreateAdd(copy, amount)
+                                                     : builder_.CreateSub(copy, amount);
     emitter_.add_candidate(old);
     emitter_.begin_if_tagged({old, amount}, sum);
     llvm::StoreInst* const store =

@@ -160,6 +160,20 @@ CASE(sleeps_until_a_date) { // verified
   assert(system_clock::now() >= date);
 }
 
+CASE(long_double_in_memory_keeps_its_reading) { // verified
+  static decltype(now() + 1.5s) later;
+  later = now() + 1.5s;
+  std::this_thread::sleep_for(2s);
+  assert(now() >= later);
+}
+
+CASE(long_double_in_memory_is_not_reached) { // assertions
+  static decltype(now() + 1.5s) later;
+  later = now() + 1.5s;
+  std::this_thread::sleep_for(1s);
+  assert(now() >= later); // here
+}
+
 CASE(each_time_out_takes_its_time) { // verified
   std::timed_mutex timed;
   std::binary_semaphore empty(0);

@@ -31,6 +31,12 @@ TimeVariables Clock::held_in(const void* start, std::size_t size) const {
     std::uint32_t bits = 0;
     std::memcpy(&bits, &bytes[place - bytes_before_top], sizeof bits);
     found |= calculator_.variables_in(bits);
+    if (place >= word_size + 1 && bytes[place - 1] == '\xff') { // the exponent of a long double NaN
+      constexpr unsigned extra_bits = 11; // by which its mantissa is longer than a double's
+      Word mantissa = 0;
+      std::memcpy(&mantissa, &bytes[place - 1 - word_size], sizeof mantissa);
+      found |= calculator_.variables_in(static_cast<std::uint32_t>(mantissa >> extra_bits));
+    }
   }
   return found;
 }
