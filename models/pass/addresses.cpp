@@ -1,7 +1,9 @@
 #include "pass/addresses.hpp"
 
+#include <array>
 #include <optional>
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
@@ -130,10 +132,47 @@ bool makes_pointers_of_integers(llvm::Module& module) {
   });
 }
 
+/// Only then can a text hold the digits of an address.
+bool prints_into_memory(const llvm::Module& module) {
+  return is_a_users_program(module) && llvm::any_of(module, [](const llvm::Function& function) {
+           return llvm::any_of(std::array{"ctlpool_format", "_ZNSo"}, [&](llvm::StringRef name) {
+             return function.getName().starts_with(name);
+           });
+         });
+}
+
+/// Whether the program does more with a character than copy it, compare it with another,
+/// or look for one that is no digit.
+bool computes_with(const llvm::Value& character) {
+  llvm::SmallPtrSet<const llvm::Value*, 8> seen;
+  for (llvm::SmallVector<const llvm::Value*> copies{&character}; !copies.empty();) {
+    const llvm::Value* const copy = copies.pop_back_val();
+    for (const llvm::User* user : copy->users()) {
+      const auto& next = *llvm::cast<llvm::Instruction>(user);
+      if (next.hasMetadata(llvm::LLVMContext::MD_nosanitize)) continue;
+      const auto is_a_digit = [](const llvm::Value* value) {
+        const std::uint64_t code = constant_in(value).value_or(0);
+        return code <= CHAR_MAX && llvm::isHexDigit(static_cast<char>(code));
+      };
+      if (llvm::isa<llvm::ZExtInst, llvm::SExtInst, llvm::TruncInst, llvm::PHINode,
+                    llvm::SelectInst>(next)) {
+        if (seen.insert(user).second) copies.push_back(user);
+      } else if (llvm::isa<llvm::ICmpInst, llvm::SwitchInst>(next)) {
+        if (llvm::any_of(next.operand_values(), is_a_digit)) return true;
+      } else if (llvm::isa<llvm::StoreInst>(next) ? !copy->getType()->isIntegerTy(8)
+                                                  : !llvm::isa<llvm::BranchInst>(next)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 class AddressWatcher {
 public:
   explicit AddressWatcher(llvm::Module& module)
-      : builder_(module.getContext()), watches_sums_(makes_pointers_of_integers(module)) {}
+      : builder_(module.getContext()), watches_sums_(makes_pointers_of_integers(module)),
+        watches_text_(prints_into_memory(module)) {}
 
   void watch(llvm::Instruction& instruction) {
     builder_.SetInsertPoint(&instruction);
@@ -141,6 +180,7 @@ public:
       return watch_comparison(*comparison);
     if (auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction))
       return watch_store(*store);
+    if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) return watch_load(*load);
     if (auto* const copy = llvm::dyn_cast<llvm::MemTransferInst>(&instruction))
       return watch_copy(*copy);
     if (instruction.getNumOperands() == 0 ||
@@ -190,6 +230,17 @@ private:
     if (store.getAlign() < alignof(void*) && may_be_an_address(store.getValueOperand()))
       emit(builder_, "ctlpool_address_stored",
            {as_word(store.getValueOperand()), store.getPointerOperand()});
+  }
+
+  /// The runtime reports its own uses of a text.
+  void watch_load(llvm::LoadInst& load) {
+    if (!watches_text_ || !load.getType()->isIntegerTy(8) || load.isAtomic() ||
+        !load.getDebugLoc() ||
+        load.getDebugLoc()->getFilename().starts_with(support::checker_prefix) ||
+        !computes_with(load))
+      return;
+    CheckBuilder(&load).check("ctlpool_text_used",
+                              {load.getPointerOperand(), builder_.getInt64(1), place_text(load)});
   }
 
   void watch_copy(llvm::MemTransferInst& copy) {
@@ -337,6 +388,7 @@ private:
 
   llvm::IRBuilder<> builder_;
   bool watches_sums_;
+  bool watches_text_;
   llvm::StringMap<llvm::Constant*> places_;
 };
 

@@ -10,6 +10,7 @@
 #include "pass/alignment.hpp"
 #include "pass/check_builder.hpp"
 #include "pass/members.hpp"
+#include "pass/null_uses.hpp"
 #include "pass/objects.hpp"
 #include "pass/overflow.hpp"
 #include "pass/program.hpp"
@@ -130,6 +131,7 @@ void check_pointer_arithmetic(llvm::Module& module) {
   const llvm::DataLayout& layout = module.getDataLayout();
   module.addModuleFlag(llvm::Module::Max, least_gap_flag,
                        std::min(longest_step_back(module), engine::cached::widest_gap));
+  llvm::for_each(module, check_null_uses);
   check_members(module);
   check_alignments(module);
   for (llvm::Function& function : module) {

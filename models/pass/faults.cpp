@@ -10,24 +10,17 @@
 #include "pass/lifetimes.hpp"
 #include "pass/members.hpp"
 #include "pass/node_iterators.hpp"
+#include "pass/null_uses.hpp"
 #include "pass/overflow.hpp"
 #include "pass/printf_format.hpp"
 #include "pass/program.hpp"
+#include "pass/seals.hpp"
 #include "pass/stages.hpp"
 
 namespace ctlpool::pass {
 namespace {
 
 using Builder = llvm::IRBuilder<>;
-
-void fail_if(llvm::Value* condition, llvm::Instruction& before, llvm::StringRef message) {
-  if (const auto* const known = llvm::dyn_cast<llvm::Constant>(condition);
-      known != nullptr && known->isNullValue())
-    return;
-  Builder builder(llvm::SplitBlockAndInsertIfThen(condition, &before, true));
-  builder.SetCurrentDebugLocation(before.getDebugLoc());
-  emit(builder, "ctlpool_misused", {builder.CreateGlobalString(message)})->setDoesNotReturn();
-}
 
 void test_operands(llvm::BinaryOperator& operation) {
   auto* const type = llvm::dyn_cast<llvm::IntegerType>(operation.getType());
@@ -49,16 +42,6 @@ void test_operands(llvm::BinaryOperator& operation) {
   llvm::Value* const least = builder.getInt(llvm::APInt::getSignedMinValue(bits));
   fail_if(builder.CreateAnd(by_minus_one, builder.CreateICmpEQ(operation.getOperand(0), least)),
           operation, "the program divides the least number of a type by -1");
-}
-
-/// Whether the element, or a member of it, is read or written on the spot.
-bool is_accessed(const llvm::User* address) { // NOLINT(misc-no-recursion): as deep as the type
-  return llvm::any_of(address->users(), [&](const llvm::User* user) {
-    const auto* const member = llvm::dyn_cast<llvm::GetElementPtrInst>(user);
-    return llvm::getLoadStorePointerOperand(user) == address ||
-           (((member != nullptr && member->getNumIndices() == 2) || is_a_member_marker(user)) &&
-            is_accessed(user));
-  });
 }
 
 /// C programs allocate more than the last member of a structure declares.
@@ -163,6 +146,10 @@ void test_bool(llvm::LoadInst& load) {
 }
 
 void expose_faults_of_objects(llvm::Module& module) {
+  if (is_a_users_program(module)) { // a scenario's speed cannot spare these two
+    llvm::for_each(module, mark_null_uses);
+    llvm::for_each(module, seal_const_variables);
+  }
   mark_members(module);
   check_node_iterators(module);
   for (llvm::Function& function : module) {
@@ -174,6 +161,24 @@ void expose_faults_of_objects(llvm::Module& module) {
 }
 
 } // namespace
+
+void fail_if(llvm::Value* condition, llvm::Instruction& before, llvm::StringRef message) {
+  if (const auto* const known = llvm::dyn_cast<llvm::Constant>(condition);
+      known != nullptr && known->isNullValue())
+    return;
+  Builder builder(llvm::SplitBlockAndInsertIfThen(condition, &before, true));
+  builder.SetCurrentDebugLocation(before.getDebugLoc());
+  emit(builder, "ctlpool_misused", {builder.CreateGlobalString(message)})->setDoesNotReturn();
+}
+
+bool is_accessed(const llvm::User* address) { // NOLINT(misc-no-recursion): as deep as the type
+  return llvm::any_of(address->users(), [&](const llvm::User* user) {
+    const auto* const member = llvm::dyn_cast<llvm::GetElementPtrInst>(user);
+    return llvm::getLoadStorePointerOperand(user) == address ||
+           (((member != nullptr && member->getNumIndices() == 2) || is_a_member_marker(user)) &&
+            is_accessed(user));
+  });
+}
 
 void expose_faults(llvm::Module& module) {
   for (llvm::Function& function : module) mark_overflows(function);

@@ -12,6 +12,11 @@ namespace ctlpool::pass {
 /// dropped. It leaves markers, which check_pointer_arithmetic removes.
 void expose_faults(llvm::Module& module);
 
+void fail_if(llvm::Value* condition, llvm::Instruction& before, llvm::StringRef message);
+
+/// Whether the element, or a member of it, is read or written on the spot.
+bool is_accessed(const llvm::User* address);
+
 /// The only pass that removes plain accesses. It turns a local variable into values once each use
 /// is known to lie within its bounds and its lifetime, folds the reads that lie within a constant,
 /// and makes all other accesses volatile.

@@ -30,8 +30,9 @@ bool leads_to_an_object(const Value* address) { // NOLINT(misc-no-recursion): al
 /// Every load of a pointer pays once bounds go through memory. A scalar is not worth that, and nor
 /// is a buffer that holds an object, whose constructor has been checked.
 bool is_followed_through_memory(const llvm::CallInst& marker) {
-  const std::uint64_t extent =
-      llvm::cast<llvm::ConstantInt>(marker.getArgOperand(1))->getZExtValue();
+  const auto* const known = llvm::dyn_cast<llvm::ConstantInt>(marker.getArgOperand(1));
+  if (known == nullptr) return true; // that of a string
+  const std::uint64_t extent = known->getZExtValue();
   return (extent & engine::cached::bytes_may_pass) == 0 &&
          ((extent & engine::cached::holds_bytes) == 0 || !leads_to_an_object(&marker));
 }

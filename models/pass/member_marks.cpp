@@ -1,21 +1,24 @@
 // Which addresses stand for a member, while the code is still as clang wrote it.
 
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 
 #include "engine/cached/abi/memory_abi.hpp"
 #include "pass/check_builder.hpp"
+#include "pass/declarations.hpp"
 #include "pass/faults.hpp"
 #include "pass/members.hpp"
+#include "pass/null_uses.hpp"
 #include "pass/program.hpp"
+#include "pass/seals.hpp"
 
 namespace ctlpool::pass {
 namespace {
 
 using engine::cached::bytes_may_pass;
 using engine::cached::holds_bytes;
+using engine::cached::may_be_the_whole;
 using llvm::Type;
 using llvm::Value;
 
@@ -84,18 +87,26 @@ private:
   llvm::DenseSet<const Type*> ends_named_;
 };
 
-/// Whether the callee declares the parameter as a pointer to plain char.
-bool takes_text(const llvm::CallBase& call, unsigned index) {
-  const llvm::Function* const callee = call.getCalledFunction();
-  const llvm::DISubprogram* const source = callee != nullptr ? callee->getSubprogram() : nullptr;
-  if (source == nullptr || source->getType()->getTypeArray().size() <= index + 1) return false;
-  const llvm::DIType* type = source->getType()->getTypeArray()[index + 1];
-  int pointers = 0;
-  while (const auto* const derived = llvm::dyn_cast_or_null<llvm::DIDerivedType>(type)) {
-    pointers += derived->getTag() == llvm::dwarf::DW_TAG_pointer_type ? 1 : 0;
-    type = derived->getBaseType();
-  }
-  return pointers == 1 && type != nullptr && type->getName() == "char";
+/// Whether the address goes into what is declared as a pointer to plain char.
+bool is_taken_as_text(const llvm::Use& use) {
+  const llvm::DIBasicType* const target = declared_target_of(use);
+  return target != nullptr && target->getName() == "char";
+}
+
+/// The type of the row, if the address is that of a row of a matrix. A pointer into the first is
+/// the usual way to walk all of them, and one just past the last is the end of that walk.
+llvm::ArrayType* later_row_at(const Value* address) {
+  const auto* const step = llvm::dyn_cast<llvm::GEPOperator>(address);
+  if (step == nullptr || field_named_by(step)) return nullptr;
+  const auto* const matrix = step->getNumIndices() == 2
+                                 ? llvm::dyn_cast<llvm::ArrayType>(step->getSourceElementType())
+                                 : nullptr;
+  const auto* const index =
+      llvm::dyn_cast<llvm::ConstantInt>(step->getOperand(step->getNumOperands() - 1));
+  if (index != nullptr &&
+      (index->isZero() || (matrix != nullptr && index->equalsInt(matrix->getNumElements()))))
+    return nullptr;
+  return llvm::dyn_cast<llvm::ArrayType>(step->getResultElementType());
 }
 
 /// Whether the address is kept, passed on or counted from, rather than accessed on the spot.
@@ -117,14 +128,54 @@ bool copies_a_run_of_members(const llvm::User* user) {
          target->index == source->index;
 }
 
-void add_marker(llvm::Use& use, std::uint64_t extent, std::int64_t padding) {
-  llvm::IRBuilder<> builder(place_of(use));
-  llvm::CallInst* const marker =
-      emit(builder, member_marker, {use.get(), builder.getInt64(extent), builder.getInt64(padding)},
-           use->getType());
+llvm::CallInst* emit_marker(llvm::Instruction& before, Value* address, Value* extent,
+                            std::int64_t padding) {
+  llvm::IRBuilder<> builder(&before);
+  llvm::CallInst* const marker = emit(
+      builder, member_marker, {address, extent, builder.getInt64(padding)}, address->getType());
   marker->getCalledFunction()->setDoesNotAccessMemory();
   marker->getCalledFunction()->setWillReturn();
-  use.set(marker);
+  return marker;
+}
+
+void add_marker(llvm::Use& use, std::uint64_t extent, std::int64_t padding) {
+  use.set(emit_marker(*place_of(use), use,
+                      llvm::ConstantInt::get(Type::getInt64Ty(use->getContext()), extent),
+                      padding));
+}
+
+bool is_more_than_accessed(const Value& address) {
+  return llvm::any_of(address.uses(), [](const llvm::Use& use) {
+    return is_used_as_a_pointer(use) ||
+           llvm::isa<llvm::MemIntrinsic, llvm::ReturnInst>(use.getUser());
+  });
+}
+
+/// The characters of a short string lie within the string, and a long one has room to spare. So a
+/// pointer to them gets the bounds of the characters and their final zero.
+void mark_characters(llvm::CallBase& call) {
+  const llvm::Function* const callee = call.getCalledFunction();
+  if (callee == nullptr ||
+      !callee->getName().contains("St7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE") ||
+      !callee->getName().starts_with("model._ZN") || !is_more_than_accessed(call) ||
+      !llvm::is_contained({"data", "c_str", "operator[]", "at", "front"}, plain_name_of(*callee)) ||
+      !callee->getSubprogram()->getScope()->getName().starts_with("basic_string<"))
+    return;
+  const auto uses = llvm::to_vector(llvm::make_pointer_range(call.uses()));
+  llvm::Instruction& next = *place_after(call);
+  CheckBuilder builder(&next);
+  Value* const index = call.arg_size() > 1 ? call.getArgOperand(1) : builder.getInt64(0);
+  Value* const length = builder.CreateLoad( // it follows the pointer to the characters
+      builder.getInt64Ty(),
+      builder.CreateConstGEP1_64(builder.getPtrTy(), call.getArgOperand(0), 1));
+  Value* const extent = builder.CreateSelect(
+      builder.CreateICmpULT(length, builder.getInt64(engine::cached::member_size_mask)),
+      builder.CreateAdd(length, builder.getInt64(1 + holds_bytes + engine::cached::of_a_string)),
+      builder.getInt64(0));
+  Value* const first = builder.CreatePtrAdd(&call, builder.CreateNeg(index));
+  Value* const marked =
+      builder.CreatePtrAdd(emit_marker(next, first, extent, has_a_fixed_size), index);
+  for (llvm::Use* use : uses) use->set(marked);
 }
 
 class MemberMarker {
@@ -137,6 +188,7 @@ public:
     for (llvm::Instruction* user : all_of_kind<llvm::Instruction>(function)) {
       for (llvm::Use& use : user->operands()) mark(use);
     }
+    for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) mark_characters(*call);
   }
 
 private:
@@ -148,8 +200,10 @@ private:
         !llvm::isa<llvm::PHINode>(use.getUser())) {
       llvm::Instruction* const step = element->getAsInstruction();
       use.set(llvm::IRBuilder<>(place_of(use)).Insert(step));
-      return mark(step->getOperandUse(0));
+      mark(step->getOperandUse(0));
+      return mark_row_of_a_global(use);
     }
+    if (llvm::ArrayType* const row = later_row_at(use)) return mark_row(use, row);
     const std::optional<Field> field = field_named_by(use);
     if (field && field->type()->isArrayTy()) return mark_array(use, *field);
     if (field && !field->type()->isAggregateType()) {
@@ -160,6 +214,24 @@ private:
     } else if (field && llvm::isa<llvm::Constant>(use)) {
       mark_leading_array(use, field->type());
     }
+  }
+
+  /// An element that is accessed on the spot has its index tested instead.
+  void mark_row(llvm::Use& use, llvm::ArrayType* row) {
+    const auto* const element = llvm::dyn_cast<llvm::GetElementPtrInst>(use.getUser());
+    if (element != nullptr && element->getSourceElementType() == row &&
+        element->getNumIndices() == 2 && is_more_than_accessed(*element))
+      pass_through_marker(use, extent_of(row) | engine::cached::of_a_row);
+  }
+
+  /// Clang writes the same constant for a row and for its first element.
+  void mark_row_of_a_global(llvm::Use& use) {
+    llvm::ArrayType* const row = later_row_at(use);
+    if (row == nullptr) return;
+    const llvm::DIBasicType* const target = declared_target_of(use);
+    if (target == nullptr) return mark_row(use, row);
+    if (target->getSizeInBits() == layout_.getTypeAllocSizeInBits(row->getElementType()))
+      pass_through_marker(use, extent_of(row) | engine::cached::of_a_row);
   }
 
   void mark_array(llvm::Use& use, Field field) {
@@ -202,12 +274,16 @@ private:
              llvm::is_contained(boundaries, size->getLimitedValue());
     };
     const bool is_bytes = (extent_of(first) & holds_bytes) != 0;
+    const bool counts_bytes = step != nullptr && step->getSourceElementType()->isIntegerTy(8) &&
+                              !step->hasAllConstantIndices();
     if (const auto* const fill = llvm::dyn_cast<llvm::MemIntrinsic>(use.getUser())) {
       mark_unless_whole_members(use, extent_of(first), fill->getLength(), boundaries);
     } else if ((step != nullptr && step->getSourceElementType() == first) ||
-               (is_bytes && call != nullptr && takes_text(*call, use.getOperandNo()) &&
+               (is_bytes && call != nullptr && is_taken_as_text(use) &&
                 llvm::none_of(call->args(), is_a_boundary))) {
       pass_through_marker(use, extent_of(first));
+    } else if (is_bytes && call == nullptr && (is_taken_as_text(use) || counts_bytes)) {
+      pass_through_marker(use, extent_of(first) | may_be_the_whole);
     } else if (!is_bytes && !innermost_element_of(first)->isStructTy() &&
                is_used_as_a_pointer(use) &&
                (step == nullptr || !step->getSourceElementType()->isStructTy())) {
@@ -264,16 +340,19 @@ void hide_dead_locals_from_comparisons(llvm::Function& function) {
 }
 
 void unmark_safe_members(llvm::Function& function) {
+  unmark_non_null_uses(function);
   const llvm::SmallVector<llvm::CallInst*> calls = all_of_kind<llvm::CallInst>(function);
   for (llvm::CallInst* marker : llvm::reverse(calls)) { // an inner member first
-    if (!is_a_member_marker(marker) ||
-        !is_used_within(*marker,
-                        llvm::cast<llvm::ConstantInt>(marker->getArgOperand(1))->getZExtValue() &
-                            engine::cached::member_size_mask))
+    const auto* const extent = is_a_member_marker(marker)
+                                   ? llvm::dyn_cast<llvm::ConstantInt>(marker->getArgOperand(1))
+                                   : nullptr;
+    if (extent == nullptr ||
+        !is_used_within(*marker, extent->getZExtValue() & engine::cached::member_size_mask))
       continue;
     marker->replaceAllUsesWith(marker->getArgOperand(0));
     marker->eraseFromParent();
   }
+  unseal_unwritten_locals(function);
 }
 
 } // namespace ctlpool::pass

@@ -11,7 +11,7 @@ namespace ctlpool::pass {
 /// Before optimisation: passes each address of a member that may be overrun through a marker.
 void mark_members(llvm::Module& module);
 
-/// It takes the address, a constant extent, and the padding after a member that may be longer than
+/// It takes the address, an extent, and the padding after a member that may be longer than
 /// its type says, or else -1. It returns the address.
 inline constexpr llvm::StringLiteral member_marker = "ctlpool_member";
 
@@ -20,7 +20,8 @@ inline bool is_a_member_marker(const llvm::Value* value) {
   return call != nullptr && call->getCalledOperand()->getName() == member_marker;
 }
 
-/// Removes the markers that are only used within their bounds, so that locals can be promoted.
+/// Removes the markers that are only used within their bounds, so that locals can be promoted. The
+/// needless markers of null_uses.hpp and seals.hpp go with them.
 void unmark_safe_members(llvm::Function& function);
 
 /// The optimiser takes two local variables for apart, even if one has ended before the other began.

@@ -31,6 +31,7 @@ enum class TrapCode : std::uint8_t {
   add = 0,
   divide = 3,
   to_integer = 5,
+  invalid_value = 10,
   multiply = 12,
   negate = 13,
   shift = 20,
@@ -55,6 +56,7 @@ std::optional<Arithmetic> arithmetic_of(TrapCode code) {
   case TrapCode::negate: return Arithmetic::negate;
   case TrapCode::shift: return Arithmetic::shift_left;
   case TrapCode::to_integer: return Arithmetic::to_integer;
+  case TrapCode::invalid_value: return Arithmetic::to_enumeration;
   default: return std::nullopt;
   }
 }
@@ -244,7 +246,8 @@ void mark_overflows(llvm::Function& function) {
     if (llvm::WithOverflowInst* const operation = operation_tested_by(*branch);
         kind && operation != nullptr)
       restore_plain_arithmetic(*operation, *kind);
-    else if (kind) pass_on_verdict(*branch, *kind);
+    else if (kind && (kind != Arithmetic::to_enumeration || is_the_users(*branch)))
+      pass_on_verdict(*branch, *kind);
     continuations.push_back(branch->getSuccessor(0));
     Value* const condition = branch->getCondition();
     llvm::ReplaceInstWithInst(branch, llvm::BranchInst::Create(continuations.back()));

@@ -8,6 +8,8 @@
 #include <llvm/Support/SourceMgr.h>
 
 #include "pass/anchors.hpp"
+#include "pass/call_types.hpp"
+#include "pass/declarations.hpp"
 #include "pass/program.hpp"
 #include "pass/stack_sizes.hpp"
 #include "pass/stages.hpp"
@@ -71,16 +73,6 @@ void settle_copies(llvm::Module& module, const llvm::Module& runtime) {
     if (!variable.hasAvailableExternallyLinkage()) continue;
     variable.setInitializer(nullptr);
     variable.setLinkage(llvm::GlobalValue::ExternalLinkage);
-  }
-}
-
-void watch_indirect_calls(llvm::Function& function) {
-  for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
-    if (!call->isIndirectCall()) continue;
-    llvm::IRBuilder<> builder(call);
-    builder.CreateCall(hook(*function.getParent(), "ctlpool_before_indirect_call",
-                            builder.getVoidTy(), {builder.getPtrTy()}),
-                       {call->getCalledOperand()});
   }
 }
 
@@ -172,6 +164,7 @@ void link_runtime(llvm::Module& module) {
 
   mark_reused_storage(module);
   check_stack_sizes(module);
+  llvm::for_each(module, keep_declarations);
 
   std::unique_ptr<llvm::Module> runtime = load_runtime(module.getContext());
   llvm::cantFail(runtime->materializeAll());
@@ -179,7 +172,7 @@ void link_runtime(llvm::Module& module) {
   for (llvm::Module* part : {&module, runtime.get()}) {
     for (llvm::Function& function : *part) {
       spare_clock_reads(function);
-      watch_indirect_calls(function);
+      watch_call_types(function);
     }
   }
   module.getOrInsertFunction(entry_name, runtime->getFunction(entry_name)->getFunctionType());

@@ -30,6 +30,11 @@ void ctlpool_require_apart(const void* to, std::size_t written, const void* from
 /// The same for a copy that the compiler makes, as it also does to assign a structure to itself.
 void ctlpool_check_copy(const void* to, const void* from, std::size_t size) noexcept;
 
+/// Fails the run unless a call of that type suits the function: see support/call_type.hpp.
+void ctlpool_check_call(const void* function, std::uint64_t type) noexcept;
+/// Whether the function is known to return something other than a pointer, or nothing.
+bool ctlpool_returns_no_pointer(const void* function) noexcept;
+
 /// What the C library's random() returns after this seed and `index` earlier calls.
 std::int32_t ctlpool_random_number(std::uint32_t seed, std::uint32_t index) noexcept;
 

@@ -189,7 +189,7 @@ int ctlpool_format(char* buffer, std::size_t size, const char* format,
   if (size == 0 || length < 0) return length;
   size = std::min(size, static_cast<std::size_t>(length) + 1);
   ctlpool_write(buffer, size);
-  ctlpool_define(buffer, size);
+  ctlpool_fill_shadow(buffer, size, 0);
   return std::vsnprintf(buffer, size, format, arguments);
 }
 }

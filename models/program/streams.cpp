@@ -34,7 +34,7 @@ Areas before_transfer; // no thread stops during one
 
 void note_input(void* target, std::size_t size) {
   ctlpool_write(target, size);
-  ctlpool_define(target, size);
+  ctlpool_fill_shadow(target, size, 0);
 }
 
 } // namespace
@@ -80,9 +80,11 @@ void ctlpool_end_transfer(void* stream, StreamInput input, void* target,
   if (state.fail()) return;
   if (const Areas* const now = areas_of(state.rdbuf());
       now != nullptr && now->get_start == before_transfer.get_start &&
-      now->get_next > before_transfer.get_next)
-    ctlpool_read_defined(before_transfer.get_next,
-                         static_cast<std::size_t>(now->get_next - before_transfer.get_next));
+      now->get_next > before_transfer.get_next) {
+    const auto count = static_cast<std::size_t>(now->get_next - before_transfer.get_next);
+    ctlpool_read_defined(before_transfer.get_next, count);
+    if (input == StreamInput::value) ctlpool_text_used(before_transfer.get_next, count, "");
+  }
   if (input == StreamInput::value) return note_input(target, size);
   std::string& text = *static_cast<std::string*>(target);
   note_input(text.data(), text.size() + 1);

@@ -59,8 +59,26 @@ size_t read_string(const char* text) {
   return length + 1;
 }
 
-template <class Parse> auto parse_number(const char* text, char** end, Parse parse) {
+/// For the first two characters of two texts that differ. Printed addresses compare as addresses
+/// do, in every order. If the two might be the same address, the text cannot follow.
+int order_of(const void* left, const void* right) {
+  const Word one = ctlpool_address_at_digit(left);
+  if (const Word other = one != 0 ? ctlpool_address_at_digit(right) : 0; other != 0) {
+    if (one < other) return -1;
+    if (other < one) return 1;
+  }
+  if (one != 0) ctlpool_text_used(right, 1, "");
+  return *static_cast<const unsigned char*>(left) - *static_cast<const unsigned char*>(right);
+}
+
+void read_number(const char* text) {
   read_string(text);
+  while (*text != 0 && (*text <= '0' || *text == 'x')) ++text; // spaces, a sign and a prefix
+  ctlpool_text_used(text, 1, "");
+}
+
+template <class Parse> auto parse_number(const char* text, char** end, Parse parse) {
+  read_number(text);
   if (end != nullptr) ctlpool_write(static_cast<void*>(end), sizeof *end);
   ctlpool_take_errno();
   const auto number = parse();
@@ -82,7 +100,7 @@ private:
 };
 
 long parse_in_range(const char* text, long least, long most) {
-  read_string(text);
+  read_number(text);
   ctlpool_take_errno();
   const long number = real_strtol(text, nullptr, 10);
   if (ctlpool_take_errno() == ERANGE || number < least || number > most)
@@ -115,7 +133,7 @@ int model_memcmp(const unsigned char* left, const unsigned char* right, size_t s
   size_t at = 0;
   while (size - at >= sizeof(Word) && word_at(left + at) == word_at(right + at)) at += sizeof(Word);
   for (; at < size; ++at) {
-    if (left[at] != right[at]) return left[at] - right[at];
+    if (left[at] != right[at]) return order_of(left + at, right + at);
   }
   return 0;
 }
@@ -149,8 +167,8 @@ size_t model_strnlen(const char* text, size_t most) {
 }
 int model_strncmp(const char* left, const char* right, size_t most) {
   for (size_t at = 0; at < most; ++at) {
-    if (left[at] != right[at] || left[at] == 0)
-      return static_cast<unsigned char>(left[at]) - static_cast<unsigned char>(right[at]);
+    if (left[at] != right[at]) return order_of(left + at, right + at);
+    if (left[at] == 0) break;
   }
   return 0;
 }

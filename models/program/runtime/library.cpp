@@ -260,6 +260,7 @@ std::size_t std::_Hash_bytes(const void* bytes, std::size_t size, std::size_t se
   ctlpool_time_require_bytes(bytes, size);
   std::size_t word = 0;
   if (size == sizeof word) __builtin_memcpy(&word, bytes, sizeof word);
+  else word = ctlpool_address_in_text(bytes, size);
   if (ctlpool_is_opaque(word)) return word; // a thread's id, which is as good as any hash of it
   ctlpool_addresses_hashed(bytes, size, "");
   return hash_bytes(bytes, size, seed);

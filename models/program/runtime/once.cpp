@@ -14,6 +14,7 @@ public:
                                       __ATOMIC_SEQ_CST))
         return true;
       if (seen == done) return false;
+      if (seen != running) ctlpool_misused("a once flag is used, and was never initialised");
       ctlpool_sched_sleep_on(&state_, 1, running, false);
     }
   }

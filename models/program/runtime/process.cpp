@@ -114,8 +114,9 @@ void ctlpool_program_main(void* /*argument*/) {
 }
 
 /// A virtual function may be the library's.
-void ctlpool_before_indirect_call(const char* target) noexcept {
+void ctlpool_before_indirect_call(const char* target, std::uint64_t type) noexcept {
   if (target < model_start || target >= model_code_end) ctlpool_before_opaque_call();
+  else ctlpool_check_call(target, type);
 }
 
 int* model___errno_location() { return &error_number; }

@@ -25,6 +25,7 @@ struct Thread {
   bool is_claimed = false; // by a join or a detach
   bool is_unwinding = false;
   bool was_joined = false;
+  bool lacks_result = false;    // its function was cast from a type that returns no pointer
   std::uint32_t stack_size = 0; // if it has asked for one
 };
 
@@ -52,15 +53,23 @@ void claim(Thread& thread, const char* complaint) {
   ctlpool_free(std::exchange(thread.ticket, nullptr));
 }
 
+void run_body(Thread& thread) {
+  void* const argument = std::exchange(thread.argument, nullptr);
+  if (void* const code = reinterpret_cast<void*>(thread.body); ctlpool_returns_no_pointer(code)) {
+    reinterpret_cast<void (*)(void*)>(code)(argument);
+    thread.lacks_result = true;
+  } else if (void* const result = thread.body(argument); !ctlpool_is_surely_null(result)) {
+    // Most threads return null, and a write would make their end a step of its own.
+    thread.result = result;
+  }
+}
+
 void run_thread(void* record) {
   ctlpool_set_thread_value(ctlpool_new_thread_locals());
   Thread& thread = *static_cast<Thread*>(record);
   ctlpool_limit_stack(thread.stack_size);
   try {
-    // Most threads return nothing, and a write here would make their end a step of its own.
-    if (void* const result = thread.body(std::exchange(thread.argument, nullptr));
-        !ctlpool_is_surely_null(result))
-      thread.result = result;
+    run_body(thread);
   } catch (const abi::__forced_unwind&) {
     finish_unwinding();
   }
@@ -127,7 +136,10 @@ int model_pthread_join(pthread_t id, void** result) {
   }
   thread.was_joined = true;
   void* const returned = std::exchange(thread.result, nullptr);
-  if (result != nullptr) *result = returned;
+  if (result == nullptr) return 0;
+  if (thread.lacks_result)
+    ctlpool_misused("a join asks for the result of a thread whose function returns no pointer");
+  *result = returned;
   return 0;
 }
 

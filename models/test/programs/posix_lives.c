@@ -167,3 +167,28 @@ CASE(zeros_are_the_static_initialisers) { // verified
   original = fresh;
   init_and_use(&original);
 }
+
+/// A free list keeps its node alive, and so the mutex in it.
+static void recycle_a_node(int destroys) {
+  struct node {
+    struct node* next_free;
+    pthread_mutex_t mutex;
+  };
+  static struct node* free_nodes;
+  struct node* const node = free_nodes != NULL ? free_nodes : malloc(sizeof *node);
+  pthread_mutex_init(&node->mutex, NULL);
+  if (destroys) pthread_mutex_destroy(&node->mutex);
+  node->next_free = NULL;
+  free_nodes = node;
+}
+
+CASE(free_list_initialises_again) { // no-crash
+  // says: a mutex is initialised again
+  recycle_a_node(0);
+  recycle_a_node(0); // here
+}
+
+CASE(free_list_destroys_first) { // verified
+  recycle_a_node(1);
+  recycle_a_node(1);
+}

@@ -39,6 +39,18 @@ bool ctlpool_is_opaque(std::uint64_t address) noexcept {
 void ctlpool_addresses_hashed(const void* bytes, std::size_t size, const char* place) noexcept {
   Machine::active().memory.addresses.note_hashing(address_of(bytes), size, place);
 }
+void ctlpool_text_used(const void* text, std::size_t size, const char* place) noexcept {
+  Machine::active().memory.addresses.note_use_of_text(address_of(text), size, place);
+}
+std::uint64_t ctlpool_address_at_digit(const void* character) noexcept {
+  return Machine::active().memory.addresses.label_at(address_of(character)).value_or(Label{}).value;
+}
+std::uint64_t ctlpool_address_in_text(const void* text, std::size_t size) noexcept {
+  const std::optional<Label> label = Machine::active().memory.addresses.label_at(address_of(text));
+  return label && label->start == address_of(text) && label->end - label->start == size
+             ? label->value
+             : 0;
+}
 }
 
 } // namespace ctlpool::engine::cached

@@ -18,6 +18,17 @@ std::string_view describe_use(ValueUse use) {
   }
 }
 
+/// Every write of the program's also writes a shadow.
+void require_unsealed(const Block* block, const void* address, std::size_t size) {
+  if (block != nullptr && block->contents.is_sealed && size != 0 &&
+      block->holds(address_of(address), size)) [[unlikely]]
+    Machine::active().execution.fail(FaultKind::crash, "a const variable is changed");
+}
+
+void require_unsealed(const void* address, std::size_t size) {
+  require_unsealed(Machine::active().memory.heap.find(address_of(address)), address, size);
+}
+
 } // namespace
 
 extern "C" {
@@ -26,6 +37,7 @@ std::uint64_t ctlpool_load_shadow(const void* address, std::size_t size) noexcep
   return shadow_memory().load(address_of(address), size);
 }
 void ctlpool_store_shadow(void* address, std::size_t size, std::uint64_t shadow) noexcept {
+  require_unsealed(address, size);
   shadow_memory().store(address_of(address), size, shadow);
   member_bounds().forget(address_of(address), size);
 }
@@ -42,6 +54,7 @@ void ctlpool_store_shadow_and_write(void* address, std::size_t size,
   Memory& memory = Machine::active().memory;
   const Block* const block =
       memory.accesses.access(address_of(address), size, Accesses::Use::write);
+  require_unsealed(block, address, size);
   memory.shadows.store(block, address_of(address), size, shadow);
   memory.members.forget(address_of(address), size);
 }
@@ -49,10 +62,12 @@ void ctlpool_test_shadow_and_read(const void* address, std::size_t size, ValueUs
   if (ctlpool_load_shadow_and_read(address, size) != 0) ctlpool_uses_uninitialised(use);
 }
 void ctlpool_fill_shadow(void* address, std::size_t size, std::uint8_t shadow) noexcept {
+  require_unsealed(address, size);
   shadow_memory().fill(address_of(address), size, shadow);
   member_bounds().forget(address_of(address), size);
 }
 void ctlpool_copy_shadow(void* to, const void* from, std::size_t size) noexcept {
+  require_unsealed(to, size);
   shadow_memory().copy(address_of(to), address_of(from), size);
   member_bounds().copy(address_of(to), address_of(from), size);
 }
@@ -75,7 +90,9 @@ void ctlpool_uses_uninitialised(ValueUse use) noexcept {
 
 void ctlpool_use_value(int /*value*/) noexcept {}
 void ctlpool_define(void* address, std::size_t size) noexcept {
-  ctlpool_fill_shadow(address, size, 0);
+  // The library may only have read it, so a seal is no obstacle.
+  shadow_memory().fill(address_of(address), size, 0);
+  member_bounds().forget(address_of(address), size);
 }
 void ctlpool_read_defined(const void* address, std::size_t size) noexcept {
   Machine::active().memory.accesses.access(address_of(address), size, Accesses::Use::read);

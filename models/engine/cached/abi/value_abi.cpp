@@ -21,6 +21,7 @@ std::string_view describe_undefined(Arithmetic kind) {
     return "a left shift overflows a signed integer, or shifts a negative one";
   case Arithmetic::to_integer:
     return "a floating-point number is converted to an integer that cannot hold it";
+  case Arithmetic::to_enumeration: return "an enumeration has a value outside its range";
   default: return "a signed integer overflows";
   }
 }

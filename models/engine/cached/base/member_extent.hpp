@@ -11,7 +11,12 @@ namespace ctlpool::engine::cached {
 inline constexpr std::uint32_t bytes_may_pass = 1U << 31U;
 /// The member is an array of bytes, in which any object may be made.
 inline constexpr std::uint32_t holds_bytes = 1U << 30U;
-inline constexpr std::uint32_t member_size_mask = holds_bytes - 1;
+/// What the bounds are those of, if not of a member. At most one of these three is set.
+inline constexpr std::uint32_t of_a_row = 1U << 29U;
+inline constexpr std::uint32_t of_a_string = 1U << 28U;
+/// The code does not say whether the array was meant, or the bytes of the whole that it starts.
+inline constexpr std::uint32_t may_be_the_whole = 1U << 27U;
+inline constexpr std::uint32_t member_size_mask = may_be_the_whole - 1;
 
 /// A call has a slot for each of its first arguments, and its result takes the last two.
 inline constexpr unsigned member_slot_count = 16;

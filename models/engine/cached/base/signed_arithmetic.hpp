@@ -7,7 +7,15 @@
 // What the pass and the engine share about arithmetic that can be undefined.
 namespace ctlpool::engine::cached {
 
-enum class Arithmetic : std::uint8_t { add, subtract, multiply, negate, shift_left, to_integer };
+enum class Arithmetic : std::uint8_t {
+  add,
+  subtract,
+  multiply,
+  negate,
+  shift_left,
+  to_integer,
+  to_enumeration
+};
 
 /// A count that nothing reads is left out of the state only while it is small. It would have to
 /// grow 256-fold to overflow.

@@ -145,10 +145,28 @@ void Addresses::note_store(Word value, Address to) {
 void Addresses::note_copy(Address from, Address to, std::size_t size) {
   if ((to - from) % word_size != 0 && holds_a_pointer(from, size))
     assumptions_.refute(Assumption::pointers_are_aligned);
+  if (size == 0) return;
+  const std::optional<Label> first = label_at(from);
+  const std::optional<Label> last = label_at(from + size - 1);
+  if ((first && first->start < from) || (last && last->end > from + size))
+    assumptions_.note_escape("");
 }
 
 void Addresses::note_hashing(Address bytes, std::size_t size, const char* place) {
   if (holds_a_pointer(bytes, size)) assumptions_.note_escape(place);
+  note_use_of_text(bytes, size, place);
+}
+
+std::optional<Label> Addresses::label_at(Address byte) const {
+  return find_label(heap_, byte, [this](Word value) {
+    return heap_.find(value) != nullptr || value - image_start_ < image_size_;
+  });
+}
+
+void Addresses::note_use_of_text(Address text, std::size_t size, const char* place) {
+  for (Address byte = text; byte < text + size; ++byte) {
+    if (label_at(byte)) return assumptions_.note_escape(place);
+  }
 }
 
 } // namespace ctlpool::engine::cached

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/cached/base/address_use.hpp"
+#include "engine/cached/memory/labels.hpp"
 #include "engine/cached/memory/placement.hpp"
 
 namespace ctlpool::engine::cached {
@@ -40,6 +41,10 @@ public:
   void note_store(Word value, Address to);
   void note_copy(Address from, Address to, std::size_t size);
   void note_hashing(Address bytes, std::size_t size, const char* place);
+
+  /// A label may be copied whole, compared and printed. Any other use of its digits is an escape.
+  [[nodiscard]] std::optional<Label> label_at(Address byte) const;
+  void note_use_of_text(Address text, std::size_t size, const char* place);
 
 private:
   [[nodiscard]] Block* block_of(Word value) const {

@@ -48,6 +48,7 @@ struct Block {
     std::uint32_t spare_bytes; // at its end: the capacity of a vector that no element uses
     bool object_has_ended;     // they are not that, but what make_shared had put there
     bool has_member_pointers;  // see MemberBounds
+    bool is_sealed;            // a const variable that has its value
   } contents;
 
   [[nodiscard]] bool holds(Address address, std::size_t bytes) const {

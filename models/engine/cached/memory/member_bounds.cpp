@@ -1,6 +1,7 @@
 #include "engine/cached/memory/member_bounds.hpp"
 
 #include <algorithm>
+#include <string>
 
 #include "engine/cached/threads/host_scope.hpp"
 #include "support/region.hpp"
@@ -16,10 +17,18 @@ void MemberBounds::check(Address address, std::size_t size, Member member) const
   if (const Block* const block = heap_.find(member.start);
       block != nullptr && !block->holds(address, size))
     return;
-  execution_.fail(FaultKind::crash,
-                  address < member.start
-                      ? "an access lies before the start of a member of a structure"
-                      : "an access runs past the end of a member of a structure");
+  if ((member.extent & may_be_the_whole) != 0)
+    return assumptions_.note_gap(
+        {"a char pointer that leaves an array in a global, and may have been made from that array "
+         "or from the whole; take the whole through a void* variable",
+         ""});
+  const HostScope host;
+  const std::string part = (member.extent & of_a_row) != 0      ? "a row of an array"
+                           : (member.extent & of_a_string) != 0 ? "a string"
+                                                                : "a member of a structure";
+  execution_.fail(FaultKind::crash, (address < member.start ? "an access lies before the start of "
+                                                            : "an access runs past the end of ") +
+                                        part);
 }
 
 Word MemberBounds::stretch(Member member, std::size_t padding) const {

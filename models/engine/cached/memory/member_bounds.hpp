@@ -12,8 +12,8 @@ namespace ctlpool::engine::cached {
 /// pointer to the next member or to the whole, so its bounds follow it through calls and memory.
 class MemberBounds {
 public:
-  MemberBounds(Execution& execution, Heap& heap, UndoLog& undo)
-      : execution_(execution), heap_(heap), undo_(undo) {}
+  MemberBounds(Execution& execution, Heap& heap, Assumptions& assumptions, UndoLog& undo)
+      : execution_(execution), heap_(heap), assumptions_(assumptions), undo_(undo) {}
 
   void check(Address address, std::size_t size, Member member) const;
   /// The extent of an array that ends a structure, but for `padding` bytes. It takes in the rest of
@@ -61,6 +61,7 @@ private:
 
   Execution& execution_;
   Heap& heap_;
+  Assumptions& assumptions_;
   UndoLog& undo_;
   std::array<Slot, member_slot_count> slots_{};
   /// For each word of the heap: the extent, above the pointer's distance from the member's start.

@@ -20,7 +20,7 @@ struct Memory {
         accesses(program, execution, threads, heap, races, assumptions),
         allocator(execution, heap, accesses, races, undo),
         locals(execution, threads, heap, accesses, allocator), shadows(heap, undo),
-        unseen_writes(heap, shadows, undo), members(execution, heap, undo),
+        unseen_writes(heap, shadows, undo), members(execution, heap, assumptions, undo),
         failure(execution, undo), addresses(execution, threads, heap, assumptions, undo),
         assumptions_(assumptions), undo_(undo) {}
 

@@ -1,0 +1,209 @@
+// What C leaves undefined though every access stays inside a live object.
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cases.h"
+
+// ---- Calls as another type
+
+struct item {
+  int key;
+  struct item* next;
+};
+
+static int add(int left, int right) { return left + right; }
+static double half(double number) { return number / 2; }
+static void raise_key(struct item* item) { ++item->key; }
+static int by_key(const struct item* left, const struct item* right) {
+  return left->key - right->key;
+}
+
+CASE(call_lacks_an_argument) { // no-crash
+  // says: without the arguments that it takes
+  int (*const call)(int) = (int (*)(int))add;
+  call(1); // here
+}
+
+CASE(cast_passes_an_integer_for_a_double) { // no-crash
+  // says: without the arguments that it takes
+  ((double (*)(int))half)(4); // here
+}
+
+CASE(call_takes_a_result_from_a_void_function) { // no-crash
+  // says: for a result that it does not return
+  struct item item = {0};
+  int (*const call)(void*) = (int (*)(void*))raise_key;
+  printf("%d", call(&item)); // here
+}
+
+static void run_void_thread(void** result) {
+  struct item item = {0};
+  pthread_t thread;
+  pthread_create(&thread, NULL, (void* (*)(void*))raise_key, &item);
+  pthread_join(thread, result);
+  assert(item.key == 1);
+}
+
+CASE(join_takes_a_result_from_a_void_function) { // no-crash
+  // says: whose function returns no pointer
+  void* result;
+  run_void_thread(&result); // here
+}
+
+CASE(callbacks_are_cast_as_usual) { // verified
+  struct item items[] = {{2}, {1}};
+  qsort(items, 2, sizeof *items, (int (*)(const void*, const void*))by_key);
+  void (*visit)(void*, void*) = (void (*)(void*, void*))raise_key;
+  visit(items, NULL);
+  assert(items[0].key == 2);
+  visit = (void (*)(void*, void*))free;
+  visit(malloc(1), NULL);
+  run_void_thread(NULL);
+}
+
+// ---- Null
+
+static char* no_text;
+static struct item* no_item;
+static size_t zero;
+
+CASE(offset_from_null) { // no-crash
+  // says: an offset is added to a null pointer
+  printf("%p", no_text + (zero + 1)); // here
+}
+
+CASE(member_of_null) { // no-crash
+  // says: an offset is added to a null pointer
+  printf("%p", &no_item->next); // here
+}
+
+CASE(null_is_an_empty_range) { // verified
+  char buffer[1];
+  assert(no_text + zero == no_text);
+  memcpy(buffer, no_text, zero);
+  memset(no_text, 0, zero);
+}
+
+// ---- const
+
+static void set(const int* place) { *(int*)place = 2; }
+static int get(const int* place) { return *place; }
+static void* set_elsewhere(void* place) { return set(place), NULL; }
+
+CASE(const_local_is_assigned) { // no-crash
+  // says: a const variable is changed
+  const int limit = 1;
+  *(int*)&limit = 2; // here
+}
+
+CASE(const_member_is_changed_by_a_callee) { // no-crash
+  // says: a const variable is changed
+  const struct item item = {(int)zero, NULL};
+  set(&item.key); // here
+}
+
+CASE(const_local_is_changed_by_a_thread) { // no-crash
+  // says: a const variable is changed
+  const int limit = 1;
+  pthread_t thread;
+  pthread_create(&thread, NULL, set_elsewhere, (void*)&limit);
+  pthread_join(thread, NULL);
+}
+
+CASE(const_text_is_printed_over) { // no-crash
+  // says: a const variable is changed
+  const char text[] = "abc";
+  sprintf((char*)text, "%d", 1); // here
+}
+
+CASE(const_locals_are_read) { // verified
+  for (int round = 0; round < 2; ++round) {
+    const int pair[] = {round, get(&round) + 1};
+    const struct item ring = {get(pair), (struct item*)&ring};
+    assert(get(&pair[zero + 1]) == ring.next->key + 1);
+  }
+}
+
+// ---- Rows
+
+static int sum(const int* numbers, int count) {
+  int total = 0;
+  while (count-- > 0) total += *numbers++;
+  return total;
+}
+
+static int matrix[3][2];
+static char names[3][4];
+
+CASE(pointer_leaves_its_row) { // no-crash
+  // says: runs past the end of a row
+  int local[3][2] = {0};
+  sum(local[zero], 3); // here
+}
+
+CASE(pointer_leaves_a_row_of_a_global) { // no-crash
+  // says: runs past the end of a row
+  sum(matrix[1], 3); // here
+}
+
+CASE(text_leaves_its_row) { // no-crash
+  // says: runs past the end of a row
+  strcpy(names[zero + 1], "four"); // here
+}
+
+CASE(matrix_is_walked_whole_and_by_rows) { // verified
+  int local[2][2] = {{1, 2}, {3, 4}};
+  assert(sum(&local[0][0], 4) == 10 && sum((int*)local, 4) == 10 && sum(matrix[0], 6) == 0);
+  for (int(*row)[2] = &matrix[1]; row != matrix + 3; ++row) assert(sum(*row, 2) == 0);
+  for (int row = 0; row < 3; ++row) strcpy(names[row], "one");
+  memset(&matrix[1], 0, 2 * sizeof *matrix);
+}
+
+// ---- The array with which a global starts
+
+static struct {
+  char name[4];
+  int age;
+} person;
+
+CASE(pointer_leaves_a_leading_array) { // incomplete
+  // says: may have been made from that array or from the whole
+  char* name = person.name;
+  strcpy(name, "Anne");
+}
+
+CASE(sum_leaves_a_leading_array) { // incomplete
+  // says: may have been made from that array or from the whole
+  *(person.name + (zero + 4)) = 1;
+}
+
+CASE(leading_array_and_whole_are_told_apart) { // verified
+  char* name = person.name;
+  strcpy(name, "Ann");
+  void* whole = &person;
+  char* const bytes = whole;
+  for (size_t at = 0; at < sizeof person; ++at) bytes[at] = 0;
+}
+
+// ---- once
+
+static void nothing(void) {}
+
+CASE(once_is_uninitialised) { // no-uninitialised-read
+  pthread_once_t once;
+  pthread_once(&once, nothing); // here
+}
+
+CASE(once_holds_rubbish) { // no-crash
+  // says: a once flag is used, and was never initialised
+  pthread_once_t once;
+  memset(&once, 0xaa, sizeof once);
+  pthread_once(&once, nothing); // here
+}
+
+CASE(once_is_initialised) { // verified
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, nothing);
+}

@@ -1,0 +1,101 @@
+// What C++ leaves undefined though every access stays inside a live object.
+
+#include <cstdio>
+#include <mutex>
+#include <string>
+
+#include "cases.h"
+
+struct Counter {
+  int answer() const { return 42; }
+  int read() const {
+    const std::lock_guard lock(mutex);
+    return ++reads;
+  }
+  mutable std::mutex mutex;
+  mutable int reads = 0;
+};
+
+static Counter* no_counter;
+static void ignore(const Counter&) {}
+
+CASE(method_is_called_on_null) { // no-crash
+  // says: a method is called on a null pointer
+  no_counter->answer(); // here
+}
+
+CASE(reference_is_made_from_null) { // no-crash
+  // says: a reference is made from a null pointer
+  ignore(*no_counter); // here
+}
+
+CASE(null_is_tested_and_deleted) { // verified
+  if (no_counter != nullptr) no_counter->answer();
+  delete no_counter;
+}
+
+static void raise(const int& number) { ++const_cast<int&>(number); }
+static void raise_parameter(const int number) { raise(number); }
+
+CASE(const_is_cast_away) { // no-crash
+  // says: a const variable is changed
+  raise_parameter(1); // here
+}
+
+static int first_number = 1;
+static const int computed = first_number;
+
+CASE(computed_const_global_is_changed) { // no-crash
+  // says: a const variable is changed
+  raise(computed); // here
+}
+
+CASE(only_what_is_not_const_changes) { // verified
+  int number = computed;
+  raise(number);
+  const Counter counter;
+  assert(counter.read() == 1);
+}
+
+enum Colour { red, green, blue };
+enum Code : int { fine };
+static int four = 4;
+
+CASE(enumeration_is_out_of_range) { // no-crash
+  // says: an enumeration has a value outside its range
+  const Colour colour = static_cast<Colour>(four);
+  std::printf("%d", colour); // here
+}
+
+CASE(enumerations_are_in_range) { // verified
+  const Colour both = static_cast<Colour>(green | (four / 2));
+  const Code code = static_cast<Code>(four);
+  assert(both + code == 7);
+}
+
+struct Person {
+  std::string name = "Ann";
+  long age = 0;
+};
+
+CASE(write_leaves_a_short_string) { // no-crash
+  // says: runs past the end of a string
+  Person person;
+  std::snprintf(person.name.data(), 20, "%s", "seventeen letters"); // here
+}
+
+CASE(write_goes_into_reserved_room) { // no-crash
+  // says: runs past the end of a string
+  std::string text;
+  text.reserve(40);
+  memcpy(&text[0], "abc", four); // here
+}
+
+CASE(string_is_filled_through_pointers) { // verified
+  std::string text(four, ' ');
+  std::snprintf(text.data(), text.size() + 1, "%d", 1234);
+  char* const last = &text[3];
+  last[-3] = *last;
+  text += std::string(20, 'x');
+  assert(strlen(text.c_str()) == 24 && text[0] == '4');
+}
