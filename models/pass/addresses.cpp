@@ -132,6 +132,14 @@ bool makes_pointers_of_integers(llvm::Module& module) {
   });
 }
 
+/// What a program prints is dropped. The last is what remains of a putchar that is inlined.
+bool only_prints(const llvm::User* user) {
+  const auto* const call = llvm::dyn_cast<llvm::CallBase>(user);
+  return call != nullptr && llvm::is_contained({"model.printf", "model.fprintf", "model.putchar",
+                                                "model.putc", "model.fputc", "ctlpool_use_value"},
+                                               call->getCalledOperand()->getName());
+}
+
 /// Only then can a text hold the digits of an address.
 bool prints_into_memory(const llvm::Module& module) {
   return is_a_users_program(module) && llvm::any_of(module, [](const llvm::Function& function) {
@@ -141,7 +149,7 @@ bool prints_into_memory(const llvm::Module& module) {
          });
 }
 
-/// Whether the program does more with a character than copy it, compare it with another,
+/// Whether the program does more with a character than copy it, print it, compare it with another,
 /// or look for one that is no digit.
 bool computes_with(const llvm::Value& character) {
   llvm::SmallPtrSet<const llvm::Value*, 8> seen;
@@ -149,7 +157,7 @@ bool computes_with(const llvm::Value& character) {
     const llvm::Value* const copy = copies.pop_back_val();
     for (const llvm::User* user : copy->users()) {
       const auto& next = *llvm::cast<llvm::Instruction>(user);
-      if (next.hasMetadata(llvm::LLVMContext::MD_nosanitize)) continue;
+      if (next.hasMetadata(llvm::LLVMContext::MD_nosanitize) || only_prints(user)) continue;
       const auto is_a_digit = [](const llvm::Value* value) {
         const std::uint64_t code = constant_in(value).value_or(0);
         return code <= CHAR_MAX && llvm::isHexDigit(static_cast<char>(code));
@@ -302,13 +310,6 @@ private:
     const auto amount = constant_in(user->getOperand(1));
     return amount && *amount <= 16 &&
            amount == constant_in(llvm::cast<llvm::User>(user->getOperand(0))->getOperand(1));
-  }
-
-  /// What a program prints is dropped.
-  static bool only_prints(const llvm::User* user) {
-    const auto* const call = llvm::dyn_cast<llvm::CallBase>(user);
-    const llvm::StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
-    return name == "model.printf" || name == "model.fprintf";
   }
 
   static bool scrambles_bits(const llvm::Instruction& instruction) {

@@ -45,6 +45,12 @@ CASE(digits_are_summed) { // incomplete
   std::srand(hash);
 }
 
+CASE(digit_seeds_rand_r) { // incomplete
+  // says: an address that becomes a number
+  unsigned seed = own_label().back();
+  rand_r(&seed);
+}
+
 CASE(last_digits_are_parsed) { // incomplete
   // says: an address that becomes a number
   std::srand(std::atoi(own_label().c_str() + 10));
@@ -76,4 +82,5 @@ CASE(labels_are_printed_and_compared) { // verified
   const std::string line = "7 at " + label_of(&object) + ": done";
   assert(std::atoi(line.c_str()) == 7 && line.substr(line.find(':')) == ": done");
   std::puts(line.c_str());
+  for (const char letter : line) std::putchar(letter);
 }
