@@ -151,6 +151,14 @@ CPPUNIT_TEST_FIXTURE(TraceTest, only_whole_calls_are_folded) {
                        folded({push(), push(), key, pop()}));
 }
 
+CPPUNIT_TEST_FIXTURE(TraceTest, a_step_that_has_returned_takes_nothing_from_the_next_task) {
+  const SourceFrame in_task{"main", "p.cpp", 1};
+  const std::vector<Row> rows = all_rows(std::vector<TraceStep>{
+      {"A", Remark::call, "wait g", "", {in_task}}, step_in("A", 2, "take"), step_in("A", 1, "f")});
+  CPPUNIT_ASSERT(rows.front().place == in_task);
+  CPPUNIT_ASSERT(!rows.back().is_indented);
+}
+
 CPPUNIT_TEST_FIXTURE(TraceTest, a_loop_shows_its_first_round) {
   const TraceStep one{"A", Operation::load, "1"};
   const TraceStep two{"B", Operation::load, "2"};

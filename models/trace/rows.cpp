@@ -152,8 +152,12 @@ std::vector<Row> all_rows(Trace trace) {
     const std::vector<SourceFrame>& outer = trace[call->second].frames;
     const auto inner = std::ranges::mismatch(outer, step.frames);
     row.is_indented = inner.in1 == outer.end();
+    if (!row.is_indented) { // it has returned, and a worker's next task may have the same frames
+      calls.erase(call);
+      continue;
+    }
     // A scenario's step is no line of C++. It is shown at the first function that it enters.
-    if (row.is_indented && inner.in2 != step.frames.end() &&
+    if (inner.in2 != step.frames.end() &&
         rows[call->second].place == (outer.empty() ? std::nullopt : std::optional(outer.back())))
       rows[call->second].place = *inner.in2;
   }
