@@ -176,6 +176,13 @@ bool computes_with(const llvm::Value& character) {
   return false;
 }
 
+/// As a hash does, a word at a time: with memcpy, which promises no alignment, or through a cast.
+bool may_read_characters(const llvm::LoadInst& load, std::uint64_t size) {
+  const auto* const element = llvm::dyn_cast<llvm::GEPOperator>(load.getPointerOperand());
+  return load.getAlign() < size ||
+         (element != nullptr && element->getResultElementType()->isIntegerTy(8));
+}
+
 class AddressWatcher {
 public:
   explicit AddressWatcher(llvm::Module& module)
@@ -242,13 +249,14 @@ private:
 
   /// The runtime reports its own uses of a text.
   void watch_load(llvm::LoadInst& load) {
-    if (!watches_text_ || !load.getType()->isIntegerTy(8) || load.isAtomic() ||
+    if (!watches_text_ || !load.getType()->isIntegerTy() || load.isAtomic() ||
         !load.getDebugLoc() ||
-        load.getDebugLoc()->getFilename().starts_with(support::checker_prefix) ||
-        !computes_with(load))
+        load.getDebugLoc()->getFilename().starts_with(support::checker_prefix))
       return;
-    CheckBuilder(&load).check("ctlpool_text_used",
-                              {load.getPointerOperand(), builder_.getInt64(1), place_text(load)});
+    const std::uint64_t size = load.getDataLayout().getTypeStoreSize(load.getType());
+    if (size == 1 ? computes_with(load) : may_read_characters(load, size))
+      CheckBuilder(&load).check("ctlpool_text_used", {load.getPointerOperand(),
+                                                      builder_.getInt64(size), place_text(load)});
   }
 
   void watch_copy(llvm::MemTransferInst& copy) {

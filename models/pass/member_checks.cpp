@@ -9,6 +9,7 @@
 #include "pass/members.hpp"
 #include "pass/printf_format.hpp"
 #include "pass/program.hpp"
+#include "support/printed_strings.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -232,12 +233,21 @@ private:
   /// No bounds go with the arguments of a variadic function, so its caller checks them.
   void check_printed_strings(llvm::CallBase& call) {
     const std::optional<PrintfFormat> format = printf_format_of(call);
-    if (!format || !format->strings_must_end) return;
-    for (const auto& [type, argument] : llvm::zip(format->types, format->arguments)) {
-      const Bounds bounds = type == PA_STRING ? bounds_of(argument) : none_;
-      if (bounds.extent != none_.extent)
-        CheckBuilder(&call).check("ctlpool_check_member_text",
-                                  {argument, bounds.start, bounds.extent});
+    if (!format) return;
+    const auto argument = [&](std::size_t index) -> Value* {
+      return index < format->arguments.size() ? format->arguments[index].get() : nullptr;
+    };
+    for (support::PrintedStrings strings(format->text); const auto string = strings.next();) {
+      Value* const text = argument(string->argument);
+      if (text == nullptr || !text->getType()->isPointerTy() || string->is_wide) continue;
+      const Bounds bounds = bounds_of(text);
+      if (bounds.extent == none_.extent) continue;
+      CheckBuilder builder(&call);
+      Value* const given = argument(string->precision_argument.value_or(SIZE_MAX));
+      Value* const precision = given != nullptr && given->getType()->isIntegerTy()
+                                   ? builder.CreateSExtOrTrunc(given, builder.getInt64Ty())
+                                   : builder.getInt64(string->precision);
+      builder.check("ctlpool_check_member_text", {text, precision, bounds.start, bounds.extent});
     }
   }
 

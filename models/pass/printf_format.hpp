@@ -7,7 +7,6 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Instructions.h>
-#include <llvm/Support/Regex.h>
 
 #include "pass/program.hpp"
 
@@ -16,7 +15,7 @@ namespace ctlpool::pass {
 struct PrintfFormat {
   std::vector<int> types; // that it asks for, as in <printf.h>
   llvm::ArrayRef<llvm::Use> arguments;
-  bool strings_must_end; // which one with a precision need not
+  llvm::StringRef text;
 };
 
 /// For a call of the runtime's printf or a relative, if the format is a constant.
@@ -29,9 +28,7 @@ inline std::optional<PrintfFormat> printf_format_of(const llvm::CallBase& call) 
     return std::nullopt;
   std::vector<int> types(parse_printf_format(text.str().c_str(), 0, nullptr));
   parse_printf_format(text.str().c_str(), types.size(), types.data());
-  return PrintfFormat{types,
-                      {call.arg_begin() + callee->arg_size(), call.arg_end()},
-                      !llvm::Regex("%[^a-z%]*[.][^a-z%]*s").match(text)};
+  return PrintfFormat{types, {call.arg_begin() + callee->arg_size(), call.arg_end()}, text};
 }
 
 } // namespace ctlpool::pass

@@ -2,7 +2,6 @@
 
 #include <cxxabi.h>
 #include <fmt/format.h>
-#include <printf.h>
 
 #include <array>
 #include <cerrno>
@@ -36,26 +35,6 @@ const char* what_was_thrown() {
     return error.what();
   } catch (...) {
     return nullptr;
-  }
-}
-
-/// A string with a precision need not end, so only its start is known to be read.
-void read_strings(const char* format, std::va_list arguments) {
-  std::array<int, 64> types{};
-  const std::size_t count = parse_printf_format(format, types.size(), types.data());
-  if (count > types.size()) ctlpool_reach_limit("the limit of 64 arguments to printf");
-  const bool strings_end = std::strchr(format, '.') == nullptr;
-  for (const int type : std::span(types).first(count)) {
-    if ((type & PA_FLAG_PTR) != 0) ctlpool_reach_limit("a %n, which the checker cannot model");
-    if (type == (PA_DOUBLE | PA_FLAG_LONG_DOUBLE)) { // NOLINT(bugprone-branch-clone)
-      static_cast<void>(va_arg(arguments, long double));
-    } else if (type == PA_DOUBLE) {
-      static_cast<void>(va_arg(arguments, double));
-    } else if (const char* const text = va_arg(arguments, const char*);
-               type == PA_STRING && text != nullptr) {
-      ctlpool_read_defined(text, 1);
-      if (strings_end) ctlpool_read_defined(text, std::strlen(text) + 1);
-    }
   }
 }
 
@@ -174,22 +153,5 @@ void ctlpool_exited_with(int status) noexcept {
   ProgramObserver::active().fail(Property::assertions, [&] {
     return fmt::format("the program exits with status {}", status);
   });
-}
-
-int ctlpool_format(char* buffer, std::size_t size, const char* format,
-                   std::va_list arguments) noexcept {
-  ctlpool_read_defined(format, std::strlen(format) + 1);
-  std::va_list copy;
-  va_copy(copy, arguments);
-  ctlpool::program::read_strings(format, copy);
-  va_end(copy);
-  va_copy(copy, arguments);
-  const int length = std::vsnprintf(nullptr, 0, format, copy);
-  va_end(copy);
-  if (size == 0 || length < 0) return length;
-  size = std::min(size, static_cast<std::size_t>(length) + 1);
-  ctlpool_write(buffer, size);
-  ctlpool_fill_shadow(buffer, size, 0);
-  return std::vsnprintf(buffer, size, format, arguments);
 }
 }

@@ -59,6 +59,18 @@ size_t read_string(const char* text) {
   return length + 1;
 }
 
+/// The answer may depend on an address, if `character` is one of its printed digits.
+void compare_with(const void* character, int other) {
+  const int lower = other | ('a' - 'A');
+  if ((other >= '0' && other <= '9') || (lower >= 'a' && lower <= 'f'))
+    ctlpool_text_used(character, 1, "");
+}
+
+bool is_character(const char* character, int wanted) {
+  compare_with(character, static_cast<char>(wanted));
+  return *character == static_cast<char>(wanted);
+}
+
 /// For the first two characters of two texts that differ. Printed addresses compare as addresses
 /// do, in every order. If the two might be the same address, the text cannot follow.
 int order_of(const void* left, const void* right) {
@@ -67,8 +79,11 @@ int order_of(const void* left, const void* right) {
     if (one < other) return -1;
     if (other < one) return 1;
   }
-  if (one != 0) ctlpool_text_used(right, 1, "");
-  return *static_cast<const unsigned char*>(left) - *static_cast<const unsigned char*>(right);
+  const int first = *static_cast<const unsigned char*>(left);
+  const int second = *static_cast<const unsigned char*>(right);
+  compare_with(left, second);
+  compare_with(right, first);
+  return first - second;
 }
 
 void read_number(const char* text) {
@@ -142,7 +157,7 @@ int model_bcmp(const unsigned char* left, const unsigned char* right, size_t siz
 }
 const char* model_memchr(const char* text, int byte, size_t size) {
   for (size_t at = 0; at < size; ++at) {
-    if (text[at] == static_cast<char>(byte)) return text + at;
+    if (is_character(text + at, byte)) return text + at;
   }
   return nullptr;
 }
@@ -180,7 +195,7 @@ const char* model_strchr(const char* text, int byte) {
 }
 const char* model_strrchr(const char* text, int byte) {
   for (size_t at = read_string(text); at-- > 0;) {
-    if (text[at] == static_cast<char>(byte)) return text + at;
+    if (is_character(text + at, byte)) return text + at;
   }
   return nullptr;
 }

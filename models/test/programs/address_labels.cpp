@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <random>
 #include <set>
 #include <sstream>
@@ -59,6 +60,35 @@ CASE(last_digits_are_parsed) { // incomplete
 CASE(last_digits_are_cut_off) { // incomplete
   // says: an address that becomes a number
   std::srand(std::stoi(own_label().substr(10)));
+}
+
+CASE(label_is_cut_off_by_snprintf) { // incomplete
+  // says: an address that becomes a number
+  char label[12];
+  std::snprintf(label, sizeof label, "%p", static_cast<void*>(&object));
+}
+
+CASE(label_is_cut_off_by_a_precision) { // incomplete
+  // says: an address that becomes a number
+  char label[32];
+  std::snprintf(label, sizeof label, "%.9s", own_label().c_str());
+}
+
+CASE(label_is_searched_for_a_digit) { // incomplete
+  // says: an address that becomes a number
+  std::srand(own_label().find('7') == std::string::npos ? 1 : 2);
+}
+
+CASE(label_is_searched_for_digits) { // incomplete
+  // says: an address that becomes a number
+  std::srand(std::strstr(own_label().c_str(), "777") == nullptr ? 1 : 2);
+}
+
+CASE(label_is_read_as_a_word) { // incomplete
+  // says: an address that becomes a number
+  char label[32];
+  std::snprintf(label, sizeof label, "%p", static_cast<void*>(&object));
+  std::srand(*reinterpret_cast<unsigned*>(label + 8));
 }
 
 CASE(labels_come_in_either_order) { // assertions

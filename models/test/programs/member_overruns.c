@@ -69,6 +69,12 @@ CASE(printed_string_has_no_end) { // no-crash
   printf("%.1f %s\n", 0.5, account.name); // here
 }
 
+CASE(precision_is_longer_than_the_member) { // no-crash
+  const struct Account account = {"8 chars!"};
+  printf("%.*s\n", 8, account.name);
+  printf("%.8s %.*s\n", account.name, 9, account.name); // here
+}
+
 CASE(formatted_text_is_too_long) { // no-crash
   struct Account account;
   sprintf(account.name, "worker-%d", 1); // here

@@ -42,6 +42,9 @@ void ctlpool_addresses_hashed(const void* bytes, std::size_t size, const char* p
 void ctlpool_text_used(const void* text, std::size_t size, const char* place) noexcept {
   Machine::active().memory.addresses.note_use_of_text(address_of(text), size, place);
 }
+void ctlpool_text_cut(const char* text, std::size_t kept) noexcept {
+  Machine::active().memory.addresses.note_cut(text, kept);
+}
 std::uint64_t ctlpool_address_at_digit(const void* character) noexcept {
   return Machine::active().memory.addresses.label_at(address_of(character)).value_or(Label{}).value;
 }

@@ -26,6 +26,8 @@ bool ctlpool_is_opaque(std::uint64_t address) noexcept;
 void ctlpool_addresses_hashed(const void* bytes, std::size_t size, const char* place) noexcept;
 /// The program computes with these characters, which may be the digits of a printed address.
 void ctlpool_text_used(const void* text, std::size_t size, const char* place) noexcept;
+/// The program gets only the first `kept` characters of this text, which is the checker's.
+void ctlpool_text_cut(const char* text, std::size_t kept) noexcept;
 /// The address of which this character is a printed digit. Otherwise 0.
 std::uint64_t ctlpool_address_at_digit(const void* character) noexcept;
 /// The address that the text spells, if that is all that it does. Otherwise 0.

@@ -5,6 +5,7 @@
 
 #include "engine/cached/machine/machine.hpp"
 #include "engine/cached/memory/misuse.hpp"
+#include "support/printed_strings.hpp"
 
 namespace ctlpool::engine::cached {
 namespace {
@@ -72,8 +73,9 @@ void ctlpool_note_number(std::uint64_t number) noexcept {
 void ctlpool_check_member(const void* address, std::size_t size, Member member) noexcept {
   Machine::active().memory.members.check(address_of(address), size, member);
 }
-void ctlpool_check_member_text(const char* text, Member member) noexcept {
-  if (member.extent != 0) ctlpool_check_member(text, std::strlen(text) + 1, member);
+void ctlpool_check_member_text(const char* text, std::size_t precision, Member member) noexcept {
+  if (member.extent != 0)
+    ctlpool_check_member(text, support::bytes_printed_from(text, precision), member);
 }
 std::uint64_t ctlpool_stretch_member(Member member, std::size_t padding) noexcept {
   return Machine::active().memory.members.stretch(member, padding);

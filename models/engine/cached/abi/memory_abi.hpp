@@ -37,7 +37,8 @@ void ctlpool_note_number(std::uint64_t number) noexcept;
 
 void ctlpool_check_member(const void* address, std::size_t size,
                           ctlpool::engine::cached::Member member) noexcept;
-void ctlpool_check_member_text(const char* text, ctlpool::engine::cached::Member member) noexcept;
+void ctlpool_check_member_text(const char* text, std::size_t precision,
+                               ctlpool::engine::cached::Member member) noexcept;
 std::uint64_t ctlpool_stretch_member(ctlpool::engine::cached::Member member,
                                      std::size_t padding) noexcept;
 void ctlpool_pass_member(const void* function, unsigned slot,

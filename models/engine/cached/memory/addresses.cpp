@@ -158,7 +158,18 @@ void Addresses::note_hashing(Address bytes, std::size_t size, const char* place)
 }
 
 std::optional<Label> Addresses::label_at(Address byte) const {
-  return find_label(heap_, byte, [this](Word value) {
+  const Block* const block = heap_.find(byte);
+  if (block == nullptr || !block->holds(byte, 1)) return std::nullopt;
+  return label_in({at<char>(block->start), block->size}, byte - block->start);
+}
+
+void Addresses::note_cut(std::string_view text, std::size_t kept) {
+  const std::optional<Label> label = label_in(text, kept);
+  if (label && label->start < address_of(text.data()) + kept) assumptions_.note_escape("");
+}
+
+std::optional<Label> Addresses::label_in(std::string_view text, std::size_t index) const {
+  return find_label(text, index, [this](Word value) {
     return heap_.find(value) != nullptr || value - image_start_ < image_size_;
   });
 }

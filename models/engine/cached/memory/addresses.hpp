@@ -45,8 +45,10 @@ public:
   /// A label may be copied whole, compared and printed. Any other use of its digits is an escape.
   [[nodiscard]] std::optional<Label> label_at(Address byte) const;
   void note_use_of_text(Address text, std::size_t size, const char* place);
+  void note_cut(std::string_view text, std::size_t kept);
 
 private:
+  [[nodiscard]] std::optional<Label> label_in(std::string_view text, std::size_t index) const;
   [[nodiscard]] Block* block_of(Word value) const {
     return is_name(value) ? heap_.find_named(value) : heap_.find(without_tag(value));
   }

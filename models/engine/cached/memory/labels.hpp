@@ -1,12 +1,12 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cctype>
 #include <charconv>
 #include <optional>
+#include <string_view>
 
-#include "engine/cached/memory/heap.hpp"
+#include "engine/cached/base/layout.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -18,31 +18,32 @@ struct Label {
   Word value;
 };
 
-/// The label that includes this byte, if any.
+/// The label that includes this character of the text, if any.
 template <class IsAnAddress>
-std::optional<Label> find_label(const Heap& heap, Address byte, IsAnAddress is_an_address) {
+std::optional<Label> find_label(std::string_view text, std::size_t index,
+                                IsAnAddress is_an_address) {
   struct Notation {
     int base;
     unsigned digits;
   };
   constexpr auto notations = std::to_array<Notation>({{16, 12}, {10, 14}, {10, 15}, {8, 16}});
   constexpr unsigned longest = 16;
-  const Block* const block = heap.find(byte);
-  const auto is_a_digit = [&](Address place) {
-    return block->holds(place, 1) && std::isxdigit(*at<unsigned char>(place)) != 0;
+  const auto is_a_digit = [&](std::size_t place) {
+    return place < text.size() && std::isxdigit(static_cast<unsigned char>(text[place])) != 0;
   };
-  if (block == nullptr || !is_a_digit(byte)) return std::nullopt;
-  Address first = byte;
-  Address end = byte + 1;
-  while (byte - first < longest && is_a_digit(first - 1)) --first;
-  while (end - byte < longest && is_a_digit(end)) ++end;
+  if (!is_a_digit(index)) return std::nullopt;
+  std::size_t first = index;
+  std::size_t end = index + 1;
+  while (index - first < longest && is_a_digit(first - 1)) --first;
+  while (end - index < longest && is_a_digit(end)) ++end;
   for (const auto [base, digits] : notations) {
-    for (Address start = std::max(first, byte + 1 - digits); start <= byte && start + digits <= end;
-         ++start) {
+    for (std::size_t start = first; start <= index && start + digits <= end; ++start) {
+      const std::string_view number = text.substr(start, digits);
       Word value = 0;
-      const char* const stop = at<char>(start + digits);
-      if (std::from_chars(at<char>(start), stop, value, base).ptr == stop && is_an_address(value))
-        return Label{start, start + digits, value};
+      if (start + digits > index &&
+          std::from_chars(number.begin(), number.end(), value, base).ptr == number.end() &&
+          is_an_address(value))
+        return Label{address_of(number.begin()), address_of(number.end()), value};
     }
   }
   return std::nullopt;
