@@ -43,7 +43,7 @@ bool may_have_another_type(const llvm::CallBase& call) {
 
 } // namespace
 
-void watch_call_types(llvm::Function& function) {
+void watch_call_types(llvm::Function& function, llvm::StringRef check) {
   if (function.isDeclaration()) return;
   function.setPrefixData(llvm::ConstantDataArray::get(
       function.getContext(),
@@ -55,7 +55,7 @@ void watch_call_types(llvm::Function& function) {
     if (!may_have_another_type(*call)) continue;
     const Passed result = call->use_empty() ? Passed::nothing : passed_as(call->getType());
     llvm::IRBuilder<> builder(call);
-    emit(builder, "ctlpool_before_indirect_call",
+    emit(builder, check,
          {call->getCalledOperand(),
           builder.getInt64(call_type_of(result, call->args(), call->getAttributes()))});
   }

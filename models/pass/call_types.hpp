@@ -5,7 +5,7 @@
 namespace ctlpool::pass {
 
 /// Labels the function with its type, and passes the type of each call through a pointer or a cast
-/// to the runtime, which compares the two. See support/call_type.hpp.
-void watch_call_types(llvm::Function& function);
+/// to the function `check`, which compares the two. See support/call_type.hpp.
+void watch_call_types(llvm::Function& function, llvm::StringRef check);
 
 } // namespace ctlpool::pass

@@ -146,9 +146,10 @@ void test_bool(llvm::LoadInst& load) {
 }
 
 void expose_faults_of_objects(llvm::Module& module) {
-  if (is_a_users_program(module)) { // a scenario's speed cannot spare these two
-    llvm::for_each(module, mark_null_uses);
-    llvm::for_each(module, seal_const_variables);
+  for (llvm::Function& function : module) {
+    if (!is_a_users_program(module) && !is_of_an_extension(function)) continue;
+    mark_null_uses(function);
+    seal_const_variables(function);
   }
   mark_members(module);
   check_node_iterators(module);

@@ -74,6 +74,14 @@ inline llvm::StringRef file_of(const llvm::Function& function) {
   return function.getSubprogram() != nullptr ? function.getSubprogram()->getFilename() : "";
 }
 
+/// In the model of a scenario. Some checks are too slow for the executor there, which gets them
+/// when it is checked as part of a program.
+inline bool is_of_an_extension(const llvm::Function& function) {
+  const llvm::StringRef file = file_of(function);
+  return !file.empty() && !is_library_file(file) && support::executor_header(file).empty() &&
+         support::origin_in_model(file) != support::Origin::checker;
+}
+
 /// As in the source, with no class and no template arguments.
 inline llvm::StringRef plain_name_of(const llvm::Function& function) {
   const llvm::DISubprogram* const source = function.getSubprogram();

@@ -138,6 +138,11 @@ void link(llvm::Module& module, std::unique_ptr<llvm::Module> runtime) {
 
 void link_stateless_runtime(llvm::Module& module) {
   std::unique_ptr<llvm::Module> runtime = load_runtime(module.getContext());
+  for (llvm::Function& function : module) {
+    if (!is_of_an_extension(function)) continue;
+    keep_declarations(function);
+    watch_call_types(function, "ctlpool_check_call");
+  }
   llvm::StringSet<> exported;
   for (const llvm::GlobalObject& object : module.global_objects()) {
     if (!object.isDeclaration() && !object.isDiscardableIfUnused())
@@ -172,7 +177,7 @@ void link_runtime(llvm::Module& module) {
   for (llvm::Module* part : {&module, runtime.get()}) {
     for (llvm::Function& function : *part) {
       spare_clock_reads(function);
-      watch_call_types(function);
+      watch_call_types(function, "ctlpool_before_indirect_call");
     }
   }
   module.getOrInsertFunction(entry_name, runtime->getFunction(entry_name)->getFunctionType());

@@ -32,13 +32,13 @@ builder::Unit unit_for(const std::string& source, const Spec& spec, const suppor
     if (!is_for_the_other) flags.push_back(flag);
   }
   // With faults.flags, what is undefined happens, so that it can be reported.
-  flags.insert(flags.end(), {"-idirafter", layout.source() / "executor/include", "-pthread", "-O1",
-                             "-g", "-fPIC", "-fdebug-compilation-dir=.", "-fexceptions",
-                             "@" + (layout.source() / "models/pass/faults.flags").string(),
-                             "-fsanitize=enum", "-fsanitize-trap=enum", "-emit-llvm", "-Xclang",
-                             "-disable-llvm-passes", "-Xclang", "-default-function-attr", "-Xclang",
-                             fmt::format("{}={}", support::allocation_failures_attribute,
-                                         name_of(spec.allocation_failures))});
+  flags.insert(flags.end(),
+               {"-idirafter", layout.source() / "executor/include", "-pthread", "-O1", "-g",
+                "-fPIC", "-fdebug-compilation-dir=.", "-fexceptions",
+                "@" + (layout.source() / "models/pass/faults.flags").string(), "-emit-llvm",
+                "-Xclang", "-disable-llvm-passes", "-Xclang", "-default-function-attr", "-Xclang",
+                fmt::format("{}={}", support::allocation_failures_attribute,
+                            name_of(spec.allocation_failures))});
   // These two make signed integers wrap, but clang would test them all the same.
   if (std::ranges::count(spec.flags, "-fwrapv") > 0 ||
       std::ranges::count(spec.flags, "-fno-strict-overflow") > 0)

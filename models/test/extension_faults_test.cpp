@@ -18,6 +18,7 @@ const std::string extension = R"(#include <cassert>
 struct Record {
   char name[4];
   int count;
+  void do_nothing() const {}
 };
 inline int shared = 0;
 [[gnu::noinline]] inline void fill(char* text, int size) { std::memset(text, 1, size); }
@@ -60,6 +61,20 @@ template <class Shim> void misbehave(int which, ctlpool::Task& task) {
     assert(task.id() < Shim::unique_id());
   } else if (which == 12) {
     static_cast<void>(std::vector<int>(1)[1 + zero]);
+  } else if (which == 13) {
+    const Record* const none = zero == 0 ? nullptr : new Record;
+    none->do_nothing();
+  } else if (which == 14) {
+    const int fixed = zero;
+    *const_cast<int*>(&fixed) = 1;
+  } else if (which == 15) {
+    void (*const call)(char*, int) = fill;
+    char text[1];
+    reinterpret_cast<void (*)(char*)>(call)(text);
+  } else if (which == 16) {
+    enum Side { left, right } side;
+    std::memcpy(&side, &which, sizeof side);
+    if (side == left) throw 1;
   } else {
     const std::unordered_set ids{task.id(), Shim::unique_id()};
     std::map<std::string, int> counts{{"a name that is too long to be stored inline", 1}, {"b", 2}};
@@ -105,7 +120,11 @@ CPPUNIT_TEST_FIXTURE(ExtensionFaultsTest, finds_what_an_optimiser_or_a_real_run_
   expect(10, 1, "assert(first < second) fails");
   expect(11, 1, "assert(task.id() < Shim::unique_id()) fails");
   expect(12, 1, "no-crash");
-  expect(13, 0, "verified");
+  expect(13, 1, "null");
+  expect(14, 1, "a const variable is changed");
+  expect(15, 1, "argument");
+  expect(16, 1, "enumeration");
+  expect(17, 0, "verified");
 }
 
 } // namespace
