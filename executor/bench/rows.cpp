@@ -81,6 +81,7 @@ std::vector<Row> all_rows() {
       steady("", {.rate = 20'000}),
       steady("", {.rate = 50'000}),
       steady(", Poisson", {.rate = 30'000, .is_poisson = true}),
+      steady(", 40 us", {.task_microseconds = 40, .rate = 10'000, .is_poisson = true}),
       steady(", in 16s", {.rate = 16'000, .burst = 16}),
       steady(", array", {.rate = 10'000, .queue = Queue::array}),
       steady(", cached", {.rate = 10'000, .queue = Queue::synchronous}),

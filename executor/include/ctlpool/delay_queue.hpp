@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "ctlpool/platform.hpp"
 #include "ctlpool/shim.hpp"
 #include "ctlpool/task_heap.hpp"
 #include "ctlpool/work_queue.hpp"
@@ -146,7 +147,9 @@ private:
   };
 
   std::chrono::nanoseconds first_delay() {
-    return tasks_.empty() ? std::chrono::nanoseconds::max() : tasks_.first_key() - now();
+    if (tasks_.empty()) return std::chrono::nanoseconds::max();
+    if (last_reading_ < tasks_.first_key()) last_reading_ = now(); // a backlog needs no clock
+    return tasks_.first_key() - last_reading_;
   }
 
   /// Returns whether the wait ended at a time-out that came before the task's time.
@@ -164,8 +167,9 @@ private:
   typename Shim::Mutex mutex_; // guards all that follows
   typename Shim::Condition first_changed_;
   typename Shim::Condition leader_wanted_;
-  detail::TaskHeap<Time, bool> tasks_;
+  detail::TaskHeap<Time, bool, PlatformOf<Shim>> tasks_;
   Leader leader_;
+  Time last_reading_{};
 };
 
 } // namespace ctlpool

@@ -1,8 +1,13 @@
 #pragma once
 
+#include <cstddef>
+#include <memory>
 #include <type_traits>
+#include <utility>
 
 namespace ctlpool {
+
+class Task;
 
 /// What an operating system can do to a pool that Java's runtime cannot. A shim may name a class
 /// with these members `Platform`. One that does not, or a port, does without them.
@@ -21,6 +26,20 @@ struct PlainPlatform {
       explicit Call(Callers& /*callers*/) {}
     };
     void await_return() {}
+  };
+
+  /// A hint that these bytes are about to be used. The address need not be valid.
+  static void prefetch(const void* /*start*/, std::size_t /*bytes*/) {}
+  /// The same for the first bytes of what a task refers to.
+  static void prefetch_data(const Task& /*task*/, std::size_t /*bytes*/) {}
+
+  /// Where a pool's timers get their memory. Each holds a share of `counted`, which so tells how
+  /// many there are.
+  struct Slabs {
+    template <class T, class Counted, class... Arguments>
+    std::shared_ptr<T> make_shared(const Counted& /*counted*/, Arguments&&... arguments) {
+      return std::make_shared<T>(std::forward<Arguments>(arguments)...);
+    }
   };
 
   /// Keeps a child that a task has forked from going on to its parent's other tasks.

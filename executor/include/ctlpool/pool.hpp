@@ -677,7 +677,7 @@ public:
   }
 
   void purge() {
-    queue_->remove_if([](Task& task) { return task.is_cancelled(); });
+    detail::destroy<Platform>(queue_->remove_if([](Task& task) { return task.is_cancelled(); }));
     try_terminate();
   }
 

@@ -101,7 +101,7 @@ private:
   const std::size_t capacity_;
   typename Shim::Mutex mutex_;
   typename Shim::Condition not_empty_;
-  detail::TaskHeap<std::int64_t> tasks_; // under mutex_
+  detail::TaskHeap<std::int64_t, std::monostate, PlatformOf<Shim>> tasks_; // under mutex_
 };
 
 template <class Shim = NativeShim>

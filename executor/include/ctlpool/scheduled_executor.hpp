@@ -136,7 +136,8 @@ private:
     const auto call = this->call();
     auto& pool = static_cast<ScheduledPool&>(*call);
     if constexpr (std::same_as<F, Task>) pool.admit(function); // it may take a token itself
-    auto job = std::make_shared<Job>(std::forward<F>(function), link_, delay, How, period);
+    auto job = pool.slabs.template make_shared<Job>(link_, std::forward<F>(function), link_, delay,
+                                                    How, period);
     detail::Timer<Shim>& timer = job->timer;
     Task task = Job::task_of(job);
     timer.id = pool.admit(task);

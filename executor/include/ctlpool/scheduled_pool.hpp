@@ -148,6 +148,7 @@ public:
     if (this->is_shutdown()) this->shutdown();
   }
 
+  [[no_unique_address]] typename PlatformOf<Shim>::Slabs slabs;
   typename Shim::template Atomic<bool> continue_periodic;
   typename Shim::template Atomic<bool> execute_delayed;
   typename Shim::template Atomic<bool> remove_on_cancel;

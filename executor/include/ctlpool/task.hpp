@@ -1,15 +1,18 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <new>
 #include <stdexcept>
 #include <stop_token>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace ctlpool {
 
@@ -104,6 +107,13 @@ public:
     if (takes_pool_token()) parts_.operations->set_pool_token(parts_.storage, std::move(token));
   }
 
+  /// For a prefetch only: where the callable's data is, if it begins with a pointer or is boxed.
+  [[nodiscard]] const void* likely_data() const {
+    const void* address = nullptr;
+    std::memcpy(static_cast<void*>(&address), parts_.storage.data(), sizeof address);
+    return address;
+  }
+
   /// `none` until a pool has been given the task.
   [[nodiscard]] TaskId id() const { return parts_.id; }
 
@@ -170,5 +180,19 @@ private:
 
   Parts parts_;
 };
+
+namespace detail {
+
+/// In order. The data of a long list is not in the cache, so it is fetched ahead.
+template <class Platform> void destroy(std::vector<Task> tasks) {
+  constexpr std::size_t look_ahead = 16;
+  constexpr std::size_t usual_data = 112; // the bytes of a future with a small callable
+  for (std::size_t index = 0; index < tasks.size(); ++index) {
+    Platform::prefetch_data(tasks[std::min(index + look_ahead, tasks.size() - 1)], usual_data);
+    tasks[index] = {};
+  }
+}
+
+} // namespace detail
 
 } // namespace ctlpool

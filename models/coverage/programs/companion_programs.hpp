@@ -10,6 +10,23 @@
 
 namespace ctlpool::coverage {
 
+inline void orders_the_children_of_a_heap() {
+  using Keys = std::array<int, 6>;
+  for (const Keys& keys : {Keys{0, 1, 2, 3, 4, 9}, Keys{0, 4, 3, 2, 1, 9}, Keys{0, 1, 1, 2, 3, 9},
+                           Keys{0, 1, 2, 3, 3, 9}, Keys{0, 1, 2, 1, 3, 9}}) {
+    detail::TaskHeap<int> heap;
+    for (const int key : keys) {
+      Task task = [] {};
+      detail::Ticket ticket;
+      heap.push(task, key, ticket);
+    }
+    for (int last = 0; !heap.empty(); heap.pop()) {
+      expect(heap.first_key() >= last);
+      last = heap.first_key();
+    }
+  }
+}
+
 inline void thins_out_a_heap() {
   PriorityQueue<Shim> queue;
   std::array<TaskId, 300> ids{};

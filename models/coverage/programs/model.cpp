@@ -66,6 +66,7 @@ constexpr auto programs = std::to_array<Program>({
     {"stops_a_timers_token", stops_a_timers_token},
     {"spends_a_periodic_task", spends_a_periodic_task},
     {"holds_tasks_back", holds_tasks_back},
+    {"orders_the_children_of_a_heap", orders_the_children_of_a_heap},
     {"thins_out_a_heap", thins_out_a_heap},
     {"blocks_for_no_time", blocks_for_no_time},
     {"polls_for_completions", polls_for_completions},

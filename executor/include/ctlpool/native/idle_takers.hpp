@@ -41,7 +41,7 @@ public:
 
   /// Wakes one sleeper, if any is on call.
   void call() {
-    for (Atomic<Taker*>& place : on_call_) {
+    for (Place& place : on_call_) {
       Taker* const taker = place.load() != nullptr ? place.exchange(nullptr) : nullptr;
       if (taker == nullptr) continue;
       auto* const asleep = taker->parker.permit();
@@ -71,8 +71,12 @@ public:
   [[nodiscard]] bool needs_stand_by() const { return !has_stand_by_ && last_taker_ != nullptr; }
 
 private:
-  /// With two, the second task of a burst need not wait until the first one's taker is up.
-  static constexpr std::size_t places = 2;
+  /// With several, the next tasks of a burst need not wait until the first one's taker is up.
+  static constexpr std::size_t places = 4;
+
+  struct Place : Atomic<Taker*> {
+    Place() : Atomic<Taker*>(nullptr) {}
+  };
 
   void post() {
     Taker* taker = sleepers_.newest();
@@ -102,8 +106,7 @@ private:
     if (role == Role::asleep) sleepers_.link(taker);
   }
 
-  alignas(apart) std::array<Atomic<Taker*>, places> on_call_{Atomic<Taker*>(nullptr),
-                                                             Atomic<Taker*>(nullptr)};
+  alignas(apart) std::array<Place, places> on_call_;
   alignas(apart) std::array<Taker*, places> posted_{}; // on_call_, as it was before any call
   WaiterList<Taker> sleepers_;
   int awake_ = 0;

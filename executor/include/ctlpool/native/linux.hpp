@@ -9,8 +9,10 @@
 #include "ctlpool/native/callers.hpp"
 #include "ctlpool/native/cancellation.hpp"
 #include "ctlpool/native/exit.hpp"
+#include "ctlpool/native/prefetch.hpp"
 #include "ctlpool/native/process.hpp"
 #include "ctlpool/native/shared_objects.hpp"
+#include "ctlpool/native/slabs.hpp"
 #include "ctlpool/native/system.hpp"
 
 namespace ctlpool::native {
@@ -39,10 +41,16 @@ template <class Pool> void await_tasks_at_exit(Pool& pool) {
 }
 
 /// POSIX threads and ELF shared objects. PlainPlatform says what each member is for.
-template <class Thread> struct LinuxPlatform {
+template <class Thread, class Spinning> struct LinuxPlatform {
   using NoCancellation = native::NoCancellation;
   using Origin = native::Origin;
   using Callers = native::Callers<Thread>;
+  using Slabs = native::Slabs<Spinning>;
+
+  static void prefetch(const void* start, std::size_t bytes) { native::prefetch(start, bytes); }
+  static void prefetch_data(const Task& task, std::size_t bytes) {
+    native::prefetch_data(task, bytes);
+  }
 
   /// The thread is all that the child has, and a process exits when its last thread ends.
   static void end_thread_if_inherited(const Origin& origin) {
@@ -64,7 +72,7 @@ template <class Any>
   requires true
 struct System<Any> {
   using NoCancellation = native::NoCancellation;
-  template <class Thread> using Platform = LinuxPlatform<Thread>;
+  template <class Thread> using Platform = LinuxPlatform<Thread, Any>;
   template <class T> static T& one_per_process() { return OnePerProcess<T>::get(); }
 };
 

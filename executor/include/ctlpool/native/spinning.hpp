@@ -77,6 +77,24 @@ template <class Spinning> void give_way() {
   }
 }
 
+/// For a producer, now and then. While takers are in a burst and still far behind, more tasks would
+/// get no more done, and only make every other producer's wait longer. So it holds back, for 32
+/// pauses at most. `departed()` counts the tasks taken, of the `arrived` before this one.
+template <class Spinning, class Departed> void hold_back(std::uint64_t arrived, Departed departed) {
+  if constexpr (may_pause<Spinning>) {
+    constexpr std::uint64_t stride = 256;
+    constexpr int most_looks = 32;
+    if ((arrived + 1) % stride != 0) return;
+    std::uint64_t seen = departed();
+    for (int look = 0; look < most_looks && seen + 2 * stride < arrived; ++look) {
+      const auto time = look == 0 ? Spinning::pause / 2 : Spinning::pause;
+      pause_for(time);
+      const std::uint64_t before = std::exchange(seen, departed());
+      if (static_cast<std::int64_t>(seen - before) < time / Spinning::burst_gap) return;
+    }
+  }
+}
+
 /// For a taker that has caught up after so many tasks in a row. Right behind a fast producer, it
 /// would take each cache line away while that is still being written.
 template <class Spinning> void fall_behind(std::uint64_t streak) {

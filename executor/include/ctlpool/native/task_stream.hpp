@@ -9,6 +9,7 @@
 
 #include "ctlpool/native/slot_chain.hpp"
 #include "ctlpool/native/spinning.hpp"
+#include "ctlpool/platform.hpp"
 #include "ctlpool/scope_exit.hpp"
 #include "ctlpool/work_queue.hpp"
 
@@ -16,8 +17,8 @@ namespace ctlpool::native {
 
 /// Tasks in order, for any number of producers and one consumer at a time. A producer claims the
 /// next position with one compare-and-set, and the task counts as queued from then on. A consumer
-/// that gets to the slot before the task does waits for it. A producer waits for nobody, unless the
-/// queue is full while extract_if() runs.
+/// that gets to the slot before the task does waits for it. A producer depends on nobody, unless
+/// the queue is full while extract_if() runs.
 ///
 /// Capacity and size are exact, since each call takes effect at one access to `arrived_` or
 /// `full_at_`.
@@ -45,6 +46,7 @@ public:
       slot.task.swap(task);
       slot.filled_to.store(position + 1);
       if (collided) give_way<typename Shim::Spinning>();
+      hold_back<typename Shim::Spinning>(position, [this] { return departed(); });
       return true;
     }
   }
@@ -98,7 +100,10 @@ public:
       limit_holes();
       note_departures(size_before - known_size());
     });
+    Block* ahead = chain_.front();
+    Position later = head_ + 32;
     for_each([&](Slot& slot) {
+      prefetch(ahead, later++);
       if (!matches(slot.task)) return;
       extracted.reserve(size_before);
       extracted.push_back(leave_hole(slot));
@@ -137,6 +142,13 @@ private:
   }
 
   [[nodiscard]] std::size_t known_size() const { return end_ - head_ - holes_; }
+
+  /// Fetches the start of a task's data, which for a future is far from the slot.
+  void prefetch(Block*& block, Position position) {
+    if (position >= end_) return;
+    const Slot& slot = Chain::slots_from(block, position).front();
+    if (slot.filled_to.load() == position + 1) PlatformOf<Shim>::prefetch_data(slot.task, 1);
+  }
 
   /// The first slot up to `end_` that holds a task and `is_wanted`, or null.
   template <class IsWanted> Slot* find(IsWanted is_wanted) {
