@@ -38,7 +38,7 @@ CPPUNIT_TEST_FIXTURE(SchedulingTest, keeps_to_the_real_clock) {
   const auto start = std::chrono::steady_clock::now();
   const auto never = pool.schedule([] {}, std::chrono::years(290));
   CPPUNIT_ASSERT(pool.schedule(std::chrono::steady_clock::now, a_moment).get() >= start + a_moment);
-  CPPUNIT_ASSERT(!never.is_done());
+  CPPUNIT_ASSERT(!never.is_done() && never.cancel());
 }
 
 CPPUNIT_TEST_FIXTURE(SchedulingTest, takes_negative_delays_for_none_and_huge_ones_for_forever) {
@@ -48,6 +48,7 @@ CPPUNIT_TEST_FIXTURE(SchedulingTest, takes_negative_delays_for_none_and_huge_one
   pool.schedule(logging("at once"), std::chrono::hours::min()).get();
   expect_log("once; at once");
   CPPUNIT_ASSERT(never.get_delay() == forever && once.get_delay() == forever);
+  never.cancel();
 }
 
 CPPUNIT_TEST_FIXTURE(SchedulingTest, a_fixed_rate_catches_up_and_a_fixed_delay_does_not) {
@@ -93,7 +94,7 @@ CPPUNIT_TEST_FIXTURE(SchedulingTest, a_cancel_frees_the_captures_and_by_policy_t
 
 CPPUNIT_TEST_FIXTURE(SchedulingTest, removes_by_future_and_by_id) {
   Scheduler pool(1);
-  Scheduler other(1);
+  Scheduler other({.execute_existing_delayed_tasks_after_shutdown_policy = false});
   const auto first = pool.schedule(logging("never"), 1s);
   const auto second = pool.schedule_with_fixed_delay(logging("once"), 0s, 1s);
   other.schedule(logging("never"), 1s);
@@ -154,24 +155,28 @@ CPPUNIT_TEST_FIXTURE(SchedulingTest, shutdown_now_returns_what_waits_in_order) {
   CPPUNIT_ASSERT(!second.is_cancelled() && periodic.is_cancelled());
 }
 
-CPPUNIT_TEST_FIXTURE(SchedulingTest, the_destructor_runs_what_is_due_and_cancels_the_rest) {
-  Scheduler pool({.continue_existing_periodic_tasks_after_shutdown_policy = true});
-  pool.execute([&] { eventually([&] { return count == 1; }); });
-  pool.schedule(logging("due"), 0s);
-  const auto periodic = pool.schedule_at_fixed_rate(logging("periodic"), 0s, 1s);
-  // The worker is held until the destructor has dropped this one.
-  const auto delayed = pool.schedule(
-      Action([last = std::shared_ptr<void>(nullptr, [&](void*) { count = 1; })] {}), 1h);
+CPPUNIT_TEST_FIXTURE(SchedulingTest,
+                     the_destructor_waits_until_each_timer_has_run_or_is_cancelled) {
+  Scheduler pool(1);
+  const auto periodic = pool.schedule_at_fixed_rate(logging("periodic"), 1s, 1s);
+  const auto delayed = pool.schedule(logging("delayed"), 1s);
+  const auto distant = pool.schedule(logging("never"), 1h);
+  const std::jthread other([&] {
+    eventually([&] { return periodic.is_cancelled(); }); // so the destructor has begun
+    Clock::advance(1s);
+    delayed.wait();
+    distant.cancel();
+  });
   pool = Scheduler(1);
-  expect_log("due");
-  CPPUNIT_ASSERT(delayed.is_cancelled() && periodic.is_cancelled() && !delayed.cancel());
+  expect_log("delayed");
+  CPPUNIT_ASSERT(distant.is_cancelled());
   catch_up(pool);
 }
 
 CPPUNIT_TEST_FIXTURE(SchedulingTest, a_cancel_may_race_the_destructor) {
   for (int round = 0; round < 200; ++round) {
     std::jthread canceller;
-    Scheduler pool({.remove_on_cancel_policy = true});
+    Scheduler pool({.remove_on_cancel_policy = round % 2 == 0});
     canceller = std::jthread([timer = pool.schedule(logging("never"), 1h)] { timer.cancel(); });
   }
   expect_log("");

@@ -69,7 +69,7 @@ private:
   };
 
   /// Is destroyed once its future is done. It brings its own list node, since it cannot fail then.
-  /// Departure 32: so a task that is cancelled or dropped shows up at once, without a worker.
+  /// Departure 31: so a task that is cancelled or dropped shows up at once, without a worker.
   class Witness {
   public:
     Witness(std::shared_ptr<Completed> completed, std::list<Future> entry)

@@ -13,11 +13,12 @@
 namespace ctlpool {
 
 /// A pool that runs tasks after a delay, or again and again. What it inherits takes a task as one
-/// that is due at once. Departure 33: so what the task of execute() throws is reported.
+/// that is due at once. Departure 32: so what the task of execute() throws is reported.
 template <class Shim>
 class BasicScheduledThreadPoolExecutor : public BasicThreadPoolExecutor<Shim> {
   using Base = BasicThreadPoolExecutor<Shim>;
   using ScheduledPool = BasicScheduledPool<Shim>;
+  using Link = detail::PoolLink<Shim>;
   using Repeats = detail::Repeats;
 
 public:
@@ -25,28 +26,11 @@ public:
   template <class Result> using ScheduledFuture = BasicScheduledFuture<Shim, Result>;
 
   explicit BasicScheduledThreadPoolExecutor(Options options)
-      : BasicScheduledThreadPoolExecutor(std::make_shared<ScheduledPool>(std::move(options))) {}
+      : BasicScheduledThreadPoolExecutor(std::make_shared<Owner>(std::move(options))) {}
   template <std::integral Size>
   explicit BasicScheduledThreadPoolExecutor(Size core_pool_size)
       : BasicScheduledThreadPoolExecutor(
             Options{.core_pool_size = static_cast<int>(core_pool_size)}) {}
-  BasicScheduledThreadPoolExecutor(BasicScheduledThreadPoolExecutor&&) noexcept = default;
-  BasicScheduledThreadPoolExecutor& operator=(BasicScheduledThreadPoolExecutor&& other) noexcept {
-    BasicScheduledThreadPoolExecutor previous(std::move(other));
-    std::swap<Base>(*this, previous);
-    link_.swap(previous.link_);
-    return *this;
-  }
-
-  /// Departure 31: unlike close(), it waits only for the tasks that are due, and cancels the rest.
-  ~BasicScheduledThreadPoolExecutor() {
-    if (!link_) return;
-    link_->visit([](ScheduledPool& pool) {
-      pool.continue_periodic.store(false);
-      pool.execute_delayed.store(false);
-    });
-    link_->cut();
-  }
 
   // ---- Scheduling. A stop token is stopped by shutdown_now() and by the future's cancel(true).
 
@@ -111,9 +95,21 @@ public:
 private:
   static constexpr std::chrono::nanoseconds no_time{0};
 
-  template <std::same_as<ScheduledPool> OwnPool>
-  explicit BasicScheduledThreadPoolExecutor(const std::shared_ptr<OwnPool>& pool)
-      : Base(pool), link_(std::make_shared<detail::PoolLink<Shim>>(pool)) {}
+  /// The base holds the pool through this, so the link is cut only once the pool has been closed.
+  /// Until then a cancel can end the wait for a timer.
+  struct Owner {
+    explicit Owner(Options options) : pool(std::make_shared<ScheduledPool>(std::move(options))) {}
+    Owner(const Owner&) = delete;
+    Owner& operator=(const Owner&) = delete;
+    ~Owner() { link->cut(); }
+
+    const std::shared_ptr<ScheduledPool> pool;
+    const std::shared_ptr<Link> link = std::make_shared<Link>(pool);
+  };
+
+  template <std::same_as<Owner> OwnOwner>
+  explicit BasicScheduledThreadPoolExecutor(const std::shared_ptr<OwnOwner>& owner)
+      : Base(std::shared_ptr<ScheduledPool>(owner, owner->pool.get())), link_(owner->link) {}
 
   [[nodiscard]] ScheduledPool& scheduled_pool() const {
     return static_cast<ScheduledPool&>(this->pool());
@@ -149,7 +145,7 @@ private:
     return {std::move(job), timer};
   }
 
-  std::shared_ptr<detail::PoolLink<Shim>> link_; // for the tasks and futures, which may outlive us
+  std::shared_ptr<Link> link_; // for the tasks and futures, which may outlive us
 };
 
 } // namespace ctlpool

@@ -48,7 +48,7 @@ inline void describes_its_timers() {
   const auto never = pool.schedule(do_nothing, forever);
   expect(soon.get_delay() == some_time && never.get_delay() == forever && !soon.is_periodic());
   expect(!Scheduler(0).remove(soon) && pool.queue().remaining_capacity() == unbounded);
-  expect(pool.remove(never));
+  expect(pool.remove(never) && soon.cancel());
 }
 
 inline void keeps_timers_from_a_handler() {
