@@ -58,5 +58,5 @@ bool ctlpool_sched_allocation_fails(std::uint32_t handler) noexcept;
 
 /// vsnprintf, which also reports what it reads and writes.
 int ctlpool_format(char* buffer, std::size_t size, const char* format,
-                   std::va_list arguments) noexcept;
+                   std::va_list list) noexcept;
 }
