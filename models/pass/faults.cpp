@@ -118,10 +118,12 @@ void expose_call(llvm::CallBase& call) {
   if (counts_zeros(call))
     return fail_if(Builder(&call).CreateIsNull(call.getArgOperand(0)), call,
                    "the program counts the leading or trailing zeros of 0");
-  if (const auto format = printf_format_of(call);
-      format && format->types.size() > format->arguments.size())
-    fail_if(llvm::ConstantInt::getTrue(call.getContext()), call,
+  if (const auto format = printf_format_of(call)) {
+    fail_if(Builder(&call).getInt1(format->types.size() > format->arguments.size()), call,
             "a format asks for more arguments than it is given");
+    fail_if(Builder(&call).getInt1(!format->fits_arguments()), call,
+            "a format asks for another type than it is given");
+  }
   const auto* const callee = llvm::dyn_cast<llvm::Function>(call.getCalledOperand());
   if (call.isInlineAsm() || (callee != nullptr && callee->isDeclaration())) return;
   call.removeFnAttr(llvm::Attribute::Memory);

@@ -53,6 +53,11 @@ void watch_arguments(Builder& builder, llvm::CallBase& call, llvm::StringRef nam
   }
 }
 
+/// For write() and sputn(). They only copy, so the bytes may be a structure with padding.
+void report_output(Builder& builder, llvm::CallBase& call) {
+  emit(builder, "ctlpool_read", {call.getArgOperand(1), call.getArgOperand(2)});
+}
+
 /// A byte that is written may happen to equal the pattern, so the stream is asked as well.
 void follow_a_stream(Builder& builder, llvm::CallBase& call, llvm::StringRef name) {
   if (name.contains("(*)")) return; // it only calls a manipulator, in which a thread may stop
@@ -61,6 +66,7 @@ void follow_a_stream(Builder& builder, llvm::CallBase& call, llvm::StringRef nam
   symbol.consume_front("unseen_");
   const bool transfers = reads_or_writes_a_stream(symbol) || name.contains("__ostream_insert");
   const StreamInput input = stream_input_of(call);
+  if (symbol == "_ZNSo5writeEPKcl") report_output(builder, call);
   if (transfers) emit(builder, "ctlpool_begin_transfer", {stream});
   watch_arguments(builder, call, name);
   if (input == StreamInput::string)
@@ -86,6 +92,8 @@ void follow_a_declaration(Builder& builder, llvm::CallBase& call) {
   if ((name.contains("stream") || name.contains("stringbuf")) &&
       call.getArgOperand(0)->getType()->isPointerTy())
     return follow_a_stream(builder, call, name);
+  if (call.getCalledOperand()->getName().ends_with("EPKc") && call.arg_size() == 2)
+    emit(builder, "ctlpool_read_text", {call.getArgOperand(1)}); // the message of an exception
   for (unsigned index = 0; index < call.arg_size(); ++index) {
     if (const std::uint64_t size = size_behind(call, index); size > 0)
       emit(builder, "ctlpool_define", {call.getArgOperand(index), builder.getInt64(size)});
@@ -93,7 +101,9 @@ void follow_a_declaration(Builder& builder, llvm::CallBase& call) {
 }
 
 void follow_a_stream_buffer(Builder& builder, llvm::CallBase& call) {
-  const bool reads = call.getDebugLoc()->getScope()->getSubprogram()->getName() == "sgetn";
+  const llvm::StringRef method = call.getDebugLoc()->getScope()->getSubprogram()->getName();
+  const bool reads = method == "sgetn";
+  if (method == "sputn") report_output(builder, call);
   emit(builder, "ctlpool_begin_buffer_transfer", {call.getArgOperand(0)});
   emit(builder, "ctlpool_watch_with_buffers",
        {call.getArgOperand(0), builder.getInt64(sizeof(std::stringbuf))});

@@ -56,7 +56,8 @@ void ctlpool_end_buffer_transfer(const void* buffer) noexcept;
 /// Whether this allocation fails, which the trace then says. It never does if the handler is 0.
 bool ctlpool_sched_allocation_fails(std::uint32_t handler) noexcept;
 
+/// Reports that unseen code reads this string up to its end.
+void ctlpool_read_text(const char* text) noexcept;
 /// vsnprintf, which also reports what it reads and writes.
-int ctlpool_format(char* buffer, std::size_t size, const char* format,
-                   std::va_list list) noexcept;
+int ctlpool_format(char* buffer, std::size_t size, const char* format, std::va_list list) noexcept;
 }

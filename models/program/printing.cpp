@@ -56,12 +56,12 @@ void for_each_string(const char* format, const Arguments& arguments, Visit visit
     std::size_t precision = string->precision;
     if (const auto index = string->precision_argument) // a negative one is as good as none
       precision = static_cast<int>(reinterpret_cast<std::intptr_t>(argument(*index)));
-    if (const char* const text = argument(string->argument); text != nullptr && precision != 0)
-      visit(text, precision);
+    if (precision != 0) visit(argument(string->argument), precision);
   }
 }
 
 void read_string(const char* text, std::size_t precision) {
+  if (text == nullptr) ctlpool_misused("the program gives the library null for a string");
   ctlpool_read_defined(text, 1); // so that strnlen gets no wild pointer
   const std::size_t size = support::bytes_printed_from(text, precision);
   ctlpool_read_defined(text, size);
@@ -70,6 +70,10 @@ void read_string(const char* text, std::size_t precision) {
 
 } // namespace
 } // namespace ctlpool::program
+
+extern "C" void ctlpool_read_text(const char* text) noexcept {
+  ctlpool::program::read_string(text, SIZE_MAX);
+}
 
 extern "C" int ctlpool_format(char* buffer, std::size_t size, const char* format,
                               std::va_list list) noexcept {

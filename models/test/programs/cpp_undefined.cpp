@@ -2,6 +2,8 @@
 
 #include <cstdio>
 #include <mutex>
+#include <sstream>
+#include <stdexcept>
 #include <string>
 
 #include "cases.h"
@@ -98,4 +100,22 @@ CASE(string_is_filled_through_pointers) { // verified
   last[-3] = *last;
   text += std::string(20, 'x');
   assert(strlen(text.c_str()) == 24 && text[0] == '4');
+}
+
+CASE(stream_writes_past_its_source) { // no-crash
+  const char text[4] = "abc";
+  std::ostringstream out;
+  out.write(text, sizeof text);
+  out.write(text, sizeof text + 1); // here
+}
+
+CASE(stream_buffer_writes_past_its_source) { // no-crash
+  const char text[4] = "abc";
+  std::stringbuf buffer;
+  buffer.sputn(text, sizeof text + 1); // here
+}
+
+CASE(message_of_an_exception_dangles) { // no-use-after-free
+  const char* const message = std::string(20, 'x').c_str();
+  const std::runtime_error error(message); // here
 }

@@ -31,6 +31,26 @@ CASE(precision_reaches_what_was_never_written) { // no-uninitialised-read
   printf("%.2s\n", text); // here
 }
 
+CASE(string_is_null) { // no-crash
+  const char* const none = NULL;
+  printf("%s\n", none); // here
+}
+
+CASE(integer_is_given_a_double) { // no-crash
+  // says: another type
+  printf("%d\n", 1.5); // here
+}
+
+CASE(long_is_given_an_int) { // no-crash
+  // says: another type
+  printf("%ld\n", 1); // here
+}
+
+CASE(each_type_has_its_conversion) { // verified
+  printf("%c %hhd %hu %x %ld %llu %zu %td %jd %p %f %Lg %m\n", 'a', (char)1, (short)1, 1, 1L, 1ULL,
+         sizeof(int), 1L, 1L, NULL, 1.0F, 1.0L);
+}
+
 static char shared[] = "text";
 static void* change_the_end(void* unused) {
   shared[3] = 's';
