@@ -66,8 +66,11 @@ fs::path build(const std::string& source, Route route, const support::Layout& la
   const std::string name = support::Digest().add(source).hex();
   const fs::path file = layout.cache / (name + (route == Route::user ? ".c" : ".cpp"));
   if (!fs::exists(file)) support::write_atomically(file, source);
-  if (route == Route::user)
-    return program::build({.folder = layout.cache, .sources = {file.filename()}, .flags = {"-w"}},
+  if (route == Route::user) // in the interpreter no allocation fails
+    return program::build({.folder = layout.cache,
+                           .sources = {file.filename()},
+                           .flags = {"-w"},
+                           .allocation_failures = support::AllocationFailures::never},
                           layout);
   const std::string flags = "models/check/modules/cached.flags";
   return builder::compile({.name = "the generated models",

@@ -53,8 +53,8 @@ public:
   void save_counterexample(const fs::path& file) const {
     if (!smallest_) return;
     const auto& [program, disagreement] = *smallest_;
-    std::string command =
-        fmt::format("ctlpool check {} --jobs {}", file.string(), disagreement.jobs);
+    std::string command = fmt::format("ctlpool check {} --jobs {} --allocation-failures never",
+                                      file.string(), disagreement.jobs);
     if (program.spurious_wakeups)
       command += fmt::format(" --spurious-wakeups {}", *program.spurious_wakeups);
     const std::string origin = route_ == Route::user
