@@ -28,7 +28,7 @@ int Monitor::ticks_that_matter() const {
 
 int Monitor::clock_read() {
   if (const int ticks = ticks_that_matter(); ticks > 0)
-    clock_reaches(state_.pool.tick + control_->choose(ticks + 1));
+    clock_reaches(state_.run.tick + control_->choose(ticks + 1));
   const int task = std::exchange(context().timing, -1);
   if (task >= 0 && state_.tasks[task].stage != Stage::settled) {
     TaskNote& note = state_.tasks[task];
@@ -37,14 +37,14 @@ int Monitor::clock_read() {
     note.ticks_left = static_cast<std::int8_t>(
         scenario_.pool.block_timeout.value_or(note.runs == 0 ? terms.delay : terms.period));
   }
-  return state_.pool.tick;
+  return state_.run.tick;
 }
 
 void Monitor::clock_reaches(int tick) {
-  const int passed = tick - state_.pool.tick;
+  const int passed = tick - state_.run.tick;
   if (passed <= 0) return;
   note([&] { return fmt::format("the clock reaches {}", tick); });
-  state_.pool.tick = tick;
+  state_.run.tick = tick;
   for (TaskNote& note : state_.tasks) {
     if (note.has_time)
       note.ticks_left =
@@ -74,7 +74,7 @@ const Sleeper* Monitor::first_to_wake() const {
 void* Monitor::time_must_pass() {
   bool has_no_timer = false;
   fail_on([&] {
-    const PoolView view = look_at_pool();
+    const PoolView view = pool().look();
     has_no_timer = scenario_.pool.queue == scenario::QueueKind::delay && view.queued.empty();
     std::optional<Complaint> complaint = timers_at_rest(view);
     if (!complaint) complaint = blocked_in_vain(view);
@@ -84,14 +84,14 @@ void* Monitor::time_must_pass() {
   for (int slot = 0; slot < engine::max_threads; ++slot) {
     // With no timer left, a worker's time-out is luck again. A stand-in counts on its own.
     void* const mutex = state_.sleepers[slot].mutex;
-    if (mutex != nullptr && !(has_no_timer && state_.threads[slot].is_counted)) return mutex;
+    if (mutex != nullptr && !(has_no_timer && in_pool(slot).is_counted)) return mutex;
   }
   return nullptr;
 }
 
 void Monitor::pass_time() {
   if (const Sleeper* const sleeper = first_to_wake())
-    clock_reaches(sleeper->until == Sleeper::soon ? state_.pool.tick + 1 : sleeper->until);
+    clock_reaches(sleeper->until == Sleeper::soon ? state_.run.tick + 1 : sleeper->until);
 }
 
 void* Monitor::next_sleeper() {

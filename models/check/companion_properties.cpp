@@ -31,7 +31,7 @@ void Monitor::survey_queue() {
   if (scenario_.pool.queue < scenario::QueueKind::priority) return;
   const auto survey = [this] {
     std::bitset<scenario::max_tasks> is_queued;
-    for (const TaskId id : look_at_pool().queued) {
+    for (const TaskId id : pool().look().queued) {
       if (const int task = task_with(id); task >= 0) is_queued.set(task);
     }
     const int count = static_cast<int>(scenario_.tasks.size());
@@ -60,28 +60,25 @@ void Monitor::block_begins() {
 void Monitor::block_gives_up() {
   const int task = context().submitting;
   const bool timed_out = scenario_.pool.block_timeout && state_.tasks[task].ticks_left <= 0;
-  const bool lacked_a_thread = state_.pool.start_failures_left < scenario_.faults.thread_start;
-  require(!is_running(state_.pool.ctl) || timed_out || lacked_a_thread, Property::block_policy,
-          [&] {
-            return fmt::format("{} gives up on {}, with no shutdown and no time-out", own_name(),
-                               name_of(task));
-          });
+  const bool lacked_a_thread = state_.run.start_failures_left < scenario_.faults.thread_start;
+  require(!is_running(ctl()) || timed_out || lacked_a_thread, Property::block_policy, [&] {
+    return fmt::format("{} gives up on {}, with no shutdown and no time-out", own_name(),
+                       name_of(task));
+  });
 }
 
-std::optional<Monitor::Complaint> Monitor::blocked_in_vain(const PoolView& view) const {
+std::optional<Complaint> Monitor::blocked_in_vain(const PoolView& view) const {
   const auto* const producer =
       std::ranges::find(state_.threads, Activity::rejecting, &ThreadNote::activity);
   if (scenario_.pool.policy != scenario::Policy::block || producer == state_.threads.end())
     return std::nullopt;
-  const auto is_idle = [](const ThreadNote& thread) {
-    return thread.is_counted && thread.phase == Phase::between_tasks;
-  };
-  const bool all_threads_started = state_.pool.start_failures_left == scenario_.faults.thread_start;
+  const bool all_threads_started = state_.run.start_failures_left == scenario_.faults.thread_start;
   std::string_view though;
-  if (!is_running(state_.pool.ctl)) though = "the pool is shut down";
+  if (!is_running(ctl())) though = "the pool is shut down";
   else if (view.queue_has_room) though = "the queue has room";
-  else if (std::ranges::any_of(state_.threads, is_idle)) though = "a worker is idle";
-  else if (worker_count_of(state_.pool.ctl) < view.max && all_threads_started)
+  else if (std::ranges::any_of(state_.pool.threads, &PoolThreadNote::is_idle))
+    though = "a worker is idle";
+  else if (worker_count_of(ctl()) < view.max && all_threads_started)
     though = "the pool may start another worker";
   else return std::nullopt;
   const auto slot = static_cast<int>(producer - state_.threads.begin());
@@ -104,7 +101,7 @@ void Monitor::took_completed(TaskId id) {
   note.is_owed = false;
 }
 
-std::optional<Monitor::Complaint> Monitor::missed_completion() const {
+std::optional<Complaint> Monitor::missed_completion() const {
   const auto* const taker =
       std::ranges::find(state_.threads, Activity::taking_completed, &ThreadNote::activity);
   const auto* const done = std::ranges::find_if(state_.tasks, [](const TaskNote& note) {

@@ -32,6 +32,7 @@ template <engine::ModelShim Base> void drive(void* argument) {
   using Shim = typename Harness<Base>::Shim;
   using Interpreter = scenario::Interpreter<Shim, Witness<Shim>, typename Harness<Base>::Executor>;
   const auto& scenario = *static_cast<const scenario::Scenario*>(argument);
+  Witness<Shim>()->driver_begins();
   auto executor = Harness<Base>::make_executor(scenario.pool);
 
   // The monitor keeps the interpreter, so that steps that have been taken drop out of the state.
@@ -54,7 +55,6 @@ template <engine::ModelShim Base> void drive(void* argument) {
   clients.join_all();
   executor->close();
   Witness<Shim>()->closed();
-  Witness<Shim>()->watch_pool(nullptr, nullptr);
   executor.reset();
   Witness<Shim>()->destroyed();
   delete interpreter();

@@ -40,9 +40,10 @@ BasicOptions<Shim> extended_options_for(const scenario::PoolSettings& settings) 
     options.rejection_handler = watched_block_policy<Shim>(
         settings.block_timeout ? Duration(*settings.block_timeout * Shim::tick) : forever);
   Extension::configure(options);
-  listen_to<Shim>(options.before_execute, [](typename Shim::Thread& /*thread*/, const Task& task) {
-    Witness<Shim>()->worker_has_task(task.id());
-  });
+  listen_to<Shim>(Monitor::active().pool(), options.before_execute,
+                  [](typename Shim::Thread& /*thread*/, const Task& task) {
+                    Witness<Shim>()->worker_has_task(task.id());
+                  });
   observe(options);
   return options;
 }
@@ -73,13 +74,14 @@ public:
     BasicOptions<Shim> options = extended_options_for<Shim, Extension>(settings);
     if (settings.queue == scenario::QueueKind::delay) {
       scheduler_ = std::make_unique<Scheduler>(scheduled(std::move(options), settings));
-      if (settings.max != scenario::max_pool_size) scheduler_->set_maximum_pool_size(settings.max);
     } else {
       plain_ = std::make_unique<BasicThreadPoolExecutor<Shim>>(std::move(options));
     }
+    watch(Monitor::active().pool(), &pool(), scheduler_ ? look_at_scheduler : look_at_room);
+    if (scheduler_ && settings.max != scenario::max_pool_size)
+      scheduler_->set_maximum_pool_size(settings.max);
     service_ = std::make_unique<BasicCompletionService<Shim, int>>(executor());
     if constexpr (requires { Extension::attach(pool()); }) Extension::attach(pool());
-    Witness<Shim>()->watch_pool(&pool(), scheduler_ ? look_at_scheduler : look_at_room);
   }
 
   BasicPool<Shim>& pool() { return executor().pool(); }

@@ -19,10 +19,8 @@ Value look_up(const std::vector<std::pair<const void*, Value>>& table, const voi
 
 } // namespace
 
-Monitor* Monitor::active_ = nullptr;
-
 Monitor::Monitor(const scenario::Scenario& scenario, trace::Tracer& tracer)
-    : scenario_(scenario), tracer_(tracer), terms_(scenario) {
+    : PoolObserver(tracer), scenario_(scenario), terms_(scenario) {
   for (const auto* scripts : {&scenario.clients, &scenario.tasks}) {
     for (const scenario::Script& script : *scripts) {
       for (const scenario::Step& step : script.steps) {
@@ -34,60 +32,44 @@ Monitor::Monitor(const scenario::Scenario& scenario, trace::Tracer& tracer)
       }
     }
   }
-  active_ = this;
+  keep_notes_in({&state_.pool, 1});
 }
 
-Monitor::~Monitor() { active_ = nullptr; }
+Monitor& Monitor::active() { return static_cast<Monitor&>(PoolObserver::active()); }
+
+PoolMonitor& Monitor::pool() { return pools().front(); }
 
 void Monitor::begin_run(engine::Control& control, bool traced) {
-  control_ = &control;
-  traced_ = traced;
+  PoolObserver::begin_run(control, traced);
   state_ = {};
-  state_.pool.start_failures_left = static_cast<std::uint8_t>(scenario_.faults.thread_start);
+  state_.run.start_failures_left = static_cast<std::uint8_t>(scenario_.faults.thread_start);
   task_ids_ = {};
   clients_.clear();
   steps_.clear();
   current_steps_ = {};
-  workers_started_ = 0;
-  if (traced) tracer_.restart();
 }
 
 engine::ObserverMemory Monitor::memory() {
   const std::size_t used = is_extended(scenario_) ? sizeof state_ : offsetof(MonitorState, ids);
-  return {.whole = std::as_bytes(std::span(&state_.pool, 1)),
-          .threads = std::as_bytes(std::span(state_.threads)),
-          .subjects = std::as_bytes(std::span(state_.tasks)),
-          .all = std::as_writable_bytes(std::span(&state_, 1)).first(used),
-          .is_unfinished = [](std::uint32_t note) {
-            return std::bit_cast<TaskNote>(note).is_unfinished();
-          }};
+  engine::ObserverMemory memory{.whole = {std::as_bytes(std::span(&state_.run, 1))},
+                                .threads = {std::as_bytes(std::span(state_.threads))},
+                                .subjects = std::as_bytes(std::span(state_.tasks)),
+                                .all = std::as_writable_bytes(std::span(&state_, 1)).first(used),
+                                .is_unfinished = [](std::uint32_t note) {
+                                  return std::bit_cast<TaskNote>(note).is_unfinished();
+                                }};
+  add_pools_to(memory);
+  return memory;
 }
 
 void Monitor::on_event(const engine::Event& event) {
-  tracer_.show_queue(names_of(look_at_pool().queued));
+  show_queue();
   tracer_.add_event(event);
 }
 
-void Monitor::write_note(const std::function<std::string()>& describe) {
-  const auto write = [&] {
-    tracer_.show_queue(names_of(look_at_pool().queued));
-    tracer_.add_note(control_->current_thread(), describe());
-  };
-  control_->run_as_host(std::cref(write));
-}
+void Monitor::show_queue() { tracer_.show_queue(names_of(pool().look().queued)); }
 
-void Monitor::fail_on(const std::function<std::optional<Complaint>()>& find) {
-  std::optional<Complaint> complaint;
-  const auto look = [&] { complaint = find(); };
-  control_->run_as_host(std::cref(look));
-  if (complaint) require(false, complaint->property, [&] { return std::move(complaint->message); });
-}
-
-PoolView Monitor::look_at_pool() {
-  PoolView view{.pool = pool_};
-  if (state_.pool.is_watched) control_->peek(look_, &view);
-  return view;
-}
+std::string Monitor::task_on(int slot) const { return name_of(state_.contexts[slot].running); }
 
 std::vector<std::string> Monitor::names_of(const std::vector<TaskId>& ids) const {
   std::vector<std::string> names;
@@ -101,23 +83,6 @@ std::vector<std::string> Monitor::names_of(const std::vector<TaskId>& ids) const
 
 int Monitor::index_of(const void* task) const {
   return static_cast<int>(std::ranges::find(task_addresses_, task) - task_addresses_.begin());
-}
-
-std::string Monitor::thread_name(int slot) const {
-  return traced_ ? tracer_.name_of(slot) : "a thread";
-}
-
-void Monitor::watch_pool(const void* pool, void (*look)(void*)) {
-  state_.pool.is_watched = pool != nullptr;
-  if (pool == nullptr) return;
-  pool_ = pool;
-  look_ = look;
-  state_.pool.setters_under_way = 1;
-  setting_changed(true);
-}
-
-void Monitor::name_ctl(const void* address) {
-  if (traced_) tracer_.name_ctl(address);
 }
 
 void Monitor::name_task(const void* task, int index) {
@@ -138,34 +103,46 @@ void Monitor::name_step(const void* instruction, const scenario::Step& step) {
 void Monitor::keep(void* interpreter) { kept_ = interpreter; }
 void* Monitor::kept() const { return kept_; }
 
-void Monitor::thread_begins(Role role, const std::function<std::string()>& name) {
-  self() = {.role = role, .bounds = state_.pool.bounds, .is_counted = role == Role::worker};
+void Monitor::driver_begins() { pool().outsider_begins(/*is_bystander=*/true); }
+
+void Monitor::client_begins(const void* client) {
+  self() = {.is_client = true};
   context() = {};
-  const auto name_it = [&] { tracer_.name_thread(control_->current_thread(), name()); };
-  if (traced_) control_->run_as_host(std::cref(name_it));
+  pool().outsider_begins(/*is_bystander=*/false);
+  const auto name = [&] { return look_up(clients_, client)->name; };
+  name_own_thread(std::cref(name));
 }
 
-void Monitor::thread_ends() {
-  require(!self().is_counted && self().reservations == 0, Property::worker_count, [&] {
-    return fmt::format("{} ends, but {} is still in the count", own_name(),
-                       self().is_counted ? "it" : "a worker that it reserved and never started");
-  });
+void Monitor::client_ends() {
+  pool().thread_ends();
   self() = {};
 }
 
-void Monitor::client_begins(const void* client) {
-  const auto name = [&] { return look_up(clients_, client)->name; };
-  thread_begins(Role::client, std::cref(name));
+void Monitor::on_worker_begin() {
+  self() = {};
+  context() = {};
 }
 
-void Monitor::client_ends() { thread_ends(); }
-
-void Monitor::worker_begins() {
-  const auto name = [&] { return fmt::format("worker-{}", ++workers_started_); };
-  thread_begins(Role::worker, std::cref(name));
+bool Monitor::lets_thread_start() {
+  const bool fails = state_.run.start_failures_left > 0 && control_->choose(2) == 1;
+  if (fails) --state_.run.start_failures_left;
+  else if (self().activity == Activity::prestarting) count_prestart();
+  return !fails;
 }
 
-void Monitor::worker_ends() { thread_ends(); }
+// Workers may leave as fast as they start, so the count alone does not make the call return.
+void Monitor::count_prestart() {
+  require(++self().prestarted <= largest_core_, Property::worker_count, [&] {
+    return fmt::format("{} starts {} workers in one prestart_all, for a core of {}", own_name(),
+                       self().prestarted, largest_core_);
+  });
+}
+
+void Monitor::setting_refused() {
+  note([] { return std::string("the pool refuses that setting"); });
+}
+
+void Monitor::shutdown_returned(Ctl promised) { pool().shutdown_returned(promised); }
 
 void Monitor::step_begins(const void* instruction) {
   note([&] {

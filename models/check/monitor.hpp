@@ -7,49 +7,29 @@
 #include <string>
 #include <vector>
 
-#include "check/ctl_edges.hpp"
 #include "check/monitor_state.hpp"
+#include "check/pool/pool_observer.hpp"
 #include "check/terms.hpp"
 #include "ctlpool/future_task.hpp"
 #include "engine/engine.hpp"
 #include "scenario/property.hpp"
 #include "scenario/scenario.hpp"
 
-namespace ctlpool::trace {
-class Tracer;
-} // namespace ctlpool::trace
-
 namespace ctlpool::check {
 
-using scenario::Property;
-
-/// The pool as its public getters show it.
-struct PoolView {
-  const void* pool = nullptr;
-  int core = 0;
-  int max = 0;
-  bool core_may_time_out = false;
-  std::vector<TaskId> queued{};
-  bool queue_is_corrupt = false;
-  // Only an extended model fills these in.
-  bool queue_has_room = false;
-  bool continues_periodic = false;
-  bool executes_delayed = false;
-};
-
-/// The properties. The monitor learns what happens from the shim, from the pool's hooks and from
-/// the scenario's own tasks, and never from inside the executor. Its methods are called by the
-/// thread concerned, one at a time.
-class Monitor final : public engine::Observer {
+/// The properties that need a scenario: those of its tasks, futures and timers. The rest are the
+/// PoolMonitor's. The monitor learns what happens from the shim, from the pool's hooks and from the
+/// scenario's own tasks, and never from inside the executor. Its methods are called by the thread
+/// concerned, one at a time.
+class Monitor final : public PoolObserver {
 public:
   using Activity = scenario::Activity;
   using Fate = scenario::Fate;
 
   Monitor(const scenario::Scenario& scenario, trace::Tracer& tracer);
-  ~Monitor() override;
 
-  static Monitor& active() { return *active_; }
-  [[nodiscard]] const CtlEdges& ctl_edges() const { return ctl_edges_; }
+  static Monitor& active();
+  PoolMonitor& pool();
 
   void begin_run(engine::Control& control, bool traced) override;
   engine::ObserverMemory memory() override;
@@ -58,9 +38,6 @@ public:
 
   // ---- Set-up, threads and steps (monitor.cpp)
 
-  /// `look` fills in a PoolView. A null pool ends the watch.
-  void watch_pool(const void* pool, void (*look)(void* view));
-  void name_ctl(const void* address);
   void name_task(const void* task, int index);
   void name_client(const void* client, const scenario::Script& script);
   void name_step(const void* instruction, const scenario::Step& step);
@@ -68,27 +45,15 @@ public:
   void keep(void* interpreter);
   [[nodiscard]] void* kept() const;
 
+  void driver_begins();
   void client_begins(const void* client);
   void client_ends();
   void step_begins(const void* instruction);
   /// Returns the activity to go back to.
   Activity enter(Activity activity, const void* task);
-
-  // ---- ctl and the worker count (count_properties.cpp)
-
-  void ctl_read(Ctl value);
-  void ctl_changed(Ctl to);
-  /// `maximum` differs from `value` only for a resize.
-  void setting_changes(scenario::Action action, int value, int maximum);
-  void setting_changed(bool accepted);
-  /// Returns false to make the start fail.
-  bool thread_starts();
-  void thread_start_failed();
-  void worker_begins();
-  void worker_ends();
+  void setting_refused();
   /// A call has returned that promises at least this state.
   void shutdown_returned(Ctl promised);
-  void terminated_hook_runs();
 
   // ---- Tasks, futures and interrupts (task_properties.cpp)
 
@@ -97,16 +62,11 @@ public:
   /// Returns the task that is being rejected.
   const void* handler_begins();
   void handler_ends(const void* task, bool threw, bool kept_task);
-  void before_execute_runs();
-  void after_execute_runs(bool with_error);
-  void hook_throws();
   Activity task_begins(const void* task, bool is_interrupted);
   void task_ends(const void* task, Activity outer, bool threw, bool is_interrupted);
   void task_dropped(const void* task);
   void interrupt_seen();
   void interrupts_itself();
-  /// The thread runs users' code that is no task: the terminated hook, or what wraps a worker.
-  void runs_outside_tasks(bool is_interrupted);
   /// Returns the task that the future belongs to.
   const void* future_created();
   void future_changed(const void* task, FutureState to);
@@ -154,42 +114,26 @@ public:
   void took_completed(TaskId id);
 
 private:
-  struct Complaint {
-    Property property;
-    std::string message;
-  };
+  [[nodiscard]] std::string task_on(int slot) const override;
+  [[nodiscard]] std::vector<std::string> names_of(const std::vector<TaskId>& ids) const override;
+  void show_queue() override;
+  void on_worker_begin() override;
+  void on_ctl_read(Ctl value) override;
+  bool lets_thread_start() override;
 
   ThreadNote& self() { return state_.threads[control_->current_thread()]; }
   ThreadContext& context() { return state_.contexts[control_->current_thread()]; }
   [[nodiscard]] int index_of(const void* task) const;
   [[nodiscard]] const std::string& name_of(int task) const { return scenario_.tasks[task].name; }
-  [[nodiscard]] std::string thread_name(int slot) const;
-  [[nodiscard]] std::string own_name() const { return thread_name(control_->current_thread()); }
-  PoolView look_at_pool();
-  std::vector<std::string> names_of(const std::vector<TaskId>& ids) const;
+  [[nodiscard]] Ctl ctl() const { return state_.pool.pool.ctl; }
+  [[nodiscard]] const PoolThreadNote& in_pool(int slot) const { return state_.pool.threads[slot]; }
+  [[nodiscard]] Phase phase() const { return in_pool(control_->current_thread()).phase; }
 
-  // Both take a function that makes the text, since that is slow and allocates.
-  template <class Describe> void require(bool holds, Property property, const Describe& describe) {
-    if (!holds) [[unlikely]]
-      control_->fail(static_cast<int>(property), std::cref(describe));
-  }
-  template <class Describe> void note(const Describe& describe) {
-    if (traced_) [[unlikely]]
-      write_note(std::cref(describe));
-  }
-  void write_note(const std::function<std::string()>& describe);
-  void fail_on(const std::function<std::optional<Complaint>()>& find);
-
-  void thread_begins(Role role, const std::function<std::string()>& name);
-  void thread_ends();
-  void count_rises(Ctl to);
-  void count_falls(Ctl to);
   void count_prestart();
   void settle(int task, Fate fate);
   [[nodiscard]] std::optional<Fate> fate_when_dropped(int task);
   std::optional<Complaint> complaint_at_rest();
   std::optional<Complaint> find_hang();
-  std::optional<Complaint> stranded_tasks();
   [[nodiscard]] std::optional<Complaint> lost_future_wake_up() const;
   [[nodiscard]] std::string describe_waiters() const;
   [[nodiscard]] int task_with(TaskId id) const;
@@ -202,21 +146,13 @@ private:
   [[nodiscard]] std::optional<Complaint> blocked_in_vain(const PoolView& view) const;
   [[nodiscard]] std::optional<Complaint> missed_completion() const;
 
-  static Monitor* active_;
-
   const scenario::Scenario& scenario_;
-  trace::Tracer& tracer_;
   const Terms terms_;
-  CtlEdges ctl_edges_;
   std::array<bool, scenario::max_tasks> is_cancellable_{};
   int largest_core_ = scenario_.pool.core;
-  engine::Control* control_ = nullptr;
-  bool traced_ = false;
   MonitorState state_;
 
   // Set once in a run, before its first choice.
-  const void* pool_ = nullptr;
-  void (*look_)(void*) = nullptr;
   void* kept_ = nullptr;
   void* clock_ = nullptr;
   std::array<const void*, scenario::max_tasks> task_addresses_{};
@@ -226,7 +162,6 @@ private:
   std::vector<std::pair<const void*, const scenario::Script*>> clients_;
   std::vector<std::pair<const void*, const scenario::Step*>> steps_;
   std::array<const scenario::Step*, engine::max_threads> current_steps_{};
-  int workers_started_ = 0;
 };
 
 } // namespace ctlpool::check

@@ -3,52 +3,28 @@
 #include <array>
 #include <cstdint>
 
-#include "ctlpool/ctl.hpp"
+#include "check/pool/notes.hpp"
 #include "ctlpool/task.hpp"
 #include "engine/engine.hpp"
 #include "scenario/activity.hpp"
 #include "scenario/scenario.hpp"
 
-// All that the monitor remembers: a note on the pool, on each thread and on each task. They are
-// part of every state, so each forgets what no later verdict can depend on, and none has a bit of
-// padding.
+// All that the monitor remembers: the pool's notes, and one on the run, on each thread and on each
+// task. They are part of every state, so each forgets what no later verdict can depend on, and none
+// has a bit of padding.
 namespace ctlpool::check {
 
-/// The loosest settings that a thread can have read. 255 stands for any larger size.
-struct Bounds {
-  std::uint8_t floor = 0;   // time-outs may take the count this low
-  std::uint8_t ceiling = 0; // and increments this high
-};
-
-struct alignas(8) PoolNote {
-  Ctl ctl = Ctl::running;
-  Bounds bounds{};
-  std::uint8_t setters_under_way = 0;
-  std::uint8_t start_failures_left = 0;
-  bool stop_has_returned = false;
-  bool terminated_hook_ran = false;
-  bool is_watched = false;
-  std::uint8_t unused = 0;
+struct alignas(8) RunNote {
   std::int32_t tick = 0; // what the clock of an extended model shows
+  std::uint8_t start_failures_left = 0;
+  std::array<std::uint8_t, 3> unused{};
 };
-
-enum class Role : std::uint8_t { none, client, worker };
-
-/// Where a worker is around a task.
-enum class Phase : std::uint8_t { between_tasks, before_task, in_task, after_task };
 
 struct alignas(8) ThreadNote {
-  Role role = Role::none;
+  bool is_client = false;
   scenario::Activity activity = scenario::Activity::nothing_special;
-  Phase phase = Phase::between_tasks;
-  std::uint8_t reservations = 0; // places in the count for threads that it has yet to start
-  Bounds bounds{};
-  bool is_counted : 1 = false; // it has a place of its own
-  bool was_killed : 1 = false; // by an exception
-  bool saw_interrupt : 1 = false;
-  bool interrupted_itself : 1 = false;
-  std::uint8_t unused : 4 = 0;
   std::uint8_t prestarted = 0; // workers, by its present call of prestart_all
+  std::array<std::uint8_t, 5> unused{};
 };
 
 enum class Stage : std::uint8_t {
@@ -125,7 +101,8 @@ struct Sleeper {
 };
 
 struct MonitorState {
-  PoolNote pool{};
+  PoolNotes pool{};
+  RunNote run{};
   std::array<ThreadNote, engine::max_threads> threads{};
   std::array<TaskNote, scenario::max_tasks> tasks{};
   std::array<ThreadContext, engine::max_threads> contexts{};
@@ -136,7 +113,7 @@ struct MonitorState {
   std::array<Sleeper, engine::max_threads> sleepers{};
 };
 
-static_assert(sizeof(PoolNote) == 16 && sizeof(ThreadNote) == 8 && sizeof(TaskNote) == 4);
+static_assert(sizeof(RunNote) == 8 && sizeof(ThreadNote) == 8 && sizeof(TaskNote) == 4);
 static_assert(scenario::max_runs < 8, "TaskNote::runs has three bits");
 static_assert(scenario::max_tasks == engine::max_subjects);
 

@@ -10,20 +10,6 @@
 // A harness gives the driver a shim, and an executor that the monitor watches.
 namespace ctlpool::check {
 
-template <class Shim> void look_at(void* argument) {
-  PoolView& view = *static_cast<PoolView*>(argument);
-  const auto& pool = *static_cast<const BasicPool<Shim>*>(view.pool);
-  view.core = pool.core_pool_size();
-  view.max = pool.maximum_pool_size();
-  view.core_may_time_out = pool.allows_core_thread_time_out();
-  // A bug may have wrecked the queue. Then its size is absurd, or the engine ends the look early.
-  constexpr std::size_t more_than_a_run_can_queue = std::size_t{1} << 20U;
-  view.queue_is_corrupt = true;
-  if (pool.queue().size() > more_than_a_run_can_queue) return;
-  view.queued = pool.queue().ids();
-  view.queue_is_corrupt = false;
-}
-
 template <engine::ModelShim Base, class Extension> struct PoolHarness {
   using Shim = Observed<Base>;
   using Executor = BasicThreadPoolExecutor<Shim>;
@@ -33,9 +19,9 @@ template <engine::ModelShim Base, class Extension> struct PoolHarness {
     Extension::configure(options);
     observe(options);
     auto executor = std::make_unique<Executor>(std::move(options));
+    watch(Monitor::active().pool(), &executor->pool());
     if constexpr (requires { Extension::attach(executor->pool()); })
       Extension::attach(executor->pool());
-    Witness<Shim>()->watch_pool(&executor->pool(), look_at<Shim>);
     return executor;
   }
 };

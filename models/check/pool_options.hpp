@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "check/observed_shim.hpp"
+#include "check/pool/monitored_pool.hpp"
 #include "ctlpool/pool.hpp"
 #include "scenario/scenario.hpp"
 
@@ -64,39 +65,9 @@ private:
   scenario::Activity outer_;
 };
 
-/// Makes `hook` call `listen` first.
-template <class Shim, class Hook, class Listen> void listen_to(Hook& hook, Listen listen) {
-  if (!hook) {
-    hook = listen;
-    return;
-  }
-  hook = [listen, inner = std::move(hook)](auto&&... arguments) {
-    listen(arguments...);
-    try {
-      inner(arguments...);
-    } catch (...) {
-      Witness<Shim>()->hook_throws();
-      throw;
-    }
-  };
-}
-
-/// The JDK's workers end interrupted on nearly every shutdown, which would hide all else that a
-/// search can find in its algorithm. So its variants say that they do, and only the race
-/// interrupt-outlives-worker holds that against them.
-template <class Shim> void check_no_interrupt_is_left() {
-  if constexpr (!requires { BasicPool<Shim>::leaves_interrupts_set; })
-    Witness<Shim>()->runs_outside_tasks(Shim::peek_interrupted());
-}
-
 template <class Shim> void observe(BasicOptions<Shim>& options) {
   options.thread_factory = [inner = std::move(options.thread_factory)](Task body) {
-    return inner([body = std::move(body)]() mutable {
-      Witness<Shim>()->worker_begins();
-      body();
-      check_no_interrupt_is_left<Shim>();
-      Witness<Shim>()->worker_ends();
-    });
+    return inner(monitored_worker<Shim>(Monitor::active().pool(), std::move(body)));
   };
   options.rejection_handler =
       [inner = std::move(options.rejection_handler)](Task& task, BasicPool<Shim>& pool) {
@@ -104,17 +75,7 @@ template <class Shim> void observe(BasicOptions<Shim>& options) {
         inner(task, pool);
         call.returned = true;
       };
-  listen_to<Shim>(options.before_execute,
-                  [](typename Shim::Thread& /*thread*/, const Task& /*task*/) {
-                    Witness<Shim>()->before_execute_runs();
-                  });
-  listen_to<Shim>(options.after_execute, [](const Task& /*task*/, const std::exception_ptr& error) {
-    Witness<Shim>()->after_execute_runs(static_cast<bool>(error));
-  });
-  listen_to<Shim>(options.terminated, [] {
-    Witness<Shim>()->terminated_hook_runs();
-    check_no_interrupt_is_left<Shim>();
-  });
+  monitor_hooks(Monitor::active().pool(), options);
 }
 
 } // namespace ctlpool::check

@@ -1,8 +1,6 @@
 // What must hold when nothing moves. Of the properties that a hang breaks, the one that says most
 // is reported.
 
-#include <algorithm>
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -11,26 +9,7 @@
 
 namespace ctlpool::check {
 
-std::optional<Monitor::Complaint> Monitor::stranded_tasks() {
-  const PoolView view = look_at_pool();
-  if (view.queue_is_corrupt)
-    return Complaint{Property::no_crash, "the queue is corrupt: its tasks cannot be listed"};
-  const std::vector<TaskId>& queued = view.queued;
-  if (queued.empty()) return std::nullopt;
-  bool one_is_busy = false;
-  bool one_is_idle = false;
-  for (const ThreadNote& thread : state_.threads) {
-    one_is_busy |= thread.phase != Phase::between_tasks;
-    one_is_idle |= thread.is_counted && thread.phase == Phase::between_tasks;
-  }
-  if (one_is_busy && !one_is_idle) return std::nullopt;
-  return Complaint{Property::no_stranded_task,
-                   fmt::format("{} {} still queued, but {}", fmt::join(names_of(queued), ", "),
-                               queued.size() == 1 ? "was accepted and is" : "were accepted and are",
-                               one_is_idle ? "an idle worker sleeps on" : "no worker is left")};
-}
-
-std::optional<Monitor::Complaint> Monitor::lost_future_wake_up() const {
+std::optional<Complaint> Monitor::lost_future_wake_up() const {
   for (int slot = 0; slot < engine::max_threads; ++slot) {
     if (state_.threads[slot].activity != Activity::getting) continue;
     const int task = state_.contexts[slot].target;
@@ -47,12 +26,10 @@ std::optional<Monitor::Complaint> Monitor::lost_future_wake_up() const {
 std::string Monitor::describe_waiters() const {
   std::vector<std::string> waiters;
   for (int slot = 0; slot < engine::max_threads; ++slot) {
-    const ThreadNote& thread = state_.threads[slot];
-    if (thread.role != Role::client && thread.phase != Phase::in_task) continue;
-    std::string waiter =
-        thread.phase == Phase::in_task
-            ? fmt::format("{} (on {})", name_of(state_.contexts[slot].running), thread_name(slot))
-            : thread_name(slot);
+    const bool runs_a_task = in_pool(slot).phase == Phase::in_task;
+    if (!state_.threads[slot].is_client && !runs_a_task) continue;
+    std::string waiter = runs_a_task ? fmt::format("{} (on {})", task_on(slot), thread_name(slot))
+                                     : thread_name(slot);
     waiter += " waits forever";
     if (const scenario::Step* const step = current_steps_.at(slot))
       waiter += fmt::format(" in `{}`", spell(*step, scenario_));
@@ -61,43 +38,21 @@ std::string Monitor::describe_waiters() const {
   return fmt::format("{}", fmt::join(waiters, "; "));
 }
 
-std::optional<Monitor::Complaint> Monitor::complaint_at_rest() {
-  const PoolNote& pool = state_.pool;
-  bool a_task_runs = false;
-  bool a_client_waits = false;
-  for (int slot = 0; slot < engine::max_threads; ++slot) {
-    const ThreadNote& thread = state_.threads[slot];
-    a_client_waits |= thread.role == Role::client;
-    if (thread.phase != Phase::in_task) continue;
-    a_task_runs = true;
-    if (pool.stop_has_returned && !thread.saw_interrupt)
-      return Complaint{Property::interrupts,
-                       fmt::format("{} still waits after shutdown_now, and is never interrupted",
-                                   name_of(state_.contexts[slot].running))};
-  }
-  if (auto complaint = stranded_tasks()) return complaint;
-  if (pool.ctl >= Ctl::shutdown && pool.ctl != Ctl::terminated && !a_task_runs)
-    return Complaint{Property::termination,
-                     fmt::format("no task is left, but the pool stays {} and never terminates",
-                                 trace::describe(pool.ctl))};
+std::optional<Complaint> Monitor::complaint_at_rest() {
+  if (auto complaint = pool().complaint_at_rest()) return complaint;
   if (auto complaint = lost_future_wake_up()) return complaint;
-  if (a_task_runs || a_client_waits) return Complaint{Property::no_deadlock, describe_waiters()};
+  if (std::string waiters = describe_waiters(); !waiters.empty())
+    return Complaint{Property::no_deadlock, std::move(waiters)};
   return std::nullopt;
 }
 
-std::optional<Monitor::Complaint> Monitor::find_hang() {
+std::optional<Complaint> Monitor::find_hang() {
   std::optional<Complaint> complaint = complaint_at_rest();
   if (complaint && traced_) tracer_.show_hang();
   return complaint;
 }
 
-std::optional<engine::Fault> Monitor::explain_hang() {
-  std::optional<Complaint> complaint = find_hang();
-  if (!complaint) return std::nullopt;
-  return engine::Fault{.kind = engine::FaultKind::observed,
-                       .code = static_cast<int>(complaint->property),
-                       .message = std::move(complaint->message)};
-}
+std::optional<engine::Fault> Monitor::explain_hang() { return fault_for(find_hang()); }
 
 void Monitor::at_rest() {
   fail_on([this] { return find_hang(); });
@@ -107,7 +62,7 @@ void Monitor::at_rest() {
 
 void Monitor::closed() {
   shutdown_returned(Ctl::terminated);
-  fail_on([this] { return stranded_tasks(); });
+  fail_on([this] { return pool().stranded_tasks(); });
 }
 
 void Monitor::destroyed() {

@@ -1,1 +1,1 @@
-PROGRAM_SOURCES += $(wildcard models/check/*.cpp)
+PROGRAM_SOURCES += $(wildcard models/check/*.cpp models/check/pool/*.cpp)

@@ -1,4 +1,4 @@
-// task-fate, interrupts, future-completes and hooks, as far as they show while tasks move.
+// task-fate and future-completes, as far as they show while tasks move.
 
 #include <fmt/format.h>
 
@@ -51,6 +51,12 @@ void Monitor::task_submitted(const void* task) {
   state_.tasks[context().submitting].stage = Stage::submitting;
 }
 
+void Monitor::on_ctl_read(Ctl value) {
+  const int submitting = context().submitting;
+  if (submitting < 0 || state_.tasks[submitting].stage != Stage::submitting) return;
+  state_.tasks[submitting].stage = is_running(value) ? Stage::submitted : Stage::too_late;
+}
+
 void Monitor::task_identified(TaskId id) {
   if (context().submitting >= 0) task_ids_.at(context().submitting) = id;
 }
@@ -66,28 +72,6 @@ void Monitor::handler_ends(const void* task, bool threw, bool kept_task) {
   else if (threw) note.refusal = Refusal::thrown;
 }
 
-void Monitor::before_execute_runs() {
-  require(self().phase == Phase::between_tasks, Property::hooks, [&] {
-    return fmt::format("{} calls before_execute again without after_execute", own_name());
-  });
-  self().phase = Phase::before_task;
-}
-
-void Monitor::after_execute_runs(bool with_error) {
-  ThreadNote& thread = self();
-  require(thread.phase != Phase::between_tasks, Property::hooks, [&] {
-    return fmt::format("{} calls after_execute a second time for one task", own_name());
-  });
-  thread.phase = Phase::between_tasks;
-  thread.was_killed = with_error && thread.is_counted;
-}
-
-void Monitor::hook_throws() {
-  note([] { return std::string("the hook throws"); });
-  self().phase = Phase::between_tasks;
-  self().was_killed = self().is_counted;
-}
-
 Monitor::Activity Monitor::task_begins(const void* task, bool is_interrupted) {
   const int index = index_of(task);
   note([&] { return fmt::format("{} starts", name_of(index)); });
@@ -97,15 +81,13 @@ Monitor::Activity Monitor::task_begins(const void* task, bool is_interrupted) {
 
   ThreadNote& thread = self();
   state_.outer_submissions.at(index) = context().submitting;
-  if (thread.phase == Phase::before_task) {
-    thread.phase = Phase::in_task;
+  if (phase() == Phase::before_task) {
     context().running = static_cast<std::int8_t>(index);
     require(stage != Stage::too_late, Property::task_fate, [&] {
       return fmt::format("{} was submitted after the shutdown, and runs on a worker",
                          name_of(index));
     });
-    require(!state_.pool.terminated_hook_ran, Property::termination,
-            [&] { return fmt::format("{} starts after the pool has terminated", name_of(index)); });
+    pool().task_begins();
     if (is_interrupted) interrupt_seen();
   } else {
     require(thread.activity == Activity::rejecting, Property::hooks,
@@ -116,47 +98,23 @@ Monitor::Activity Monitor::task_begins(const void* task, bool is_interrupted) {
 
 void Monitor::task_ends(const void* task, Activity outer, bool threw, bool is_interrupted) {
   const int index = index_of(task);
-  ThreadNote& thread = self();
-  thread.activity = outer;
+  self().activity = outer;
   context().submitting = state_.outer_submissions.at(index);
-  if (thread.phase != Phase::in_task || context().running != index) {
+  if (phase() != Phase::in_task || context().running != index) {
     settle(index, Fate::caller_ran);
     return;
   }
   if (is_interrupted) interrupt_seen();
-  require(thread.saw_interrupt || !state_.pool.stop_has_returned, Property::interrupts, [&] {
-    return fmt::format("{} runs on after shutdown_now, and was never interrupted", name_of(index));
-  });
-  thread.phase = Phase::after_task;
-  thread.saw_interrupt = thread.interrupted_itself = false;
+  pool().task_ends();
   if (!runs_again(index, threw)) settle(index, threw ? Fate::threw : Fate::ran);
 }
 
 void Monitor::interrupt_seen() {
-  note([] { return std::string("sees an interrupt"); });
-  ThreadNote& thread = self();
-  if (thread.phase != Phase::in_task) return;
-  const int task = context().running;
-  const bool has_cause = state_.pool.ctl >= Ctl::stop || thread.interrupted_itself ||
-                         state_.tasks[task].may_be_interrupted;
-  require(has_cause, Property::interrupts, [&] {
-    return fmt::format("{} is interrupted, though the pool is {} and nobody cancelled it",
-                       name_of(task), run_state_name(state_.pool.ctl));
-  });
-  thread.saw_interrupt = true;
+  pool().interrupt_seen(phase() == Phase::in_task &&
+                        state_.tasks[context().running].may_be_interrupted);
 }
 
-void Monitor::interrupts_itself() {
-  // An interrupt that is already pending merges with the pool's, so it counts as that one too.
-  if (self().phase == Phase::in_task) self().interrupted_itself = self().saw_interrupt = true;
-}
-
-void Monitor::runs_outside_tasks(bool is_interrupted) {
-  // A worker gets here only once it has left its loop. A client's interrupts are its own.
-  require(!is_interrupted || self().role != Role::worker, Property::interrupts, [&] {
-    return fmt::format("{} has left its loop, and is still interrupted", own_name());
-  });
-}
+void Monitor::interrupts_itself() { pool().interrupts_itself(); }
 
 std::optional<Fate> Monitor::fate_when_dropped(int task) {
   const TaskNote& note = state_.tasks[task];
@@ -165,8 +123,7 @@ std::optional<Fate> Monitor::fate_when_dropped(int task) {
   if (note.future == Promise::cancelled) return Fate::cancelled;
   if (note.refusal == Refusal::thrown) return Fate::rejected;
   if (note.refusal == Refusal::quiet) {
-    const bool should_have_run =
-        policy == scenario::Policy::caller_runs && is_running(state_.pool.ctl);
+    const bool should_have_run = policy == scenario::Policy::caller_runs && is_running(ctl());
     return should_have_run ? std::nullopt : std::optional(Fate::discarded);
   }
   if (activity == Activity::returning) return Fate::returned;

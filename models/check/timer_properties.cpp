@@ -43,10 +43,10 @@ void Monitor::worker_has_task(TaskId id) {
   const int task = task_with(id);
   if (task < 0) return;
   TaskNote& note = state_.tasks[task];
-  const Ctl ctl = state_.pool.ctl;
-  const bool must_stop = ctl >= Ctl::stop || !terms_.continue_periodic.can_be_on;
+  const bool must_stop = ctl() >= Ctl::stop || !terms_.continue_periodic.can_be_on;
   if (note.future == Promise::cancelled) note.bar = Bar::cancel;
-  else if (terms_.tasks[task].period > 0 && !is_running(ctl) && must_stop) note.bar = Bar::shutdown;
+  else if (terms_.tasks[task].period > 0 && !is_running(ctl()) && must_stop)
+    note.bar = Bar::shutdown;
 }
 
 void Monitor::run_begins(const void* task) {
@@ -111,18 +111,17 @@ void Monitor::drop_begins(const void* task) {
   const bool a_policy_allows_it = terms.period > 0
                                       ? terms_.continue_periodic.can_be_off
                                       : terms.delay > 0 && terms_.execute_delayed.can_be_off;
-  const Ctl ctl = state_.pool.ctl;
-  require(ctl >= Ctl::stop || (!is_running(ctl) && a_policy_allows_it), Property::timer_policies,
-          [&] {
+  require(ctl() >= Ctl::stop || (!is_running(ctl()) && a_policy_allows_it),
+          Property::timer_policies, [&] {
             return fmt::format("{} cancels {}, which a pool that is {} should keep", own_name(),
-                               name_of(index), run_state_name(ctl));
+                               name_of(index), run_state_name(ctl()));
           });
   settle(index, Fate::cancelled);
 }
 
-std::optional<Monitor::Complaint> Monitor::timers_at_rest(const PoolView& view) const {
+std::optional<Complaint> Monitor::timers_at_rest(const PoolView& view) const {
   if (scenario_.pool.queue != scenario::QueueKind::delay) return std::nullopt;
-  const bool is_shut_down = !is_running(state_.pool.ctl);
+  const bool is_shut_down = !is_running(ctl());
   const Sleeper* const sleeper = first_to_wake();
   for (const TaskId id : view.queued) {
     const int task = task_with(id);
@@ -143,11 +142,11 @@ std::optional<Monitor::Complaint> Monitor::timers_at_rest(const PoolView& view) 
     if (is_shut_down && !is_kept)
       return Complaint{Property::timer_policies,
                        name + " stays in the queue after the shutdown, against its policy"};
-    const int late = sleeper == nullptr ? 0 : sleeper->until - state_.pool.tick;
+    const int late = sleeper == nullptr ? 0 : sleeper->until - state_.run.tick;
     if (note.stage < Stage::running && late > std::max<int>(note.ticks_left, 0))
       return Complaint{Property::no_stranded_task,
                        fmt::format("{} is due at tick {}, but the idle workers sleep until tick {}",
-                                   name, state_.pool.tick + note.ticks_left, sleeper->until)};
+                                   name, state_.run.tick + note.ticks_left, sleeper->until)};
   }
   return std::nullopt;
 }

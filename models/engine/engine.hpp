@@ -143,13 +143,13 @@ protected:
 };
 
 /// The observer's memory, which a search that backtracks saves and restores. All that can change a
-/// later verdict is in the first three spans, which count as part of the state; they hold no thread
-/// slot and no subject number, because the search treats those as interchangeable.
+/// later verdict is in the first three fields, which count as part of the state; they hold no
+/// thread slot and no subject number, because the search treats those as interchangeable.
 struct ObserverMemory {
-  std::span<const std::byte> whole;    // a multiple of 8 bytes
-  std::span<const std::byte> threads;  // 8 bytes a slot
-  std::span<const std::byte> subjects; // 4 bytes a subject
-  std::span<std::byte> all;            // contains the three above
+  std::vector<std::span<const std::byte>> whole{};   // each a multiple of 8 bytes
+  std::vector<std::span<const std::byte>> threads{}; // each 8 bytes a slot
+  std::span<const std::byte> subjects{};             // 4 bytes a subject
+  std::span<std::byte> all{};                        // contains the three above
   /// Whether a subject's note can still matter once nothing in the program refers to the subject.
   bool (*is_unfinished)(std::uint32_t note) = nullptr;
 };

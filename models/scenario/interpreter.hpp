@@ -267,18 +267,14 @@ private:
   static void change_setting(const Step& step, BasicPool<Shim>& pool) {
     const Action action = step.action;
     const int value = step.argument;
-    const int maximum = action == Action::resize ? step.numbers[0] : value;
-    Witness()->setting_changes(action, value, maximum);
-    bool accepted = true;
     try {
       if (action == Action::set_core) pool.set_core_pool_size(value);
       else if (action == Action::set_max) pool.set_maximum_pool_size(value);
-      else if (action == Action::resize) pool.resize(value, maximum);
+      else if (action == Action::resize) pool.resize(value, step.numbers[0]);
       else pool.allow_core_thread_time_out(value != 0);
     } catch (const std::invalid_argument&) {
-      accepted = false;
+      Witness()->setting_refused();
     }
-    Witness()->setting_changed(accepted);
   }
 
   std::vector<std::unique_ptr<Gate>> gates_;

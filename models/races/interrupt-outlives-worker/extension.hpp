@@ -7,7 +7,7 @@
 struct Extension {
   template <class Shim> static void configure(ctlpool::BasicOptions<Shim>& options) {
     options.terminated = [] {
-      ctlpool::check::Witness<Shim>()->runs_outside_tasks(Shim::peek_interrupted());
+      ctlpool::check::Witness<Shim>()->pool().runs_outside_tasks(Shim::peek_interrupted());
     };
   }
 };

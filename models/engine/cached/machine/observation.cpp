@@ -3,14 +3,19 @@
 #include <algorithm>
 #include <cstring>
 
+#include "engine/cached/base/hasher.hpp"
 #include "engine/cached/threads/host_scope.hpp"
 
 namespace ctlpool::engine::cached {
 
 Word Observation::note_on_thread(int slot) const {
-  Word note = 0;
-  if (!notes_.threads.empty()) std::memcpy(&note, &notes_.threads[slot * word_size], word_size);
-  return note;
+  Hasher hasher;
+  for (const std::span<const std::byte> notes : notes_.threads) {
+    Word note = 0;
+    std::memcpy(&note, &notes[slot * word_size], word_size);
+    hasher.add(note);
+  }
+  return hasher.value();
 }
 
 void Observation::fail(int code, const std::function<std::string()>& describe) {

@@ -20,6 +20,7 @@ public:
   }
 
   [[nodiscard]] const ObserverMemory& notes() const { return notes_; }
+  /// A hash of all the notes on that thread.
   [[nodiscard]] Word note_on_thread(int slot) const;
   /// What the last step added to the outcome.
   [[nodiscard]] const std::optional<Outcome>& recorded() const { return recorded_; }

@@ -64,8 +64,7 @@ void Fingerprinter::add_fixed_blocks() {
 }
 
 Word Fingerprinter::note_of(int slot) const {
-  return Hasher::of(machine_.observation.note_on_thread(slot)) +
-         machine_.threads[slot].wake_reasons;
+  return machine_.observation.note_on_thread(slot) + machine_.threads[slot].wake_reasons;
 }
 
 /// Orders the threads that nothing points to. Any order is sound; the less it depends on slots,
@@ -108,8 +107,10 @@ void Fingerprinter::add_unreachable_blocks() {
 /// What the observer has noted about the run, and about each thread and subject by its number.
 void Fingerprinter::add_notes() {
   const ObserverMemory& memory = machine_.observation.notes();
-  for (std::size_t index = 0; index < memory.whole.size() / word_size; ++index)
-    hasher_.add(element<Word>(memory.whole, index));
+  for (const std::span<const std::byte> whole : memory.whole) {
+    for (std::size_t index = 0; index < whole.size() / word_size; ++index)
+      hasher_.add(element<Word>(whole, index));
+  }
   Word notes = 0;
   for (const int slot : machine_.threads.alive())
     notes += Hasher::of(note_of(slot) + (number_of_thread(slot) << 8U));

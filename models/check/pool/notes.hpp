@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "ctlpool/ctl.hpp"
+#include "engine/engine.hpp"
+
+// All that is remembered about one pool. The note on the pool and those on its threads are part of
+// every state, so each forgets what no later verdict can depend on, and none has a bit of padding.
+namespace ctlpool::check {
+
+struct alignas(8) PoolNote {
+  Ctl ctl = Ctl::running;
+  bool is_watched = false;
+  bool stop_has_returned = false;
+  bool terminated_hook_ran = false;
+  std::uint8_t unused = 0;
+};
+
+/// Where a worker is around a task.
+enum class Phase : std::uint8_t { between_tasks, before_task, in_task, after_task };
+
+/// How much looser than now the settings have been since a thread read ctl. 255 stands for more.
+struct Slack {
+  std::uint8_t floor = 0;   // time-outs may take the count this much lower
+  std::uint8_t ceiling = 0; // and increments this much higher
+};
+
+/// One thread's part in one pool. It is all zero for a thread that has none.
+struct alignas(8) PoolThreadNote {
+  Phase phase = Phase::between_tasks;
+  std::uint8_t reservations = 0; // places in the count for threads that it has yet to start
+  Slack slack{};
+  bool is_worker : 1 = false;
+  bool is_counted : 1 = false; // it has a place of its own
+  bool was_killed : 1 = false; // by an exception
+  bool saw_interrupt : 1 = false;
+  bool has_own_interrupt : 1 = false; // one that is not the pool's has reached its task
+  bool is_bystander : 1 = false;      // it never moves the count, so it needs no slack
+  std::uint32_t unused : 26 = 0;
+
+  [[nodiscard]] bool is_idle() const { return is_counted && phase == Phase::between_tasks; }
+};
+
+/// The settings that a pool keeps in atomics.
+enum class Setting : std::uint8_t { core, max, core_may_time_out, keep_alive };
+inline constexpr std::size_t setting_count = 4;
+
+/// What the model's heap holds as well, so that the state need not.
+struct PoolFacts {
+  const void* pool = nullptr;
+  std::size_t size = 0;
+  void (*look)(void* view) = nullptr;
+  std::array<const void*, setting_count> setting_addresses{};
+  std::array<std::int64_t, setting_count> settings{};
+};
+
+struct PoolNotes {
+  PoolNote pool{};
+  std::array<PoolThreadNote, engine::max_threads> threads{};
+  PoolFacts facts{};
+};
+
+static_assert(sizeof(PoolNote) == 8 && sizeof(PoolThreadNote) == 8);
+
+} // namespace ctlpool::check
