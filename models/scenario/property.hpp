@@ -34,6 +34,11 @@ enum class Property : std::uint8_t {
   queue_order,
   block_policy,
   completions,
+  pool_size,
+  admission,
+  call_results,
+  statistics,
+  stop_tokens,
 };
 
 inline constexpr auto property_names = std::to_array<std::string_view>({"ctl-transitions",
@@ -61,7 +66,12 @@ inline constexpr auto property_names = std::to_array<std::string_view>({"ctl-tra
                                                                         "timer-policies",
                                                                         "queue-order",
                                                                         "block-policy",
-                                                                        "completions"});
+                                                                        "completions",
+                                                                        "pool-size",
+                                                                        "admission",
+                                                                        "call-results",
+                                                                        "statistics",
+                                                                        "stop-tokens"});
 
 constexpr std::string_view name_of(Property property) {
   return property_names.at(static_cast<std::size_t>(property));
