@@ -39,6 +39,7 @@ BasicOptions<Shim> extended_options_for(const scenario::PoolSettings& settings) 
   if (settings.policy == scenario::Policy::block)
     options.rejection_handler = watched_block_policy<Shim>(
         settings.block_timeout ? Duration(*settings.block_timeout * Shim::tick) : forever);
+  Witness<Shim>()->queue_made(options.work_queue.get());
   Extension::configure(options);
   listen_to<Shim>(Monitor::active().pool(), options.before_execute,
                   [](typename Shim::Thread& /*thread*/, const Task& task) {

@@ -145,6 +145,7 @@ void Monitor::setting_refused() {
 void Monitor::shutdown_returned(Ctl promised) { pool().shutdown_returned(promised); }
 
 void Monitor::step_begins(const void* instruction) {
+  end_errand();
   note([&] {
     const scenario::Step* const step = look_up(steps_, instruction);
     current_steps_.at(control_->current_thread()) = step;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "check/monitor_state.hpp"
@@ -73,6 +74,13 @@ public:
   /// `result` is ran, threw or cancelled; none for a wrong value.
   void got(const void* task, Fate result);
 
+  // ---- Growing, queueing and rejecting (admission_properties.cpp, queue_properties.cpp)
+
+  /// The pool has not accepted the task that this thread is handing over.
+  void task_refused();
+  /// The queue that the scenario's settings ask for. An extension may yet replace it.
+  void queue_made(const void* queue);
+
   // ---- The end of a run (rest_properties.cpp)
 
   void at_rest();
@@ -119,7 +127,16 @@ private:
   void show_queue() override;
   void on_worker_begin() override;
   void on_ctl_read(Ctl value) override;
+  void on_shutdown() override;
+  void on_count_rise(Ctl to) override;
   bool lets_thread_start() override;
+  void on_rollback() override;
+  void on_worker_leave(bool was_killed) override;
+  void on_thread_end() override { end_errand(); }
+  void on_setting(Setting which, std::int64_t before) override;
+  void on_offer(bool accepted) override;
+  void on_size_seen(std::size_t size) override;
+  void on_queue_call(const void* queue, QueueCall call, TaskId id) override;
 
   ThreadNote& self() { return state_.threads[control_->current_thread()]; }
   ThreadContext& context() { return state_.contexts[control_->current_thread()]; }
@@ -130,6 +147,13 @@ private:
   [[nodiscard]] Phase phase() const { return in_pool(control_->current_thread()).phase; }
 
   void count_prestart();
+  void begin_hand_over();
+  void weigh_errand(Ctl seen);
+  void end_errand();
+  void judge_hand_off(QueueCall call, TaskId id);
+  [[nodiscard]] std::size_t queue_capacity() const;
+  void require_of_queue(bool holds, std::string_view does, TaskId id, std::string_view though);
+  std::optional<Complaint> compare_line();
   void settle(int task, Fate fate);
   [[nodiscard]] std::optional<Fate> fate_when_dropped(int task);
   std::optional<Complaint> complaint_at_rest();
@@ -155,6 +179,7 @@ private:
   // Set once in a run, before its first choice.
   void* kept_ = nullptr;
   void* clock_ = nullptr;
+  const void* own_queue_ = nullptr;
   std::array<const void*, scenario::max_tasks> task_addresses_{};
 
   // For the wording of a traced run, which never backtracks.

@@ -3,6 +3,8 @@
 #include <array>
 #include <cstdint>
 
+#include "check/errand.hpp"
+#include "check/line.hpp"
 #include "check/pool/notes.hpp"
 #include "ctlpool/task.hpp"
 #include "engine/engine.hpp"
@@ -17,14 +19,16 @@ namespace ctlpool::check {
 struct alignas(8) RunNote {
   std::int32_t tick = 0; // what the clock of an extended model shows
   std::uint8_t start_failures_left = 0;
-  std::array<std::uint8_t, 3> unused{};
+  std::uint8_t handed_over = 0; // to a synchronous queue, and not yet taken
+  std::array<std::uint8_t, 2> unused{};
 };
 
 struct alignas(8) ThreadNote {
   bool is_client = false;
   scenario::Activity activity = scenario::Activity::nothing_special;
   std::uint8_t prestarted = 0; // workers, by its present call of prestart_all
-  std::array<std::uint8_t, 5> unused{};
+  Errand errand{};
+  std::array<std::uint8_t, 3> unused{};
 };
 
 enum class Stage : std::uint8_t {
@@ -108,6 +112,7 @@ struct MonitorState {
   std::array<ThreadContext, engine::max_threads> contexts{};
   // By running task: what its thread was submitting when it began, since a task may submit too.
   std::array<std::int8_t, scenario::max_tasks> outer_submissions{};
+  Line line{};
   // Only an extended model uses the rest, and its heap and stacks hold the same.
   std::array<TaskId, scenario::max_tasks> ids{};
   std::array<Sleeper, engine::max_threads> sleepers{};

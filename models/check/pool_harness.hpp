@@ -16,6 +16,7 @@ template <engine::ModelShim Base, class Extension> struct PoolHarness {
 
   static std::unique_ptr<Executor> make_executor(const scenario::PoolSettings& settings) {
     BasicOptions<Shim> options = options_for<Shim>(settings);
+    Witness<Shim>()->queue_made(options.work_queue.get());
     Extension::configure(options);
     observe(options);
     auto executor = std::make_unique<Executor>(std::move(options));

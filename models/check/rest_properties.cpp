@@ -43,7 +43,7 @@ std::optional<Complaint> Monitor::complaint_at_rest() {
   if (auto complaint = lost_future_wake_up()) return complaint;
   if (std::string waiters = describe_waiters(); !waiters.empty())
     return Complaint{Property::no_deadlock, std::move(waiters)};
-  return std::nullopt;
+  return pool().surplus_workers();
 }
 
 std::optional<Complaint> Monitor::find_hang() {

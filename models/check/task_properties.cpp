@@ -49,9 +49,11 @@ void Monitor::settle(int task, Fate fate) {
 void Monitor::task_submitted(const void* task) {
   context().submitting = static_cast<std::int8_t>(index_of(task));
   state_.tasks[context().submitting].stage = Stage::submitting;
+  begin_hand_over();
 }
 
 void Monitor::on_ctl_read(Ctl value) {
+  weigh_errand(value);
   const int submitting = context().submitting;
   if (submitting < 0 || state_.tasks[submitting].stage != Stage::submitting) return;
   state_.tasks[submitting].stage = is_running(value) ? Stage::submitted : Stage::too_late;
@@ -62,6 +64,7 @@ void Monitor::task_identified(TaskId id) {
 }
 
 const void* Monitor::handler_begins() {
+  task_refused();
   state_.tasks.at(context().submitting).refusal = Refusal::quiet;
   return task_addresses_.at(context().submitting);
 }
@@ -98,6 +101,7 @@ Monitor::Activity Monitor::task_begins(const void* task, bool is_interrupted) {
 
 void Monitor::task_ends(const void* task, Activity outer, bool threw, bool is_interrupted) {
   const int index = index_of(task);
+  end_errand();
   self().activity = outer;
   context().submitting = state_.outer_submissions.at(index);
   if (phase() != Phase::in_task || context().running != index) {

@@ -67,19 +67,19 @@ private:
   }
 
   void simplify_pool() {
-    const auto& [core, max, queue, capacity, policy, keep_alive, core_timeout] = scenario_.pool;
+    const scenario::PoolSettings& pool = scenario_.pool;
     add_if(scenario_.faults.thread_start > 0, [](Scenario& s) { --s.faults.thread_start; });
     add_if(scenario_.faults.spurious_wakeup > 0, [](Scenario& s) { --s.faults.spurious_wakeup; });
-    add_if(max > 1, [](Scenario& s) { s.pool.core = std::min(s.pool.core, --s.pool.max); });
-    add_if(core > 0, [](Scenario& s) { --s.pool.core; });
-    add_if(queue != QueueKind::linked || capacity, [](Scenario& s) {
+    add_if(pool.max > 1, [](Scenario& s) { s.pool.core = std::min(s.pool.core, --s.pool.max); });
+    add_if(pool.core > 0, [](Scenario& s) { --s.pool.core; });
+    add_if(pool.queue != QueueKind::linked || pool.capacity, [](Scenario& s) {
       s.pool.queue = QueueKind::linked;
       s.pool.capacity.reset();
     });
-    add_if(capacity > 1, [](Scenario& s) { s.pool.capacity = s.pool.capacity.value() - 1; });
-    add_if(policy != Policy::abort, [](Scenario& s) { s.pool.policy = Policy::abort; });
-    add_if(core_timeout, [](Scenario& s) { s.pool.core_timeout = false; });
-    add_if(keep_alive, [](Scenario& s) { s.pool.keep_alive = false; });
+    add_if(pool.capacity > 1, [](Scenario& s) { s.pool.capacity = s.pool.capacity.value() - 1; });
+    add_if(pool.policy != Policy::abort, [](Scenario& s) { s.pool.policy = Policy::abort; });
+    add_if(pool.core_timeout, [](Scenario& s) { s.pool.core_timeout = false; });
+    add_if(pool.keep_alive, [](Scenario& s) { s.pool.keep_alive = false; });
   }
 
   void simplify_scripts() {

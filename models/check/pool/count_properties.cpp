@@ -26,6 +26,7 @@ bool is_legal(Ctl from, Ctl to) {
 
 void PoolMonitor::ctl_read(Ctl value) {
   self().slack = {}; // the settings that go with a decision about the count are read after ctl
+  weigh_own_place(value);
   observer_.on_ctl_read(value);
 }
 
@@ -41,6 +42,7 @@ void PoolMonitor::ctl_changed(Ctl to) {
                        observer_.own_name(), trace::describe(from), trace::describe(to));
   });
   if (to == plus_workers(from, 1)) count_rises(to);
+  if (run_state_of(to) != run_state_of(from)) follow_run_state();
   self().slack = {};
   observer_.require(
       to != Ctl::terminated || notes_.pool.terminated_hook_ran, Property::termination,
@@ -55,12 +57,16 @@ void PoolMonitor::count_rises(Ctl to) {
     return fmt::format("{} raises the worker count to {}, past the limit of {}",
                        observer_.own_name(), worker_count_of(to), limit);
   });
+  thread.owes_replacement = false;
+  if (!thread.is_counted) thread.forget_idleness();
+  observer_.on_count_rise(to);
 }
 
 void PoolMonitor::count_falls(Ctl to) {
   PoolThreadNote& thread = self();
   if (thread.reservations > 0) {
     --thread.reservations;
+    observer_.on_rollback();
     return;
   }
   observer_.require(thread.is_counted, Property::worker_count, [&] {
@@ -74,6 +80,7 @@ void PoolMonitor::count_falls(Ctl to) {
     return fmt::format("{} retires, which leaves a running pool with {} of its {} core workers",
                        observer_.own_name(), worker_count_of(to), core);
   });
+  worker_leaves(to);
   thread.was_killed = false;
 }
 

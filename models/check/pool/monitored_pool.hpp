@@ -3,6 +3,7 @@
 #include <exception>
 #include <utility>
 
+#include "check/pool/monitored_queues.hpp"
 #include "check/pool/pool_monitor.hpp"
 #include "ctlpool/pool.hpp"
 
@@ -31,6 +32,7 @@ template <class Shim> void look_at(void* argument) {
   view.queue_is_corrupt = true;
   if (pool.queue().size() > more_than_a_run_can_queue) return;
   view.queued = pool.queue().ids();
+  view.room = pool.queue().remaining_capacity();
   view.queue_is_corrupt = false;
 }
 
@@ -45,6 +47,7 @@ template <class Shim> void read_settings(void* argument) {
 template <class Shim>
 void watch(PoolMonitor& monitor, const BasicPool<Shim>* pool, void (*look)(void*) = look_at<Shim>) {
   PoolWitness<Shim>(monitor)->watch(pool, sizeof *pool, read_settings<Shim>, look);
+  PoolWitness<Shim>(monitor)->watch_queue(&pool->queue(), LibraryQueue::is_one(pool->queue()));
 }
 
 /// Makes `hook` call `listen` first.

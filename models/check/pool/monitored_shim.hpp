@@ -4,6 +4,7 @@
 #include <memory>
 #include <type_traits>
 
+#include "check/pool/monitored_queues.hpp"
 #include "check/pool/pool_monitor.hpp"
 
 namespace ctlpool::check {
@@ -13,6 +14,7 @@ namespace ctlpool::check {
 /// from coming between an operation and its report.
 template <class Base> struct Monitored : Base {
   using Section = typename Base::Section;
+  static constexpr bool monitors_queues = true;
 
   class CtlAtomic {
   public:

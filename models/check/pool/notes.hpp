@@ -28,6 +28,17 @@ struct Slack {
   std::uint8_t ceiling = 0; // and increments this much higher
 };
 
+/// Where a thread is in the queue's take. Only a synchronous queue tells when it is waiting.
+enum class Take : std::uint8_t { none, begun, waiting };
+
+/// What a worker has seen that lets it leave.
+enum class Idleness : std::uint8_t {
+  none,
+  timed_out,
+  overdue, // and all that it has seen since says that it is not needed
+  drained, // the queue, after a shutdown
+};
+
 /// One thread's part in one pool. It is all zero for a thread that has none.
 struct alignas(8) PoolThreadNote {
   Phase phase = Phase::between_tasks;
@@ -39,8 +50,19 @@ struct alignas(8) PoolThreadNote {
   bool saw_interrupt : 1 = false;
   bool has_own_interrupt : 1 = false; // one that is not the pool's has reached its task
   bool is_bystander : 1 = false;      // it never moves the count, so it needs no slack
-  std::uint32_t unused : 26 = 0;
+  Take take : 2 = Take::none;
+  Idleness idleness : 2 = Idleness::none;
+  bool may_time_out : 1 = false; // in this take
+  bool outwaits_keep_alive : 1 = false;
+  bool is_deciding : 1 = false;    // it has read ctl, and has yet to wait, run a task or leave
+  bool settings_moved : 1 = false; // meanwhile
+  bool owes_replacement : 1 = false;
+  std::uint32_t unused : 17 = 0;
 
+  void forget_idleness() {
+    idleness = Idleness::none;
+    is_deciding = settings_moved = false;
+  }
   [[nodiscard]] bool is_idle() const { return is_counted && phase == Phase::between_tasks; }
 };
 
@@ -53,6 +75,8 @@ struct PoolFacts {
   const void* pool = nullptr;
   std::size_t size = 0;
   void (*look)(void* view) = nullptr;
+  const void* queue = nullptr;
+  bool has_library_queue = false; // all of whose calls are seen
   std::array<const void*, setting_count> setting_addresses{};
   std::array<std::int64_t, setting_count> settings{};
 };

@@ -3,6 +3,7 @@
 #include "check/pool/pool_monitor.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -23,6 +24,15 @@ std::uint8_t as_slack(std::int64_t difference) {
 PoolMonitor* PoolMonitor::at(const void* address) {
   for (PoolMonitor& pool : PoolObserver::active().pools()) {
     if (pool.holds(address)) return &pool;
+  }
+  return nullptr;
+}
+
+PoolMonitor* PoolMonitor::of_queue(const void* queue) {
+  PoolObserver& observer = PoolObserver::active();
+  if (observer.is_looking_) return nullptr;
+  for (PoolMonitor& pool : observer.pools()) {
+    if (pool.notes_.facts.queue == queue) return &pool;
   }
   return nullptr;
 }
@@ -50,11 +60,18 @@ void PoolMonitor::watch(const void* pool, std::size_t size, void (*read_settings
   observer_.surveyed_ = nullptr;
 }
 
+void PoolMonitor::watch_queue(const void* queue, bool is_the_librarys) {
+  notes_.facts.queue = queue;
+  notes_.facts.has_library_queue = is_the_librarys;
+}
+
 void PoolMonitor::end_watch() { notes_ = {}; }
 
 PoolView PoolMonitor::look() const {
   PoolView view{.pool = notes_.facts.pool};
+  const bool was_looking = std::exchange(observer_.is_looking_, true);
   if (is_watched()) observer_.control_->peek(notes_.facts.look, &view);
+  observer_.is_looking_ = was_looking;
   return view;
 }
 
@@ -73,7 +90,15 @@ void PoolMonitor::thread_ends() {
     return fmt::format("{} ends, but {} is still in the count", observer_.own_name(),
                        thread.is_counted ? "it" : "a worker that it reserved and never started");
   });
+  require_replacement();
   thread = {};
+  observer_.on_thread_end();
+}
+
+void PoolMonitor::offer_ends(bool accepted) { observer_.on_offer(accepted); }
+
+void PoolMonitor::queue_called(QueueCall call, TaskId id) {
+  observer_.on_queue_call(notes_.facts.queue, call, id);
 }
 
 std::optional<Setting> PoolMonitor::setting_at(const void* address) const {
@@ -101,7 +126,11 @@ void PoolMonitor::setting_stored(Setting which, std::int64_t value) {
   std::array<Bounds, engine::max_threads> before{};
   std::ranges::transform(notes_.threads, before.begin(),
                          [this](const PoolThreadNote& thread) { return bounds_for(thread); });
-  notes_.facts.settings.at(static_cast<std::size_t>(which)) = value;
+  const std::int64_t old_value =
+      std::exchange(notes_.facts.settings.at(static_cast<std::size_t>(which)), value);
+  if (value == old_value) return;
+  follow_setting(which, old_value);
+  observer_.on_setting(which, old_value);
   const Bounds now = bounds();
   for (int slot = 0; slot < engine::max_threads; ++slot) {
     // Only an idle worker can be about to retire, and only another thread about to add one.

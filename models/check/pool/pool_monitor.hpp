@@ -21,11 +21,23 @@ struct PoolView {
   int max = 0;
   bool core_may_time_out = false;
   std::vector<TaskId> queued{};
+  std::size_t room = 0; // in the queue
   bool queue_is_corrupt = false;
   // Only a scenario's extended model fills these in.
   bool queue_has_room = false;
   bool continues_periodic = false;
   bool executes_delayed = false;
+};
+
+/// A call of a queue, by how it has ended. A take is a poll, unless it was interrupted.
+enum class QueueCall : std::uint8_t {
+  offer,
+  refusal,
+  poll,
+  removal,
+  miss,
+  part_of_removal, // by remove_if
+  end_of_removal,
 };
 
 struct Complaint {
@@ -43,6 +55,10 @@ public:
   /// The monitor of the watched pool that this address lies in, or null.
   static PoolMonitor* at(const void* address);
 
+  /// The monitor of the watched pool whose queue this is. Null also during a look.
+  static PoolMonitor* of_queue(const void* queue);
+
+  [[nodiscard]] bool has_library_queue() const { return notes_.facts.has_library_queue; }
   [[nodiscard]] Ctl ctl() const { return notes_.pool.ctl; }
   [[nodiscard]] const PoolThreadNote& thread(int slot) const { return notes_.threads[slot]; }
   [[nodiscard]] std::int64_t setting(Setting which) const {
@@ -59,6 +75,7 @@ public:
   /// Setting of the pool once and in order, and `look` fills in a PoolView.
   void watch(const void* pool, std::size_t size, void (*read_settings)(void* pool),
              void (*look)(void* view));
+  void watch_queue(const void* queue, bool is_the_librarys);
   void end_watch();
   [[nodiscard]] bool is_watched() const { return notes_.pool.is_watched; }
   [[nodiscard]] bool holds(const void* address) const;
@@ -70,6 +87,8 @@ public:
   /// Any atomic that could be a setting has been loaded or stored.
   static void atomic_loaded(const void* address, std::int64_t value);
   static void atomic_stored(const void* address, std::int64_t value);
+  void offer_ends(bool accepted);
+  void queue_called(QueueCall call, TaskId id);
 
   // ---- ctl and the worker count (count_properties.cpp)
 
@@ -96,11 +115,19 @@ public:
   /// The thread runs users' code that is no task: the terminated hook, or what wraps a worker.
   void runs_outside_tasks(bool is_interrupted);
 
+  // ---- Idle workers, and those that leave (size_properties.cpp)
+
+  void take_begins(std::int64_t timeout_nanos);
+  static void taker_waits();
+  void take_ends(bool timed_out);
+  void size_seen(std::size_t size);
+
   // ---- When no thread can go on (rest_properties.cpp). These are for host code.
 
   /// Of the properties that are broken, the one that says most.
   [[nodiscard]] std::optional<Complaint> complaint_at_rest() const;
   [[nodiscard]] std::optional<Complaint> stranded_tasks() const;
+  [[nodiscard]] std::optional<Complaint> surplus_workers() const;
 
 private:
   /// How low time-outs may take the count, and how high increments.
@@ -117,6 +144,14 @@ private:
   [[nodiscard]] Bounds bounds_for(const PoolThreadNote& thread) const;
   void count_rises(Ctl to);
   void count_falls(Ctl to);
+  void weigh_own_place(Ctl seen);
+  void follow_setting(Setting which, std::int64_t before);
+  void follow_run_state();
+  void worker_leaves(Ctl to);
+  void require_replacement();
+  /// The idle workers that the keep-alive time will not wake.
+  [[nodiscard]] std::int64_t lingering() const;
+  [[nodiscard]] std::string describe_lingering() const;
   [[nodiscard]] std::optional<Complaint> uninterrupted_task() const;
   [[nodiscard]] std::optional<Complaint> stalled_termination() const;
 

@@ -29,6 +29,7 @@ void PoolObserver::begin_run(engine::Control& control, bool traced) {
   traced_ = traced;
   std::ranges::fill(notes_, PoolNotes{});
   workers_named_ = 0;
+  is_looking_ = false;
   if (traced) tracer_.restart();
 }
 

@@ -69,7 +69,16 @@ private:
   // These come in one step with what the calling thread has done.
   virtual void on_worker_begin() {}
   virtual void on_ctl_read(Ctl /*value*/) {}
+  virtual void on_shutdown() {}
+  virtual void on_count_rise(Ctl /*to*/) {}
   virtual bool lets_thread_start() { return true; }
+  virtual void on_rollback() {}
+  virtual void on_worker_leave(bool /*was_killed*/) {}
+  virtual void on_thread_end() {}
+  virtual void on_setting(Setting /*which*/, std::int64_t /*before*/) {}
+  virtual void on_offer(bool /*accepted*/) {}
+  virtual void on_size_seen(std::size_t /*size*/) {}
+  virtual void on_queue_call(const void* /*queue*/, QueueCall /*call*/, TaskId /*id*/) {}
 
   void write_note(const std::function<std::string()>& describe);
 
@@ -79,6 +88,7 @@ private:
   std::vector<PoolMonitor> pools_;
   CtlEdges ctl_edges_;
   int workers_named_ = 0; // on a traced run, which never backtracks
+  bool is_looking_ = false;
   // While a watch begins: the pool, and how many of its settings have been found.
   PoolFacts* surveyed_ = nullptr;
   std::size_t settings_found_ = 0;

@@ -11,6 +11,7 @@ void PoolMonitor::before_execute_runs() {
     return fmt::format("{} calls before_execute again without after_execute", observer_.own_name());
   });
   self().phase = Phase::before_task;
+  self().forget_idleness();
   self().slack = {};
 }
 
