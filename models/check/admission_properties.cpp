@@ -2,8 +2,8 @@
 // of pool-size by which a larger core starts workers for the tasks that are waiting.
 //
 // The count and the queue are never read at one moment. So each rule asks what the thread itself
-// has seen of them, under any setting that has held since. A shutdown ends every errand: from then
-// on any task may be rejected, and task-fate and termination judge the rest.
+// has seen of them, under any setting that has held since. After a shutdown any task may be
+// rejected, and a new worker is good only for the queue.
 
 #include <algorithm>
 #include <utility>
@@ -17,11 +17,21 @@ namespace ctlpool::check {
 using ErrandKind = Errand::Kind;
 
 void Monitor::on_shutdown() {
-  for (ThreadNote& thread : state_.threads) thread.errand = {};
+  for (ThreadNote& thread : state_.threads) {
+    Errand& errand = thread.errand;
+    if (errand.kind == ErrandKind::overtaken || errand.kind == ErrandKind::none) continue;
+    const bool has_task =
+        errand.kind == ErrandKind::handing_over && !errand.has_queued && !errand.tried_a_worker;
+    errand = {.kind = has_task && pool().has_library_queue() ? ErrandKind::overtaken
+                                                             : ErrandKind::none};
+  }
 }
 
 void Monitor::begin_hand_over() {
-  if (!is_running(ctl())) return;
+  if (!is_running(ctl())) {
+    self().errand = {.kind = ErrandKind::overtaken};
+    return;
+  }
   // The offers to a user's queue are not seen, nor are those of timers.
   const bool may_be_refused = !pool().has_library_queue();
   self().errand = {.kind = ErrandKind::handing_over,
@@ -41,10 +51,14 @@ void Monitor::weigh_errand(Ctl seen) {
   Errand& errand = self().errand;
   const int count = worker_count_of(seen);
   const bool core_is_full = count >= pool().setting(Setting::core);
-  errand.is_deciding = errand.kind != ErrandKind::none;
+  errand.is_deciding = errand.kind != ErrandKind::none && is_running(seen);
   errand.core_was_larger = false;
+  errand.saw_work &= seen < Ctl::stop;
+  errand.must_roll_back = in_pool(control_->current_thread()).reservations > 0 &&
+                          (seen >= Ctl::stop || errand.kind == ErrandKind::overtaken);
   switch (errand.kind) {
-  case ErrandKind::none: break;
+  case ErrandKind::none:
+  case ErrandKind::overtaken: break;
   case ErrandKind::handing_over:
     errand.may_reject |= errand.was_refused && count >= pool().setting(Setting::max);
     if (errand.has_queued) errand.may_grow |= count == 0;
@@ -62,6 +76,9 @@ void Monitor::weigh_errand(Ctl seen) {
 
 void Monitor::on_size_seen(std::size_t size) {
   Errand& errand = self().errand;
+  // An idle worker goes on to take that work.
+  errand.saw_work = size > 0 && run_state_of(ctl()) == Ctl::shutdown &&
+                    !in_pool(control_->current_thread()).is_idle();
   if (errand.kind == ErrandKind::leaving) errand.may_grow |= errand.saw_no_worker && size > 0;
   if (errand.kind != ErrandKind::raising_core) return;
   errand.may_grow = size > 0;
@@ -70,8 +87,9 @@ void Monitor::on_size_seen(std::size_t size) {
 
 void Monitor::on_offer(bool accepted) {
   Errand& errand = self().errand;
+  if (accepted && errand.kind == ErrandKind::overtaken) errand = {};
   if (errand.kind != ErrandKind::handing_over || !pool().has_library_queue()) return;
-  require(errand.may_queue || errand.has_queued, Property::admission, [&] {
+  require(errand.may_queue || errand.has_queued || errand.tried_a_worker, Property::admission, [&] {
     return fmt::format("{} offers {} to the queue, though the pool is below its core size",
                        own_name(), name_of(context().submitting));
   });
@@ -84,9 +102,16 @@ void Monitor::on_offer(bool accepted) {
 void Monitor::on_count_rise(Ctl to) {
   Errand& errand = self().errand;
   const int count = worker_count_of(to);
-  if (errand.kind == ErrandKind::handing_over) {
+  if (!is_running(to)) {
+    const bool is_for_the_queue = errand.saw_work || !pool().has_library_queue();
+    require(is_for_the_queue && errand.kind != ErrandKind::overtaken, Property::admission, [&] {
+      return fmt::format("{} makes room for a worker after the shutdown, and not for a queued task",
+                         own_name());
+    });
+  } else if (errand.kind == ErrandKind::handing_over) {
     const bool is_core = count <= pool().setting(Setting::core) || errand.core_was_larger;
-    require(is_core || errand.may_grow, Property::admission, [&] {
+    // After a rollback it must serve the tasks of those who counted on that worker.
+    require(is_core || errand.may_grow || errand.tried_a_worker, Property::admission, [&] {
       return fmt::format("{} starts worker number {} for {}, past the core size, though the queue "
                          "has not refused it",
                          own_name(), count, name_of(context().submitting));
@@ -99,7 +124,16 @@ void Monitor::on_count_rise(Ctl to) {
     errand.may_grow = !pool().has_library_queue();
     if (errand.workers_owed > 0) --errand.workers_owed;
   }
-  errand.is_deciding = errand.core_was_larger = false;
+  errand.is_deciding = errand.core_was_larger = errand.saw_work = false;
+}
+
+void Monitor::judge_start() {
+  Errand& errand = self().errand;
+  require(!errand.must_roll_back, Property::admission, [&] {
+    return fmt::format("{} starts a worker, though it has seen the shutdown", own_name());
+  });
+  if (errand.kind == ErrandKind::overtaken) errand = {};
+  errand.tried_a_worker = errand.kind == ErrandKind::handing_over;
 }
 
 void Monitor::on_rollback() {
@@ -109,7 +143,7 @@ void Monitor::on_rollback() {
     return;
   }
   errand.may_reject |= errand.was_refused || errand.has_queued;
-  errand.may_queue = errand.may_grow = true; // others may have counted on that worker
+  errand.tried_a_worker = true;
 }
 
 void Monitor::on_worker_leave(bool was_killed) {

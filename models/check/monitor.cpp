@@ -124,6 +124,7 @@ void Monitor::on_worker_begin() {
 }
 
 bool Monitor::lets_thread_start() {
+  judge_start();
   const bool fails = state_.run.start_failures_left > 0 && control_->choose(2) == 1;
   if (fails) --state_.run.start_failures_left;
   else if (self().activity == Activity::prestarting) count_prestart();

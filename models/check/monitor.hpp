@@ -149,8 +149,10 @@ private:
   void count_prestart();
   void begin_hand_over();
   void weigh_errand(Ctl seen);
+  void judge_start();
   void end_errand();
   void judge_hand_off(QueueCall call, TaskId id);
+  [[nodiscard]] std::optional<Complaint> stranded_hand_off() const;
   [[nodiscard]] std::size_t queue_capacity() const;
   void require_of_queue(bool holds, std::string_view does, TaskId id, std::string_view though);
   std::optional<Complaint> compare_line();

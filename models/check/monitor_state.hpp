@@ -28,7 +28,7 @@ struct alignas(8) ThreadNote {
   scenario::Activity activity = scenario::Activity::nothing_special;
   std::uint8_t prestarted = 0; // workers, by its present call of prestart_all
   Errand errand{};
-  std::array<std::uint8_t, 3> unused{};
+  std::array<std::uint8_t, 2> unused{};
 };
 
 enum class Stage : std::uint8_t {

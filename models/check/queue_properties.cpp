@@ -64,6 +64,13 @@ void Monitor::judge_hand_off(QueueCall call, TaskId id) {
   }
 }
 
+// A synchronous queue does not list what it has handed over.
+std::optional<Complaint> Monitor::stranded_hand_off() const {
+  if (state_.run.handed_over == 0) return std::nullopt;
+  return Complaint{Property::no_stranded_task,
+                   "a task was handed to an idle worker, but that sleeps on"};
+}
+
 std::size_t Monitor::queue_capacity() const {
   if (!scenario_.pool.capacity) return unbounded;
   const auto capacity = static_cast<std::size_t>(*scenario_.pool.capacity);

@@ -39,6 +39,7 @@ std::string Monitor::describe_waiters() const {
 }
 
 std::optional<Complaint> Monitor::complaint_at_rest() {
+  if (auto complaint = stranded_hand_off()) return complaint;
   if (auto complaint = pool().complaint_at_rest()) return complaint;
   if (auto complaint = lost_future_wake_up()) return complaint;
   if (std::string waiters = describe_waiters(); !waiters.empty())

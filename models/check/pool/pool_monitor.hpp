@@ -148,6 +148,7 @@ private:
   void follow_setting(Setting which, std::int64_t before);
   void follow_run_state();
   void worker_leaves(Ctl to);
+  void require_alive();
   void require_replacement();
   /// The idle workers that the keep-alive time will not wake.
   [[nodiscard]] std::int64_t lingering() const;

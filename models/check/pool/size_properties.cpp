@@ -17,6 +17,7 @@ void PoolMonitor::take_begins(std::int64_t timeout_nanos) {
   thread.take = Take::begun;
   thread.may_time_out = timeout_nanos != forever.count();
   if (!thread.is_idle()) return;
+  require_alive();
   const std::int64_t keep_alive = setting(Setting::keep_alive);
   thread.outwaits_keep_alive = timeout_nanos > keep_alive;
   if (!thread.settings_moved && ctl() < Ctl::stop) {
@@ -106,6 +107,13 @@ void PoolMonitor::worker_leaves(Ctl to) {
   thread.owes_replacement = thread.was_killed && is_running(to);
   thread.forget_idleness();
   observer_.on_worker_leave(thread.was_killed);
+}
+
+void PoolMonitor::require_alive() {
+  observer_.require(!self().was_killed, Property::pool_size, [&] {
+    return fmt::format("an exception has killed {}, but it goes on to another task",
+                       observer_.own_name());
+  });
 }
 
 void PoolMonitor::require_replacement() {

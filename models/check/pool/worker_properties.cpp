@@ -10,6 +10,7 @@ void PoolMonitor::before_execute_runs() {
   observer_.require(self().phase == Phase::between_tasks, Property::hooks, [&] {
     return fmt::format("{} calls before_execute again without after_execute", observer_.own_name());
   });
+  require_alive();
   self().phase = Phase::before_task;
   self().forget_idleness();
   self().slack = {};
