@@ -26,9 +26,10 @@ lint-shell: | packages-lint
 
 lint-tidy: $$(if $$(filter lint%,$$(GOALS)),$$(addprefix tidy/,$$(tidy_files)))
 
+# Version 22 leaves the system headers alone, which halves its time.
 tidy/%: always | packages-build packages-lint
-	@echo clang-tidy-19 $*
-	@clang-tidy-19 --quiet $* -- $(call flags_of,$*) -fno-caret-diagnostics
+	@echo clang-tidy-22 $*
+	@clang-tidy-22 --quiet $* -- $(call flags_of,$*) -fno-caret-diagnostics
 
 format: | packages-format ## format the C++ files in place; FILES="a.cpp" for some
 	$(call run_on,clang-format-19 -i,$(filter %.cpp %.hpp,$(FILES)))

@@ -23,7 +23,7 @@ uses=(
   '*java[ c]*' 'default-jdk-headless'
   '*gson*' 'libgoogle-gson-java'
   '*clang-format-19 -*' 'clang-format-19'
-  '*clang-tidy-19 -*' 'clang-tidy-19 llvm-19-dev libtbb-dev'
+  '*clang-tidy-22 -*' 'clang-tidy-22 llvm-19-dev libtbb-dev'
   '*shellcheck -*' 'shellcheck'
   '*page.test.js*' 'chromium fonts-dejavu-core'
   'timeout */test-models*' 'jq procps gdb'

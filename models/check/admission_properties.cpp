@@ -65,9 +65,9 @@ void Monitor::weigh_errand(Ctl seen) {
     else if (!errand.was_refused) errand.may_queue |= core_is_full;
     break;
   case ErrandKind::leaving:
-    if (!core_is_full && pool().setting(Setting::core_may_time_out) == 0) errand.may_grow = true;
-    else if (count == 0 && !pool().has_library_queue()) errand.may_grow = true;
-    else errand.saw_no_worker = count == 0;
+    errand.may_grow |= (!core_is_full && pool().setting(Setting::core_may_time_out) == 0) ||
+                       (count == 0 && !pool().has_library_queue());
+    errand.saw_no_worker = count == 0 && !errand.may_grow;
     break;
   case ErrandKind::raising_core:
     if (core_is_full) errand.workers_owed = 0;
