@@ -151,6 +151,7 @@ Recipe model_recipe(const Variant& variant, engine::EngineKind engine,
 Recipe extended(Recipe model) {
   model.name += ", extended";
   model.units.at(0).flags.emplace_back("-DCTLPOOL_EXTENDED");
+  model.units.at(0).flags.emplace_back("-Imodels/check/include");
   return model;
 }
 

@@ -102,6 +102,7 @@ void Monitor::on_offer(bool accepted) {
 void Monitor::on_count_rise(Ctl to) {
   Errand& errand = self().errand;
   const int count = worker_count_of(to);
+  if (self().activity == Activity::prestarting) check_prestart(count);
   if (!is_running(to)) {
     const bool is_for_the_queue = errand.saw_work || !pool().has_library_queue();
     require(is_for_the_queue && errand.kind != ErrandKind::overtaken, Property::admission, [&] {

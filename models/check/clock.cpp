@@ -1,6 +1,7 @@
 // The clock of an extended model. docs/scenarios.md argues that it loses no behaviour.
 
 #include <algorithm>
+#include <climits>
 
 #include <fmt/format.h>
 
@@ -14,7 +15,7 @@ void* Monitor::clock() const { return clock_; }
 /// Once the clock is past every time that is set or that follows from one, more ticks would only
 /// shift all later times alike.
 int Monitor::ticks_that_matter() const {
-  int ticks = 0;
+  int ticks = state_.run.ticks_that_matter_to_steps;
   for (std::size_t task = 0; task < scenario_.tasks.size(); ++task) {
     const TaskNote& note = state_.tasks[task];
     const TaskTerms& terms = terms_.tasks[task];
@@ -45,11 +46,27 @@ void Monitor::clock_reaches(int tick) {
   if (passed <= 0) return;
   note([&] { return fmt::format("the clock reaches {}", tick); });
   state_.run.tick = tick;
+  std::uint8_t& to_come = state_.run.ticks_that_matter_to_steps;
+  to_come = static_cast<std::uint8_t>(std::max(to_come - passed, 0));
   for (TaskNote& note : state_.tasks) {
     if (note.has_time)
       note.ticks_left =
           static_cast<std::int8_t>(std::max(note.ticks_left - passed, -most_ticks_late));
   }
+}
+
+bool Monitor::is_in_a_timed_step() {
+  const Activity activity = self().activity;
+  const bool stands_in =
+      in_pool(control_->current_thread()).reservations > 0 && phase() != Phase::in_task;
+  return activity == Activity::getting || activity == Activity::taking_completed ||
+         activity == Activity::awaiting_time || (activity == Activity::invoking && !stands_in);
+}
+
+void Monitor::deadline_is_set(int tick) {
+  if (!is_in_a_timed_step()) return;
+  std::uint8_t& to_come = state_.run.ticks_that_matter_to_steps;
+  to_come = static_cast<std::uint8_t>(std::max<int>(to_come, tick - state_.run.tick + 1));
 }
 
 void Monitor::sleeps(Sleeper sleeper) {
@@ -59,13 +76,17 @@ void Monitor::sleeps(Sleeper sleeper) {
 }
 
 bool Monitor::wakes() {
-  return std::exchange(state_.sleepers[control_->current_thread()], {}).was_roused;
+  const bool was_roused =
+      state_.sleepers[control_->current_thread()].was_roused || self().is_roused;
+  state_.sleepers[control_->current_thread()] = {};
+  self().is_roused = false;
+  return was_roused;
 }
 
 const Sleeper* Monitor::first_to_wake() const {
   const Sleeper* first = nullptr;
   for (const Sleeper& sleeper : state_.sleepers) {
-    if (sleeper.mutex != nullptr && (first == nullptr || sleeper.until < first->until))
+    if (sleeper.is_the_pools() && (first == nullptr || sleeper.until < first->until))
       first = &sleeper;
   }
   return first;
@@ -83,8 +104,8 @@ void* Monitor::time_must_pass() {
   });
   for (int slot = 0; slot < engine::max_threads; ++slot) {
     // With no timer left, a worker's time-out is luck again. A stand-in counts on its own.
-    void* const mutex = state_.sleepers[slot].mutex;
-    if (mutex != nullptr && !(has_no_timer && in_pool(slot).is_counted)) return mutex;
+    const Sleeper& sleeper = state_.sleepers[slot];
+    if (sleeper.is_the_pools() && !(has_no_timer && in_pool(slot).is_counted)) return sleeper.mutex;
   }
   return nullptr;
 }
@@ -96,9 +117,17 @@ void Monitor::pass_time() {
 
 void* Monitor::next_sleeper() {
   for (Sleeper& sleeper : state_.sleepers) {
-    if (sleeper.mutex != nullptr) return std::exchange(sleeper, {.was_roused = true}).condition;
+    if (sleeper.is_the_pools()) return std::exchange(sleeper, {.was_roused = true}).condition;
   }
   return nullptr;
+}
+
+Sleeper Monitor::rouse_a_step() {
+  const auto* const first = std::ranges::min_element(state_.sleepers, {}, [](const Sleeper& each) {
+    return each.is_released == nullptr ? INT_MAX : each.until;
+  });
+  state_.threads.at(first - state_.sleepers.begin()).is_roused = true;
+  return *first;
 }
 
 } // namespace ctlpool::check

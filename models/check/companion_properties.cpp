@@ -22,7 +22,9 @@ bool Monitor::comes_before(int task, int other) const {
     if (std::min(ticks, other_ticks) < least_exact) return false;
     lead = other_ticks - ticks;
   }
-  return lead != 0 ? lead > 0 : terms.script == others.script && terms.position < others.position;
+  return lead != 0 ? lead > 0
+                   : terms.script == others.script &&
+                         std::pair(terms.position, task) < std::pair(others.position, other);
 }
 
 /// Of two tasks that were both queued at the last survey, one that has left since did so while one
@@ -60,11 +62,11 @@ void Monitor::block_begins() {
 void Monitor::block_gives_up() {
   const int task = context().submitting;
   const bool timed_out = scenario_.pool.block_timeout && state_.tasks[task].ticks_left <= 0;
-  const bool lacked_a_thread = state_.run.start_failures_left < scenario_.faults.thread_start;
-  require(!is_running(ctl()) || timed_out || lacked_a_thread, Property::block_policy, [&] {
-    return fmt::format("{} gives up on {}, with no shutdown and no time-out", own_name(),
-                       name_of(task));
-  });
+  require(!is_running(ctl()) || timed_out || state_.run.lacked_a_thread, Property::block_policy,
+          [&] {
+            return fmt::format("{} gives up on {}, with no shutdown and no time-out", own_name(),
+                               name_of(task));
+          });
 }
 
 std::optional<Complaint> Monitor::blocked_in_vain(const PoolView& view) const {
@@ -72,13 +74,12 @@ std::optional<Complaint> Monitor::blocked_in_vain(const PoolView& view) const {
       std::ranges::find(state_.threads, Activity::rejecting, &ThreadNote::activity);
   if (scenario_.pool.policy != scenario::Policy::block || producer == state_.threads.end())
     return std::nullopt;
-  const bool all_threads_started = state_.run.start_failures_left == scenario_.faults.thread_start;
   std::string_view though;
   if (!is_running(ctl())) though = "the pool is shut down";
-  else if (view.queue_has_room) though = "the queue has room";
+  else if (view.room > 0) though = "the queue has room";
   else if (std::ranges::any_of(state_.pool.threads, &PoolThreadNote::is_idle))
     though = "a worker is idle";
-  else if (worker_count_of(ctl()) < view.max && all_threads_started)
+  else if (worker_count_of(ctl()) < view.max && !state_.run.lacked_a_thread)
     though = "the pool may start another worker";
   else return std::nullopt;
   const auto slot = static_cast<int>(producer - state_.threads.begin());
@@ -87,11 +88,11 @@ std::optional<Complaint> Monitor::blocked_in_vain(const PoolView& view) const {
                                name_of(state_.contexts[slot].submitting), though)};
 }
 
-void Monitor::took_completed(TaskId id) {
+Monitor::Answer Monitor::took_completed(TaskId id) {
   const int task = task_with(id);
   require(task >= 0, Property::completions,
           [] { return std::string("the completion service gives a future of no task"); });
-  if (task < 0) return;
+  if (task < 0) return Answer::unstated;
   note([&] { return fmt::format("takes the future of {}", name_of(task)); });
   TaskNote& note = state_.tasks[task];
   require(note.is_owed && note.future >= Promise::returned, Property::completions, [&] {
@@ -99,6 +100,7 @@ void Monitor::took_completed(TaskId id) {
                        note.is_owed ? "is not complete" : "was taken before, or was rejected");
   });
   note.is_owed = false;
+  return scenario::number(task);
 }
 
 std::optional<Complaint> Monitor::missed_completion() const {

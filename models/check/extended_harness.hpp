@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <stdexcept>
 #include <utility>
 
+#include "check/further_steps.hpp"
 #include "check/pool_harness.hpp"
 #include "check/timed_shim.hpp"
 #include "ctlpool/block_policy.hpp"
@@ -12,7 +14,8 @@
 #include "ctlpool/scheduled_executor.hpp"
 #include "scenario/interpreter.hpp"
 
-// The harness for scenarios that use the scheduled executor or one of the pool's companions.
+// The harness for scenarios that need a clock, the scheduled executor, one of the pool's
+// companions, or a call that few scenarios make.
 namespace ctlpool::check {
 
 /// The block policy, with the monitor told when it begins and why it gives up.
@@ -31,8 +34,18 @@ template <class Shim> auto watched_block_policy(Duration timeout) {
   };
 }
 
+/// Lets [faults] make the hook throw, once it has done its own work.
+template <class Shim, class... Arguments>
+void add_fault(std::function<void(Arguments...)>& hook, scenario::Hook which) {
+  hook = [inner = std::move(hook), which](Arguments... arguments) {
+    if (inner) inner(arguments...);
+    if (Witness<Shim>()->hook_fails(which)) throw HookFailure();
+  };
+}
+
 template <class Shim, class Extension>
 BasicOptions<Shim> extended_options_for(const scenario::PoolSettings& settings) {
+  using scenario::Hook;
   BasicOptions<Shim> options = options_for<Shim>(settings);
   if (settings.queue == scenario::QueueKind::priority)
     options.work_queue = priority_queue<Shim>(settings.capacity ? *settings.capacity : unbounded);
@@ -41,10 +54,12 @@ BasicOptions<Shim> extended_options_for(const scenario::PoolSettings& settings) 
         settings.block_timeout ? Duration(*settings.block_timeout * Shim::tick) : forever);
   Witness<Shim>()->queue_made(options.work_queue.get());
   Extension::configure(options);
-  listen_to<Shim>(Monitor::active().pool(), options.before_execute,
-                  [](typename Shim::Thread& /*thread*/, const Task& task) {
-                    Witness<Shim>()->worker_has_task(task.id());
-                  });
+  add_fault<Shim>(options.before_execute, Hook::before_execute);
+  add_fault<Shim>(options.after_execute, Hook::after_execute);
+  add_fault<Shim>(options.terminated, Hook::terminated);
+  add_fault<Shim>(options.uncaught_exception_handler, Hook::uncaught_exception_handler);
+  if (settings.queue != scenario::QueueKind::delay)
+    add_fault<Shim>(options.on_shutdown, Hook::on_shutdown);
   observe(options);
   return options;
 }
@@ -52,65 +67,97 @@ BasicOptions<Shim> extended_options_for(const scenario::PoolSettings& settings) 
 /// To the interpreter an executor. It holds the real one, and a completion service on top.
 template <class Shim, class Extension> class ExtendedExecutor {
   using Action = scenario::Action;
+  using Real = BasicThreadPoolExecutor<Shim>;
   using Scheduler = BasicScheduledThreadPoolExecutor<Shim>;
+  using Service = BasicCompletionService<Shim, const void*>;
 
 public:
-  /// The future of a task that has a result, or of a periodic one.
+  template <class Interpreter> using Steps = FurtherSteps<Shim, ExtendedExecutor, Interpreter>;
+
+  /// The future of any kind of task. Only that of a scheduled one has a timer.
   template <class Result> struct Future {
-    [[nodiscard]] bool valid() const { return once.valid() || periodic.valid(); }
+    template <class Use> auto visit(Use use) const {
+      return with_result.valid() ? use(with_result) : use(without_result);
+    }
+    [[nodiscard]] bool valid() const { return with_result.valid() || without_result.valid(); }
     [[nodiscard]] TaskId task_id() const {
-      return once.valid() ? once.task_id() : periodic.task_id();
+      return visit([](const auto& future) { return future.task_id(); });
     }
     bool cancel(bool may_interrupt) const {
-      return once.valid() ? once.cancel(may_interrupt) : periodic.cancel(may_interrupt);
+      return visit([&](const auto& future) { return future.cancel(may_interrupt); });
     }
-    Result get() const { return once.valid() ? once.get() : (periodic.get(), Result()); }
+    Result get(Duration time_out) const {
+      return with_result.valid() ? with_result.get(time_out) : (without_result.get(time_out), task);
+    }
 
-    BasicFuture<Shim, Result> once{};
-    BasicFuture<Shim, void> periodic{};
+    BasicScheduledFuture<Shim, Result> with_result{};
+    BasicScheduledFuture<Shim, void> without_result{};
+    Result task{}; // stands for the result of a submitted Task
   };
 
   explicit ExtendedExecutor(const scenario::PoolSettings& settings) {
     Witness<Shim>()->keep_clock(&clock_);
     BasicOptions<Shim> options = extended_options_for<Shim, Extension>(settings);
     if (settings.queue == scenario::QueueKind::delay) {
-      scheduler_ = std::make_unique<Scheduler>(scheduled(std::move(options), settings));
+      own_scheduler_ = std::make_unique<Scheduler>(scheduled(std::move(options), settings));
+      real_ = scheduler_ = own_scheduler_.get();
     } else {
-      plain_ = std::make_unique<BasicThreadPoolExecutor<Shim>>(std::move(options));
+      own_plain_ = std::make_unique<Real>(std::move(options));
+      real_ = own_plain_.get();
     }
-    watch(Monitor::active().pool(), &pool(), scheduler_ ? look_at_scheduler : look_at_room);
+    if (settings.queue == scenario::QueueKind::array)
+      room_left_out_ = settings.capacity.value_or(0) - slots_of_array(settings);
+    watch(Monitor::active().pool(), &real_->pool(), scheduler_ ? look_at_scheduler : look_at<Shim>);
+    Witness<Shim>()->count_with(count_and_describe);
     if (scheduler_ && settings.max != scenario::max_pool_size)
       scheduler_->set_maximum_pool_size(settings.max);
-    service_ = std::make_unique<BasicCompletionService<Shim, int>>(executor());
-    if constexpr (requires { Extension::attach(pool()); }) Extension::attach(pool());
+    service_ = std::make_unique<Service>(*real_);
+    if constexpr (requires { Extension::attach(real_->pool()); }) Extension::attach(real_->pool());
   }
 
-  BasicPool<Shim>& pool() { return executor().pool(); }
-  void close() { executor().close(); }
+  Real& real() { return *real_; }
+  /// Null unless the queue is a delay queue.
+  Scheduler* scheduler() { return scheduler_; }
+  Service& service() { return *service_; }
+  [[nodiscard]] std::size_t room_left_out() const { return room_left_out_; }
 
-  template <class Job> TaskId execute(Job job, const void* task, const scenario::Step& step) {
-    HandOver hand_over(task);
-    return hand_over.returns(executor().execute(Watched<Job>(std::move(job), task, step.priority)));
+  void close() {
+    if (own_plain_ || own_scheduler_) real_->close();
+  }
+  /// Tasks may go on using the executor until its destructor has waited for them.
+  void destroy() {
+    own_plain_.reset();
+    own_scheduler_.reset();
   }
 
-  template <class Job> Future<int> submit(Job job, const void* task, const scenario::Step& step) {
-    HandOver hand_over(task);
-    return hand_over.returns(submit(Watched<Job>(std::move(job), task, step.priority), step));
+  template <class Job> TaskId execute(Job job, const scenario::Step& step) {
+    return hand_over(std::move(job), step,
+                     [this](auto watched) { return real_->execute(std::move(watched)); });
   }
 
-  void perform(const scenario::Step& step) {
-    const bool on = step.argument != 0;
-    if (step.action == Action::continue_periodic)
-      return scheduler_->set_continue_existing_periodic_tasks_after_shutdown_policy(on);
-    if (step.action == Action::execute_delayed)
-      return scheduler_->set_execute_existing_delayed_tasks_after_shutdown_policy(on);
-    if (step.action == Action::remove_on_cancel) return scheduler_->set_remove_on_cancel_policy(on);
-    const scenario::Doing<Witness<Shim>> doing(scenario::Activity::taking_completed);
-    const BasicFuture<Shim, int> future = service_->take();
-    Witness<Shim>()->took_completed(future.task_id());
+  /// Gives no id if the pool declines.
+  template <class Job> TaskId try_execute(Job job, const scenario::Step& step) {
+    return hand_over(std::move(job), step, [this](auto watched) {
+      Task task = detail::make_task(std::move(watched));
+      const TaskId id = task.identify<Shim>();
+      if (real_->call()->try_execute(task)) return id;
+      Witness<Shim>()->declined(id, static_cast<bool>(task));
+      return TaskId::none;
+    });
+  }
+
+  template <class Job> Future<const void*> submit(Job job, const scenario::Step& step) {
+    Future<const void*> future;
+    if (step.action == Action::submit_task) future.task = job.task();
+    return hand_over(std::move(job), step, [&](auto watched) {
+      submit(std::move(watched), step, future);
+      return std::move(future);
+    });
   }
 
 private:
+  using Interpreter = scenario::Interpreter<Shim, Witness<Shim>, ExtendedExecutor>;
+
   /// Spans one call that hands a task over, however that ends.
   class HandOver {
   public:
@@ -129,30 +176,15 @@ private:
     bool has_returned_ = false;
   };
 
-  /// The interpreter's callable, with the further properties round it.
-  template <class Job> class Watched {
-  public:
-    Watched(Job job, const void* task, int priority)
-        : job_(std::move(job)), task_(task), priority_(priority) {}
-    Watched(Watched&& other) noexcept
-        : job_(std::move(other.job_)), task_(std::exchange(other.task_, nullptr)),
-          priority_(other.priority_) {}
-    Watched& operator=(Watched&&) = delete;
-    ~Watched() {
-      if (task_ != nullptr) Witness<Shim>()->drop_begins(task_);
-    }
-
-    int operator()() const {
-      Witness<Shim>()->run_begins(task_);
-      return job_();
-    }
-    [[nodiscard]] int task_priority() const { return priority_; }
-
-  private:
-    Job job_;
-    const void* task_;
-    int priority_;
-  };
+  template <class Job, class Call>
+  static auto hand_over(Job job, const scenario::Step& step, Call call) {
+    HandOver span(job.task());
+    if (job.task()->takes_token)
+      return span.returns(
+          call(with_priority(step.priority, WatchedJob<Shim, Interpreter, true>(std::move(job)))));
+    return span.returns(
+        call(with_priority(step.priority, WatchedJob<Shim, Interpreter, false>(std::move(job)))));
+  }
 
   static BasicScheduledOptions<Shim> scheduled(BasicOptions<Shim> options,
                                                const scenario::PoolSettings& settings) {
@@ -172,13 +204,6 @@ private:
             .remove_on_cancel_policy = settings.remove_on_cancel};
   }
 
-  static void look_at_room(void* argument) {
-    look_at<Shim>(argument);
-    PoolView& view = *static_cast<PoolView*>(argument);
-    const auto& pool = *static_cast<const BasicPool<Shim>*>(view.pool);
-    view.queue_has_room = pool.queue().remaining_capacity() > 0;
-  }
-
   static void look_at_scheduler(void* argument) {
     look_at<Shim>(argument);
     PoolView& view = *static_cast<PoolView*>(argument);
@@ -188,28 +213,46 @@ private:
     view.executes_delayed = pool.execute_delayed.load();
   }
 
-  BasicThreadPoolExecutor<Shim>& executor() { return scheduler_ ? *scheduler_ : *plain_; }
+  static void count_and_describe(void* argument) {
+    count_in<Shim>(argument);
+    Counts& counts = *static_cast<Counts*>(argument);
+    if (counts.text != nullptr)
+      *counts.text = to_string(*static_cast<BasicPool<Shim>*>(counts.pool));
+  }
 
-  template <class F> Future<int> submit(F job, const scenario::Step& step) {
+  template <class F> void submit(F job, const scenario::Step& step, Future<const void*>& future) {
     const Duration delay = step.numbers[0] * Shim::tick;
     const Duration period = step.numbers[1] * Shim::tick;
-    switch (step.action) {
-    case Action::schedule: return {.once = scheduler_->schedule(std::move(job), delay)};
-    case Action::schedule_at_fixed_rate:
-      return {.periodic = scheduler_->schedule_at_fixed_rate(std::move(job), delay, period)};
-    case Action::schedule_with_fixed_delay:
-      return {.periodic = scheduler_->schedule_with_fixed_delay(std::move(job), delay, period)};
-    case Action::submit_to_service: return {.once = service_->submit(std::move(job))};
-    default:
-      if (scheduler_) return {.once = scheduler_->submit(std::move(job))};
-      return {.once = plain_->submit(std::move(job))};
-    }
+    BasicFuture<Shim, const void*>& without_timer = future.with_result;
+    if (step.action == Action::schedule)
+      future.with_result = scheduler_->schedule(std::move(job), delay);
+    else if (step.action == Action::schedule_at_fixed_rate)
+      future.without_result = scheduler_->schedule_at_fixed_rate(std::move(job), delay, period);
+    else if (step.action == Action::schedule_with_fixed_delay)
+      future.without_result = scheduler_->schedule_with_fixed_delay(std::move(job), delay, period);
+    else if (step.action == Action::submit_task)
+      submit_task(detail::make_task(std::move(job)), future.without_result);
+    else if (step.action == Action::submit_to_service)
+      without_timer = service_->submit(std::move(job));
+    else if (scheduler_ != nullptr) future.with_result = scheduler_->submit(std::move(job));
+    else without_timer = real_->submit(std::move(job));
+  }
+
+  void submit_task(Task task, BasicFuture<Shim, void>& future) try {
+    future = scheduler_ ? scheduler_->submit(std::move(task)) : real_->submit(std::move(task));
+  } catch (const RejectedExecution&) {
+    // NOLINTNEXTLINE(bugprone-use-after-move, clang-analyzer-cplusplus.Move): it is to stay
+    Witness<Shim>()->declined(TaskId::none, static_cast<bool>(task));
+    throw;
   }
 
   typename Shim::Order clock_{0};
-  std::unique_ptr<BasicThreadPoolExecutor<Shim>> plain_; // or else the next
-  std::unique_ptr<Scheduler> scheduler_;
-  std::unique_ptr<BasicCompletionService<Shim, int>> service_;
+  std::unique_ptr<Real> own_plain_; // or else the next
+  std::unique_ptr<Scheduler> own_scheduler_;
+  Real* real_ = nullptr;
+  Scheduler* scheduler_ = nullptr;
+  std::unique_ptr<Service> service_;
+  std::size_t room_left_out_ = 0;
 };
 
 template <engine::ModelShim Base, class Extension> struct ExtendedHarness {

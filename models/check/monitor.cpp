@@ -12,26 +12,21 @@
 namespace ctlpool::check {
 namespace {
 
-template <class Value>
-Value look_up(const std::vector<std::pair<const void*, Value>>& table, const void* key) {
-  return std::ranges::find(table, key, &std::pair<const void*, Value>::first)->second;
+std::vector<const scenario::Step*> setters_of(const scenario::Scenario& scenario) {
+  std::vector<const scenario::Step*> setters;
+  find_step(scenario, [&](const scenario::Step& step) {
+    if (scenario::form_of(step.action).answers.has(scenario::Answer::refused) && !step.stated)
+      setters.push_back(&step);
+    return false;
+  });
+  return setters;
 }
 
 } // namespace
 
 Monitor::Monitor(const scenario::Scenario& scenario, trace::Tracer& tracer)
-    : PoolObserver(tracer), scenario_(scenario), terms_(scenario) {
-  for (const auto* scripts : {&scenario.clients, &scenario.tasks}) {
-    for (const scenario::Script& script : *scripts) {
-      for (const scenario::Step& step : script.steps) {
-        if (step.action == scenario::Action::cancel ||
-            step.action == scenario::Action::cancel_interrupt)
-          is_cancellable_.at(step.argument) = true;
-        if (step.action == scenario::Action::set_core || step.action == scenario::Action::resize)
-          largest_core_ = std::max(largest_core_, step.argument);
-      }
-    }
-  }
+    : PoolObserver(tracer), scenario_(scenario), terms_(scenario), setters_(setters_of(scenario)),
+      refusals_(setters_.size() + 1, support::Sharing::with_children) {
   keep_notes_in({&state_.pool, 1});
 }
 
@@ -43,14 +38,16 @@ void Monitor::begin_run(engine::Control& control, bool traced) {
   PoolObserver::begin_run(control, traced);
   state_ = {};
   state_.run.start_failures_left = static_cast<std::uint8_t>(scenario_.faults.thread_start);
-  task_ids_ = {};
+  std::ranges::copy(scenario_.faults.throws, state_.run.throws_left.begin());
   clients_.clear();
   steps_.clear();
   current_steps_ = {};
 }
 
 engine::ObserverMemory Monitor::memory() {
-  const std::size_t used = is_extended(scenario_) ? sizeof state_ : offsetof(MonitorState, ids);
+  const std::size_t used =
+      is_extended_ ? sizeof state_
+                   : offsetof(MonitorState, ids) + scenario_.tasks.size() * sizeof(TaskId);
   engine::ObserverMemory memory{.whole = {std::as_bytes(std::span(&state_.run, 1))},
                                 .threads = {std::as_bytes(std::span(state_.threads))},
                                 .subjects = std::as_bytes(std::span(state_.tasks)),
@@ -58,6 +55,8 @@ engine::ObserverMemory Monitor::memory() {
                                 .is_unfinished = [](std::uint32_t note) {
                                   return std::bit_cast<TaskNote>(note).is_unfinished();
                                 }};
+  if (scenario_.expect && !scenario_.expect->never.empty())
+    memory.whole.push_back(std::as_bytes(std::span(state_.barred_fates)));
   add_pools_to(memory);
   return memory;
 }
@@ -74,9 +73,8 @@ std::string Monitor::task_on(int slot) const { return name_of(state_.contexts[sl
 std::vector<std::string> Monitor::names_of(const std::vector<TaskId>& ids) const {
   std::vector<std::string> names;
   for (const TaskId id : ids) {
-    const auto task =
-        static_cast<std::size_t>(std::ranges::find(task_ids_, id) - task_ids_.begin());
-    names.push_back(task < scenario_.tasks.size() ? scenario_.tasks[task].name : "?");
+    const int task = task_with(id);
+    names.push_back(task >= 0 ? name_of(task) : "?");
   }
   return names;
 }
@@ -85,9 +83,16 @@ int Monitor::index_of(const void* task) const {
   return static_cast<int>(std::ranges::find(task_addresses_, task) - task_addresses_.begin());
 }
 
-void Monitor::name_task(const void* task, int index) {
+int Monitor::task_with(TaskId id) const {
+  const auto* const found = std::ranges::find(state_.ids, id);
+  if (id == TaskId::none || found == state_.ids.end()) return -1;
+  return static_cast<int>(found - state_.ids.begin());
+}
+
+int Monitor::name_task(const void* task, int index) {
   task_addresses_.at(index) = task;
   control_->name_subject(index, task);
+  return terms_.tasks.at(index).is_expected ? index + 1 : 0;
 }
 
 void Monitor::name_client(const void* client, const scenario::Script& script) {
@@ -100,16 +105,22 @@ void Monitor::name_step(const void* instruction, const scenario::Step& step) {
   if (traced_) control_->run_as_host(std::cref(add));
 }
 
-void Monitor::keep(void* interpreter) { kept_ = interpreter; }
+void Monitor::keep(void* scripts) { kept_ = scripts; }
 void* Monitor::kept() const { return kept_; }
 
-void Monitor::driver_begins() { pool().outsider_begins(/*is_bystander=*/true); }
+void Monitor::driver_begins(bool has_extension) {
+  has_extension_ = has_extension;
+  pool().outsider_begins(/*is_bystander=*/true);
+}
 
 void Monitor::client_begins(const void* client) {
   self() = {.is_client = true};
   context() = {};
   pool().outsider_begins(/*is_bystander=*/false);
-  const auto name = [&] { return look_up(clients_, client)->name; };
+  const auto name = [&] {
+    return std::ranges::find(clients_, client, &decltype(clients_)::value_type::first)
+        ->second->name;
+  };
   name_own_thread(std::cref(name));
 }
 
@@ -125,39 +136,33 @@ void Monitor::on_worker_begin() {
 
 bool Monitor::lets_thread_start() {
   judge_start();
+  check_largest_size();
   const bool fails = state_.run.start_failures_left > 0 && control_->choose(2) == 1;
   if (fails) --state_.run.start_failures_left;
   else if (self().activity == Activity::prestarting) count_prestart();
+  state_.run.lacked_a_thread |= fails;
   return !fails;
 }
 
-// Workers may leave as fast as they start, so the count alone does not make the call return.
-void Monitor::count_prestart() {
-  require(++self().prestarted <= largest_core_, Property::worker_count, [&] {
-    return fmt::format("{} starts {} workers in one prestart_all, for a core of {}", own_name(),
-                       self().prestarted, largest_core_);
+void Monitor::shutdown_returned(Ctl promised) {
+  pool().shutdown_returned(promised);
+  if (promised != Ctl::shutdown || !is_extended_ ||
+      scenario_.pool.queue == scenario::QueueKind::delay)
+    return;
+  require(self().ran_on_shutdown, Property::hooks, [&] {
+    return fmt::format("{} returns from shutdown, and has not run on_shutdown", own_name());
   });
+  self().ran_on_shutdown = false;
 }
 
-void Monitor::setting_refused() {
-  note([] { return std::string("the pool refuses that setting"); });
-}
-
-void Monitor::shutdown_returned(Ctl promised) { pool().shutdown_returned(promised); }
-
-void Monitor::step_begins(const void* instruction) {
-  end_errand();
-  note([&] {
-    const scenario::Step* const step = look_up(steps_, instruction);
-    current_steps_.at(control_->current_thread()) = step;
-    return spell(*step, scenario_);
-  });
-  if (traced_) tracer_.note_is_call();
+bool Monitor::is_under_way(Activity activity) const {
+  return std::ranges::count(state_.threads, activity, &ThreadNote::activity) > 0;
 }
 
 Monitor::Activity Monitor::enter(Activity activity, const void* task) {
   if (task != nullptr) context().target = static_cast<std::int8_t>(index_of(task));
-  self().prestarted = 0;
+  self().deeds = 0;
+  self().saw_no_room = false;
   return std::exchange(self().activity, activity);
 }
 

@@ -15,8 +15,41 @@
 #include "engine/engine.hpp"
 #include "scenario/property.hpp"
 #include "scenario/scenario.hpp"
+#include "support/region.hpp"
 
 namespace ctlpool::check {
+
+/// What a pool's statistics() and to_string show.
+struct Counts {
+  void* pool = nullptr;
+  std::string* text = nullptr; // only an extended model fills it in, and only if it is not null
+  std::int64_t size = 0;
+  std::int64_t active = 0;
+  std::int64_t largest = 0;
+  std::int64_t completed = 0;
+  std::int64_t queued = 0;
+};
+
+/// What the end of a step is judged by. The thread holds it, so it is all zero unless it matters.
+struct StepStart {
+  enum class Flag : std::uint8_t { unknown, clear, set };
+  enum class Time : std::uint8_t { unlimited, none, limited };
+
+  scenario::Action action{};
+  Flag interrupt{}; // if only the thread itself can change it
+  Time time{};
+  std::uint8_t unused = 0;
+  std::int32_t due = 0; // a tick
+};
+
+/// Why nothing moves.
+enum class Rest : std::uint8_t { final, awaited, timed };
+
+constexpr scenario::KeepAlive kind_of_keep_alive(std::int64_t nanoseconds) {
+  using enum scenario::KeepAlive;
+  if (nanoseconds <= 0) return nanoseconds < 0 ? negative : zero;
+  return nanoseconds == INT64_MAX ? scenario::KeepAlive::forever : short_time;
+}
 
 /// The properties that need a scenario: those of its tasks, futures and timers. The rest are the
 /// PoolMonitor's. The monitor learns what happens from the shim, from the pool's hooks and from the
@@ -25,6 +58,9 @@ namespace ctlpool::check {
 class Monitor final : public PoolObserver {
 public:
   using Activity = scenario::Activity;
+  using Action = scenario::Action;
+  using Answer = scenario::Answer;
+  using Step = scenario::Step;
   using Fate = scenario::Fate;
 
   Monitor(const scenario::Scenario& scenario, trace::Tracer& tracer);
@@ -39,29 +75,88 @@ public:
 
   // ---- Set-up, threads and steps (monitor.cpp)
 
-  void name_task(const void* task, int index);
+  /// Returns a number that is 0 unless the task must not be taken for a like one.
+  int name_task(const void* task, int index);
   void name_client(const void* client, const scenario::Script& script);
   void name_step(const void* instruction, const scenario::Step& step);
   /// Holds a pointer outside the model's state.
-  void keep(void* interpreter);
+  void keep(void* scripts);
   [[nodiscard]] void* kept() const;
 
-  void driver_begins();
+  void driver_begins(bool has_extension);
   void client_begins(const void* client);
   void client_ends();
-  void step_begins(const void* instruction);
   /// Returns the activity to go back to.
   Activity enter(Activity activity, const void* task);
-  void setting_refused();
   /// A call has returned that promises at least this state.
   void shutdown_returned(Ctl promised);
+
+  // ---- What the scenario expects (expectations.cpp)
+
+  StepStart step_begins(const void* instruction, const Step& step, bool is_interrupted);
+  /// `stating` is the step if it states its result, and otherwise null.
+  void step_ends(const Step* stating, StepStart start, Answer answer, bool is_interrupted);
+  /// After a search: a note for each setter that was refused, though its step states no result.
+  [[nodiscard]] std::vector<std::string> unstated_refusals() const;
+
+  // ---- What calls give (call_properties.cpp)
+
+  [[nodiscard]] bool is_terminated() const;
+  void await_returned(bool is_terminated, bool may_time_out);
+  void cancel_returned(const void* task, bool may_interrupt, bool cancelled);
+  void remove_returned(bool removed);
+  /// A bit for each task.
+  std::uint32_t cancelled_in_queue();
+  void purge_returned(std::uint32_t cancelled);
+  /// For each entry of shutdown_now's list.
+  void task_returned(TaskId id, TaskId previous);
+  void prestart_returned(int started, bool all);
+  void declined(TaskId id, bool task_stays);
+  void batch_begins(const void* first_task, int count);
+  void batch_ends(const void* first_task, const Step& step, Answer answer);
+  [[nodiscard]] Answer as_answer(const void* task) const;
+  void close_returned(Answer answer);
+  void misuse_ends(bool was_refused);
+
+  // ---- Setters and getters (setting_properties.cpp). A getter must show what was so at some
+  // moment of the call, so each is judged with what `shown_by` gave at its start.
+
+  void setter_begins();
+  void setter_ends(const Step& step, Answer answer);
+  Answer shown_by_pool(Action getter);
+  void pool_showed(Action getter, Answer before, Answer answer);
+  Answer shown_by_future(const void* task, Action getter);
+  void future_showed(const void* task, Action getter, Answer before, Answer answer);
+
+  // ---- Statistics (statistics_properties.cpp)
+
+  /// `count` runs as a peek, and fills in a Counts.
+  void count_with(void (*count)(void* counts));
+  void factory_runs();
+  void counter_rises(int change);
+  void counter_goes();
+
+  // ---- Hooks, handlers and stop tokens (hook_properties.cpp)
+
+  void worker_has_task(TaskId id, bool is_given_its_thread);
+  void task_is_vetoed();
+  void worker_had_task(TaskId id, bool with_error);
+  /// A hook of an extended model has done its work. Returns whether it is to throw.
+  bool hook_fails(scenario::Hook hook);
+  void factory_gives_null();
+  void factory_throws();
+  void error_reported(bool has_error);
+  void holds_lock(const void* mutex, int change);
+  void runs_unlocked(const char* what);
+  [[nodiscard]] bool token_must_be_stopped(const void* task) const;
+  void token_seen(const void* task, bool must_be_stopped, bool is_stopped);
 
   // ---- Tasks, futures and interrupts (task_properties.cpp)
 
   void task_submitted(const void* task);
   void task_identified(TaskId id);
   /// Returns the task that is being rejected.
-  const void* handler_begins();
+  const void* handler_begins(TaskId id);
   void handler_ends(const void* task, bool threw, bool kept_task);
   Activity task_begins(const void* task, bool is_interrupted);
   void task_ends(const void* task, Activity outer, bool threw, bool is_interrupted);
@@ -71,8 +166,9 @@ public:
   /// Returns the task that the future belongs to.
   const void* future_created();
   void future_changed(const void* task, FutureState to);
-  /// `result` is ran, threw or cancelled; none for a wrong value.
-  void got(const void* task, Fate result);
+  [[nodiscard]] bool is_done(const void* task) const;
+  /// `answer` is `unstated` for a wrong value.
+  void got(const void* task, bool was_done, Answer answer);
 
   // ---- Growing, queueing and rejecting (admission_properties.cpp, queue_properties.cpp)
 
@@ -83,8 +179,9 @@ public:
 
   // ---- The end of a run (rest_properties.cpp)
 
-  void at_rest();
+  Rest at_rest();
   void closed();
+  void thread_group_goes(const void* group);
   void destroyed();
 
   // ---- The clock of an extended model (clock.cpp)
@@ -95,21 +192,23 @@ public:
   /// Lets any time pass that can matter, and returns the tick.
   int clock_read();
   void clock_reaches(int tick);
+  void deadline_is_set(int tick);
+  [[nodiscard]] bool is_in_a_timed_step();
   void sleeps(Sleeper sleeper);
-  /// Returns whether next_sleeper() has named this thread.
+  /// Returns whether next_sleeper() or rouse_a_step() has named this thread.
   bool wakes();
   /// At rest: the mutex of the threads that wait for time to pass, or null if none rightly does.
   void* time_must_pass();
   /// Under that mutex: first this, and then each condition to notify, until there is none.
   void pass_time();
   void* next_sleeper();
+  /// At a rest that is `timed`: the wait that is to end.
+  Sleeper rouse_a_step();
 
   // ---- Timers (timer_properties.cpp)
 
-  void task_has_id(TaskId id);
   void hand_over_begins(const void* task);
   void hand_over_ends(const void* task, bool accepted);
-  void worker_has_task(TaskId id);
   /// These come before task_begins and task_dropped.
   void run_begins(const void* task);
   void drop_begins(const void* task);
@@ -119,7 +218,7 @@ public:
 
   void block_begins();
   void block_gives_up();
-  void took_completed(TaskId id);
+  Answer took_completed(TaskId id);
 
 private:
   [[nodiscard]] std::string task_on(int slot) const override;
@@ -146,6 +245,14 @@ private:
   [[nodiscard]] const PoolThreadNote& in_pool(int slot) const { return state_.pool.threads[slot]; }
   [[nodiscard]] Phase phase() const { return in_pool(control_->current_thread()).phase; }
 
+  [[nodiscard]] bool is_under_way(Activity activity) const;
+  [[nodiscard]] std::string own_step() const;
+
+  void check_time_and_flag(StepStart start, Answer answer, bool is_interrupted);
+  void note_refusal(const Step& step);
+  void hold_against_never(int task, Fate fate);
+  void check_never(bool is_final);
+  void check_prestart(int count);
   void count_prestart();
   void begin_hand_over();
   void weigh_errand(Ctl seen);
@@ -156,10 +263,20 @@ private:
   [[nodiscard]] std::size_t queue_capacity() const;
   void require_of_queue(bool holds, std::string_view does, TaskId id, std::string_view though);
   std::optional<Complaint> compare_line();
+  [[nodiscard]] std::uint32_t queued_tasks();
+  [[nodiscard]] bool is_refused_now(const Step& setter);
+  [[nodiscard]] bool is_in_force(const Step& setter);
+  [[nodiscard]] bool fits_statistics(Action getter, int before, int answer) const;
+  Counts look_at_counts(std::string* text = nullptr);
+  void check_largest_size();
+  [[nodiscard]] std::optional<Complaint> wrong_largest_size(const Counts& counts) const;
+  std::optional<Complaint> wrong_statistics();
+  [[nodiscard]] std::optional<Complaint> unstopped_token() const;
+  void bar_run(int task);
   void settle(int task, Fate fate);
   [[nodiscard]] std::optional<Fate> fate_when_dropped(int task);
-  std::optional<Complaint> complaint_at_rest();
-  std::optional<Complaint> find_hang();
+  std::optional<Complaint> complaint_at_rest(Rest rest);
+  std::optional<Complaint> find_hang(Rest rest);
   [[nodiscard]] std::optional<Complaint> lost_future_wake_up() const;
   [[nodiscard]] std::string describe_waiters() const;
   [[nodiscard]] int task_with(TaskId id) const;
@@ -174,18 +291,21 @@ private:
 
   const scenario::Scenario& scenario_;
   const Terms terms_;
-  std::array<bool, scenario::max_tasks> is_cancellable_{};
-  int largest_core_ = scenario_.pool.core;
+  const bool is_extended_ = is_extended(scenario_);
+  std::vector<const Step*> setters_;
+  support::Region refusals_; // a byte for each of those, which any process of a search may set
   MonitorState state_;
 
   // Set once in a run, before its first choice.
+  /// An extension may call the pool, and wrap or add tasks, unseen.
+  bool has_extension_ = false;
+  void (*count_)(void*) = nullptr;
   void* kept_ = nullptr;
   void* clock_ = nullptr;
   const void* own_queue_ = nullptr;
   std::array<const void*, scenario::max_tasks> task_addresses_{};
 
   // For the wording of a traced run, which never backtracks.
-  std::array<TaskId, scenario::max_tasks> task_ids_{};
   std::vector<std::pair<const void*, const scenario::Script*>> clients_;
   std::vector<std::pair<const void*, const scenario::Step*>> steps_;
   std::array<const scenario::Step*, engine::max_threads> current_steps_{};

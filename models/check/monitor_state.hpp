@@ -20,15 +20,31 @@ struct alignas(8) RunNote {
   std::int32_t tick = 0; // what the clock of an extended model shows
   std::uint8_t start_failures_left = 0;
   std::uint8_t handed_over = 0; // to a synchronous queue, and not yet taken
-  std::array<std::uint8_t, 2> unused{};
+  std::array<std::uint8_t, scenario::hook_names.size()> throws_left{};
+  std::uint8_t ticks_that_matter_to_steps = 0; // one past the last deadline of a timed step
+  std::uint8_t errors_owed = 0;                // to the uncaught-exception handler
+  /// Tasks that workers have begun and the pool has not counted. The counts themselves are in no
+  /// state, so this tells a state with a wrong total from one with the right total.
+  std::int8_t uncounted_tasks = 0;
+  std::uint8_t setters_under_way = 0;
+  bool setters_overlap : 1 = false;
+  bool lacked_a_thread : 1 = false;
+  std::uint8_t unused : 6 = 0;
 };
 
 struct alignas(8) ThreadNote {
   bool is_client = false;
   scenario::Activity activity = scenario::Activity::nothing_special;
-  std::uint8_t prestarted = 0; // workers, by its present call of prestart_all
   Errand errand{};
-  std::array<std::uint8_t, 2> unused{};
+  /// What its present call has done: the workers that it has started, 1 if it has cancelled or
+  /// removed its task, or 2 if it has cancelled it with an interrupt.
+  std::uint8_t deeds = 0;
+  bool saw_no_room : 1 = false; // for a core worker, in its present prestart
+  bool task_threw : 1 = false;  // and no future has caught that
+  bool task_is_vetoed : 1 = false;
+  bool ran_on_shutdown : 1 = false;
+  bool is_roused : 1 = false; // from the wait of a timed step
+  std::uint16_t unused : 11 = 0;
 };
 
 enum class Stage : std::uint8_t {
@@ -92,6 +108,11 @@ struct ThreadContext {
   std::int8_t running = -1; // as a worker
   std::int8_t target = -1;  // of its activity
   std::int8_t timing = -1;  // whose time starts when it next reads the clock
+  std::int8_t offered = -1; // to before_execute
+  std::int8_t next_in_batch = 0;
+  std::int8_t end_of_batch = 0;
+  std::int8_t main_lock_depth = 0; // only an extended model counts it
+  bool after_execute_has_error = false;
 };
 
 /// A thread in a timed wait of an extended model.
@@ -102,6 +123,18 @@ struct Sleeper {
   void* condition = nullptr;
   int until = 0; // a tick, or `soon`
   bool was_roused = false;
+  // For a wait in a timed step, as opposed to one of the pool's own.
+  bool is_recursive = false;
+  void* is_released = nullptr; // an atomic flag
+
+  [[nodiscard]] bool is_the_pools() const { return mutex != nullptr && is_released == nullptr; }
+};
+
+/// What the statistics should show, on the path that has led to a state.
+struct Tally {
+  std::int32_t tasks_begun = 0;
+  std::int16_t least_largest = 0; // the most workers that were surely in the pool at once
+  std::int16_t most_largest = 0;  // and that can have been
 };
 
 struct MonitorState {
@@ -113,12 +146,15 @@ struct MonitorState {
   // By running task: what its thread was submitting when it began, since a task may submit too.
   std::array<std::int8_t, scenario::max_tasks> outer_submissions{};
   Line line{};
-  // Only an extended model uses the rest, and its heap and stacks hold the same.
+  Tally tally{};
+  // Of the tasks that `never` names. It is part of the state, and those tasks are not renamed.
+  std::array<scenario::Fate, scenario::max_tasks> barred_fates{};
+  // The heap and the stacks hold the same as the rest. Only an extended model has sleepers.
   std::array<TaskId, scenario::max_tasks> ids{};
   std::array<Sleeper, engine::max_threads> sleepers{};
 };
 
-static_assert(sizeof(RunNote) == 8 && sizeof(ThreadNote) == 8 && sizeof(TaskNote) == 4);
+static_assert(sizeof(RunNote) == 16 && sizeof(ThreadNote) == 8 && sizeof(TaskNote) == 4);
 static_assert(scenario::max_runs < 8, "TaskNote::runs has three bits");
 static_assert(scenario::max_tasks == engine::max_subjects);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <type_traits>
 
 #include "check/monitor.hpp"
@@ -44,6 +45,28 @@ template <engine::ModelShim Base> struct Observed : Monitored<Base> {
   template <class T>
   using Atomic = std::conditional_t<std::is_same_v<T, FutureState>, FutureAtomic,
                                     typename Monitored<Base>::template Atomic<T>>;
+
+  /// A worker's count of its tasks.
+  class Counter {
+  public:
+    explicit Counter(std::uint64_t value) : value_(value) {}
+    Counter(const Counter&) = delete;
+    Counter& operator=(const Counter&) = delete;
+    ~Counter() { Witness<Base>()->counter_goes(); }
+
+    [[nodiscard]] std::uint64_t load() const { return value_.load(); }
+    void add(int change) {
+      value_.add(change);
+      Witness<Base>()->counter_rises(change);
+    }
+
+  private:
+    typename Base::Counter value_;
+  };
+
+  struct ThreadGroup : Monitored<Base>::ThreadGroup {
+    ~ThreadGroup() { Witness<Base>()->thread_group_goes(this); }
+  };
 
   static TaskId unique_id() {
     const TaskId id = Base::unique_id();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <exception>
 #include <memory>
 #include <utility>
@@ -13,32 +14,44 @@
 // wrapped round the factory, the handler and the hooks.
 namespace ctlpool::check {
 
+/// What a hook or a thread factory throws when the scenario has it fail.
+struct HookFailure : std::exception {
+  [[nodiscard]] const char* what() const noexcept override { return "the scenario's fault"; }
+};
+
+/// No scenario can fill more than it has tasks.
+inline std::size_t slots_of_array(const scenario::PoolSettings& settings) {
+  return std::min<std::size_t>(settings.capacity.value_or(1), scenario::max_tasks);
+}
+
+/// The block policy is for the extended harness to set.
+template <class Shim>
+typename BasicOptions<Shim>::RejectionHandler handler_of(scenario::Policy policy) {
+  if (policy == scenario::Policy::caller_runs) return CallerRunsPolicy();
+  if (policy == scenario::Policy::discard) return DiscardPolicy();
+  if (policy == scenario::Policy::discard_oldest) return DiscardOldestPolicy();
+  return AbortPolicy();
+}
+
 template <class Shim> BasicOptions<Shim> options_for(const scenario::PoolSettings& settings) {
   BasicOptions<Shim> options{
       .core_pool_size = settings.core,
       .maximum_pool_size = settings.max,
       .keep_alive_time = settings.keep_alive ? Duration(Shim::short_time()) : forever,
       .work_queue = nullptr,
+      .rejection_handler = handler_of<Shim>(settings.policy),
       .allow_core_thread_time_out = settings.core_timeout,
       .uncaught_exception_handler = [](const std::exception_ptr& /*error*/) {},
   };
   const std::size_t capacity = settings.capacity ? *settings.capacity : unbounded;
   switch (settings.queue) {
   case scenario::QueueKind::array:
-    // No scenario can fill more slots than it has tasks.
-    options.work_queue = array_queue<Shim>(std::min(capacity, scenario::max_tasks));
+    options.work_queue = array_queue<Shim>(slots_of_array(settings));
     break;
   case scenario::QueueKind::linked: options.work_queue = linked_queue<Shim>(capacity); break;
   case scenario::QueueKind::synchronous: options.work_queue = synchronous_queue<Shim>(); break;
   case scenario::QueueKind::priority:
   case scenario::QueueKind::delay: break; // for the extended harness
-  }
-  switch (settings.policy) {
-  case scenario::Policy::abort: options.rejection_handler = AbortPolicy(); break;
-  case scenario::Policy::caller_runs: options.rejection_handler = CallerRunsPolicy(); break;
-  case scenario::Policy::discard: options.rejection_handler = DiscardPolicy(); break;
-  case scenario::Policy::discard_oldest: options.rejection_handler = DiscardOldestPolicy(); break;
-  case scenario::Policy::block: break; // the same
   }
   return options;
 }
@@ -47,7 +60,7 @@ template <class Shim> BasicOptions<Shim> options_for(const scenario::PoolSetting
 template <class Shim> class HandlerCall {
 public:
   explicit HandlerCall(const Task& task)
-      : task_(task), subject_(Witness<Shim>()->handler_begins()),
+      : task_(task), subject_(Witness<Shim>()->handler_begins(task.id())),
         outer_(Witness<Shim>()->enter(scenario::Activity::rejecting, nullptr)) {}
   HandlerCall(const HandlerCall&) = delete;
   HandlerCall& operator=(const HandlerCall&) = delete;
@@ -65,17 +78,63 @@ private:
   scenario::Activity outer_;
 };
 
-template <class Shim> void observe(BasicOptions<Shim>& options) {
-  options.thread_factory = [inner = std::move(options.thread_factory)](Task body) {
-    return inner(monitored_worker<Shim>(Monitor::active().pool(), std::move(body)));
+template <class Shim> auto observed_handler(typename BasicOptions<Shim>::RejectionHandler inner) {
+  return [inner = std::move(inner)](Task& task, BasicPool<Shim>& pool) {
+    HandlerCall<Shim> call(task);
+    inner(task, pool);
+    call.returned = true;
   };
-  options.rejection_handler =
-      [inner = std::move(options.rejection_handler)](Task& task, BasicPool<Shim>& pool) {
-        HandlerCall<Shim> call(task);
-        inner(task, pool);
-        call.returned = true;
+}
+
+template <class Shim> auto observed_factory(typename BasicOptions<Shim>::ThreadFactory inner) {
+  return [inner = std::move(inner)](Task body) {
+    Witness<Shim>()->factory_runs();
+    auto thread = inner(monitored_worker<Shim>(Monitor::active().pool(), std::move(body)));
+    if (!thread) Witness<Shim>()->factory_gives_null();
+    return thread;
+  };
+}
+
+/// Tells the scenario's monitor what the hooks are given. The pool's hears of them first.
+template <class Shim> void observe_arguments(BasicOptions<Shim>& options) {
+  using Thread = typename Shim::Thread;
+  options.before_execute = [inner = std::move(options.before_execute)](Thread& thread,
+                                                                       const Task& task) {
+    Witness<Shim>()->worker_has_task(task.id(), &thread == &Thread::current());
+    try {
+      if (inner) inner(thread, task);
+    } catch (...) {
+      Witness<Shim>()->task_is_vetoed();
+      throw;
+    }
+  };
+  options.after_execute = [inner = std::move(options.after_execute)](
+                              const Task& task, const std::exception_ptr& error) {
+    Witness<Shim>()->worker_had_task(task.id(), static_cast<bool>(error));
+    if (inner) inner(task, error);
+  };
+  options.uncaught_exception_handler =
+      [inner = std::move(options.uncaught_exception_handler)](const std::exception_ptr& error) {
+        Witness<Shim>()->error_reported(static_cast<bool>(error));
+        inner(error);
       };
+}
+
+template <class Shim> void observe(BasicOptions<Shim>& options) {
+  options.thread_factory = observed_factory<Shim>(std::move(options.thread_factory));
+  options.rejection_handler = observed_handler<Shim>(std::move(options.rejection_handler));
+  observe_arguments(options);
   monitor_hooks(Monitor::active().pool(), options);
+}
+
+template <class Shim> void count_in(void* argument) {
+  Counts& counts = *static_cast<Counts*>(argument);
+  const Statistics shown = static_cast<BasicPool<Shim>*>(counts.pool)->statistics();
+  counts.size = shown.pool_size;
+  counts.active = shown.active_count;
+  counts.largest = shown.largest_pool_size;
+  counts.completed = static_cast<std::int64_t>(shown.completed_task_count);
+  counts.queued = static_cast<std::int64_t>(shown.queued_task_count);
 }
 
 } // namespace ctlpool::check

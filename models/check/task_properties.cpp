@@ -44,6 +44,7 @@ void Monitor::settle(int task, Fate fate) {
   state_.tasks[task].stage = Stage::settled;
   state_.tasks[task].refusal = Refusal::none;
   control_->record(task, static_cast<std::uint8_t>(fate));
+  if (terms_.tasks[task].is_expected) hold_against_never(task, fate);
 }
 
 void Monitor::task_submitted(const void* task) {
@@ -54,16 +55,32 @@ void Monitor::task_submitted(const void* task) {
 
 void Monitor::on_ctl_read(Ctl value) {
   weigh_errand(value);
+  if (self().activity == Activity::prestarting)
+    self().saw_no_room |=
+        worker_count_of(value) >= pool().setting(Setting::core) || state_.run.setters_under_way > 0;
   const int submitting = context().submitting;
   if (submitting < 0 || state_.tasks[submitting].stage != Stage::submitting) return;
   state_.tasks[submitting].stage = is_running(value) ? Stage::submitted : Stage::too_late;
 }
 
 void Monitor::task_identified(TaskId id) {
-  if (context().submitting >= 0) task_ids_.at(context().submitting) = id;
+  std::int8_t& task = context().submitting;
+  if (task < 0 || state_.ids.at(task) != TaskId::none) return;
+  state_.ids.at(task) = id;
+  // A batch is made first, and nothing tells when each of its tasks is handed over.
+  if (invokes(terms_.tasks[task].how)) task = -1;
 }
 
-const void* Monitor::handler_begins() {
+const void* Monitor::handler_begins(TaskId id) {
+  runs_unlocked("the rejection handler");
+  const int task = task_with(id);
+  const bool is_the_submitted =
+      task >= 0 && (task == context().submitting || invokes(terms_.tasks[task].how));
+  require(is_the_submitted || has_extension_, Property::hooks, [&] {
+    return fmt::format("the rejection handler is given another task than the one of {}",
+                       own_name());
+  });
+  if (is_the_submitted) context().submitting = static_cast<std::int8_t>(task);
   task_refused();
   state_.tasks.at(context().submitting).refusal = Refusal::quiet;
   return task_addresses_.at(context().submitting);
@@ -73,6 +90,7 @@ void Monitor::handler_ends(const void* task, bool threw, bool kept_task) {
   TaskNote& note = state_.tasks[index_of(task)];
   if (kept_task || note.stage == Stage::settled) note.refusal = Refusal::none;
   else if (threw) note.refusal = Refusal::thrown;
+  if (self().activity == Activity::invoking) context().submitting = -1;
 }
 
 Monitor::Activity Monitor::task_begins(const void* task, bool is_interrupted) {
@@ -82,6 +100,7 @@ Monitor::Activity Monitor::task_begins(const void* task, bool is_interrupted) {
   require(is_waiting_for_a_fate(stage), Property::task_fate,
           [&] { return fmt::format("{} runs a second time", name_of(index)); });
 
+  runs_unlocked("a task");
   ThreadNote& thread = self();
   state_.outer_submissions.at(index) = context().submitting;
   if (phase() == Phase::before_task) {
@@ -90,10 +109,14 @@ Monitor::Activity Monitor::task_begins(const void* task, bool is_interrupted) {
       return fmt::format("{} was submitted after the shutdown, and runs on a worker",
                          name_of(index));
     });
+    require(context().offered == index || has_extension_, Property::hooks, [&] {
+      return fmt::format("{} runs, but before_execute was given another task", name_of(index));
+    });
     pool().task_begins();
     if (is_interrupted) interrupt_seen();
   } else {
-    require(thread.activity == Activity::rejecting, Property::hooks,
+    require(thread.activity == Activity::rejecting || thread.activity == Activity::returning,
+            Property::hooks,
             [&] { return fmt::format("{} runs without before_execute", name_of(index)); });
   }
   return std::exchange(thread.activity, Activity::nothing_special);
@@ -110,12 +133,15 @@ void Monitor::task_ends(const void* task, Activity outer, bool threw, bool is_in
   }
   if (is_interrupted) interrupt_seen();
   pool().task_ends();
+  self().task_threw = threw && state_.tasks[index].future == Promise::none;
   if (!runs_again(index, threw)) settle(index, threw ? Fate::threw : Fate::ran);
 }
 
 void Monitor::interrupt_seen() {
+  // A client that stands in for a worker may get an interrupt that is meant for itself.
+  const bool may_be_its_own = self().is_client && terms_.clients_may_be_interrupted;
   pool().interrupt_seen(phase() == Phase::in_task &&
-                        state_.tasks[context().running].may_be_interrupted);
+                        (state_.tasks[context().running].may_be_interrupted || may_be_its_own));
 }
 
 void Monitor::interrupts_itself() { pool().interrupts_itself(); }
@@ -123,16 +149,22 @@ void Monitor::interrupts_itself() { pool().interrupts_itself(); }
 std::optional<Fate> Monitor::fate_when_dropped(int task) {
   const TaskNote& note = state_.tasks[task];
   const Activity activity = self().activity;
-  const scenario::Policy policy = scenario_.pool.policy;
-  if (note.future == Promise::cancelled) return Fate::cancelled;
+  // A batch cancels the task that was rejected too.
   if (note.refusal == Refusal::thrown) return Fate::rejected;
+  if (note.future == Promise::cancelled) return Fate::cancelled;
   if (note.refusal == Refusal::quiet) {
-    const bool should_have_run = policy == scenario::Policy::caller_runs && is_running(ctl());
+    const bool should_have_run = scenario_.pool.policy == scenario::Policy::caller_runs &&
+                                 !terms_.policy_changes && is_running(ctl());
     return should_have_run ? std::nullopt : std::optional(Fate::discarded);
   }
   if (activity == Activity::returning) return Fate::returned;
   if (activity == Activity::removing && context().target == task) return Fate::removed;
-  if (activity == Activity::rejecting && policy == scenario::Policy::discard_oldest)
+  // The submitter of a Task shares it until the call returns, and so may be the one to destroy it.
+  const bool was_left_to_it = terms_.tasks[task].how == Action::submit_task &&
+                              note.future == Promise::abandoned && context().submitting == task;
+  if ((activity == Activity::rejecting && terms_.may_discard_oldest) ||
+      (activity == Activity::closing && ctl() >= Ctl::stop) ||
+      (self().task_is_vetoed && context().offered == task) || was_left_to_it)
     return Fate::discarded;
   return std::nullopt;
 }
@@ -141,6 +173,7 @@ void Monitor::task_dropped(const void* task) {
   const int index = index_of(task);
   TaskNote& note = state_.tasks[index];
   const bool caller_has_future = note.refusal != Refusal::thrown;
+  if (self().activity == Activity::removing && context().target == index) self().deeds = 1;
   if (note.stage != Stage::settled) {
     const std::optional<Fate> fate = fate_when_dropped(index);
     require(fate.has_value(), Property::task_fate, [&] {
@@ -150,12 +183,17 @@ void Monitor::task_dropped(const void* task) {
     settle(index, fate.value_or(Fate::none));
   }
   if (!caller_has_future) note.future = Promise::none;
-  require(
-      note.future != Promise::pending || is_cancellable_.at(index), Property::future_completes,
-      [&] { return fmt::format("{} is gone, but its future never completes", name_of(index)); });
+  require(note.future != Promise::pending || terms_.tasks[index].is_cancellable,
+          Property::future_completes, [&] {
+            return fmt::format("{} is gone, but its future never completes", name_of(index));
+          });
 }
 
 const void* Monitor::future_created() {
+  if (ThreadContext& own = context(); own.next_in_batch < own.end_of_batch) {
+    own.submitting = own.next_in_batch++;
+    state_.tasks.at(own.submitting).stage = is_running(ctl()) ? Stage::submitted : Stage::too_late;
+  }
   state_.tasks.at(context().submitting).future = Promise::pending;
   return task_addresses_.at(context().submitting);
 }
@@ -171,14 +209,31 @@ void Monitor::future_changed(const void* task, FutureState to) {
           [&] { return fmt::format("the future of {} completes twice", name_of(index)); });
   note.future = next;
   if (to == FutureState::interrupting) note.may_be_interrupted = true;
+  if (self().activity == Activity::cancelling && context().target == index &&
+      (to == FutureState::cancelled || to == FutureState::interrupting))
+    self().deeds = to == FutureState::cancelled ? 1 : 2;
 }
 
-void Monitor::got(const void* task, Fate result) {
+bool Monitor::is_done(const void* task) const {
+  return state_.tasks[index_of(task)].future > Promise::pending;
+}
+
+void Monitor::got(const void* task, bool was_done, Answer answer) {
   const int index = index_of(task);
+  if (answer == Answer::timed_out || answer == Answer::interrupted) {
+    require(!was_done, Property::call_results, [&] {
+      return fmt::format("{} gives up the wait for {}, whose future was done before it began",
+                         own_name(), name_of(index));
+    });
+    return;
+  }
   const Promise future = state_.tasks[index].future;
-  const bool agrees = (result == Fate::ran && future == Promise::returned) ||
-                      (result == Fate::threw && future == Promise::threw) ||
-                      (result == Fate::cancelled && future >= Promise::abandoned);
+  const bool has_a_value =
+      answer == Answer::ran || (answer == Answer::empty && terms_.tasks[index].is_taken);
+  const bool agrees = (has_a_value && future == Promise::returned) ||
+                      (answer == Answer::threw && future == Promise::threw) ||
+                      (answer == Answer::abandoned && future == Promise::abandoned) ||
+                      (answer == Answer::cancelled && future == Promise::cancelled);
   require(agrees, Property::future_completes, [&] {
     return fmt::format("get gives a result that the future of {} does not hold", name_of(index));
   });

@@ -14,6 +14,9 @@ struct TaskTerms {
   int period = 0; // 0 unless it is periodic
   int last_run = 1;
   int priority = 0;
+  bool is_cancellable = false;
+  bool is_taken = false;                    // by a step `take`
+  bool is_expected = false;                 // a stated result or `never` names it
   const scenario::Script* script = nullptr; // that hands it over,
   std::size_t position = 0;                 // with this step
 };
@@ -24,7 +27,7 @@ struct PolicyValues {
   bool can_be_off = false;
 };
 
-/// What follows from a scenario's text, for the properties of an extended model.
+/// What follows from a scenario's text, for its properties.
 struct Terms {
   explicit Terms(const scenario::Scenario& scenario);
 
@@ -32,6 +35,11 @@ struct Terms {
   PolicyValues continue_periodic;
   PolicyValues execute_delayed;
   PolicyValues remove_on_cancel;
+  int largest_core = 0;
+  int setters = 0; // steps that change a size, the keep-alive time or core_timeout
+  bool policy_changes = false;
+  bool may_discard_oldest = false;
+  bool clients_may_be_interrupted = false; // by another thread
 };
 
 } // namespace ctlpool::check

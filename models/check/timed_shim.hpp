@@ -32,41 +32,70 @@ template <engine::ModelShim Base> struct Timed : Observed<Base> {
   static Deadline deadline_after(Duration time) {
     if (time.count() == forever.count()) return never;
     if (time.count() <= 0) return Deadline::min();
-    return time < tick ? soon : Clock::now() + time;
+    if (time < tick) return soon;
+    const Deadline deadline = Clock::now() + time;
+    Witness<Base>()->deadline_is_set(tick_of(deadline));
+    return deadline;
   }
 
   static bool has_passed(Deadline deadline) {
     return deadline == Deadline::min() || (deadline < soon && deadline <= Clock::now());
   }
 
+  /// The pool's main lock is the only one of its kind.
+  struct RecursiveMutex : Base::RecursiveMutex {
+    void lock() {
+      Base::RecursiveMutex::lock();
+      Witness<Base>()->holds_lock(this, 1);
+    }
+    void unlock() {
+      Witness<Base>()->holds_lock(this, -1);
+      Base::RecursiveMutex::unlock();
+    }
+  };
+
   class Condition {
   public:
     template <class M> Wake wait(std::unique_lock<M>& lock, Deadline deadline) {
       if (deadline == never) return inner_.wait(lock, Base::deadline_after(forever));
+      if (deadline != soon && Witness<Base>()->is_in_a_timed_step())
+        return wait_in_step(lock, deadline);
       if (has_passed(deadline)) return Wake::timed_out;
       const int until = deadline == soon ? Sleeper::soon : tick_of(deadline);
       if constexpr (std::is_same_v<M, typename Base::Mutex>)
         Witness<Base>()->sleeps({lock.mutex(), &inner_, until});
       const Wake wake = inner_.wait(lock, Base::deadline_after(Base::short_time()));
       if (Witness<Base>()->wakes() && until == Sleeper::soon) return Wake::timed_out;
-      if (wake == Wake::timed_out && until != Sleeper::soon) {
-        const Witness<Base> witness;
-        witness->clock_reaches(take_turn(witness) + until);
-      }
+      if (wake == Wake::timed_out && until != Sleeper::soon) reach(until);
       return wake;
     }
     void notify_one() { inner_.notify_one(); }
     void notify_all() { inner_.notify_all(); }
 
   private:
+    template <class M> Wake wait_in_step(std::unique_lock<M>& lock, Deadline deadline) {
+      // As on the native shim, an interrupt outweighs a time-out.
+      if (Base::Thread::current().is_interrupted()) return Wake::interrupted;
+      if (has_passed(deadline)) return Wake::timed_out;
+      const int until = tick_of(deadline);
+      Flag is_released{false};
+      Witness<Base>()->sleeps({.mutex = lock.mutex(),
+                               .condition = &inner_,
+                               .until = until,
+                               .is_recursive = !std::is_same_v<M, typename Base::Mutex>,
+                               .is_released = &is_released});
+      const Wake wake = inner_.wait(lock, Base::deadline_after(Base::short_time()));
+      if (Witness<Base>()->wakes()) { // the mutex must last until end_a_timed_step is done with it
+        lock.unlock();
+        is_released.await(true);
+        lock.lock();
+      }
+      if (wake == Wake::timed_out) reach(until);
+      return wake;
+    }
+
     typename Base::Condition inner_;
   };
-
-  static TaskId unique_id() {
-    const TaskId id = Observed<Base>::unique_id();
-    Witness<Base>()->task_has_id(id);
-    return id;
-  }
 
   /// An engine takes a time-out for luck, and a thread that needs one for stuck. So whenever all is
   /// at rest and a wait is rightly waiting for its time, this brings that time about.
@@ -82,13 +111,34 @@ template <engine::ModelShim Base> struct Timed : Observed<Base> {
     }
   }
 
+  /// At rest: lets the time run out for one of the steps that wait with a time-out.
+  static void end_a_timed_step() {
+    const Sleeper sleeper = Witness<Base>()->rouse_a_step();
+    if (sleeper.is_recursive) rouse<RecursiveMutex>(sleeper);
+    else rouse<typename Base::Mutex>(sleeper);
+    static_cast<Flag*>(sleeper.is_released)->store(true);
+  }
+
 private:
+  using Flag = typename Base::template Atomic<bool>;
+
   static constexpr Deadline never = Deadline::max();
   static constexpr Deadline soon = never - std::chrono::nanoseconds(1);
 
   /// Returns 0, which the caller must use: an update whose result is dropped may take no step.
   static int take_turn(const Witness<Base>& witness) {
     return static_cast<Order*>(witness->clock())->add(0);
+  }
+
+  static void reach(int until) {
+    const Witness<Base> witness;
+    witness->clock_reaches(take_turn(witness) + until);
+  }
+
+  template <class M> static void rouse(const Sleeper& sleeper) {
+    const std::lock_guard lock(*static_cast<M*>(sleeper.mutex));
+    reach(sleeper.until);
+    static_cast<typename Base::Condition*>(sleeper.condition)->notify_all();
   }
 
   static int tick_of(Deadline deadline) {

@@ -14,15 +14,6 @@ std::string in_ticks(int count) { return fmt::format("{} tick{}", count, count =
 
 } // namespace
 
-void Monitor::task_has_id(TaskId id) {
-  if (context().submitting >= 0) state_.ids.at(context().submitting) = id;
-}
-
-int Monitor::task_with(TaskId id) const {
-  const auto* const found = std::ranges::find(state_.ids, id);
-  return found == state_.ids.end() ? -1 : static_cast<int>(found - state_.ids.begin());
-}
-
 void Monitor::hand_over_begins(const void* task) {
   const int index = index_of(task);
   if (scenario_.pool.queue == scenario::QueueKind::delay)
@@ -39,9 +30,7 @@ void Monitor::hand_over_ends(const void* task, bool accepted) {
   survey_queue();
 }
 
-void Monitor::worker_has_task(TaskId id) {
-  const int task = task_with(id);
-  if (task < 0) return;
+void Monitor::bar_run(int task) {
   TaskNote& note = state_.tasks[task];
   const bool must_stop = ctl() >= Ctl::stop || !terms_.continue_periodic.can_be_on;
   if (note.future == Promise::cancelled) note.bar = Bar::cancel;
@@ -65,14 +54,16 @@ void Monitor::run_begins(const void* task) {
                        "to it",
                        name, own_name());
   });
-  if (scenario_.pool.queue == scenario::QueueKind::delay) {
+  // What shutdown_now has returned runs when its caller says.
+  const bool is_returned = self().activity == Activity::returning;
+  if (scenario_.pool.queue == scenario::QueueKind::delay && !is_returned) {
     const int early = note.has_time ? note.ticks_left : note.runs == 0 ? terms.delay : terms.period;
     require(early <= 0, Property::no_early_run,
             [&] { return fmt::format("{} starts {} before its time", name, in_ticks(early)); });
   }
   survey_queue();
   const bool jumped = note.jumped_the_queue;
-  require(!jumped, Property::queue_order, [&] {
+  require(!jumped || is_returned, Property::queue_order, [&] {
     return fmt::format("{} left the queue while a task that comes before it stayed there", name);
   });
   if (terms.how != scenario::Action::schedule_at_fixed_rate) note.forget_time();
@@ -101,9 +92,10 @@ void Monitor::drop_begins(const void* task) {
     note.refusal = Refusal::none;
 
   const Activity activity = self().activity;
-  const bool has_another_cause = note.refusal != Refusal::none || activity == Activity::returning ||
-                                 (activity == Activity::removing && context().target == index) ||
-                                 (note.future == Promise::cancelled && is_cancellable_.at(index));
+  const bool has_another_cause =
+      note.refusal != Refusal::none || activity == Activity::returning || self().task_is_vetoed ||
+      (activity == Activity::removing && context().target == index) ||
+      (note.future == Promise::cancelled && terms_.tasks[index].is_cancellable);
   if (scenario_.pool.queue != scenario::QueueKind::delay || note.stage == Stage::settled ||
       note.future < Promise::abandoned || has_another_cause)
     return;

@@ -8,7 +8,7 @@ public:
   void declare(Syntax& syntax) override {
     declare_model_options(syntax, model_);
     syntax.flag("--extended", extended_,
-                "The model for scenarios with timers, priorities, blocking or completions");
+                "The model for scenarios with time-outs, timers, companions or the rarer steps");
   }
 
   int run() override {

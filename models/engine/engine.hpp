@@ -129,6 +129,9 @@ public:
   virtual int choose(int count) = 0;
   /// Runs model code that only looks: its locks are skipped and nothing in it is a step.
   virtual void peek(void (*look)(void*), void* argument) = 0;
+  /// The same, but a counter that only this reads stays out of the state. So the observer must
+  /// keep in its own memory whatever would tell a wrong count from a right one.
+  virtual void peek_at_counters(void (*look)(void*), void* argument) { peek(look, argument); }
   /// Runs observer code that allocates, which otherwise could land in the model's own heap.
   virtual void run_as_host(const std::function<void()>& action) { action(); }
   /// Gives a subject's value (1 to 15) in the outcome, once. It is output only: a search that

@@ -47,6 +47,7 @@ Result check_scenario(const scenario::Scenario& scenario, const Model& model, En
   result.scenario = scenario.name;
   result.variant = model.variant();
   result.ctl_transitions = monitor.ctl_edges().all();
+  for (std::string& note : monitor.unstated_refusals()) result.notes.push_back(std::move(note));
   return result;
 }
 

@@ -11,8 +11,16 @@ enum class Activity : std::uint8_t {
   removing,
   returning, // destroying the tasks that shutdown_now returned
   getting,
-  prestarting, // all core threads
+  prestarting,
   taking_completed,
+  cancelling,
+  purging,
+  stopping, // in shutdown_now
+  closing,
+  resting,
+  invoking,
+  awaiting_time, // in `sleep`, or in an `await` with a time-out
+  awaiting_stop,
 };
 
 /// Tells the witness why this thread may be destroying tasks, or what it waits for.

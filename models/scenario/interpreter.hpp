@@ -1,15 +1,15 @@
 #pragma once
 
 #include <exception>
-#include <memory>
+#include <optional>
 #include <stdexcept>
+#include <stop_token>
 #include <utility>
 #include <vector>
 
 #include "ctlpool/executor.hpp"
 #include "scenario/activity.hpp"
-#include "scenario/gate.hpp"
-#include "scenario/scenario.hpp"
+#include "scenario/linked_scripts.hpp"
 
 namespace ctlpool::scenario {
 
@@ -19,76 +19,41 @@ struct TaskFailure : std::exception {
 };
 
 /// Runs a scenario's scripts against an executor, on any shim. `Witness()->event(...)` hears of
-/// all that happens; tasks and steps are known to it by their addresses.
+/// all that happens, and of what each call gives.
 ///
-/// The scripts are linked lists with no names or numbers in them. A thread's place in its script is
-/// thus a pointer to what it has left to do, and two threads with like work left are alike.
-///
-/// An `Executor` that has `perform(step)` is extended: it performs the steps that only it has, and
-/// is told by which step a task is handed over.
+/// An `Executor` that has `real()` is extended. It holds the real one, is told by which step a task
+/// is handed over, and names the class that performs the further steps.
 template <class Shim, class Witness, class Executor = BasicThreadPoolExecutor<Shim>>
 class Interpreter {
 public:
-  using Gate = scenario::Gate<Shim>;
-  using Future = typename Executor::template Future<int>;
-
-  /// What execute or submit returned, for the other steps that name the task.
-  struct Handle {
-    typename Shim::template Atomic<TaskId> id{TaskId::none};
-    bool wants_id = false;
-    bool wants_future = false;
-    Future future; // stays empty if the task was rejected
-    Gate submitted;
-  };
-
-  struct Instruction;
-
-  /// A client or a task.
-  struct Actor {
-    const Instruction* script = nullptr;
-    Executor* executor = nullptr;
-    std::unique_ptr<Handle> handle;
-  };
-
-  struct Instruction {
-    Step step{}; // its argument is 0 if that is a task or a gate
-    const Instruction* next = nullptr;
-    Actor* task = nullptr;
-    Gate* gate = nullptr;
-  };
-
-  Interpreter(const Scenario& scenario, Executor& executor) {
-    for (std::size_t gate = 0; gate < scenario.gates.size(); ++gate)
-      gates_.push_back(std::make_unique<Gate>());
-    for (std::size_t task = 0; task < scenario.tasks.size(); ++task) {
-      tasks_.push_back(std::make_unique<Actor>(Actor{nullptr, &executor, nullptr}));
-      Witness()->name_task(tasks_.back().get(), static_cast<int>(task));
-    }
-    for (std::size_t task = 0; task < scenario.tasks.size(); ++task)
-      tasks_[task]->script = link(scenario.tasks[task]);
-    for (const Script& client : scenario.clients) {
-      clients_.push_back(std::make_unique<Actor>(Actor{link(client), &executor, nullptr}));
-      Witness()->name_client(clients_.back().get(), client);
-    }
-  }
-
-  [[nodiscard]] const std::vector<std::unique_ptr<Actor>>& clients() const { return clients_; }
+  using Scripts = LinkedScripts<Shim, Witness, Executor>;
+  using Actor = typename Scripts::Actor;
+  using Instruction = typename Scripts::Instruction;
+  using Future = typename Scripts::Future;
+  using Real = BasicThreadPoolExecutor<Shim>;
+  using Doing = scenario::Doing<Witness>;
 
   static void run_client(const Actor& client) {
     Witness()->client_begins(&client);
-    run_script(client.script, *client.executor);
+    auto* const interruptible = is_extended ? client.interruptible : nullptr;
+    if (interruptible != nullptr) interruptible->runs_on(&Shim::Thread::current());
+    run_script(client.script, *client.executor, nullptr);
+    if (interruptible != nullptr) interruptible->runs_on(nullptr);
     Witness()->client_ends();
   }
 
-private:
-  using Doing = scenario::Doing<Witness>;
+  // ---- The further steps use these too
 
-  static constexpr int task_result = 42;
-  static constexpr bool is_extended = requires(Executor executor) { executor.perform(Step()); };
+  /// That of a running task.
+  struct Token {
+    const std::stop_token& token;
+    const Actor* task;
+  };
 
   /// The callable that the pool gets.
   class Job {
   public:
+    Job() = default;
     explicit Job(const Actor& task) : task_(&task) {}
     Job(Job&& other) noexcept : task_(std::exchange(other.task_, nullptr)) {}
     Job& operator=(Job&&) = delete;
@@ -96,42 +61,97 @@ private:
       if (task_ != nullptr) Witness()->task_dropped(task_);
     }
 
-    int operator()() const {
+    const void* operator()() const { return run(nullptr); }
+    [[nodiscard]] const Actor* task() const { return task_; }
+
+    const void* run(const Token* token) const {
       const Activity outer = Witness()->task_begins(task_, Shim::peek_interrupted());
-      const bool threw = !run_script(task_->script, *task_->executor);
+      const bool threw = !run_script(task_->script, *task_->executor, token);
       // A real operation, so that other threads can act while even an empty task is running.
       static_cast<void>(this_thread::is_interrupted<Shim>());
       Witness()->task_ends(task_, outer, threw, Shim::peek_interrupted());
       if (threw) throw TaskFailure();
-      return task_result;
+      return task_;
     }
 
   private:
-    const Actor* task_;
+    const Actor* task_ = nullptr;
   };
 
-  const Instruction* link(const Script& script) {
-    const Instruction* next = nullptr;
-    for (std::size_t index = script.steps.size(); index-- > 0;) {
-      const Step& step = script.steps[index];
-      auto instruction = std::make_unique<Instruction>();
-      instruction->step = step;
-      instruction->next = next;
-      if (names_a_task(step.action)) instruction->task = &task_for(step);
-      else if (names_a_gate(step.action)) instruction->gate = gates_[step.argument].get();
-      if (names_a_task(step.action) || names_a_gate(step.action)) instruction->step.argument = 0;
-      next = instructions_.emplace_back(std::move(instruction)).get();
-      Witness()->name_step(next, step);
+  static Duration time_out_of([[maybe_unused]] const Step& step) {
+    if constexpr (is_extended) {
+      if (is_timed(step)) return step.within * Shim::tick;
     }
-    return next;
+    return forever;
   }
 
-  Actor& task_for(const Step& step) {
-    Actor& task = *tasks_[step.argument];
-    if (hands_over(step.action)) return task;
-    if (!task.handle) task.handle = std::make_unique<Handle>();
-    (step.action == Action::remove ? task.handle->wants_id : task.handle->wants_future) = true;
-    return task;
+  /// Null if the task was rejected.
+  static const Future* future_of(const Actor& task) {
+    task.handle->submitted.wait();
+    return task.handle->future.valid() ? &task.handle->future : nullptr;
+  }
+
+  /// What a call that gives a task's result comes to, if it does not return one.
+  template <class Get> static Answer result_of(Get get) {
+    try {
+      return get();
+    } catch (const TaskFailure&) {
+      return Answer::threw;
+    } catch (const Abandoned&) {
+      return Answer::abandoned;
+    } catch (const Cancelled&) {
+      return Answer::cancelled;
+    } catch (const TimedOut&) {
+      return Answer::timed_out;
+    } catch (const Interrupted&) {
+      Witness()->interrupt_seen();
+      return Answer::interrupted;
+    } catch (const std::logic_error&) {
+      return Answer::empty;
+    } catch (const std::bad_optional_access&) {
+      return Answer::unstated;
+    }
+  }
+
+  template <class Get> static Answer get(const Actor& task, Duration time_out, Get get_value) {
+    const Doing doing(Activity::getting, &task);
+    // It would only tell like states apart, in a wait that has no cause to give up.
+    const bool was_done =
+        (time_out != forever || Shim::peek_interrupted()) && Witness()->is_done(&task);
+    const Answer answer =
+        result_of([&] { return get_value() == &task ? Answer::ran : Answer::unstated; });
+    Witness()->got(&task, was_done, answer);
+    return answer;
+  }
+
+  static std::vector<Task> shutdown_now(Real& executor) {
+    const Doing doing(Activity::stopping);
+    std::vector<Task> returned = executor.shutdown_now();
+    Witness()->shutdown_returned(Ctl::stop);
+    TaskId previous = TaskId::none;
+    for (const Task& task : returned)
+      Witness()->task_returned(task.id(), std::exchange(previous, task.id()));
+    return returned;
+  }
+
+  template <class Set> static Answer change_setting(const Step& step, Set set) {
+    Witness()->setter_begins();
+    Answer answer = Answer::ok;
+    try {
+      set();
+    } catch (const std::invalid_argument&) {
+      answer = Answer::refused;
+    }
+    Witness()->setter_ends(step, answer);
+    return answer;
+  }
+
+private:
+  static constexpr bool is_extended = Scripts::is_extended;
+
+  static Real& real(Executor& executor) {
+    if constexpr (is_extended) return executor.real();
+    else return executor;
   }
 
   static bool throws(const Step& step) {
@@ -141,146 +161,169 @@ private:
   }
 
   /// Returns false if the script ends in `throw`.
-  static bool run_script(const Instruction* next, Executor& executor) {
+  static bool run_script(const Instruction* next, Executor& executor, const Token* token) {
     while (next != nullptr) {
       const Instruction& instruction = *std::exchange(next, next->next);
-      Witness()->step_begins(&instruction);
-      if (throws(instruction.step)) return false;
-      try {
-        perform(instruction, executor);
-      } catch (const Interrupted&) {
-        Witness()->interrupt_seen();
-      } catch (const RejectedExecution&) { // NOLINT(bugprone-empty-catch): the task's fate tells
-      } catch (const TaskFailure&) {       // NOLINT(bugprone-empty-catch): from a caller-run task
-      }
+      const Step& step = instruction.step;
+      const auto before = Witness()->step_begins(&instruction, step, Shim::peek_interrupted());
+      if (throws(step)) return false;
+      // Most steps leave the state as soon as they have begun, since only these outlast them.
+      const Step* const stating = step.stated ? &step : nullptr;
+      auto* const callers =
+          is_extended && step.action != Action::rest && step.action != Action::destroy
+              ? instruction.count
+              : nullptr;
+      const Answer answer = attempt(instruction, executor, token);
+      Witness()->step_ends(stating, before, answer, Shim::peek_interrupted());
+      if (callers != nullptr) callers->add(-1);
     }
     return true;
   }
 
-  static void perform(const Instruction& instruction, Executor& executor) {
-    auto& pool = executor.pool();
-    switch (instruction.step.action) {
-    case Action::execute: return execute(*instruction.task, instruction.step, executor);
-    case Action::submit:
-    case Action::schedule:
-    case Action::schedule_at_fixed_rate:
-    case Action::schedule_with_fixed_delay:
-    case Action::submit_to_service: return submit(*instruction.task, instruction.step, executor);
-    case Action::get: return get(*instruction.task);
-    case Action::cancel: return cancel(*instruction.task->handle, false);
-    case Action::cancel_interrupt: return cancel(*instruction.task->handle, true);
+  static Answer attempt(const Instruction& instruction, Executor& executor,
+                        [[maybe_unused]] const Token* token) {
+    try {
+      if constexpr (is_extended) {
+        const Action action = instruction.step.action;
+        if (scenario::is_extended(action) && !keeps_a_future(action))
+          return Executor::template Steps<Interpreter>::perform(instruction, executor, token);
+      }
+      return perform(instruction, executor);
+    } catch (const Interrupted&) {
+      Witness()->interrupt_seen();
+      return Answer::interrupted;
+    } catch (const RejectedExecution&) {
+      return Answer::rejected;
+    } catch (const TaskFailure&) { // from a task that the caller ran
+      return Answer::threw;
+    }
+  }
+
+  static Answer perform(const Instruction& instruction, Executor& executor) {
+    const Step& step = instruction.step;
+    Real& pool = real(executor);
+    if (keeps_a_future(step.action)) return submit(*instruction.task, step, executor);
+    switch (step.action) {
+    case Action::execute: execute(*instruction.task, step, executor); break;
+    case Action::get: return get(*instruction.task, time_out_of(step));
+    case Action::cancel: return cancel(*instruction.task, false);
+    case Action::cancel_interrupt: return cancel(*instruction.task, true);
     case Action::remove: return remove(*instruction.task, pool);
-    case Action::purge: return pool.purge();
-    case Action::shutdown: pool.shutdown(); return Witness()->shutdown_returned(Ctl::shutdown);
-    case Action::shutdown_now: return shutdown_now(pool);
-    case Action::await:
-      pool.await_termination();
-      return Witness()->shutdown_returned(Ctl::terminated);
-    case Action::set_core:
-    case Action::set_max:
-    case Action::resize:
-    case Action::core_timeout: return change_setting(instruction.step, pool);
-    case Action::prestart: return static_cast<void>(pool.prestart_core_thread());
-    case Action::prestart_all: return prestart_all(pool);
-    case Action::open: return instruction.gate->open();
-    case Action::wait: return instruction.gate->wait();
-    case Action::wait_interrupt: return this_thread::sleep_for<Shim>(forever);
+    case Action::purge: purge(pool); break;
+    case Action::shutdown:
+      pool.shutdown();
+      Witness()->shutdown_returned(Ctl::shutdown);
+      break;
+    case Action::shutdown_now: return drop(shutdown_now(pool));
+    case Action::await: return await(pool, time_out_of(step));
+    case Action::prestart: return yes_if(prestart(pool, false) > 0);
+    case Action::prestart_all: return number(prestart(pool, true));
+    case Action::open: instruction.gate->open(); break;
+    case Action::wait: instruction.gate->wait(); break;
+    case Action::wait_interrupt: this_thread::sleep_for<Shim>(forever); break;
     case Action::interrupt_self:
       Witness()->interrupts_itself();
-      return this_thread::interrupt<Shim>();
-    case Action::raise:
-    case Action::raise_on_run: return;
-    case Action::continue_periodic:
-    case Action::execute_delayed:
-    case Action::remove_on_cancel:
-    case Action::take_completed:
-      if constexpr (is_extended) executor.perform(instruction.step);
+      this_thread::interrupt<Shim>();
+      break;
+    case Action::rest: rest(*instruction.count); break;
+    default: return change_setting(step, [&] { set(step, pool); });
     }
+    return Answer::ok;
   }
 
   static void execute(const Actor& task, [[maybe_unused]] const Step& step, Executor& executor) {
     const auto hand_over = [&] {
-      if constexpr (is_extended) return executor.execute(Job(task), &task, step);
+      if constexpr (is_extended) return executor.execute(Job(task), step);
       else return executor.execute(Job(task));
     };
     Witness()->task_submitted(&task);
-    if (Handle* const handle = task.handle.get()) handle->id.store(hand_over());
+    if (auto* const handle = task.handle.get()) handle->id.store(hand_over());
     else hand_over();
   }
 
-  static void submit(const Actor& task, [[maybe_unused]] const Step& step, Executor& executor) {
+  static Answer submit(const Actor& task, [[maybe_unused]] const Step& step, Executor& executor) {
     Witness()->task_submitted(&task);
-    Handle* const handle = task.handle.get();
+    auto* const handle = task.handle.get();
     Future future;
     try {
-      if constexpr (is_extended) future = executor.submit(Job(task), &task, step);
+      if constexpr (is_extended) future = executor.submit(Job(task), step);
       else future = executor.submit(Job(task));
     } catch (const RejectedExecution&) { // NOLINT(bugprone-empty-catch): the future stays empty
     }
-    if (handle == nullptr) return;
+    const Answer answer = future.valid() ? Answer::ok : Answer::rejected;
+    if (handle == nullptr) return answer;
     if (handle->wants_id) handle->id.store(future.task_id());
-    if (!handle->wants_future) return;
+    if (!handle->wants_future) return answer;
     handle->future = std::move(future);
     handle->submitted.open();
+    return answer;
   }
 
-  static void get(const Actor& task) {
-    task.handle->submitted.wait();
-    if (!task.handle->future.valid()) return;
-    const Doing doing(Activity::getting, &task);
-    try {
-      const bool is_right = task.handle->future.get() == task_result;
-      Witness()->got(&task, is_right ? Fate::ran : Fate::none);
-    } catch (const TaskFailure&) {
-      Witness()->got(&task, Fate::threw);
-    } catch (const Cancelled&) {
-      Witness()->got(&task, Fate::cancelled);
-    } catch (const std::bad_optional_access&) {
-      Witness()->got(&task, Fate::none);
-    }
+  static Answer get(const Actor& task, Duration time_out) {
+    const Future* const future = future_of(task);
+    if (future == nullptr) return Answer::rejected;
+    return get(task, time_out, [&] { return future->get(time_out); });
   }
 
-  static void cancel(Handle& handle, bool may_interrupt) {
-    handle.submitted.wait();
-    if (handle.future.valid()) handle.future.cancel(may_interrupt);
+  static Answer cancel(const Actor& task, bool may_interrupt) {
+    const Future* const future = future_of(task);
+    if (future == nullptr) return Answer::rejected;
+    const Doing doing(Activity::cancelling, &task);
+    const bool cancelled = future->cancel(may_interrupt);
+    Witness()->cancel_returned(&task, may_interrupt, cancelled);
+    return yes_if(cancelled);
   }
 
-  static void remove(const Actor& task, BasicPool<Shim>& pool) {
+  static Answer remove(const Actor& task, Real& pool) {
     const TaskId id = task.handle->id.load();
-    if (id == TaskId::none) return;
+    if (id == TaskId::none) return Answer::no;
     const Doing doing(Activity::removing, &task);
-    pool.remove(id);
+    const bool removed = pool.remove(id);
+    Witness()->remove_returned(removed);
+    return yes_if(removed);
   }
 
-  static void shutdown_now(BasicPool<Shim>& pool) {
-    std::vector<Task> returned = pool.shutdown_now();
-    Witness()->shutdown_returned(Ctl::stop);
+  static void purge(Real& pool) {
+    const Doing doing(Activity::purging);
+    const auto cancelled = Witness()->cancelled_in_queue();
+    pool.purge();
+    Witness()->purge_returned(cancelled);
+  }
+
+  static Answer drop(std::vector<Task> returned) {
     const Doing doing(Activity::returning);
+    const Answer count = number(returned.size());
     returned.clear();
+    return count;
   }
 
-  static void prestart_all(BasicPool<Shim>& pool) {
+  static Answer await(Real& pool, Duration time_out) {
+    const Doing doing(time_out == forever ? Activity::nothing_special : Activity::awaiting_time);
+    const bool was_terminated = time_out != forever && Witness()->is_terminated();
+    const bool is_terminated = pool.await_termination(time_out);
+    Witness()->await_returned(is_terminated, time_out != forever && !was_terminated);
+    return yes_if(is_terminated);
+  }
+
+  static int prestart(Real& pool, bool all) {
     const Doing doing(Activity::prestarting);
-    pool.prestart_all_core_threads();
+    const int started = all ? pool.prestart_all_core_threads() : int{pool.prestart_core_thread()};
+    Witness()->prestart_returned(started, all);
+    return started;
   }
 
-  static void change_setting(const Step& step, BasicPool<Shim>& pool) {
-    const Action action = step.action;
-    const int value = step.argument;
-    try {
-      if (action == Action::set_core) pool.set_core_pool_size(value);
-      else if (action == Action::set_max) pool.set_maximum_pool_size(value);
-      else if (action == Action::resize) pool.resize(value, step.numbers[0]);
-      else pool.allow_core_thread_time_out(value != 0);
-    } catch (const std::invalid_argument&) {
-      Witness()->setting_refused();
-    }
+  static void set(const Step& step, Real& pool) {
+    if (step.action == Action::set_core) pool.set_core_pool_size(step.argument);
+    else if (step.action == Action::set_max) pool.set_maximum_pool_size(step.argument);
+    else if (step.action == Action::resize) pool.resize(step.argument, step.numbers[0]);
+    else pool.allow_core_thread_time_out(step.argument != 0);
   }
 
-  std::vector<std::unique_ptr<Gate>> gates_;
-  std::vector<std::unique_ptr<Actor>> tasks_;
-  std::vector<std::unique_ptr<Actor>> clients_;
-  std::vector<std::unique_ptr<Instruction>> instructions_;
+  /// The driver counts a rest only while this thread is blocked, so it cannot miss one.
+  static void rest(const typename Scripts::Count& rests) {
+    const Doing doing(Activity::resting);
+    rests.await(rests.load() + 1);
+  }
 };
 
 } // namespace ctlpool::scenario

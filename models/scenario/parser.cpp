@@ -14,13 +14,20 @@ namespace {
 constexpr std::size_t max_dots = 1000;
 constexpr auto expected_verdicts = std::to_array<std::string_view>({"verified", "violated"});
 
-Faults read_faults(const Field& table) {
-  const Section section(table, "[faults] key", {"thread_start", "spurious_wakeup"});
+Faults read_faults(const Field& table, const PoolSettings& pool) {
+  const Section section(table, "[faults] key",
+                        {"thread_start", "spurious_wakeup", hook_names[0], hook_names[1],
+                         hook_names[2], hook_names[3], hook_names[4]});
   const auto count = [&](std::string_view key) {
     const Field* const field = section.find(key);
     return field == nullptr ? 0 : field->integer(0, max_faults);
   };
-  return {.thread_start = count("thread_start"), .spurious_wakeup = count("spurious_wakeup")};
+  Faults faults{.thread_start = count("thread_start"), .spurious_wakeup = count("spurious_wakeup")};
+  std::ranges::transform(hook_names, faults.throws.begin(), count);
+  if (pool.queue == QueueKind::delay && count("on_shutdown") > 0)
+    throw support::InputError(section.find("on_shutdown")->place,
+                              "the scheduled executor takes no 'on_shutdown' hook");
+  return faults;
 }
 
 std::vector<WrittenScript> read_scripts(const Field* table) {
@@ -48,8 +55,20 @@ std::vector<Outcome> read_outcomes(const Field& list, const Scenario& scenario) 
   return outcomes;
 }
 
+void check_never(const Expectation& expect, support::Place place) {
+  for (const Outcome& barred : expect.never) {
+    if (barred.empty())
+      throw support::InputError(place, "an outcome in 'never' names no task, so it bars them all");
+    for (const Outcome& wanted : expect.reaches) {
+      if (std::ranges::includes(wanted, barred))
+        throw support::InputError(
+            place, fmt::format("'never' bars {}, which 'reaches' asks for", to_toml(wanted)));
+    }
+  }
+}
+
 Expectation read_expectation(const Field& table, const Scenario& scenario) {
-  const Section section(table, "[expect] key", {"verdict", "property", "reaches"});
+  const Section section(table, "[expect] key", {"verdict", "property", "reaches", "never"});
   const Field* const verdict = section.find("verdict");
   const Field* const property = section.find("property");
   const bool violated = verdict != nullptr && verdict->keyword<bool>("verdict", expected_verdicts);
@@ -65,6 +84,10 @@ Expectation read_expectation(const Field& table, const Scenario& scenario) {
                                 "'reaches' cannot go with an expected violation, because "
                                 "the search stops at the first one");
     expect.reaches = read_outcomes(*reaches, scenario);
+  }
+  if (const Field* never = section.find("never")) {
+    expect.never = read_outcomes(*never, scenario);
+    check_never(expect, never->place);
   }
   return expect;
 }
@@ -117,7 +140,8 @@ Scenario parse(std::string_view text, const std::string& file) {
   const std::vector<WrittenScript> client_scripts = read_scripts(&clients);
   if (client_scripts.empty()) throw support::InputError(clients.place, "[clients] lists no client");
   link_scripts(client_scripts, read_scripts(sections.find("tasks")), scenario);
-  if (const Field* faults = sections.find("faults")) scenario.faults = read_faults(*faults);
+  if (const Field* faults = sections.find("faults"))
+    scenario.faults = read_faults(*faults, scenario.pool);
   if (const Field* expect = sections.find("expect"))
     scenario.expect = read_expectation(*expect, scenario);
   return scenario;

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "scenario/property.hpp"
-#include "scenario/step.hpp"
+#include "scenario/step_forms.hpp"
 
 // A scenario as plain data. The parser guarantees what the comments here promise.
 namespace ctlpool::scenario {
@@ -74,14 +74,27 @@ struct PoolSettings {
   bool remove_on_cancel = false;
 };
 
+/// The users' code that a pool calls, and that [faults] can make throw.
+enum class Hook : std::uint8_t {
+  before_execute,
+  after_execute,
+  terminated,
+  on_shutdown,
+  uncaught_exception_handler,
+};
+inline constexpr auto hook_names = std::to_array<std::string_view>(
+    {"before_execute", "after_execute", "terminated", "on_shutdown", "uncaught_exception_handler"});
+
 struct Faults {
   int thread_start = 0;
   int spurious_wakeup = 0;
+  std::array<int, hook_names.size()> throws{}; // by Hook
 };
 
 struct Expectation {
   std::optional<Property> violated{}; // without it, the verdict must be a pass
   std::vector<Outcome> reaches{};     // each may name only some of the tasks
+  std::vector<Outcome> never{};       // the same
 };
 
 struct Scenario {
@@ -115,32 +128,26 @@ template <class Matches> const Step* find_step(const Scenario& scenario, Matches
   return nullptr;
 }
 
-/// Whether it uses the scheduled executor or one of the pool's companions. Only the models of such
-/// scenarios hold those, and a clock.
+inline bool uses(const Scenario& scenario, Action action) {
+  return find_step(scenario, [&](const Step& step) { return step.action == action; }) != nullptr;
+}
+
+/// Whether it needs the larger model: for a clock, the scheduled executor, one of the pool's
+/// companions, or a call that few scenarios make.
 inline bool is_extended(const Scenario& scenario) {
+  const auto needs_it = [](const Step& step) { return is_extended(step.action) || is_timed(step); };
   return scenario.pool.queue >= QueueKind::priority || scenario.pool.policy == Policy::block ||
-         find_step(scenario, [](const Step& step) { return is_extended(step.action); }) != nullptr;
+         scenario.faults.throws != Faults().throws || find_step(scenario, needs_it) != nullptr;
 }
 
-/// Whether it keeps to what the JDK's ThreadPoolExecutor has.
+/// Whether it keeps to what the port protocol has.
 inline bool is_basic(const Scenario& scenario) {
-  return !is_extended(scenario) &&
-         find_step(scenario, [](const Step& step) { return !is_basic(step.action); }) == nullptr;
+  const auto is_beyond = [](const Step& step) { return !is_basic(step.action) || step.stated; };
+  return !is_extended(scenario) && find_step(scenario, is_beyond) == nullptr;
 }
 
-/// The step as a scenario file spells it.
-inline std::string spell(const Step& step, const Scenario& scenario) {
-  std::string text(name_of(step.action));
-  const Syntax syntax = syntax_of(step.action);
-  const auto index = static_cast<std::size_t>(step.argument);
-  if (syntax.argument == Argument::task) text += " " + scenario.tasks.at(index).name;
-  if (syntax.argument == Argument::gate) text += " " + scenario.gates.at(index);
-  if (syntax.argument == Argument::on_or_off) text += step.argument != 0 ? " on" : " off";
-  if (syntax.argument == Argument::size) text += " " + std::to_string(step.argument);
-  for (std::size_t number = 0; number < syntax.numbers; ++number)
-    text += " " + std::to_string(step.numbers.at(number));
-  if (step.priority != 0) text += " priority " + std::to_string(step.priority);
-  return text;
-}
+// As a scenario file spells them.
+std::string spell(const Step& step, const Scenario& scenario);
+std::string spell(Answer answer, Action action, const Scenario& scenario);
 
 } // namespace ctlpool::scenario

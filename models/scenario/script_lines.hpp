@@ -10,11 +10,13 @@
 // One script by itself, before the names in it are looked up.
 namespace ctlpool::scenario {
 
-/// A step whose task or gate is still known by name.
+/// A step whose tasks, gate or client are still known by name.
 struct Line {
   Step step;
   std::string name;
   support::Place place;
+  std::vector<std::string> batch{};        // of an invoke_all or invoke_any
+  std::vector<std::string> stated_tasks{}; // which fill the first places of `step.stated`
 };
 
 using Lines = std::vector<Line>;

@@ -26,6 +26,7 @@ public:
     for (std::size_t script = 0; script < scripts_.size(); ++script) resolve(script);
     check_gates();
     check_completions();
+    check_destruction();
     check_futures_can_exist();
   }
 
@@ -42,6 +43,11 @@ private:
                                 support::quote(client.name) + " is how traces name another thread");
     scripts_.push_back(read_script(client, scenario_.pool));
     refuse_counting_runs(scripts_.back());
+    for (const Line& line : scripts_.back()) {
+      if (needs_a_token(line.step.action))
+        throw support::InputError(line.place, fmt::format("only a task has a stop token for '{}'",
+                                                          name_of(line.step.action)));
+    }
     scenario_.clients.push_back({client.name});
   }
 
@@ -50,6 +56,7 @@ private:
     for (std::size_t script = 0; script < scripts_.size(); ++script) {
       for (const Line& line : scripts_[script]) {
         if (hands_over(line.step.action)) add_task(line);
+        for (const std::string& name : line.batch) add_task({line.step, name, line.place});
       }
     }
   }
@@ -68,6 +75,11 @@ private:
     scripts_.push_back(body == written_tasks_.end() ? Lines{} : read_script(*body, scenario_.pool));
     if (is_periodic(line.step.action)) check_periodic(line, scripts_.back());
     else refuse_counting_runs(scripts_.back());
+    for (const Line& step : scripts_.back()) {
+      if (step.step.action == Action::rest)
+        throw support::InputError(step.place, "only a client can wait for rest; a task can wait "
+                                              "for a gate that the client then opens");
+    }
   }
 
   static void refuse_counting_runs(const Lines& script) {
@@ -82,11 +94,12 @@ private:
     bool ends = false;
     for (const Line& line : script) {
       ends |= line.step.action == Action::raise || line.step.action == Action::raise_on_run;
-      if (hands_over(line.step.action))
+      if (tasks_handed_over_by(line.step) > 0)
         throw support::InputError(
-            line.place, fmt::format("the periodic task '{}' would hand '{}' to the pool on each "
-                                    "run, and a task is handed over once",
-                                    hand_over.name, line.name));
+            line.place,
+            fmt::format("the periodic task '{}' would hand '{}' to the pool on each "
+                        "run, and a task is handed over once",
+                        hand_over.name, line.batch.empty() ? line.name : line.batch[0]));
     }
     if (!ends)
       throw support::InputError(
@@ -103,17 +116,58 @@ private:
     for (Line& line : scripts_[script]) {
       if (names_a_task(line.step.action)) line.step.argument = task_of(line);
       if (names_a_gate(line.step.action)) line.step.argument = gate_of(line);
+      if (line.step.action == Action::interrupt) line.step.argument = client_of(line);
+      if (!line.batch.empty()) line.step.argument = index_of(line.batch[0], line);
+      for (std::size_t index = 0; index < line.stated_tasks.size(); ++index)
+        line.step.stated.any_of.at(index) = number(stated_task(line.stated_tasks[index], line));
       linked.steps.push_back(line.step);
     }
   }
 
+  [[nodiscard]] int index_of(std::string_view task, const Line& line) const {
+    return static_cast<int>(require_task(scenario_, task, line.place));
+  }
+
   [[nodiscard]] int task_of(const Line& line) const {
-    const std::size_t task = require_task(scenario_, line.name, line.place);
-    if (needs_a_future(line.step.action) && hand_overs_[task].step.action == Action::execute)
+    const int task = index_of(line.name, line);
+    const Action action = line.step.action;
+    const Action hand_over = hand_overs_[task].step.action;
+    if (invokes(hand_over))
+      throw support::InputError(line.place,
+                                fmt::format("'{} {}' cannot reach a task of '{}', which keeps its "
+                                            "futures until they are done",
+                                            name_of(action), line.name, name_of(hand_over)));
+    if (needs_a_future(action) && !keeps_a_future(hand_over))
       throw support::InputError(
-          line.place, fmt::format("'{0} {1}' needs a future: write 'submit {1}' for 'execute {1}'",
-                                  name_of(line.step.action), line.name));
-    return static_cast<int>(task);
+          line.place, fmt::format("'{0} {1}' needs a future: write 'submit {1}' for '{2} {1}'",
+                                  name_of(action), line.name, name_of(hand_over)));
+    if (action == Action::take && (is_periodic(hand_over) || hand_over == Action::submit_task))
+      throw support::InputError(line.place,
+                                fmt::format("'{}' has no result to take: write 'get'", line.name));
+    if (needs_a_timer(action) && !schedules(hand_over))
+      throw support::InputError(line.place, fmt::format("'{} {}' needs a task that is scheduled",
+                                                        name_of(action), line.name));
+    return task;
+  }
+
+  [[nodiscard]] int stated_task(const std::string& name, const Line& line) const {
+    const int task = index_of(name, line);
+    const bool can_be_given = invokes(line.step.action)
+                                  ? std::ranges::count(line.batch, name) > 0
+                                  : hand_overs_[task].step.action == Action::submit_to_service;
+    if (!can_be_given)
+      throw support::InputError(line.place, fmt::format("this '{}' never gives the task '{}'",
+                                                        name_of(line.step.action), name));
+    return task;
+  }
+
+  [[nodiscard]] int client_of(const Line& line) const {
+    std::vector<std::string_view> names;
+    for (const Script& client : scenario_.clients) {
+      if (client.name == line.name) return static_cast<int>(names.size());
+      names.emplace_back(client.name);
+    }
+    throw support::InputError(line.place, support::describe_unknown("client", line.name, names));
   }
 
   int gate_of(const Line& line) {
@@ -126,7 +180,9 @@ private:
 
   [[nodiscard]] const Line* find_line(Step step) const {
     for (const Lines& lines : scripts_) {
-      const auto found = std::ranges::find(lines, step, &Line::step);
+      const auto found = std::ranges::find_if(lines, [&](const Line& line) {
+        return line.step.action == step.action && line.step.argument == step.argument;
+      });
       if (found != lines.end()) return &*found;
     }
     return nullptr;
@@ -155,9 +211,32 @@ private:
     const auto feeds = [](const Line& line) {
       return line.step.action == Action::submit_to_service;
     };
-    if (take != nullptr && std::ranges::none_of(hand_overs_, feeds))
+    if (take != nullptr && !is_timed(take->step) && std::ranges::none_of(hand_overs_, feeds))
       throw support::InputError(take->place, "'take_completed' would wait forever, since no step "
                                              "is a 'submit_to_service'");
+  }
+
+  void check_destruction() const {
+    const Line* destroys = nullptr;
+    for (std::size_t script = 0; script < scripts_.size(); ++script) {
+      bool is_gone = false;
+      for (const Line& line : scripts_[script]) {
+        if (is_gone && calls_the_pool(line.step.action))
+          throw support::InputError(
+              line.place, fmt::format("'{}' comes after 'destroy', when there is no pool to call",
+                                      name_of(line.step.action)));
+        if (line.step.action != Action::destroy) continue;
+        if (script >= scenario_.clients.size())
+          throw support::InputError(line.place, "only a client can destroy the pool: for a task, "
+                                                "it would start a thread that no search controls");
+        if (destroys != nullptr)
+          throw support::InputError(
+              line.place,
+              fmt::format("the pool is destroyed twice, first on line {}", destroys->place.line));
+        destroys = &line;
+        is_gone = true;
+      }
+    }
   }
 
   /// Runs all scripts as far as they go when only a missing future holds a step up.
@@ -175,7 +254,7 @@ private:
           const Step step = scripts_[script][next[script]].step;
           const std::size_t task = clients + static_cast<std::size_t>(step.argument);
           if (needs_a_future(step.action) && !started[task]) break;
-          if (hands_over(step.action)) started[task] = true;
+          for (int nth = 0; nth < tasks_handed_over_by(step); ++nth) started[task + nth] = true;
         }
       }
     }

@@ -3,10 +3,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <span>
-#include <string_view>
 
-// The steps of a script, and what each takes.
+#include "scenario/answer.hpp"
+
+// The steps of a script. How each is written is in step_forms.hpp.
 namespace ctlpool::scenario {
 
 inline constexpr int max_pool_size = (1 << 29) - 1;
@@ -25,7 +25,7 @@ enum class Action : std::uint8_t {
   shutdown,
   shutdown_now,
   await,
-  set_core,     // argument: the size; a size that the pool refuses is recorded and skipped
+  set_core,     // argument: the size
   set_max,      // the same
   core_timeout, // argument: 1 for on, 0 for off
   prestart,
@@ -36,6 +36,7 @@ enum class Action : std::uint8_t {
   interrupt_self,
   raise,  // ends the script
   resize, // argument: the core size; numbers: the maximum
+  rest,
   // ---- Only an extended model has the rest
   schedule,               // argument: a task; numbers: the delay
   schedule_at_fixed_rate, // argument: a task; numbers: the first delay and the period
@@ -46,102 +47,150 @@ enum class Action : std::uint8_t {
   remove_on_cancel,
   submit_to_service, // argument: a task
   take_completed,
+  try_execute, // argument: a task
+  submit_task, // the same
+  invoke_all,  // argument: the first task; numbers: how many, which have consecutive indices
+  invoke_any,
+  take, // argument: a submitted task, as for `get`
+  is_done,
+  is_cancelled,
+  get_delay, // argument: a scheduled task
+  is_periodic,
+  remove_timer,
+  shutdown_now_and_run,
+  close,
+  destroy,
+  set_keep_alive, // argument: a KeepAlive
+  set_policy,     // argument: a Handler
+  set_factory,    // argument: a Factory
+  misuse,         // argument: a Misuse
+  interrupt,      // argument: a client
+  is_interrupted,
+  interrupted,
+  sleep, // numbers: the ticks
+  wait_stop,
+  stop_requested,
+  // ---- The pool's getters
+  is_shutdown,
+  is_stopped,
+  is_terminating,
+  is_terminated,
+  core_pool_size,
+  maximum_pool_size,
+  allows_core_thread_time_out,
+  keep_alive_time,
+  continues_periodic,
+  executes_delayed,
+  removes_on_cancel,
+  pool_size,
+  active_count,
+  largest_pool_size,
+  task_count,
+  completed_task_count,
+  queue_size,
+  remaining_capacity,
 };
-inline constexpr auto action_names = std::to_array<std::string_view>({"execute",
-                                                                      "submit",
-                                                                      "get",
-                                                                      "cancel",
-                                                                      "cancel_interrupt",
-                                                                      "remove",
-                                                                      "purge",
-                                                                      "shutdown",
-                                                                      "shutdown_now",
-                                                                      "await",
-                                                                      "set_core",
-                                                                      "set_max",
-                                                                      "core_timeout",
-                                                                      "prestart",
-                                                                      "prestart_all",
-                                                                      "open",
-                                                                      "wait",
-                                                                      "wait_interrupt",
-                                                                      "interrupt_self",
-                                                                      "throw",
-                                                                      "resize",
-                                                                      "schedule",
-                                                                      "schedule_at_fixed_rate",
-                                                                      "schedule_with_fixed_delay",
-                                                                      "throw_on_run",
-                                                                      "continue_periodic",
-                                                                      "execute_delayed",
-                                                                      "remove_on_cancel",
-                                                                      "submit_to_service",
-                                                                      "take_completed"});
 
-/// Those that the JDK's ThreadPoolExecutor has too. The ports and the generators keep to them.
-inline constexpr auto basic_action_names =
-    std::span(action_names).first<static_cast<std::size_t>(Action::resize)>();
-
-constexpr std::string_view name_of(Action action) {
-  return action_names.at(static_cast<std::size_t>(action));
-}
+enum class KeepAlive : std::uint8_t { negative, zero, short_time, forever };
+/// `same` is what the pool's getter gives.
+enum class Handler : std::uint8_t { abort, caller_runs, discard, discard_oldest, same, empty };
+enum class Factory : std::uint8_t { working, null, throwing, same, empty };
+enum class Misuse : std::uint8_t {
+  negative_core,
+  zero_max,
+  core_above_max,
+  negative_keep_alive,
+  zero_keep_alive,
+  no_queue,
+  no_factory,
+  no_policy,
+  no_uncaught_handler,
+  zero_capacity,
+  negative_capacity,
+  unbounded_array,
+  empty_task,
+  empty_future,
+  moved_from,
+  zero_period,
+};
 
 constexpr bool is_basic(Action action) { return action < Action::resize; }
-constexpr bool is_extended(Action action) { return action > Action::resize; }
+constexpr bool is_extended(Action action) { return action > Action::rest; }
 constexpr bool is_periodic(Action action) {
   return action == Action::schedule_at_fixed_rate || action == Action::schedule_with_fixed_delay;
 }
 constexpr bool sets_a_timer_policy(Action action) {
   return action >= Action::continue_periodic && action <= Action::remove_on_cancel;
 }
+constexpr bool invokes(Action action) {
+  return action == Action::invoke_all || action == Action::invoke_any;
+}
+constexpr bool schedules(Action action) {
+  return action == Action::schedule || is_periodic(action);
+}
+constexpr bool keeps_a_future(Action action) {
+  return action == Action::submit || action == Action::submit_task || schedules(action) ||
+         action == Action::submit_to_service;
+}
+constexpr bool needs_a_timer(Action action) {
+  return action >= Action::get_delay && action <= Action::remove_timer;
+}
+constexpr bool reads_a_timer_policy(Action action) {
+  return action >= Action::continues_periodic && action <= Action::removes_on_cancel;
+}
+constexpr bool changes_a_setting(Action action) {
+  return (action >= Action::set_core && action <= Action::core_timeout) ||
+         action == Action::resize || action == Action::set_keep_alive;
+}
+/// One task, that is.
 constexpr bool hands_over(Action action) {
-  return action == Action::execute || action == Action::submit || action == Action::schedule ||
-         is_periodic(action) || action == Action::submit_to_service;
+  return action == Action::execute || action == Action::try_execute || keeps_a_future(action);
 }
 constexpr bool needs_a_future(Action action) {
-  return action == Action::get || action == Action::cancel || action == Action::cancel_interrupt;
+  return (action >= Action::get && action <= Action::cancel_interrupt) ||
+         (action >= Action::take && action <= Action::remove_timer);
 }
 constexpr bool names_a_task(Action action) {
-  return action <= Action::remove || hands_over(action);
+  return hands_over(action) || needs_a_future(action) || action == Action::remove;
 }
 constexpr bool names_a_gate(Action action) {
   return action == Action::open || action == Action::wait;
 }
-
-enum class Argument : std::uint8_t { none, task, gate, on_or_off, size };
-
-/// What follows a step's name: its argument, and then some numbers.
-struct Syntax {
-  Argument argument = Argument::none;
-  std::string_view in_words = "no argument";
-  std::size_t numbers = 0;
-  std::array<int, 2> least{};
-  int most = 0;
-};
-
-constexpr Syntax syntax_of(Action action) {
-  if (action == Action::schedule)
-    return {Argument::task, "a task name and a delay", 1, {0}, max_ticks};
-  if (is_periodic(action))
-    return {Argument::task, "a task name, a first delay and a period", 2, {0, 1}, max_ticks};
-  if (action == Action::raise_on_run) return {Argument::none, "one number", 1, {1}, max_runs};
-  if (action == Action::resize)
-    return {Argument::size, "a core size and a maximum", 1, {0}, max_pool_size};
-  if (names_a_task(action)) return {Argument::task, "one task name"};
-  if (names_a_gate(action)) return {Argument::gate, "one gate name"};
-  if (action == Action::set_core || action == Action::set_max)
-    return {Argument::size, "one number"};
-  if (action == Action::core_timeout || sets_a_timer_policy(action))
-    return {Argument::on_or_off, "on or off"};
-  return {};
+constexpr bool needs_a_token(Action action) {
+  return action == Action::wait_stop || action == Action::stop_requested;
+}
+constexpr bool is_a_getter(Action action) { return action >= Action::is_shutdown; }
+/// Whether an interrupt ends it, if it has to wait.
+constexpr bool is_interruptible(Action action) {
+  return action == Action::get || action == Action::take || action == Action::await ||
+         action == Action::wait || action == Action::wait_interrupt || action == Action::sleep ||
+         action == Action::take_completed;
+}
+/// Whether the executor must still exist for it.
+constexpr bool calls_the_pool(Action action) {
+  if (needs_a_future(action)) return action == Action::remove_timer;
+  return !(action >= Action::open && action <= Action::raise) && action != Action::rest &&
+         !(action >= Action::interrupt && action <= Action::stop_requested);
 }
 
 struct Step {
+  static constexpr int no_time_out = -1;
+
   Action action{};
-  int argument = 0; // tasks and gates by their index in the Scenario
+  int argument = 0; // tasks, gates and clients by their index in the Scenario
   std::array<int, 2> numbers{};
-  int priority = 0; // of a task that is handed to a priority queue
+  int priority = 0;         // of a task that is handed to a priority queue
+  int within = no_time_out; // in ticks
+  Stated stated{};
   bool operator==(const Step&) const = default;
 };
+
+constexpr bool is_timed(const Step& step) { return step.within != Step::no_time_out; }
+
+/// How many tasks it hands over. The first is its argument.
+constexpr int tasks_handed_over_by(const Step& step) {
+  if (invokes(step.action)) return step.numbers[0];
+  return hands_over(step.action) ? 1 : 0;
+}
 
 } // namespace ctlpool::scenario

@@ -1,5 +1,10 @@
 #include "check/driver.hpp"
+#include "check/stop_state.hpp"
 #include "engine/cached/abi/shim.hpp"
+
+inline std::shared_ptr<ctlpool::check::StopState> ctlpool::check::make_stop_state() {
+  return std::make_shared<StopStateOn<engine::cached::CachedShim>>();
+}
 
 extern "C" void ctlpool_model_main(void* argument) {
   using Shim = ctlpool::engine::cached::CachedShim;

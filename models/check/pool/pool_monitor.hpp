@@ -24,7 +24,6 @@ struct PoolView {
   std::size_t room = 0; // in the queue
   bool queue_is_corrupt = false;
   // Only a scenario's extended model fills these in.
-  bool queue_has_room = false;
   bool continues_periodic = false;
   bool executes_delayed = false;
 };

@@ -28,6 +28,12 @@ void Observation::fail(int code, const std::function<std::string()>& describe) {
 
 void Observation::peek(void (*look)(void*), void* argument) { execution_.peek(look, argument); }
 
+void Observation::peek_at_counters(void (*look)(void*), void* argument) {
+  memory_.accesses.peeks_reveal_counters = false;
+  execution_.peek(look, argument);
+  memory_.accesses.peeks_reveal_counters = true;
+}
+
 void Observation::run_as_host(const std::function<void()>& action) {
   const HostScope host;
   action();

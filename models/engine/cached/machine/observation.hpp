@@ -32,6 +32,7 @@ public:
   void fail(int code, const std::function<std::string()>& describe) override;
   int choose(int count) override { return execution_.choose(count); }
   void peek(void (*look)(void*), void* argument) override;
+  void peek_at_counters(void (*look)(void*), void* argument) override;
   void run_as_host(const std::function<void()>& action) override;
   void record(int subject, std::uint8_t value) override;
   void name_subject(int subject, const void* object) override;

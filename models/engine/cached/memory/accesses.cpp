@@ -93,7 +93,10 @@ void Accesses::report_race(Address word) {
 }
 
 bool Accesses::look_closely(Address address, std::size_t size, Use use) {
-  if (execution_.is_peeking()) return note_reading(address, size), false;
+  if (execution_.is_peeking()) {
+    if (peeks_reveal_counters) note_reading(address, size);
+    return false;
+  }
   if (size == 0) return false;
   if (const Block& block = *require_alive(address, size); !block.has_in_use(address, size))
     report_spare_bytes(execution_, block, address);

@@ -36,6 +36,8 @@ public:
   /// Whether it has touched anything but the running thread's own stack and local variables.
   [[nodiscard]] bool touched_shared_memory() const { return touched_shared_memory_; }
 
+  bool peeks_reveal_counters = true;
+
   // ---- For model code
 
   /// Returns the heap block that has these bytes, if the run uses them.
