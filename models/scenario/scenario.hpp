@@ -140,12 +140,6 @@ inline bool is_extended(const Scenario& scenario) {
          scenario.faults.throws != Faults().throws || find_step(scenario, needs_it) != nullptr;
 }
 
-/// Whether it keeps to what the port protocol has.
-inline bool is_basic(const Scenario& scenario) {
-  const auto is_beyond = [](const Step& step) { return !is_basic(step.action) || step.stated; };
-  return !is_extended(scenario) && find_step(scenario, is_beyond) == nullptr;
-}
-
 // As a scenario file spells them.
 std::string spell(const Step& step, const Scenario& scenario);
 std::string spell(Answer answer, Action action, const Scenario& scenario);

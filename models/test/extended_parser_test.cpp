@@ -71,8 +71,10 @@ CPPUNIT_TEST_FIXTURE(ExtendedParserTest, knows_which_model_a_scenario_needs) {
   const auto with = [](const std::string& step) {
     return parse("[pool]\ncore = 1\nmax = 1\n[clients]\nA = ['" + step + "']", "x");
   };
-  CPPUNIT_ASSERT(is_basic(with("submit a")) && !is_extended(with("submit a")));
-  CPPUNIT_ASSERT(!is_basic(with("resize 1 1")) && !is_extended(with("resize 1 1")));
+  for (const char* const step : {"submit a -> ok", "resize 1 1", "rest"})
+    CPPUNIT_ASSERT_MESSAGE(step, !is_extended(with(step)));
+  for (const char* const step : {"await within 0", "pool_size", "invoke_all"})
+    CPPUNIT_ASSERT_MESSAGE(step, is_extended(with(step)));
   CPPUNIT_ASSERT(is_extended(with("submit_to_service a")) && is_extended(parse(timers, "x")));
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "properties/conformance/results.hpp"
 #include "scenario/parser.hpp"
 
 namespace ctlpool::conformance {
@@ -248,7 +249,9 @@ std::optional<Objection> Judge::at_end() const {
     return breaks(Property::future_completes, "the future of " + task + " never completes",
                   is_dropped(fate) ? only(Departure::dropped_future_hangs) : Departures());
   }
-  return std::nullopt;
+  if (race_.jdk_fails) return std::nullopt; // a departure may change what a step gives
+  const std::optional<std::string> wrong = wrong_result(race_.scenario, events_);
+  return wrong ? std::optional(breaks(Property::assertions, *wrong)) : std::nullopt;
 }
 
 } // namespace ctlpool::conformance

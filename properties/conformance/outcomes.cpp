@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "properties/conformance/results.hpp"
 #include "run/batch.hpp"
 #include "run/model_choice.hpp"
 #include "scenario/parser.hpp"
@@ -46,11 +47,9 @@ std::vector<scenario::Scenario> read_scenarios(Names paths) {
   for (const fs::path path : support::expand_folders(paths, "scenario", {".toml"})) {
     if (path.filename() == "race.toml") continue; // a race's description
     scenario::Scenario scenario = scenario::load(path);
-    if (!is_basic(scenario)) {
+    if (const std::optional<std::string> lack = beyond_the_protocol(scenario)) {
       if (std::ranges::count(paths, path.native()) == 0) continue; // it came with a folder
-      throw support::InputError({path.native()},
-                                "the port protocol has no timers, priorities, block policy, "
-                                "completion service or resize");
+      throw support::InputError({path.native()}, "the port protocol has no " + *lack);
     }
     scenario.expect.reset();
     if (scenario.name == "scenario") scenario.name = fs::absolute(path).parent_path().filename();

@@ -9,6 +9,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "properties/conformance/results.hpp"
+
 namespace ctlpool::conformance {
 namespace {
 
@@ -23,7 +25,7 @@ Scripts spell(const std::vector<scenario::Script>& scripts, const scenario::Scen
   Scripts spelled;
   for (const scenario::Script& script : scripts) {
     Names& steps = spelled[script.name];
-    for (const scenario::Step& step : script.steps) steps.push_back(spell(step, scenario));
+    for (const scenario::Step& step : script.steps) steps.push_back(spell_for_port(step, scenario));
   }
   return spelled;
 }

@@ -100,6 +100,38 @@ CPPUNIT_TEST_FIXTURE(BrokenPortTest, names_the_cause_of_bad_usage) {
   expect("ctlpool conform bad.toml -- native-port", 2, {"bad.toml:5:", "did you mean"});
 }
 
+CPPUNIT_TEST_FIXTURE(BrokenPortTest, names_what_the_protocol_lacks) {
+  const auto expect_lack = [&](const std::string& scenario, const std::string& lack) {
+    expect("ctlpool conform $MODELS/suite/" + scenario + ".toml -- native-port", 2,
+           {scenario + ".toml: the port protocol has no " + lack});
+  };
+  expect_lack("never-rejected-at-rest", "step `rest`");
+  expect_lack("timed-get", "step `get a within 0`");
+  expect_lack("result-setters", "step `set_core -1`");
+  expect_lack("hook-throws-after-task", "hook that throws");
+}
+
+CPPUNIT_TEST_FIXTURE(BrokenPortTest, holds_a_port_to_stated_results) {
+  here_.write("stated.toml", R"([pool]
+core = 1
+max = 1
+[clients]
+A = ["prestart_all -> 1", "set_core 2 -> refused", "set_max 1 -> ok", "submit a", "get a -> ran",
+     "execute b", "wait started -> ok", "submit c", "submit d", "cancel c -> true",
+     "cancel c -> false", "remove a -> false", "shutdown_now -> 2", "get d -> abandoned",
+     "submit e -> rejected", "get e -> rejected", "await -> true"]
+[tasks]
+b = ["open started", "wait_interrupt -> interrupted"]
+)");
+  const auto through = [](const std::string& edit) {
+    return R"(ctlpool conform --level 2 --runs 5 stated.toml -- sh -c "native-port | sed -u ')" +
+           edit + "'\"";
+  };
+  expect(through(""), 0, {"not refuted"});
+  expect(through("s/set_core 2: invalid/nothing/"), 1, {"`set_core 2 -> refused` gives ok"});
+  expect(through("s/cancel c: false/cancel c: true/"), 1, {"`cancel c -> false` gives true"});
+}
+
 /// The native port, built on an executor with a bug: see properties/seeded/rules.mk.
 class SeededPortTest : public ConformFixture {
 protected:
