@@ -108,7 +108,7 @@ public:
     if (settings.queue == scenario::QueueKind::array)
       room_left_out_ = settings.capacity.value_or(0) - slots_of_array(settings);
     watch(Monitor::active().pool(), &real_->pool(), scheduler_ ? look_at_scheduler : look_at<Shim>);
-    Witness<Shim>()->count_with(count_and_describe);
+    Witness<Shim>()->count_with(count_and_describe, real_);
     if (scheduler_ && settings.max != scenario::max_pool_size)
       scheduler_->set_maximum_pool_size(settings.max);
     service_ = std::make_unique<Service>(*real_);
@@ -217,7 +217,7 @@ private:
     count_in<Shim>(argument);
     Counts& counts = *static_cast<Counts*>(argument);
     if (counts.text != nullptr)
-      *counts.text = to_string(*static_cast<BasicPool<Shim>*>(counts.pool));
+      *counts.text = static_cast<const Real*>(counts.executor)->to_string();
   }
 
   template <class F> void submit(F job, const scenario::Step& step, Future<const void*>& future) {
@@ -246,7 +246,7 @@ private:
     throw;
   }
 
-  typename Shim::Order clock_{0};
+  typename Shim::Clockwork clock_;
   std::unique_ptr<Real> own_plain_; // or else the next
   std::unique_ptr<Scheduler> own_scheduler_;
   Real* real_ = nullptr;

@@ -19,15 +19,17 @@
 
 namespace ctlpool::check {
 
-/// What a pool's statistics() and to_string show.
+/// What an executor's getters show.
 struct Counts {
-  void* pool = nullptr;
-  std::string* text = nullptr; // only an extended model fills it in, and only if it is not null
+  const void* executor = nullptr;
+  /// Null if only `largest` and `completed` are wanted. Only an extended model fills it in.
+  std::string* text = nullptr;
   std::int64_t size = 0;
   std::int64_t active = 0;
   std::int64_t largest = 0;
   std::int64_t completed = 0;
   std::int64_t queued = 0;
+  std::int64_t tasks = 0;
 };
 
 /// What the end of a step is judged by. The thread holds it, so it is all zero unless it matters.
@@ -131,7 +133,7 @@ public:
   // ---- Statistics (statistics_properties.cpp)
 
   /// `count` runs as a peek, and fills in a Counts.
-  void count_with(void (*count)(void* counts));
+  void count_with(void (*count)(void* counts), const void* executor);
   void factory_runs();
   void counter_rises(int change);
   void counter_goes();
@@ -186,7 +188,7 @@ public:
 
   // ---- The clock of an extended model (clock.cpp)
 
-  /// Holds the atomic whose updates put the events of the clock in order.
+  /// Holds what the shim needs to put the events of the clock in order.
   void keep_clock(void* clock);
   [[nodiscard]] void* clock() const;
   /// Lets any time pass that can matter, and returns the tick.
@@ -274,6 +276,7 @@ private:
   [[nodiscard]] std::optional<Complaint> unstopped_token() const;
   void bar_run(int task);
   void settle(int task, Fate fate);
+  void settle_unrun(int task);
   [[nodiscard]] std::optional<Fate> fate_when_dropped(int task);
   std::optional<Complaint> complaint_at_rest(Rest rest);
   std::optional<Complaint> find_hang(Rest rest);
@@ -300,6 +303,7 @@ private:
   /// An extension may call the pool, and wrap or add tasks, unseen.
   bool has_extension_ = false;
   void (*count_)(void*) = nullptr;
+  const void* executor_ = nullptr;
   void* kept_ = nullptr;
   void* clock_ = nullptr;
   const void* own_queue_ = nullptr;

@@ -21,7 +21,7 @@ template <engine::ModelShim Base, class Extension> struct PoolHarness {
     observe(options);
     auto executor = std::make_unique<Executor>(std::move(options));
     watch(Monitor::active().pool(), &executor->pool());
-    Witness<Shim>()->count_with(count_in<Shim>);
+    Witness<Shim>()->count_with(count_in<Shim>, executor.get());
     if constexpr (requires { Extension::attach(executor->pool()); })
       Extension::attach(executor->pool());
     return executor;

@@ -7,7 +7,7 @@
 
 #include "check/observed_shim.hpp"
 #include "check/pool/monitored_pool.hpp"
-#include "ctlpool/pool.hpp"
+#include "ctlpool/executor.hpp"
 #include "scenario/scenario.hpp"
 
 // The options of the pool under test: first as the scenario states them, then with the monitor
@@ -129,12 +129,17 @@ template <class Shim> void observe(BasicOptions<Shim>& options) {
 
 template <class Shim> void count_in(void* argument) {
   Counts& counts = *static_cast<Counts*>(argument);
-  const Statistics shown = static_cast<BasicPool<Shim>*>(counts.pool)->statistics();
-  counts.size = shown.pool_size;
-  counts.active = shown.active_count;
+  const auto& executor = *static_cast<const BasicThreadPoolExecutor<Shim>*>(counts.executor);
+  const Statistics shown = executor.statistics();
   counts.largest = shown.largest_pool_size;
   counts.completed = static_cast<std::int64_t>(shown.completed_task_count);
+  if (counts.text == nullptr) return;
+  counts.size = executor.pool_size();
+  counts.active = executor.active_count();
+  counts.largest = executor.largest_pool_size();
+  counts.completed = static_cast<std::int64_t>(executor.completed_task_count());
   counts.queued = static_cast<std::int64_t>(shown.queued_task_count);
+  counts.tasks = static_cast<std::int64_t>(executor.task_count());
 }
 
 } // namespace ctlpool::check

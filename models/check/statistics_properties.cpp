@@ -10,10 +10,13 @@
 
 namespace ctlpool::check {
 
-void Monitor::count_with(void (*count)(void*)) { count_ = count; }
+void Monitor::count_with(void (*count)(void*), const void* executor) {
+  count_ = count;
+  executor_ = executor;
+}
 
 Counts Monitor::look_at_counts(std::string* text) {
-  Counts counts{.pool = const_cast<void*>(state_.pool.facts.pool), .text = text};
+  Counts counts{.executor = executor_, .text = text};
   const MonitorState before = state_; // the look reads ctl, which must not count as this thread's
   control_->peek_at_counters(count_, &counts);
   state_ = before;
@@ -81,7 +84,8 @@ std::optional<Complaint> Monitor::wrong_statistics() {
   for (const Row& row :
        {Row{"pool_size", counts.size, size}, Row{"active_count", counts.active, active},
         Row{"queued_task_count", counts.queued, queued},
-        Row{"completed_task_count", counts.completed, completed}}) {
+        Row{"completed_task_count", counts.completed, completed},
+        Row{"task_count", counts.tasks, completed + active + queued}}) {
     if (row.shown != row.right)
       return Complaint{Property::statistics, fmt::format("at rest {} is {}, and should be {}",
                                                          row.name, row.shown, row.right)};

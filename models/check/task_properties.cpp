@@ -159,14 +159,21 @@ std::optional<Fate> Monitor::fate_when_dropped(int task) {
   }
   if (activity == Activity::returning) return Fate::returned;
   if (activity == Activity::removing && context().target == task) return Fate::removed;
-  // The submitter of a Task shares it until the call returns, and so may be the one to destroy it.
-  const bool was_left_to_it = terms_.tasks[task].how == Action::submit_task &&
-                              note.future == Promise::abandoned && context().submitting == task;
   if ((activity == Activity::rejecting && terms_.may_discard_oldest) ||
       (activity == Activity::closing && ctl() >= Ctl::stop) ||
-      (self().task_is_vetoed && context().offered == task) || was_left_to_it)
+      (self().task_is_vetoed && context().offered == task))
     return Fate::discarded;
   return std::nullopt;
+}
+
+void Monitor::settle_unrun(int task) {
+  if (state_.tasks[task].stage == Stage::settled) return;
+  const std::optional<Fate> fate = fate_when_dropped(task);
+  require(fate.has_value(), Property::task_fate, [&] {
+    return fmt::format("{} is lost: {} destroys it, though it was neither run nor refused",
+                       name_of(task), own_name());
+  });
+  settle(task, fate.value_or(Fate::none));
 }
 
 void Monitor::task_dropped(const void* task) {
@@ -174,14 +181,7 @@ void Monitor::task_dropped(const void* task) {
   TaskNote& note = state_.tasks[index];
   const bool caller_has_future = note.refusal != Refusal::thrown;
   if (self().activity == Activity::removing && context().target == index) self().deeds = 1;
-  if (note.stage != Stage::settled) {
-    const std::optional<Fate> fate = fate_when_dropped(index);
-    require(fate.has_value(), Property::task_fate, [&] {
-      return fmt::format("{} is lost: {} destroys it, though it was neither run nor refused",
-                         name_of(index), own_name());
-    });
-    settle(index, fate.value_or(Fate::none));
-  }
+  settle_unrun(index);
   if (!caller_has_future) note.future = Promise::none;
   require(note.future != Promise::pending || terms_.tasks[index].is_cancellable,
           Property::future_completes, [&] {
@@ -208,6 +208,9 @@ void Monitor::future_changed(const void* task, FutureState to) {
   require(goes_on, Property::future_completes,
           [&] { return fmt::format("the future of {} completes twice", name_of(index)); });
   note.future = next;
+  // The submitter of a Task shares it until the call returns, and so may destroy it much later.
+  if (next == Promise::abandoned && terms_.tasks[index].how == Action::submit_task)
+    settle_unrun(index);
   if (to == FutureState::interrupting) note.may_be_interrupted = true;
   if (self().activity == Activity::cancelling && context().target == index &&
       (to == FutureState::cancelled || to == FutureState::interrupting))

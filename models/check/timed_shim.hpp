@@ -12,7 +12,12 @@ namespace ctlpool::check {
 /// time. Each event of the clock comes with an update of one atomic, so that a search tries them
 /// in every order.
 template <engine::ModelShim Base> struct Timed : Observed<Base> {
-  using Order = typename Base::template Atomic<int>;
+  struct Clockwork {
+    typename Base::template Atomic<int> order{0};
+    // A step may destroy the pool while await_rest is on its way to the pool's mutex.
+    typename Base::Mutex pool_stays;
+    bool pool_is_gone = false;
+  };
 
   /// Any shorter time-out is one that may expire at any moment, as in the other models.
   static constexpr std::chrono::hours tick{1};
@@ -51,6 +56,15 @@ template <engine::ModelShim Base> struct Timed : Observed<Base> {
     void unlock() {
       Witness<Base>()->holds_lock(this, -1);
       Base::RecursiveMutex::unlock();
+    }
+  };
+
+  struct ThreadGroup : Observed<Base>::ThreadGroup {
+    ~ThreadGroup() {
+      if (!Witness<Base>()->pool().holds(this)) return;
+      Clockwork& work = clockwork(Witness<Base>());
+      const std::lock_guard lock(work.pool_stays);
+      work.pool_is_gone = true;
     }
   };
 
@@ -104,6 +118,9 @@ template <engine::ModelShim Base> struct Timed : Observed<Base> {
       Base::await_rest();
       auto* const mutex = static_cast<typename Base::Mutex*>(Witness<Base>()->time_must_pass());
       if (mutex == nullptr) return;
+      Clockwork& work = clockwork(Witness<Base>());
+      const std::lock_guard pin(work.pool_stays);
+      if (work.pool_is_gone) continue;
       const std::lock_guard lock(*mutex);
       if (const Witness<Base> witness; take_turn(witness) == 0) witness->pass_time();
       while (void* const condition = next_sleeper())
@@ -125,10 +142,12 @@ private:
   static constexpr Deadline never = Deadline::max();
   static constexpr Deadline soon = never - std::chrono::nanoseconds(1);
 
-  /// Returns 0, which the caller must use: an update whose result is dropped may take no step.
-  static int take_turn(const Witness<Base>& witness) {
-    return static_cast<Order*>(witness->clock())->add(0);
+  static Clockwork& clockwork(const Witness<Base>& witness) {
+    return *static_cast<Clockwork*>(witness->clock());
   }
+
+  /// Returns 0, which the caller must use: an update whose result is dropped may take no step.
+  static int take_turn(const Witness<Base>& witness) { return clockwork(witness).order.add(0); }
 
   static void reach(int until) {
     const Witness<Base> witness;
