@@ -15,6 +15,7 @@ std::vector<Claim> claims_of(const Race& race, const support::Layout& layout) {
     Claim& claim = claims.emplace_back(variant, scenario, race.scenario());
     claim.scenario.name = race.name + (variant.name == race.name ? "" : " (" + variant.name + ")");
     claim.scenario.expect = {.violated = broken};
+    if (scenario.expect) claim.scenario.expect->never = scenario.expect->never;
   };
   add(race.changed, race.property);
   add(race.corrected, std::nullopt);

@@ -118,6 +118,7 @@ private:
       if (names_a_gate(line.step.action)) line.step.argument = gate_of(line);
       if (line.step.action == Action::interrupt) line.step.argument = client_of(line);
       if (!line.batch.empty()) line.step.argument = index_of(line.batch[0], line);
+      refuse_ambiguous_result(line);
       for (std::size_t index = 0; index < line.stated_tasks.size(); ++index)
         line.step.stated.any_of.at(index) = number(stated_task(line.stated_tasks[index], line));
       linked.steps.push_back(line.step);
@@ -150,12 +151,26 @@ private:
     return task;
   }
 
+  [[nodiscard]] static bool can_give(const Line& line, const Line& hand_over) {
+    if (line.step.action == Action::take_completed)
+      return hand_over.step.action == Action::submit_to_service;
+    return line.step.action == Action::invoke_any &&
+           std::ranges::count(line.batch, hand_over.name) > 0;
+  }
+
+  void refuse_ambiguous_result(const Line& line) const {
+    for (const Line& task : hand_overs_) {
+      const auto word = support::find_keyword(task.name, answer_words);
+      if (word && line.step.stated.allows(word_at(*word)) && can_give(line, task))
+        throw support::InputError(
+            line.place,
+            fmt::format("'{}' is both a result and a task here: rename the task", task.name));
+    }
+  }
+
   [[nodiscard]] int stated_task(const std::string& name, const Line& line) const {
     const int task = index_of(name, line);
-    const bool can_be_given = invokes(line.step.action)
-                                  ? std::ranges::count(line.batch, name) > 0
-                                  : hand_overs_[task].step.action == Action::submit_to_service;
-    if (!can_be_given)
+    if (!can_give(line, hand_overs_[task]))
       throw support::InputError(line.place, fmt::format("this '{}' never gives the task '{}'",
                                                         name_of(line.step.action), name));
     return task;

@@ -28,7 +28,7 @@ protected:
 CPPUNIT_TEST_FIXTURE(RacesTest, every_property_has_a_race_that_breaks_it) {
   const std::vector<races::Race> catalogue = races::read_catalogue(layout_);
   for (const std::string_view property : scenario::property_names) {
-    // Only programs are checked for these. Their seeded bugs are in models/test/programs.
+    // These have their seeded bugs in models/test/programs and in contract_test.cpp.
     if (property == "assertions" || property == "no-uncaught-exception" ||
         property == "no-uninitialised-read")
       continue;
@@ -42,7 +42,8 @@ CPPUNIT_TEST_FIXTURE(RacesTest, claims_both_the_race_and_its_cure) {
   here_.write("source/models/races/x/race.toml",
               description + "property = 'hooks'\nin_jdk = true\n");
   here_.write("source/models/races/x/scenario.toml",
-              "[pool]\ncore = 1\nmax = 1\n[clients]\nA = ['shutdown']\n");
+              "[pool]\ncore = 1\nmax = 1\n[clients]\nA = ['execute a']\n"
+              "[expect]\nnever = [{ a = 'threw' }]");
   here_.write("source/models/races/x/change.patch", "");
   here_.write("source/models/races/x/extension.hpp", "");
   std::string claimed;
@@ -50,6 +51,7 @@ CPPUNIT_TEST_FIXTURE(RacesTest, claims_both_the_race_and_its_cure) {
     const auto broken = claim.scenario.expect.value_or(scenario::Expectation{}).violated;
     claimed += claim.variant.name + " " + std::string(broken ? name_of(*broken) : "passes") + ";";
     CPPUNIT_ASSERT(claim.variant.extension.has_value());
+    CPPUNIT_ASSERT(!claim.scenario.expect.value().never.empty());
     CPPUNIT_ASSERT_EQUAL(broken.has_value(), !claim.variant.patches.empty());
   }
   CPPUNIT_ASSERT_EQUAL(std::string("x hooks;reference passes;jdk hooks;"), claimed);
