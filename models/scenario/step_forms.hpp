@@ -162,7 +162,7 @@ inline constexpr auto action_names = [] {
   return names;
 }();
 
-/// Those that the JDK's ThreadPoolExecutor has too. The ports and the generators keep to them.
+/// Those that the JDK's ThreadPoolExecutor has too. The ports and the sweep keep to them.
 inline constexpr auto basic_action_names =
     std::span(action_names).first<static_cast<std::size_t>(Action::resize)>();
 

@@ -43,6 +43,18 @@ constexpr Limits medium{
 constexpr Limits large{
     .tasks = {8, 8}, .workers = {4, 4}, .clients = {2, 4}, .other_steps = {1, 8}};
 
+/// Beside the getters, the steps beyond the basic ones whose end must_end() can foresee.
+constexpr auto further_actions =
+    std::to_array({Action::resize,      Action::rest,           Action::try_execute,
+                   Action::submit_task, Action::invoke_all,     Action::invoke_any,
+                   Action::get,         Action::await,          Action::take,
+                   Action::is_done,     Action::is_cancelled,   Action::shutdown_now_and_run,
+                   Action::close,       Action::set_keep_alive, Action::set_policy,
+                   Action::set_factory, Action::is_interrupted, Action::interrupted,
+                   Action::sleep,       Action::wait_stop,      Action::stop_requested});
+
+enum class Steps : std::uint8_t { basic, all };
+
 constexpr int largest_size_to_exhaust = 6; // as the sweep counts it
 constexpr int schedules_a_case = 100;
 constexpr int schedules_a_shrink = 1000;
@@ -81,9 +93,9 @@ scenario::PoolSettings any_pool(Limits limits) {
 
 /// Puts the step somewhere, unless the scenario might then not end. It goes mostly into a client,
 /// and often last, where the steps that were added before it have prepared its ground.
-bool try_to_add(Scenario& scenario, Action action, Limits limits) {
+bool try_to_add(Scenario& scenario, Action action, Limits limits, int within) {
   const auto scripts = one_in(3) || action == Action::raise || action == Action::wait_interrupt ||
-                               action == Action::wait
+                               action == Action::wait || needs_a_token(action)
                            ? script_count(scenario)
                            : scenario.clients.size();
   Position position{static_cast<std::size_t>(pick(static_cast<int>(scripts)))};
@@ -91,7 +103,9 @@ bool try_to_add(Scenario& scenario, Action action, Limits limits) {
   position.index = one_in(2) ? end : pick(static_cast<int>(end) + 1);
   const std::vector<Step> steps = steps_that_fit(scenario, position, action, limits.workers.most);
   if (steps.empty()) return false;
-  Scenario larger = with_step(scenario, position, one_of(steps));
+  Step step = one_of(steps);
+  step.within = within;
+  Scenario larger = with_step(scenario, position, step);
   if (!must_end(larger)) return false;
   scenario = std::move(larger);
   return true;
@@ -103,21 +117,39 @@ std::optional<Action> partner_of(Action action) {
   case Action::wait: return Action::open;
   case Action::await: return Action::shutdown;
   case Action::purge: return Action::cancel;
+  case Action::wait_stop:
   case Action::wait_interrupt: return one_in(2) ? Action::shutdown_now : Action::cancel_interrupt;
   default: return std::nullopt;
   }
 }
 
-void add(Scenario& scenario, Action action, Limits limits) {
+void add(Scenario& scenario, Action action, Limits limits, int within = Step::no_time_out) {
   constexpr int tries = 6;
   const std::optional<Action> partner = partner_of(action);
   if (partner && count_of(scenario, *partner) == 0) add(scenario, *partner, limits);
-  for (int left = tries; left > 0 && !try_to_add(scenario, action, limits);) --left;
+  for (int left = tries; left > 0 && !try_to_add(scenario, action, limits, within);) --left;
+}
+
+Action any_getter() {
+  constexpr auto first = static_cast<int>(Action::is_shutdown);
+  for (;;) {
+    const auto getter =
+        static_cast<Action>(first + pick(static_cast<int>(scenario::action_names.size()) - first));
+    if (!reads_a_timer_policy(getter)) return getter;
+  }
+}
+
+void add_further_step(Scenario& scenario, Limits limits) {
+  const Action action = one_in(4) ? any_getter() : one_of(further_actions);
+  if (needs_a_future(action) && count_of(scenario, Action::submit) == 0)
+    add(scenario, Action::submit, limits);
+  add(scenario, action, limits,
+      form_of(action).may_be_timed && !one_in(3) ? pick(2) : Step::no_time_out);
 }
 
 /// Each scenario draws on a few kinds of step, so that steps of one kind meet and those that hide
 /// a race, such as an early shutdown, are often absent.
-Scenario any_scenario(Limits limits) {
+Scenario any_scenario(Limits limits, Steps steps) {
   Scenario scenario{.name = "generated", .pool = any_pool(limits)};
   scenario.faults = {.thread_start = one_in(5) ? 1 + pick(3) : 0, .spurious_wakeup = one_in(8)};
   scenario.clients.resize(one_within(limits.clients));
@@ -136,13 +168,15 @@ Scenario any_scenario(Limits limits) {
   if (one_in(2)) add(scenario, one_in(4) ? Action::shutdown_now : Action::shutdown, limits);
   for (int left = one_within(limits.other_steps); left > 0; --left)
     add(scenario, one_of(kinds), limits);
+  for (int left = steps == Steps::all ? 1 + pick(3) : 0; left > 0; --left)
+    add_further_step(scenario, limits);
   return tidied(scenario);
 }
 
-rc::Gen<Case> any_case() {
-  const auto fresh = rc::gen::exec([] {
+rc::Gen<Case> any_case(Steps steps) {
+  const auto fresh = rc::gen::exec([steps] {
     const Limits limits = one_in(4) ? small : one_in(4) ? large : medium;
-    return Case{any_scenario(limits), static_cast<std::uint32_t>(pick(1 << 30))};
+    return Case{any_scenario(limits, steps), static_cast<std::uint32_t>(pick(1 << 30))};
   });
   return rc::gen::shrink(rc::gen::noShrink(fresh), [](const Case& failing) {
     std::vector<Case> cases;
@@ -186,17 +220,40 @@ std::optional<std::string> fault_in(const Case& tested, const run::Model& model)
   throw std::runtime_error("the search was stopped by " + result.limit);
 }
 
+/// A model is built when the first scenario needs it.
+class Models {
+public:
+  explicit Models(const std::string& variant) : choice_{.variant_name = variant} {}
+
+  const run::Model& of(const Scenario& scenario) {
+    std::optional<run::Model>& model = is_extended(scenario) ? extended_ : plain_;
+    if (!model) model.emplace(choice_.load_for({&scenario, 1}).at(0));
+    return *model;
+  }
+
+private:
+  run::ModelChoice choice_;
+  std::optional<run::Model> plain_;
+  std::optional<run::Model> extended_;
+};
+
 int run(const std::string& variant, const std::filesystem::path& file) {
-  const run::Model model = run::ModelChoice{.variant_name = variant}.load();
+  Models models(variant);
+  models.of({}); // a variant that does not build is bad input, and no failing case
   std::optional<Scenario> smallest;
-  const bool holds = rc::check("generated scenarios pass on " + variant, [&] {
-    const Case tested = *any_case();
-    RC_TAG(coverage_of(tested.scenario));
-    if (const std::optional<std::string> fault = fault_in(tested, model)) {
-      smallest = tested.scenario; // each failure is a shrink of the last
-      RC_FAIL(*fault);
-    }
-  });
+  const auto all_pass = [&](Steps steps, const std::string& which) {
+    return rc::check("generated scenarios with " + which + " pass on " + variant, [&] {
+      const Case tested = *any_case(steps);
+      RC_TAG(coverage_of(tested.scenario));
+      const std::string text = to_toml(tested.scenario);
+      RC_ASSERT(to_toml(scenario::parse(text, "generated")) == text);
+      if (const std::optional<std::string> fault = fault_in(tested, models.of(tested.scenario))) {
+        smallest = tested.scenario; // each failure is a shrink of the last
+        RC_FAIL(*fault);
+      }
+    });
+  };
+  const bool holds = all_pass(Steps::basic, "basic steps") && all_pass(Steps::all, "further steps");
   if (!smallest) return holds ? run::exit_passed : run::exit_incomplete;
   support::write_atomically(file, to_toml(*smallest));
   fmt::print("See the trace with: ctlpool check --variant {} {}\n", variant, file.string());

@@ -19,7 +19,14 @@ std::optional<Step> plainer(const Scenario& scenario, Step step) {
     const Step other = step_at(scenario, position);
     return needs_a_future(other.action) && other.argument == step.argument;
   };
+  if (is_timed(step)) return Step{step.action, step.argument, step.numbers};
+  if (tasks_handed_over_by(step) > 1) return Step{step.action, step.argument, {1}};
   switch (step.action) {
+  case Action::try_execute:
+  case Action::submit_task: return Step{Action::execute, step.argument};
+  case Action::take: return Step{Action::get, step.argument};
+  case Action::shutdown_now_and_run: return Step{Action::shutdown_now};
+  case Action::close: return Step{Action::shutdown};
   case Action::submit:
     if (std::ranges::any_of(positions_in(scenario), uses_the_future)) return std::nullopt;
     return Step{Action::execute, step.argument};

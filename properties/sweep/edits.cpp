@@ -22,10 +22,20 @@ std::string letter(char first, std::size_t index) {
   return {static_cast<char>(first + static_cast<char>(index))};
 }
 
-bool is_submitted(const Scenario& scenario, int task) {
-  return std::ranges::any_of(positions_in(scenario), [&](Position position) {
-    return step_at(scenario, position) == Step{Action::submit, task};
-  });
+/// Whether a step with this action can name the task.
+bool can_name(const Scenario& scenario, Action action, int task) {
+  return find_step(scenario, [&](const Step& step) {
+           return step.argument == task && (needs_a_future(action) ? step.action == Action::submit
+                                                                   : hands_over(step.action));
+         }) != nullptr;
+}
+
+std::vector<Step> resizes_up_to(int largest_size) {
+  std::vector<Step> steps;
+  for (int core = 0; core <= largest_size; ++core) {
+    for (int max = 1; max <= largest_size; ++max) steps.push_back({Action::resize, core, {max}});
+  }
+  return steps;
 }
 
 } // namespace
@@ -72,13 +82,17 @@ std::vector<Step> steps_that_fit(const Scenario& scenario, Position position, Ac
 
   const auto tasks = static_cast<int>(scenario.tasks.size());
   if (hands_over(action)) return {{action, tasks}};
+  if (invokes(action)) return {{action, tasks, {1}}, {action, tasks, {2}}};
+  if (action == Action::resize) return resizes_up_to(largest_size);
+  if (action == Action::sleep) return {{action, 0, {1}}};
   int last = 0;
   if (names_a_task(action)) last = tasks - 1;
   else if (action == Action::set_core || action == Action::set_max) last = largest_size;
-  else if (action == Action::core_timeout) last = 1;
+  else if (const auto keywords = form_of(action).syntax.keywords; !keywords.empty())
+    last = static_cast<int>(keywords.size()) - 1;
   std::vector<Step> steps;
   for (int argument = action == Action::set_max ? 1 : 0; argument <= last; ++argument) {
-    if (!needs_a_future(action) || is_submitted(scenario, argument))
+    if (!names_a_task(action) || can_name(scenario, action, argument))
       steps.push_back({action, argument});
   }
   return steps;
@@ -87,7 +101,7 @@ std::vector<Step> steps_that_fit(const Scenario& scenario, Position position, Ac
 Scenario with_step(Scenario scenario, Position position, Step step) {
   std::vector<Step>& steps = script_at(scenario, position.script).steps;
   steps.insert(steps.begin() + static_cast<std::ptrdiff_t>(position.index), step);
-  if (hands_over(step.action)) scenario.tasks.emplace_back();
+  scenario.tasks.resize(scenario.tasks.size() + tasks_handed_over_by(step));
   return scenario;
 }
 
@@ -107,15 +121,17 @@ Scenario tidied(const Scenario& scenario) {
   tidy.tasks.reserve(scenario.tasks.size()); // the loop reads them while it adds more
   for (std::size_t script = 0; script < script_count(tidy); ++script) {
     for (const Step& step : script_at(tidy, script).steps) {
-      if (!hands_over(step.action)) continue;
-      number_of[step.argument] = static_cast<int>(tidy.tasks.size());
-      tidy.tasks.push_back({letter('a', tidy.tasks.size()), scenario.tasks[step.argument].steps});
+      for (int task = step.argument; task < step.argument + tasks_handed_over_by(step); ++task) {
+        number_of[task] = static_cast<int>(tidy.tasks.size());
+        tidy.tasks.push_back({letter('a', tidy.tasks.size()), scenario.tasks[task].steps});
+      }
     }
   }
   for (std::size_t script = 0; script < script_count(tidy); ++script) {
     std::vector<Step>& steps = script_at(tidy, script).steps;
     for (Step& step : steps) {
-      if (names_a_task(step.action)) step.argument = number_of[step.argument];
+      if (names_a_task(step.action) || invokes(step.action))
+        step.argument = number_of[step.argument];
       if (names_a_gate(step.action)) tidy.gates = {"gate"};
     }
     std::erase_if(steps, [](Step step) { return step.argument == gone; });

@@ -33,7 +33,7 @@ int count_of(const Scenario& scenario, Action action);
 std::vector<Step> steps_that_fit(const Scenario& scenario, Position position, Action action,
                                  int largest_size);
 
-/// Takes one of steps_that_fit(). A hand-over brings a new task with it.
+/// Takes one of steps_that_fit(). A hand-over brings its new tasks with it.
 Scenario with_step(Scenario scenario, Position position, Step step);
 
 /// A hand-over takes its task with it, and every step that names that task. The result is tidy.
@@ -44,7 +44,7 @@ Scenario without_step(Scenario scenario, Position position);
 Scenario tidied(const Scenario& scenario);
 
 /// The scripts as a text that is the same for two tidy scenarios if, and only if, they differ in
-/// no more than the names and order of their clients and tasks.
+/// no more than the names and order of their clients and tasks. They must have only basic steps.
 std::string shape_of(const Scenario& scenario);
 
 /// The tidy scenario with that shape.

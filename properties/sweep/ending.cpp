@@ -10,13 +10,17 @@ namespace ctlpool::sweep {
 namespace {
 
 bool may_wait(Step step) {
-  return needs_a_future(step.action) || step.action == Action::await ||
-         step.action == Action::wait || step.action == Action::wait_interrupt;
+  return needs_a_future(step.action) || is_interruptible(step.action) || invokes(step.action) ||
+         step.action == Action::wait_stop;
+}
+
+bool may_clear_an_interrupt(Step step) {
+  return may_wait(step) || step.action == Action::interrupted;
 }
 
 bool may_start_a_thread(Action action) {
-  return hands_over(action) || action == Action::set_core || action == Action::prestart ||
-         action == Action::prestart_all;
+  return hands_over(action) || action == Action::set_core || action == Action::resize ||
+         action == Action::prestart || action == Action::prestart_all;
 }
 
 /// Moves each script past the steps that are sure to return, until none moves. A pool may drop any
@@ -44,7 +48,9 @@ private:
   [[nodiscard]] std::size_t first_task() const { return scenario_.clients.size(); }
   [[nodiscard]] bool all_tasks_end() const { return all_end_from(first_task()); }
   [[nodiscard]] bool callers_run() const {
-    return scenario_.pool.policy == scenario::Policy::caller_runs;
+    const Step setter{Action::set_policy, static_cast<int>(scenario::Handler::caller_runs)};
+    return scenario_.pool.policy == scenario::Policy::caller_runs ||
+           find_step(scenario_, [&](const Step& step) { return step == setter; }) != nullptr;
   }
   [[nodiscard]] bool ends(std::size_t script) const {
     return passed_[script] == script_at(scenario_, script).steps.size();
@@ -60,10 +66,11 @@ private:
     return found;
   }
 
-  [[nodiscard]] bool will_be_interrupted(std::size_t script) const {
-    // An earlier wait may use the interrupt up, and no pool interrupts a caller.
+  /// Whether a task is sure to get an interrupt, and to have its token stopped.
+  [[nodiscard]] bool will_be_stopped(std::size_t script) const {
+    // No pool interrupts a caller.
     if (script < first_task() || callers_run() ||
-        std::ranges::any_of(steps_passed(script), may_wait))
+        count_of(scenario_, Action::shutdown_now_and_run) > 0)
       return false;
     const auto task = static_cast<int>(script - first_task());
     return can_count_on(script, {Action::shutdown_now}) ||
@@ -74,20 +81,35 @@ private:
   [[nodiscard]] bool returns(std::size_t script) const {
     const Step step = step_at(scenario_, {script, passed_[script]});
     // A thread that fails to start a worker may have to run any queued task itself.
-    if (scenario_.faults.thread_start > 0 && may_start_a_thread(step.action) &&
-        !tasks_never_wait() && !all_tasks_end())
+    const bool starts_may_fail =
+        scenario_.faults.thread_start > 0 || count_of(scenario_, Action::set_factory) > 0;
+    if (starts_may_fail && may_start_a_thread(step.action) && !tasks_never_wait() &&
+        !all_tasks_end())
       return false;
     if (hands_over(step.action)) return !callers_run() || ends(first_task() + step.argument);
     const bool is_submitted = can_count_on(script, {Action::submit, step.argument});
     switch (step.action) {
-    case Action::get: return is_submitted && all_tasks_end();
+    case Action::get:
+    case Action::take: return is_submitted && (is_timed(step) || all_tasks_end());
+    case Action::is_done:
+    case Action::is_cancelled:
     case Action::cancel:
     case Action::cancel_interrupt: return is_submitted;
+    case Action::invoke_all:
+    case Action::invoke_any:
+    case Action::shutdown_now_and_run: return all_tasks_end();
+    case Action::close: return script >= first_task() || all_tasks_end();
+    case Action::rest: return script < first_task();
+    case Action::stop_requested: return script >= first_task();
+    case Action::wait_stop: return will_be_stopped(script);
     case Action::await:
+      if (is_timed(step)) return true;
       return all_tasks_end() && (can_count_on(script, {Action::shutdown}) ||
                                  can_count_on(script, {Action::shutdown_now}));
     case Action::wait: return can_count_on(script, {Action::open, step.argument});
-    case Action::wait_interrupt: return will_be_interrupted(script);
+    case Action::wait_interrupt:
+      return will_be_stopped(script) &&
+             std::ranges::none_of(steps_passed(script), may_clear_an_interrupt);
     default: return true;
     }
   }
