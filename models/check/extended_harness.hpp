@@ -180,10 +180,8 @@ private:
   static auto hand_over(Job job, const scenario::Step& step, Call call) {
     HandOver span(job.task());
     if (job.task()->takes_token)
-      return span.returns(
-          call(with_priority(step.priority, WatchedJob<Shim, Interpreter, true>(std::move(job)))));
-    return span.returns(
-        call(with_priority(step.priority, WatchedJob<Shim, Interpreter, false>(std::move(job)))));
+      return span.returns(call(WatchedJob<Shim, Interpreter, true>(std::move(job), step.priority)));
+    return span.returns(call(WatchedJob<Shim, Interpreter, false>(std::move(job), step.priority)));
   }
 
   static BasicScheduledOptions<Shim> scheduled(BasicOptions<Shim> options,

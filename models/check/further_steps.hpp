@@ -11,7 +11,6 @@
 #include "check/misuse.hpp"
 #include "check/pool_options.hpp"
 #include "check/watched_job.hpp"
-#include "ctlpool/priority_queue.hpp"
 #include "scenario/interpreter.hpp"
 
 namespace ctlpool::check {
@@ -232,9 +231,9 @@ private:
   }
 
   static Answer misuse(const Step& step, Executor& executor) {
-    const bool refused = is_refused<Shim>(static_cast<scenario::Misuse>(step.argument),
-                                          executor.real(), executor.scheduler(),
-                                          with_priority(0, WatchedJob<Shim, Interpreter, false>()));
+    const bool refused =
+        is_refused<Shim>(static_cast<scenario::Misuse>(step.argument), executor.real(),
+                         executor.scheduler(), WatchedJob<Shim, Interpreter, false>());
     Witness<Shim>()->misuse_ends(refused);
     return Answer::refused;
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "check/observed_shim.hpp"
+#include "ctlpool/priority_queue.hpp"
 
 namespace ctlpool::check {
 
@@ -14,7 +15,7 @@ template <class Shim, class Interpreter, bool TakesToken> class WatchedJob {
 public:
   /// One that must not be run.
   WatchedJob() = default;
-  explicit WatchedJob(Job job) : job_(std::move(job)) {}
+  explicit WatchedJob(Job job, int priority = 0) : job_(std::move(job)), priority_(priority) {}
   WatchedJob(WatchedJob&&) noexcept = default;
   WatchedJob& operator=(WatchedJob&&) = delete;
   ~WatchedJob() {
@@ -36,8 +37,14 @@ public:
     return job_.run(&own);
   }
 
+  /// Inside with_priority, each of the task's steps would be traced to a line of that wrapper.
+  [[nodiscard]] int task_priority() const {
+    return with_priority(priority_, [] {}).task_priority();
+  }
+
 private:
   Job job_;
+  int priority_ = 0;
 };
 
 } // namespace ctlpool::check
