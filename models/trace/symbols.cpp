@@ -36,7 +36,8 @@ std::string plain_name(std::string_view name) {
   for (const char letter : name) {
     const bool names_operator = depth == 0 && scopes.back().starts_with("operator");
     if (letter == '<' || letter == '(' || letter == '{' || letter == '[') {
-      if (depth == 0 && letter == '(' && !scopes.back().empty() && !names_operator) break;
+      const bool has_name = !scopes.back().empty() && scopes.back() != "decltype";
+      if (depth == 0 && letter == '(' && has_name && !names_operator) break;
       ++depth;
     } else if (letter == '>' || letter == ')' || letter == '}' || letter == ']') {
       depth = std::max(depth - 1, 0);
