@@ -24,7 +24,7 @@ struct Extension {
 #include "check/extended_harness.hpp"
 template <class Base> using Harness = ctlpool::check::ExtendedHarness<Base, Extension>;
 #else
-template <class Base> using Harness = ctlpool::check::PoolHarness<Base, Extension>;
+template <class Base> using Harness = ctlpool::check::PoolHarness<Base, Extension, has_extension>;
 #endif
 
 namespace ctlpool::check {

@@ -60,7 +60,7 @@ BasicOptions<Shim> extended_options_for(const scenario::PoolSettings& settings) 
   add_fault<Shim>(options.uncaught_exception_handler, Hook::uncaught_exception_handler);
   if (settings.queue != scenario::QueueKind::delay)
     add_fault<Shim>(options.on_shutdown, Hook::on_shutdown);
-  observe(options);
+  observe</*HasHooks=*/true>(options);
   return options;
 }
 

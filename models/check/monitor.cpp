@@ -105,6 +105,8 @@ void Monitor::name_step(const void* instruction, const scenario::Step& step) {
   if (traced_) control_->run_as_host(std::cref(add));
 }
 
+bool Monitor::uses(Action action) const { return scenario::uses(scenario_, action); }
+
 void Monitor::keep(void* scripts) { kept_ = scripts; }
 void* Monitor::kept() const { return kept_; }
 

@@ -81,6 +81,7 @@ public:
   int name_task(const void* task, int index);
   void name_client(const void* client, const scenario::Script& script);
   void name_step(const void* instruction, const scenario::Step& step);
+  [[nodiscard]] bool uses(Action action) const;
   /// Holds a pointer outside the model's state.
   void keep(void* scripts);
   [[nodiscard]] void* kept() const;

@@ -10,7 +10,7 @@
 // A harness gives the driver a shim, and an executor that the monitor watches.
 namespace ctlpool::check {
 
-template <engine::ModelShim Base, class Extension> struct PoolHarness {
+template <engine::ModelShim Base, class Extension, bool HasExtension> struct PoolHarness {
   using Shim = Observed<Base>;
   using Executor = BasicThreadPoolExecutor<Shim>;
 
@@ -18,7 +18,7 @@ template <engine::ModelShim Base, class Extension> struct PoolHarness {
     BasicOptions<Shim> options = options_for<Shim>(settings);
     Witness<Shim>()->queue_made(options.work_queue.get());
     Extension::configure(options);
-    observe(options);
+    observe<HasExtension>(options);
     auto executor = std::make_unique<Executor>(std::move(options));
     watch(Monitor::active().pool(), &executor->pool());
     Witness<Shim>()->count_with(count_in<Shim>, executor.get());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <exception>
 #include <memory>
+#include <stdexcept>
 #include <utility>
 
 #include "check/observed_shim.hpp"
@@ -95,11 +96,23 @@ template <class Shim> auto observed_factory(typename BasicOptions<Shim>::ThreadF
   };
 }
 
+/// Stands for a hook that is sure to be empty, and spares a model the code that would call it.
+struct NoHook {
+  explicit operator bool() const { return false; }
+  void operator()(auto&&... /*arguments*/) const {}
+};
+
 /// Tells the scenario's monitor what the hooks are given. The pool's hears of them first.
-template <class Shim> void observe_arguments(BasicOptions<Shim>& options) {
+template <bool HasHooks, class Shim> void observe_arguments(BasicOptions<Shim>& options) {
   using Thread = typename Shim::Thread;
-  options.before_execute = [inner = std::move(options.before_execute)](Thread& thread,
-                                                                       const Task& task) {
+  const auto take = []([[maybe_unused]] auto& hook) {
+    if constexpr (HasHooks) return std::move(hook);
+    else return NoHook();
+  };
+  if (!HasHooks && (options.before_execute || options.after_execute))
+    throw std::invalid_argument("a hook must come from an extension, and not from a patch");
+  options.before_execute = [inner = take(options.before_execute)](Thread& thread,
+                                                                  const Task& task) {
     Witness<Shim>()->worker_has_task(task.id(), &thread == &Thread::current());
     try {
       if (inner) inner(thread, task);
@@ -108,22 +121,23 @@ template <class Shim> void observe_arguments(BasicOptions<Shim>& options) {
       throw;
     }
   };
-  options.after_execute = [inner = std::move(options.after_execute)](
-                              const Task& task, const std::exception_ptr& error) {
+  options.after_execute = [inner = take(options.after_execute)](const Task& task,
+                                                                const std::exception_ptr& error) {
     Witness<Shim>()->worker_had_task(task.id(), static_cast<bool>(error));
     if (inner) inner(task, error);
   };
   options.uncaught_exception_handler =
-      [inner = std::move(options.uncaught_exception_handler)](const std::exception_ptr& error) {
+      [inner = take(options.uncaught_exception_handler)](const std::exception_ptr& error) {
         Witness<Shim>()->error_reported(static_cast<bool>(error));
         inner(error);
       };
 }
 
-template <class Shim> void observe(BasicOptions<Shim>& options) {
+/// `HasHooks` is false if neither an extension nor a fault can have set one.
+template <bool HasHooks, class Shim> void observe(BasicOptions<Shim>& options) {
   options.thread_factory = observed_factory<Shim>(std::move(options.thread_factory));
   options.rejection_handler = observed_handler<Shim>(std::move(options.rejection_handler));
-  observe_arguments(options);
+  observe_arguments<HasHooks>(options);
   monitor_hooks(Monitor::active().pool(), options);
 }
 

@@ -75,19 +75,23 @@ public:
     Count* count = nullptr;
   };
 
-  LinkedScripts(const Scenario& scenario, Executor& executor) {
-    for (std::size_t gate = 0; gate < scenario.gates.size(); ++gate)
-      gates_.push_back(std::make_unique<Gate>());
-    for (std::size_t task = 0; task < scenario.tasks.size(); ++task) {
-      tasks_.push_back(std::make_unique<Actor>(Actor{.executor = &executor}));
+  // No vector here grows, since the code for that would be compiled into every model.
+  LinkedScripts(const Scenario& scenario, Executor& executor)
+      : gates_(scenario.gates.size()), tasks_(scenario.tasks.size()),
+        clients_(scenario.clients.size()), instructions_(most_instructions(scenario)) {
+    for (std::unique_ptr<Gate>& gate : gates_) gate = std::make_unique<Gate>();
+    for (std::size_t task = 0; task < tasks_.size(); ++task) {
+      tasks_[task] = std::make_unique<Actor>();
+      tasks_[task]->executor = &executor;
       tasks_[task]->label = Witness()->name_task(tasks_[task].get(), static_cast<int>(task));
     }
-    for (const Script& client : scenario.clients) {
-      clients_.push_back(std::make_unique<Actor>(Actor{.executor = &executor}));
-      Witness()->name_client(clients_.back().get(), client);
+    for (std::size_t client = 0; client < clients_.size(); ++client) {
+      clients_[client] = std::make_unique<Actor>();
+      clients_[client]->executor = &executor;
+      Witness()->name_client(clients_[client].get(), scenario.clients[client]);
     }
-    if (uses(scenario, Action::rest)) rests_ = std::make_unique<Count>(0);
-    if (is_extended && uses(scenario, Action::destroy)) callers_ = std::make_unique<Count>(0);
+    if (Witness()->uses(Action::rest)) rests_ = std::make_unique<Count>(0);
+    if (is_extended && Witness()->uses(Action::destroy)) callers_ = std::make_unique<Count>(0);
     for (std::size_t task = 0; task < tasks_.size(); ++task)
       link(scenario.tasks[task], *tasks_[task], false);
     for (std::size_t client = 0; client < clients_.size(); ++client)
@@ -101,8 +105,15 @@ public:
   void end_rest() { rests_->add(1); }
 
 private:
+  static std::size_t most_instructions(const Scenario& scenario) {
+    std::size_t count = is_extended ? scenario.tasks.size() : 0; // each may be in a batch
+    for (const Script& client : scenario.clients) count += client.steps.size();
+    for (const Script& task : scenario.tasks) count += task.steps.size();
+    return count;
+  }
+
   Instruction& add_instruction(const Instruction* next) {
-    Instruction& instruction = *instructions_.emplace_back(std::make_unique<Instruction>());
+    Instruction& instruction = *(instructions_[linked_++] = std::make_unique<Instruction>());
     instruction.next = next;
     return instruction;
   }
@@ -159,6 +170,7 @@ private:
   std::vector<std::unique_ptr<Actor>> tasks_;
   std::vector<std::unique_ptr<Actor>> clients_;
   std::vector<std::unique_ptr<Instruction>> instructions_;
+  std::size_t linked_ = 0; // of those
   std::vector<std::unique_ptr<Interruptible<Shim>>> interruptibles_;
   std::unique_ptr<Count> rests_;
   std::unique_ptr<Count> callers_;
