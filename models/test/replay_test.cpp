@@ -117,7 +117,7 @@ CPPUNIT_TEST_FIXTURE(ReplayTest, refits_a_schedule_whose_code_has_changed) {
 }
 
 CPPUNIT_TEST_FIXTURE(ReplayTest, a_livelock_is_confirmed) {
-  here_.expect("ctlpool races worker-leaves-at-shutdown --save-schedule s", 0, "no-livelock");
+  here_.expect("ctlpool races discard-oldest-spins --save-schedule s", 0, "no-livelock");
   here_.expect("ctlpool replay s", 1, "violated: no-livelock");
   rewrite([](replay::SavedSchedule& saved) { saved.moves.resize(3); });
   here_.expect("ctlpool replay s --variant reference", 3, "no-livelock no longer breaks");

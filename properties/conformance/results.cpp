@@ -38,13 +38,13 @@ steps_taken(const scenario::Scenario& scenario, const std::multiset<std::string>
 } // namespace
 
 std::optional<std::string> beyond_the_protocol(const scenario::Scenario& scenario) {
+  if (scenario.pool.queue == scenario::QueueKind::delay) return "timers";
+  if (scenario.pool.queue == scenario::QueueKind::priority) return "priorities";
+  if (scenario.pool.policy == scenario::Policy::block) return "block policy";
   const scenario::Step* const step = find_step(scenario, [](const scenario::Step& each) {
     return !is_basic(each.action) || is_timed(each) || each.argument < 0;
   });
   if (step != nullptr) return fmt::format("step `{}`", spell_for_port(*step, scenario));
-  if (scenario.pool.queue >= scenario::QueueKind::priority)
-    return fmt::format("{} queue", name_of(scenario.pool.queue));
-  if (scenario.pool.policy == scenario::Policy::block) return "block policy";
   if (is_extended(scenario)) return "hook that throws at any moment";
   return std::nullopt;
 }
