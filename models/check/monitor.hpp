@@ -269,7 +269,7 @@ private:
   [[nodiscard]] std::uint32_t queued_tasks();
   [[nodiscard]] bool is_refused_now(const Step& setter);
   [[nodiscard]] bool is_in_force(const Step& setter);
-  [[nodiscard]] bool fits_statistics(Action getter, int before, int answer) const;
+  [[nodiscard]] bool fits_statistics(Action getter, int least, int answer) const;
   Counts look_at_counts(std::string* text = nullptr);
   void check_largest_size();
   [[nodiscard]] std::optional<Complaint> wrong_largest_size(const Counts& counts) const;
