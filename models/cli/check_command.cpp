@@ -46,8 +46,9 @@ public:
 
   int run() override {
     saver_.prepare(model_);
-    const std::vector<run::Job> jobs =
-        program_.applies_to(paths_, model_) ? std::vector{program_.job(paths_)} : scenario_jobs();
+    const std::vector<run::Job> jobs = program_.applies_to(paths_, model_)
+                                           ? std::vector{program_.job(paths_, model_)}
+                                           : scenario_jobs();
     if (settings_.shard.index > jobs.size()) complain("this shard has no scenario to check");
     run::run_batch(jobs, settings_,
                    [this](run::Record record) { reporter_.add(std::move(record)); });

@@ -61,6 +61,12 @@ void ProgramOptions::declare(Syntax& syntax) {
          "For a program: how long it may run, for integers that wrap round (default: 24)");
   option("--processors", "N", store_number(spec_.processors, 1, most_processors),
          "For a program: what hardware_concurrency() and sysconf() say");
+  option(
+      "--shim", "WHICH",
+      [this](const std::string& word) {
+        spec_.shim = static_cast<program::ShimChoice>(index_of(word, program::shim_names));
+      },
+      "For a program: its pools run on the model's shim (model, the default) or on the native one");
   syntax.after_dashes(spec_.flags);
 }
 
@@ -70,25 +76,26 @@ bool ProgramOptions::applies_to(const std::vector<std::string>& paths,
     if (is_given_ || !spec_.flags.empty())
       throw std::runtime_error(
           "--arguments, --spurious-wakeups, --time-outs, --allocation-failures, --system-clock, "
-          "--run-days, --processors and flags after -- are for a program, but no C or C++ file was "
+          "--run-days, --processors, --shim and flags after -- are for a program, but no C or C++ "
+          "file was "
           "named");
     return false;
   }
   if (const auto other = std::ranges::find_if_not(paths, program::is_source); other != paths.end())
     throw support::InputError({*other}, "a program is checked alone, and this is not a C or C++ "
                                         "source file");
-  if (model.variant_name != run::ModelChoice().variant_name || !model.patch.empty() ||
-      !model.extension.empty() || model.engine != run::EngineKind::cached)
-    throw std::runtime_error(
-        "--variant, --patch, --extension and --engine are for scenarios, not for a program");
+  if (!model.extension.empty() || model.engine != run::EngineKind::cached)
+    throw std::runtime_error("--extension and --engine are for scenarios, not for a program");
   return true;
 }
 
-run::Job ProgramOptions::job(const std::vector<std::string>& paths) const {
+run::Job ProgramOptions::job(const std::vector<std::string>& paths,
+                             const run::ModelChoice& model) const {
   program::Spec spec = spec_;
   spec.folder = std::filesystem::current_path();
   spec.sources = paths;
-  return program::Built(spec, support::Layout::of_this_program()).job();
+  const support::Layout layout = support::Layout::of_this_program();
+  return program::Built(spec, layout, model.variant(layout)).job();
 }
 
 } // namespace ctlpool::cli

@@ -72,18 +72,23 @@ private:
     return options;
   }
 
-  void run_scenario() {
-    const support::Layout layout = support::Layout::of_this_program();
+  /// The saved executor, but for what the options replace.
+  run::ModelChoice choose_code(const support::Layout& layout) {
     const replay::Code& code = saved_.code;
     run::ModelChoice options = other_;
     if (options.variant_name.empty()) {
-      options.variant_name = code.variant;
+      if (!program::is_programs_variant(code.variant)) options.variant_name = code.variant;
+      else options.variant_name = run::ModelChoice().variant_name;
       if (options.patch.empty() && code.patch) options.patch = unpack(*code.patch, layout);
     }
     if (options.extension.empty() && code.extension)
       options.extension = unpack(*code.extension, layout);
     saver_.prepare(options);
+    return options;
+  }
 
+  void run_scenario() {
+    const run::ModelChoice options = choose_code(support::Layout::of_this_program());
     scenario::Scenario scenario = scenario::parse(saved_.content, files_[0] + " (its scenario)");
     scenario.name = saved_.name;
     scenario.expect.reset(); // a violation fails here, even if the scenario's file expects it
@@ -93,13 +98,12 @@ private:
   }
 
   void run_program() {
-    if (!code_options().empty())
-      throw std::runtime_error("--variant, --patch and --extension are not for a program");
+    const support::Layout layout = support::Layout::of_this_program();
     program::Spec spec = program::spec_from_json(saved_.content);
     const fs::path beside = fs::absolute(files_[0]).parent_path() / spec.folder;
     spec.folder =
         fs::exists(beside / spec.sources.at(0)) ? fs::canonical(beside) : fs::current_path();
-    const program::Built built(spec, support::Layout::of_this_program());
+    const program::Built built(spec, layout, choose_code(layout).variant(layout));
     deliver(built.job(), [&](const engine::Schedule& moves) { return built.replay(moves); });
   }
 

@@ -68,7 +68,7 @@ void ScheduleSaver::save(std::span<const run::Record> records) const {
 
   const run::Result& result = record->result;
   const trace::Violation& violation = result.violation.value();
-  const bool is_program = result.variant == program::variant_name;
+  const bool is_program = program::is_programs_variant(result.variant);
   support::write_atomically(
       file_,
       replay::to_text({result.scenario, violation.property, is_program,

@@ -139,6 +139,9 @@ public:
   virtual void record(int subject, std::uint8_t value) = 0;
   /// Says that the heap block at `object` stands for `subject`, before any second thread starts.
   virtual void name_subject(int subject, const void* object) = 0;
+  /// Observer::memory() now gives more, all of which is zero so far. A note that is zero adds
+  /// nothing to a state, so states from before still count.
+  virtual void memory_has_grown() {}
 
 protected:
   Control() = default;

@@ -120,6 +120,10 @@ void prepare_atomic(llvm::Instruction& instruction) {
     if (exchange->isWeak() && !is_library_file(author)) allow_spurious_failure(*exchange);
   } else if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
     if (is_inside_a_future(*load)) load->setOrdering(AtomicOrdering::Acquire);
+    // A worker's count of its tasks orders nothing, so it is dear, and most callers drop it.
+    if (load->use_empty() && load->getOrdering() == AtomicOrdering::Monotonic &&
+        author.starts_with(support::checker_prefix) && author.ends_with("program/pool/shim.hpp"))
+      load->eraseFromParent();
   } else if (auto* const update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) {
     if (is_inside_a_future(*update)) update->setOrdering(AtomicOrdering::AcquireRelease);
     if (update->getOperation() == llvm::AtomicRMWInst::Nand ||

@@ -117,6 +117,9 @@ void prepare(llvm::Function& function) {
   function.addFnAttr("probe-stack", "inline-asm");
   if (wraps_atomics(file_of(function)) && !function.hasFnAttribute(llvm::Attribute::NoInline))
     function.addFnAttr(llvm::Attribute::AlwaysInline); // to make the order a constant
+  if (plain_name_of(function) == "statistics" &&
+      !support::executor_header(file_of(function)).empty())
+    function.addFnAttr(llvm::Attribute::AlwaysInline); // to show which counts its caller drops
 }
 
 void link(llvm::Module& module, std::unique_ptr<llvm::Module> runtime) {

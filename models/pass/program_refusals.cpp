@@ -11,6 +11,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "pass/program.hpp"
+#include "pass/stages.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -62,8 +63,8 @@ bool is_in_a_system_library(llvm::StringRef name) {
 
 bool is_known(llvm::GlobalValue& value) {
   const llvm::StringRef name = value.getName();
-  if (name.starts_with("ctlpool_") || name.starts_with("unseen_") || name.starts_with("real_") ||
-      llvm::is_contained(unseen_symbols, std::string_view(name)))
+  if (is_declared_by_the_checker(value) || name.starts_with("unseen_") ||
+      name.starts_with("real_") || llvm::is_contained(unseen_symbols, std::string_view(name)))
     return true;
   if (!is_in_a_system_library(name)) return false;
   auto* const function = llvm::dyn_cast<llvm::Function>(&value);

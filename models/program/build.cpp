@@ -20,12 +20,23 @@ constexpr auto cpp_extensions = std::to_array<std::string_view>({".cpp", ".cc", 
 
 bool is_c(const fs::path& file) { return file.extension() == ".c"; }
 
+/// Where the headers that stand in for the library's and the executor's are.
+Command stand_ins(const Spec& spec, const support::Layout& layout) {
+  const fs::path program = layout.source() / "models/program";
+  if (spec.shim == ShimChoice::native) return {"-I", program / "include"};
+  return {"-I",         program / "pool/include",  "-I", program / "include",
+          "-idirafter", layout.source() / "models"};
+}
+
 /// The flags of the user come after the defaults, and before what the checker depends on.
-builder::Unit unit_for(const std::string& source, const Spec& spec, const support::Layout& layout) {
+builder::Unit unit_for(const std::string& source, const Spec& spec, const fs::path& executor,
+                       const support::Layout& layout) {
   const fs::path include = layout.source() / "models/program/include";
   Command flags{"-x", "c", "-I", include};
-  if (!is_c(source))
-    flags = {"-x", "c++", "-std=c++20", "-I", include, "-include", include / "prelude.h"};
+  if (!is_c(source)) {
+    flags = {"-x", "c++", "-std=c++20", "-include", include / "prelude.h"};
+    std::ranges::copy(stand_ins(spec, layout), std::back_inserter(flags));
+  }
   for (const std::string& flag : spec.flags) {
     const bool is_for_the_other =
         flag.starts_with("-std=") && (flag.find("++") != flag.npos) == is_c(source);
@@ -33,8 +44,8 @@ builder::Unit unit_for(const std::string& source, const Spec& spec, const suppor
   }
   // With faults.flags, what is undefined happens, so that it can be reported.
   flags.insert(flags.end(),
-               {"-idirafter", layout.source() / "executor/include", "-pthread", "-O1", "-g",
-                "-fPIC", "-fdebug-compilation-dir=.", "-fexceptions",
+               {"-idirafter", executor, "-pthread", "-O1", "-g", "-fPIC",
+                "-fdebug-compilation-dir=.", "-fexceptions",
                 "@" + (layout.source() / "models/pass/faults.flags").string(), "-emit-llvm",
                 "-Xclang", "-disable-llvm-passes", "-Xclang", "-default-function-attr", "-Xclang",
                 fmt::format("{}={}", support::allocation_failures_attribute,
@@ -45,6 +56,10 @@ builder::Unit unit_for(const std::string& source, const Spec& spec, const suppor
     flags.emplace_back("-fno-sanitize=signed-integer-overflow,shift-base");
   flags.push_back(
       fmt::format("-fdebug-prefix-map={}={}include", include.string(), support::checker_prefix));
+  for (const char* const folder : {"check/", "engine/", "program/pool/"})
+    flags.push_back(fmt::format("-fdebug-prefix-map={}={}{}",
+                                (layout.source() / "models" / folder).string(),
+                                support::checker_prefix, folder));
   return {source.starts_with('-') ? "./" + source : source, flags};
 }
 
@@ -72,7 +87,12 @@ bool is_source(const fs::path& file) {
          support::find_keyword(file.extension().native(), cpp_extensions).has_value();
 }
 
-fs::path build(const Spec& spec, const support::Layout& layout) {
+fs::path build(const Spec& spec, const support::Layout& layout, const builder::Variant& executor) {
+  if (executor.extension)
+    throw std::runtime_error(
+        executor.name +
+        " needs an extension, which is for scenarios: a program makes its own pools");
+  const fs::path headers = builder::patched_tree(executor, layout) / "executor/include";
   builder::Recipe recipe{.name = spec.sources.at(0),
                          .folder = spec.folder,
                          .other_inputs = {layout.pass(), layout.runtime()},
@@ -85,7 +105,7 @@ fs::path build(const Spec& spec, const support::Layout& layout) {
       throw support::InputError({source}, fs::exists(file) ? "this is not a plain file"
                                                            : "there is no such file");
     if (seen.insert(fs::canonical(file)).second)
-      recipe.units.push_back(unit_for(source, spec, layout));
+      recipe.units.push_back(unit_for(source, spec, headers, layout));
   }
   recipe.link = [&](const Command& objects, const fs::path& output) {
     link(recipe.name, objects, output, layout);

@@ -41,7 +41,7 @@ const char* what_was_thrown() {
 } // namespace
 
 ProgramObserver::ProgramObserver(const Spec& spec, trace::Tracer& tracer)
-    : spec_(spec), tracer_(tracer), arguments_{const_cast<char*>(spec.sources.at(0).c_str())} {
+    : PoolWatch(tracer), spec_(spec), arguments_{const_cast<char*>(spec.sources.at(0).c_str())} {
   for (const std::string& word : spec.arguments)
     arguments_.push_back(const_cast<char*>(word.c_str()));
   arguments_.push_back(nullptr);
@@ -66,14 +66,10 @@ engine::Program ProgramObserver::program(void (*entry)(void*)) const {
 }
 
 void ProgramObserver::begin_run(engine::Control& control, bool traced) {
-  control_ = &control;
-  traced_ = traced;
-  if (traced) tracer_.restart();
+  PoolWatch::begin_run(control, traced);
   // By now the engine has set its own handler.
   if (outer_terminate_ == nullptr) outer_terminate_ = std::set_terminate(on_terminate);
 }
-
-void ProgramObserver::on_event(const engine::Event& event) { tracer_.add_event(event); }
 
 bool ProgramObserver::is_in_the_cpp_library(const char* file) const {
   support::Origin origin{};
@@ -82,7 +78,7 @@ bool ProgramObserver::is_in_the_cpp_library(const char* file) const {
 }
 
 void ProgramObserver::add_note(const char* text) {
-  if (traced_) control_->run_as_host([&] { tracer_.add_note(control_->current_thread(), text); });
+  note([text] { return std::string(text); });
 }
 
 void ProgramObserver::fail(Property property, const std::function<std::string()>& describe) {

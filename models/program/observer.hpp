@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "program/pool_watch.hpp"
 #include "program/program.hpp"
 #include "trace/tracer.hpp"
 
@@ -11,7 +12,7 @@ namespace ctlpool::program {
 
 /// Serves the runtime's calls in host.hpp while it exists, and traces the program. It also swallows
 /// what goes to the standard streams.
-class ProgramObserver final : public engine::Observer {
+class ProgramObserver final : public PoolWatch {
 public:
   ProgramObserver(const Spec& spec, trace::Tracer& tracer);
   ProgramObserver(const ProgramObserver&) = delete;
@@ -23,7 +24,6 @@ public:
   [[nodiscard]] engine::Program program(void (*entry)(void*)) const;
 
   void begin_run(engine::Control& control, bool traced) override;
-  void on_event(const engine::Event& event) override;
 
   [[nodiscard]] const Spec& spec() const { return spec_; }
   [[nodiscard]] char** arguments() { return arguments_.data(); }
@@ -36,12 +36,9 @@ private:
 
   static inline ProgramObserver* active_ = nullptr;
   const Spec& spec_;
-  trace::Tracer& tracer_;
   std::vector<char*> arguments_;
   std::vector<std::streambuf*> stream_buffers_;
   std::terminate_handler outer_terminate_ = nullptr;
-  engine::Control* control_ = nullptr;
-  bool traced_ = false;
 };
 
 } // namespace ctlpool::program

@@ -13,7 +13,7 @@ namespace ctlpool::program {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spec, folder, sources, flags, arguments, spurious_wakeups,
                                    time_outs, processors, allocation_failures, settable_clock,
-                                   run_days)
+                                   run_days, shim)
 
 namespace {
 
@@ -43,7 +43,9 @@ Spec spec_from_json(const std::string& text) try {
   json.emplace("allocation_failures", support::AllocationFailures::never);
   json.emplace("settable_clock", false);
   json.emplace("run_days", engine::Program::usual_run_days);
+  json.emplace("shim", ShimChoice::native);
   Spec spec = json.get<Spec>();
+  if (spec.shim > ShimChoice::native) throw std::runtime_error("the program's shim must be 0 or 1");
   if (spec.allocation_failures > support::AllocationFailures::never)
     throw std::runtime_error("the program's allocation_failures must be 0, 1 or 2");
   if (spec.run_days < 1 || spec.run_days > most_run_days)
@@ -54,9 +56,14 @@ Spec spec_from_json(const std::string& text) try {
   throw std::runtime_error(std::string("this does not describe a program: ") + error.what());
 }
 
-Built::Built(Spec spec, const support::Layout& layout)
+bool is_programs_variant(std::string_view variant) {
+  return variant.substr(0, variant.find('+')) == variant_name;
+}
+
+Built::Built(Spec spec, const support::Layout& layout, const builder::Variant& executor)
     : spec_(std::move(spec)),
-      entry_(support::load_module(build(spec_, layout), "ctlpool_program_main")) {}
+      variant_(std::string(variant_name) + (executor.patches.empty() ? "" : "+" + executor.name)),
+      entry_(support::load_module(build(spec_, layout, executor), "ctlpool_program_main")) {}
 
 std::string Built::name() const {
   std::string name = std::filesystem::path(spec_.sources.at(0)).stem();
@@ -67,7 +74,7 @@ std::string Built::name() const {
 run::Job Built::job() const {
   return {.name = name(),
           .file = spec_.sources.at(0),
-          .variant = std::string(variant_name),
+          .variant = variant_,
           .engine = run::EngineKind::cached,
           .search = [*this](const engine::Settings& settings) { return check(settings); },
           .content = to_json(spec_)};
@@ -79,7 +86,7 @@ run::Result Built::check(const engine::Settings& settings) const {
   const run::Execution execution{observer.program(entry_), observer, tracer};
   run::Result result = execution.check(run::EngineKind::cached, settings);
   result.scenario = name();
-  result.variant = variant_name;
+  result.variant = variant_;
   blame_last_step(result.violation);
   return result;
 }

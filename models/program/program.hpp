@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "builder/variant.hpp"
 #include "run/job.hpp"
 #include "support/allocation_failures.hpp"
 #include "support/layout.hpp"
@@ -11,10 +12,14 @@
 // Checks a user's own C or C++ program, with a main(), on the cached engine.
 namespace ctlpool::program {
 
-/// The `variant` of a program's result.
+/// The `variant` of a program's result. That of a changed executor follows it, after a plus sign.
 inline constexpr std::string_view variant_name = "program";
 
 inline constexpr int most_run_days = 36'500;
+
+/// What the executor runs on, in a program that includes it.
+enum class ShimChoice : std::uint8_t { model, native };
+inline constexpr auto shim_names = std::to_array<std::string_view>({"model", "native"});
 
 /// All that is needed to build and run a program again.
 struct Spec {
@@ -28,23 +33,28 @@ struct Spec {
   support::AllocationFailures allocation_failures = support::AllocationFailures::handled;
   bool settable_clock = false; // whether the system clock may be set while the program runs
   int run_days = engine::Program::usual_run_days;
+  ShimChoice shim = ShimChoice::model;
 };
 
 std::string to_json(const Spec& spec);
 /// Throws std::runtime_error if the text is not one that to_json() writes.
 Spec spec_from_json(const std::string& text);
 
+/// Whether a result's `variant` is that of a program.
+bool is_programs_variant(std::string_view variant);
+
 /// By the file's extension.
 bool is_source(const std::filesystem::path& file);
 
 /// The shared object, compiled unless the cache has it. Throws std::runtime_error with the
 /// compiler's message, or with the names of what the checker cannot model.
-std::filesystem::path build(const Spec& spec, const support::Layout& layout);
+std::filesystem::path build(const Spec& spec, const support::Layout& layout,
+                            const builder::Variant& executor = {});
 
 /// A program that has been built, and loaded for the life of the process.
 class Built {
 public:
-  Built(Spec spec, const support::Layout& layout);
+  Built(Spec spec, const support::Layout& layout, const builder::Variant& executor = {});
 
   [[nodiscard]] const Spec& spec() const { return spec_; }
   /// The first file's stem, and the arguments.
@@ -58,6 +68,7 @@ public:
 
 private:
   Spec spec_;
+  std::string variant_;
   void (*entry_)(void*);
 };
 

@@ -139,6 +139,8 @@ public:
     else if (is_in_header(frames_, "waiting_room.hpp")) word_waiting_room();
     else word_other();
     if (moment_.changes_queue) word_queue_change(queue_before);
+    if (!moment_.other_pool.empty())
+      moment_.step.text += fmt::format(" ({}: {})", moment_.other_pool, moment_.value);
   }
 
 private:

@@ -43,14 +43,15 @@ void Tracer::restart() {
   entries_.clear();
   names_ = {"main"};
   thread_in_slot_ = {};
-  ctl_address_ = 0;
-  ctl_.reset();
+  ctl_addresses_.clear();
+  pools_.clear();
+  chosen_pool_.reset();
   hangs_ = false;
 }
 
 void Tracer::name_ctl(const void* address) {
-  ctl_address_ = reinterpret_cast<std::uintptr_t>(address);
-  ctl_ = Ctl::running;
+  ctl_addresses_.push_back(reinterpret_cast<std::uintptr_t>(address));
+  pools_.emplace_back();
 }
 
 void Tracer::name_thread(int slot, std::string name) {
@@ -60,8 +61,11 @@ void Tracer::name_thread(int slot, std::string name) {
 std::string Tracer::name_of(int slot) const { return names_.at(thread_in_slot_.at(slot)); }
 
 void Tracer::add(const engine::Event& event, std::optional<std::string> note) {
-  entries_.push_back({thread_in_slot_.at(event.thread), event, std::move(note), ctl_,
-                      entries_.empty() ? std::vector<std::string>() : entries_.back().queue});
+  std::optional<std::size_t> ctl_of;
+  for (std::size_t pool = 0; pool < pools_.size(); ++pool) {
+    if (ctl_addresses_[pool] == event.object) ctl_of = pool;
+  }
+  entries_.push_back({thread_in_slot_.at(event.thread), event, std::move(note), pools_, ctl_of});
 }
 
 void Tracer::add_event(const engine::Event& event) {
@@ -77,13 +81,25 @@ void Tracer::add_note(int slot, std::string text) {
       std::move(text));
 }
 
-void Tracer::show_ctl(Ctl ctl) {
-  ctl_ = ctl;
-  if (detailed_ && !entries_.empty()) entries_.back().ctl = ctl;
+void Tracer::show_ctl(Ctl ctl, std::size_t pool) {
+  pools_.at(pool).ctl = ctl;
+  if (detailed_ && !entries_.empty() && pool < entries_.back().pools.size())
+    entries_.back().pools[pool].ctl = ctl;
 }
 
-void Tracer::show_queue(std::vector<std::string> queue) {
-  if (!entries_.empty()) entries_.back().queue = std::move(queue);
+void Tracer::show_queue(std::vector<std::string> queue, std::size_t pool) {
+  if (pool >= pools_.size()) return;
+  pools_[pool].queue = queue;
+  if (!entries_.empty() && pool < entries_.back().pools.size())
+    entries_.back().pools[pool].queue = std::move(queue);
+}
+
+std::size_t Tracer::shown_pool() const {
+  if (chosen_pool_) return *chosen_pool_;
+  for (const Entry& entry : entries_ | std::views::reverse) {
+    if (entry.ctl_of) return *entry.ctl_of;
+  }
+  return 0;
 }
 
 Site Tracer::site_of(const engine::CallStack& stack) const {
@@ -93,22 +109,25 @@ Site Tracer::site_of(const engine::CallStack& stack) const {
   return site;
 }
 
-Moment Tracer::moment_of(const Entry& entry) const {
+Moment Tracer::moment_of(const Entry& entry, std::size_t pool) const {
   const engine::Event& event = entry.event;
   Site site = site_of(event.stack);
+  const bool has_pool = pool < entry.pools.size();
+  const bool is_of_another = entry.ctl_of.value_or(pool) != pool;
   return {.step = {.thread = names_.at(entry.thread),
                    .kind = entry.note ? StepKind(entry.remark) : event.operation,
                    .text = entry.note.value_or(""),
                    .frames = std::move(site.frames),
-                   .ctl = entry.ctl,
-                   .queue = entry.queue,
+                   .ctl = has_pool ? std::optional(entry.pools[pool].ctl) : std::nullopt,
+                   .queue = has_pool ? entry.pools[pool].queue : std::vector<std::string>(),
                    .is_failed_start = entry.is_failed_start},
           .object = event.object,
           .before = event.before,
           .after = event.after,
           .callee = std::move(site.callee),
           .given = std::move(site.objects),
-          .is_on_ctl = ctl_address_ != 0 && event.object == ctl_address_};
+          .is_on_ctl = entry.ctl_of.has_value(),
+          .other_pool = is_of_another ? fmt::format("pool-{}", entry.ctl_of.value_or(0) + 1) : ""};
 }
 
 std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) const {
@@ -116,6 +135,7 @@ std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) cons
   std::array<std::size_t, engine::max_threads> thread_in_slot{};
   std::map<std::uintptr_t, std::size_t> spawns; // by the slot that is about to start
   std::size_t events = 0;
+  const std::size_t pool = shown_pool();
   const auto add_accesses = [&] {
     for (const engine::Party& party : parties) {
       if (party.events_before != events || moments.empty()) continue;
@@ -134,7 +154,7 @@ std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) cons
       ++events;
     }
     thread_in_slot.at(entry.event.thread) = entry.thread;
-    Moment& moment = moments.emplace_back(moment_of(entry));
+    Moment& moment = moments.emplace_back(moment_of(entry, pool));
     if (moment.is(Operation::spawn)) spawns[moment.object] = moments.size() - 1;
     if (moment.is(Operation::start) && spawns.contains(entry.event.thread))
       moments[spawns[entry.event.thread]].spawned = moment.step.thread;
@@ -142,7 +162,7 @@ std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) cons
   add_accesses();
   defer_calls(moments);
   word_plainly(moments);
-  if (ctl_) word_in_pool_terms(moments);
+  if (!pools_.empty()) word_in_pool_terms(moments);
   mark_stale_reads(moments);
   return moments;
 }
@@ -155,7 +175,7 @@ void Tracer::explain(std::span<const engine::Party> parties, Violation& violatio
     Site site = site_of(party.stack);
     Participant& participant = violation.participants.emplace_back(
         name_of(party.thread), word_part(party, site.objects, all), std::move(site.frames));
-    if (ctl_) word_in_pool_terms(participant, party.doing);
+    if (!pools_.empty()) word_in_pool_terms(participant, party.doing);
     if (party.holder) word_holder(participant, party.doing, name_of(*party.holder), all);
     add_excerpts(participant.frames, violation.sources);
   }

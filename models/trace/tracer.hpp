@@ -25,7 +25,9 @@ public:
       : detailed_(detailed), wanted_(std::move(wanted)), folder_(std::move(folder)) {}
 
   void restart();
+  /// Pools are numbered from 0, in the order of these calls.
   void name_ctl(const void* address);
+  [[nodiscard]] std::size_t newest_pool() const { return ctl_addresses_.size() - 1; }
   void name_thread(int slot, std::string name);
   [[nodiscard]] std::string name_of(int slot) const;
 
@@ -37,27 +39,35 @@ public:
   /// Says that the run ends because no thread can go on.
   void show_hang() { hangs_ = true; }
   /// These say how things stand after the latest step.
-  void show_ctl(Ctl ctl);
-  void show_queue(std::vector<std::string> queue);
+  void show_ctl(Ctl ctl, std::size_t pool = 0);
+  void show_queue(std::vector<std::string> queue, std::size_t pool = 0);
+  /// A trace has columns for one pool: this one, or else the last whose ctl was used.
+  void show_pool(std::size_t pool) { chosen_pool_ = pool; }
 
   [[nodiscard]] std::vector<TraceStep> steps() const;
   /// Fills in the trace, the participants and the sources.
   void explain(std::span<const engine::Party> parties, Violation& violation) const;
 
 private:
+  struct PoolState {
+    Ctl ctl = Ctl::running;
+    std::vector<std::string> queue{};
+  };
+
   struct Entry {
     std::size_t thread; // in names_
     engine::Event event;
     std::optional<std::string> note;
-    std::optional<Ctl> ctl;
-    std::vector<std::string> queue;
-    Remark remark = Remark::note; // if it has a note
+    std::vector<PoolState> pools;
+    std::optional<std::size_t> ctl_of; // the pool, if the event is on a ctl
+    Remark remark = Remark::note;      // if it has a note
     bool is_failed_start = false;
   };
 
   void add(const engine::Event& event, std::optional<std::string> note);
   [[nodiscard]] Site site_of(const engine::CallStack& stack) const;
-  [[nodiscard]] Moment moment_of(const Entry& entry) const;
+  [[nodiscard]] Moment moment_of(const Entry& entry, std::size_t pool) const;
+  [[nodiscard]] std::size_t shown_pool() const;
   [[nodiscard]] std::vector<Moment> moments(std::span<const engine::Party> parties) const;
 
   bool detailed_;
@@ -66,8 +76,9 @@ private:
   std::vector<Entry> entries_;
   std::vector<std::string> names_; // of every thread that has run
   std::array<std::size_t, engine::max_threads> thread_in_slot_{};
-  std::uintptr_t ctl_address_ = 0;
-  std::optional<Ctl> ctl_;
+  std::vector<std::uintptr_t> ctl_addresses_;
+  std::vector<PoolState> pools_;
+  std::optional<std::size_t> chosen_pool_;
   bool hangs_ = false;
 };
 

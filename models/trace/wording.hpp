@@ -20,6 +20,7 @@ struct Moment {
   std::string callee{}; // what the innermost frame called, in the shim or the standard library
   std::vector<support::ObjectName> given{}; // to that call
   bool is_on_ctl = false;
+  std::string other_pool{}; // whose ctl that is, unless the trace's columns show that pool
   const engine::Party* access = nullptr; // for one side of a race
   std::string variable{}; // the object's, as the source spells it; empty if it is not known
   std::string spawned = "a thread";

@@ -32,7 +32,7 @@ void PoolMonitor::ctl_read(Ctl value) {
 
 void PoolMonitor::ctl_changed(Ctl to) {
   const Ctl from = std::exchange(notes_.pool.ctl, to);
-  if (observer_.traced_) observer_.tracer_.show_ctl(to);
+  if (observer_.traced_) observer_.tracer_.show_ctl(to, number());
   if (from == to) return;
   observer_.ctl_edges_.add(from, to);
   // A count that falls below zero borrows from the run state, but the fault is in the counting.
@@ -52,7 +52,9 @@ void PoolMonitor::ctl_changed(Ctl to) {
 void PoolMonitor::count_rises(Ctl to) {
   PoolThreadNote& thread = self();
   ++thread.reservations;
-  const std::int64_t limit = bounds_for(thread).ceiling;
+  // An idle worker has no slack for this, but users' code may run on it: a hook, or a queue.
+  const std::int64_t limit =
+      thread.is_idle() ? notes_.facts.highest_max : bounds_for(thread).ceiling;
   observer_.require(worker_count_of(to) <= limit, Property::worker_count, [&] {
     return fmt::format("{} raises the worker count to {}, past the limit of {}",
                        observer_.own_name(), worker_count_of(to), limit);
@@ -74,6 +76,8 @@ void PoolMonitor::count_falls(Ctl to) {
                        observer_.own_name());
   });
   thread.is_counted = false;
+  if (observer_.is_unwinding())
+    thread = {.slack = thread.slack, .is_worker = true, .was_killed = true};
   const std::int64_t core = bounds_for(thread).floor;
   const bool may_leave = worker_count_of(to) >= core || thread.was_killed || !is_running(to);
   observer_.require(may_leave, Property::core_kept, [&] {

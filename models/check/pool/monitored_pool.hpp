@@ -86,6 +86,13 @@ template <class Shim> Task monitored_worker(PoolMonitor& monitor, Task body) {
   };
 }
 
+template <class Shim> void monitor_termination(PoolMonitor& monitor, BasicOptions<Shim>& options) {
+  listen_to<Shim>(monitor, options.terminated, [&monitor] {
+    PoolWitness<Shim>(monitor)->terminated_hook_runs();
+    check_no_interrupt_is_left<Shim>(monitor);
+  });
+}
+
 template <class Shim> void monitor_hooks(PoolMonitor& monitor, BasicOptions<Shim>& options) {
   listen_to<Shim>(monitor, options.before_execute,
                   [&monitor](typename Shim::Thread& /*thread*/, const Task& /*task*/) {
@@ -95,10 +102,7 @@ template <class Shim> void monitor_hooks(PoolMonitor& monitor, BasicOptions<Shim
                   [&monitor](const Task& /*task*/, const std::exception_ptr& error) {
                     PoolWitness<Shim>(monitor)->after_execute_runs(static_cast<bool>(error));
                   });
-  listen_to<Shim>(monitor, options.terminated, [&monitor] {
-    PoolWitness<Shim>(monitor)->terminated_hook_runs();
-    check_no_interrupt_is_left<Shim>(monitor);
-  });
+  monitor_termination(monitor, options);
 }
 
 } // namespace ctlpool::check

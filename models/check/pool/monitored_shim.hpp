@@ -73,6 +73,12 @@ template <class Base> struct Monitored : Base {
       Plain::store(value);
       PoolMonitor::atomic_stored(this, value);
     }
+    T exchange(T value) {
+      [[maybe_unused]] const Section section;
+      const T old = Plain::exchange(value);
+      PoolMonitor::atomic_stored(this, value);
+      return old;
+    }
     bool compare_and_set(T expected, T desired) {
       [[maybe_unused]] const Section section;
       if (!Plain::compare_and_set(expected, desired)) return false;

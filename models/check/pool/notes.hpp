@@ -11,8 +11,9 @@
 // every state, so each forgets what no later verdict can depend on, and none has a bit of padding.
 namespace ctlpool::check {
 
+/// It is all zero while the pool is not watched.
 struct alignas(8) PoolNote {
-  Ctl ctl = Ctl::running;
+  Ctl ctl{};
   bool is_watched = false;
   bool stop_has_returned = false;
   bool terminated_hook_ran = false;
@@ -79,6 +80,8 @@ struct PoolFacts {
   bool has_library_queue = false; // all of whose calls are seen
   std::array<const void*, setting_count> setting_addresses{};
   std::array<std::int64_t, setting_count> settings{};
+  std::int64_t highest_max = 0;
+  std::size_t number = 0; // in a trace
 };
 
 struct PoolNotes {

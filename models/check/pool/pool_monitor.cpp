@@ -45,19 +45,23 @@ bool PoolMonitor::holds(const void* address) const {
 PoolThreadNote& PoolMonitor::self() { return notes_.threads[observer_.control_->current_thread()]; }
 
 void PoolMonitor::ctl_made(const void* address) {
-  if (PoolObserver& observer = PoolObserver::active(); observer.traced_)
-    observer.tracer_.name_ctl(address);
+  PoolObserver& observer = PoolObserver::active();
+  const auto name = [&] { observer.tracer_.name_ctl(address); };
+  if (observer.traced_) observer.control_->run_as_host(std::cref(name));
+  observer.on_ctl_made(address);
 }
 
 // A setting is known as the atomic that its getter loads, wherever a patch may have put that.
 void PoolMonitor::watch(const void* pool, std::size_t size, void (*read_settings)(void*),
                         void (*look)(void*)) {
-  notes_.pool.is_watched = true;
+  notes_.pool = {.ctl = Ctl::running, .is_watched = true};
   notes_.facts = {.pool = pool, .size = size, .look = look};
   observer_.surveyed_ = &notes_.facts;
   observer_.settings_found_ = 0;
   observer_.control_->peek(read_settings, const_cast<void*>(pool));
   observer_.surveyed_ = nullptr;
+  notes_.facts.highest_max = setting(Setting::max);
+  if (observer_.traced_) notes_.facts.number = observer_.tracer_.newest_pool();
 }
 
 void PoolMonitor::watch_queue(const void* queue, bool is_the_librarys) {
@@ -132,8 +136,10 @@ void PoolMonitor::setting_stored(Setting which, std::int64_t value) {
   follow_setting(which, old_value);
   observer_.on_setting(which, old_value);
   const Bounds now = bounds();
+  notes_.facts.highest_max = std::max(notes_.facts.highest_max, now.ceiling);
   for (int slot = 0; slot < engine::max_threads; ++slot) {
-    // Only an idle worker can be about to retire, and only another thread about to add one.
+    // Only an idle worker can be about to retire, and as a rule only another thread about to add
+    // one.
     PoolThreadNote& thread = notes_.threads[slot];
     if (thread.is_idle()) thread.slack.floor = as_slack(now.floor - before.at(slot).floor);
     else if (!thread.is_bystander)

@@ -77,6 +77,7 @@ public:
   void watch_queue(const void* queue, bool is_the_librarys);
   void end_watch();
   [[nodiscard]] bool is_watched() const { return notes_.pool.is_watched; }
+  [[nodiscard]] std::size_t number() const { return notes_.facts.number; }
   [[nodiscard]] bool holds(const void* address) const;
 
   /// A thread that is no worker begins. A bystander only ever closes the pool.

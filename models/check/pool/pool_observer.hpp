@@ -67,6 +67,7 @@ private:
   virtual void show_queue() = 0;
 
   // These come in one step with what the calling thread has done.
+  virtual void on_ctl_made(const void* /*address*/) {}
   virtual void on_worker_begin() {}
   virtual void on_ctl_read(Ctl /*value*/) {}
   virtual void on_shutdown() {}
@@ -79,6 +80,8 @@ private:
   virtual void on_offer(bool /*accepted*/) {}
   virtual void on_size_seen(std::size_t /*size*/) {}
   virtual void on_queue_call(const void* /*queue*/, QueueCall /*call*/, TaskId /*id*/) {}
+  /// Whether pthread_exit, or what a user's queue has thrown, has taken the worker out of its loop.
+  virtual bool is_unwinding() { return false; }
 
   void write_note(const std::function<std::string()>& describe);
 

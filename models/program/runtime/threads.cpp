@@ -7,7 +7,9 @@
 #include <typeinfo>
 #include <utility>
 
+#include "engine/cached/abi/pool_abi.hpp"
 #include "engine/cached/abi/stack_abi.hpp"
+#include "program/pool/abi.hpp"
 #include "program/runtime/life.hpp"
 #include "program/runtime/ordering.hpp"
 #include "program/runtime/runtime.hpp"
@@ -34,6 +36,16 @@ struct ThreadAttributes {
   std::uint32_t stack_size;
 };
 
+/// The start of a pool's thread, which is in the group of its pool and has no group of its own.
+struct Member {
+  void* thread;
+  void (*run)(void*);
+  void (*end)(void*);
+};
+
+constexpr auto shims_thread = static_cast<unsigned>(ctlpool::program::Own::thread);
+thread_local Thread* member_record = nullptr;
+
 Thread main_thread{};
 std::uint64_t main_has_ended = 0;
 bool has_second_thread = false;
@@ -44,6 +56,7 @@ Thread& thread_of(pthread_t id) {
 }
 
 Thread& self() {
+  if (ctlpool_own_word(shims_thread) != nullptr) return *member_record;
   const void* const group = ctlpool_current_group();
   return group != nullptr ? *static_cast<Thread*>(const_cast<void*>(group)) : main_thread;
 }
@@ -77,6 +90,27 @@ void run_thread(void* record) {
   ctlpool_free_thread_locals();
 }
 
+void run_member(void* start) {
+  const Member member = *static_cast<Member*>(start);
+  delete static_cast<Member*>(start);
+  ctlpool_set_thread_value(ctlpool_new_thread_locals());
+  ctlpool_set_own_word(shims_thread, member.thread);
+  member_record = new_unowned<Thread>({.body = nullptr, .argument = nullptr, .is_claimed = true});
+  ctlpool_make_opaque(member_record);
+  try {
+    member.run(member.thread);
+  } catch (const abi::__forced_unwind&) {
+    finish_unwinding();
+  }
+  end_thread();
+  member.end(member.thread);
+  ctlpool_free_thread_locals();
+}
+
+void note_second_thread() {
+  if (!has_second_thread) has_second_thread = true; // only the first thread may write it
+}
+
 } // namespace
 
 namespace ctlpool::runtime {
@@ -92,7 +126,7 @@ void start_thread(pthread_t* id, void* (*body)(void*), void* argument, bool is_d
   thread->is_claimed = is_detached;
   thread->stack_size = stack_size;
   if (!is_detached) thread->ticket = ctlpool_allocate(0, 1);
-  if (!has_second_thread) has_second_thread = true; // only the first thread may write it
+  note_second_thread();
   *id = reinterpret_cast<pthread_t>(thread);
   ctlpool_sched_spawn(run_thread, thread, thread);
 }
@@ -107,6 +141,12 @@ void outlive_other_threads() {
 } // namespace ctlpool::runtime
 
 extern "C" {
+
+void model_ctlpool_start_member(const void* group, void* thread, void (*run)(void*),
+                                void (*end)(void*)) {
+  note_second_thread();
+  ctlpool_sched_spawn(run_member, new_unowned<Member>({thread, run, end}), group);
+}
 
 pthread_t model_pthread_self() { return reinterpret_cast<pthread_t>(&self()); }
 

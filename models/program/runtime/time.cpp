@@ -154,6 +154,16 @@ std::int64_t ctlpool_end_of_wait() {
   }
 }
 
+std::int64_t model_ctlpool_tracked_start() { return ctlpool_start_of_wait(); }
+void model_ctlpool_waited_until(std::int64_t deadline) {
+  const std::int64_t time = on_the_timeline(CLOCK_MONOTONIC, deadline);
+  ctlpool_sched_end_wait(false);
+  ctlpool_time_pass(time);
+}
+bool model_ctlpool_is_overdue(std::int64_t deadline) {
+  return deadline <= ctlpool_sched_read_clock_after_wait() + start_of(CLOCK_MONOTONIC);
+}
+
 void ctlpool_make_deadline(timespec* time) noexcept {
   const std::int64_t start = ctlpool_start_of_wait();
   if (ctlpool_time_is_box(start) && may_expire(time))

@@ -27,6 +27,7 @@ struct CachedShim {
       auto bits = std::bit_cast<Bits>(expected);
       return bits_.compare_exchange_strong(bits, std::bit_cast<Bits>(desired));
     }
+    T exchange(T value) { return std::bit_cast<T>(bits_.exchange(std::bit_cast<Bits>(value))); }
     T add(int change) { return std::bit_cast<T>(bits_.fetch_add(static_cast<Bits>(change))); }
     void await(T value) const {
       ctlpool_sched_await(&bits_, sizeof(T), std::bit_cast<Bits>(value));
@@ -39,9 +40,9 @@ struct CachedShim {
     }
 
   private:
-    using Bits =
-        std::conditional_t<sizeof(T) == 1, std::uint8_t,
-                           std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+    using Short = std::conditional_t<sizeof(T) == 1, std::uint8_t, std::uint16_t>;
+    using Long = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+    using Bits = std::conditional_t<sizeof(T) <= 2, Short, Long>;
     std::atomic<Bits> bits_;
   };
   using Counter = Atomic<std::uint64_t>;

@@ -34,7 +34,7 @@ void Lifecycle::run_thread() {
   threads_.leave();
 }
 
-int Lifecycle::free_slot() {
+int Lifecycle::free_slot() const {
   ThreadSet taken = threads_.taken();
   // A race with a thread that ended long ago may show on this schedule alone. Where that can be, a
   // thread takes only a slot whose whole past it is ordered after anyway.
@@ -42,14 +42,15 @@ int Lifecycle::free_slot() {
   while (may_not_inherit && taken.first_absent() < max_threads &&
          !memory_.clocks.follows(threads_.current(), taken.first_absent()))
     taken.add(taken.first_absent());
-  if (taken.first_absent() == max_threads)
-    execution_.reach_limit("the limit of 31 threads alive at once");
   return taken.first_absent();
 }
 
 void Lifecycle::spawn(const NewThread& start) {
   execution_.begin(Mover::left, Operation::spawn, start);
+  // A group of real threads reclaims those that have ended, which orders a later start after them.
+  if (free_slot() == max_threads) memory_.model.acquire(threads_.current(), start.group);
   const int slot = free_slot();
+  if (slot == max_threads) execution_.reach_limit("the limit of 31 threads alive at once");
   memory_.allocator.end_set_up();
   threads_.create(slot, entry_, start);
   unstarted_.add(slot);

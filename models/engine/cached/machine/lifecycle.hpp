@@ -30,7 +30,8 @@ public:
   [[noreturn]] void end_process(bool looks_for_leaks);
 
 private:
-  [[nodiscard]] int free_slot();
+  /// max_threads if there is none.
+  [[nodiscard]] int free_slot() const;
   void look_for_leaks();
 
   void (*entry_)();

@@ -6,6 +6,7 @@
 #include "engine/cached/machine/lifecycle.hpp"
 #include "engine/cached/machine/observation.hpp"
 #include "engine/cached/machine/recursion.hpp"
+#include "engine/cached/machine/visitors.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -46,6 +47,7 @@ public:
   SpuriousEvents spurious{surroundings()};
   Conditions conditions{surroundings(), mutexes, spurious};
   Lifecycle lifecycle{surroundings(), [] { active().lifecycle.run_thread(); }};
+  Visitors visitors{surroundings()};
   Environment environment{surroundings()};
   Recursion recursion{surroundings()};
   Clock clock{surroundings()};

@@ -8,18 +8,44 @@
 
 namespace ctlpool::engine::cached {
 
+namespace {
+
+Word hash_of_note(std::span<const std::byte> notes, std::size_t index, std::size_t place) {
+  Word note = 0;
+  std::memcpy(&note, &notes[index * word_size], word_size);
+  return note != 0 ? Hasher::of(Hasher::of(note) + place) : 0;
+}
+
+} // namespace
+
 Word Observation::note_on_thread(int slot) const {
-  Hasher hasher;
-  for (const std::span<const std::byte> notes : notes_.threads) {
-    Word note = 0;
-    std::memcpy(&note, &notes[slot * word_size], word_size);
-    hasher.add(note);
+  Word sum = 0;
+  std::size_t place = 0;
+  for (const std::span<const std::byte> notes : notes_.threads)
+    sum += hash_of_note(notes, slot, place++);
+  return sum;
+}
+
+Word Observation::note_on_run() const {
+  Word sum = 0;
+  std::size_t place = 0;
+  for (const std::span<const std::byte> notes : notes_.whole) {
+    for (std::size_t index = 0; index < notes.size() / word_size; ++index)
+      sum += hash_of_note(notes, index, place++);
   }
-  return hasher.value();
+  return sum;
+}
+
+void Observation::memory_has_grown() {
+  const HostScope host;
+  const std::size_t saved = notes_.all.size();
+  notes_ = observer_.memory();
+  undo_.save(notes_.all.data() + saved, notes_.all.size() - saved);
 }
 
 void Observation::fail(int code, const std::function<std::string()>& describe) {
   model_code_runs = false;
+  execution_.end_any_peek();
   Fault fault{.kind = FaultKind::observed, .code = code, .message = describe()};
   if (threads_.self().pending.operation == Operation::rest && execution_.is_at_first_operation())
     fault.parties = scheduler_.waiting_threads();

@@ -12,7 +12,7 @@ namespace ctlpool::engine::cached {
 class Observation final : public Control, Part {
 public:
   Observation(const Surroundings& around, Observer& observer, const Scheduler& scheduler)
-      : Part(around), scheduler_(scheduler), notes_(observer.memory()) {}
+      : Part(around), observer_(observer), scheduler_(scheduler), notes_(observer.memory()) {}
 
   void begin_step() {
     undo_.save(notes_.all.data(), notes_.all.size());
@@ -20,8 +20,9 @@ public:
   }
 
   [[nodiscard]] const ObserverMemory& notes() const { return notes_; }
-  /// A hash of all the notes on that thread.
+  /// Hashes of all the notes on that thread, and on the whole run.
   [[nodiscard]] Word note_on_thread(int slot) const;
+  [[nodiscard]] Word note_on_run() const;
   /// What the last step added to the outcome.
   [[nodiscard]] const std::optional<Outcome>& recorded() const { return recorded_; }
   [[nodiscard]] std::span<const Node* const> subjects() const {
@@ -36,8 +37,10 @@ public:
   void run_as_host(const std::function<void()>& action) override;
   void record(int subject, std::uint8_t value) override;
   void name_subject(int subject, const void* object) override;
+  void memory_has_grown() override;
 
 private:
+  Observer& observer_;
   const Scheduler& scheduler_;
   ObserverMemory notes_;
   std::optional<Outcome> recorded_;

@@ -94,6 +94,8 @@ void Accesses::report_race(Address word) {
 
 bool Accesses::look_closely(Address address, std::size_t size, Use use) {
   if (execution_.is_peeking()) {
+    if (use == Use::write && size != 0 && require_alive(address, size) != nullptr)
+      execution_.before_write_by_peek(address, size);
     if (peeks_reveal_counters) note_reading(address, size);
     return false;
   }
@@ -141,9 +143,8 @@ void Accesses::access_outside_heap(Address address, std::size_t size, Use use) {
 }
 
 void Accesses::accumulate(Address address, std::size_t size) {
-  if (execution_.is_peeking()) return;
   access(address, size, Use::write);
-  if (!in_heap(address)) return;
+  if (!in_heap(address) || execution_.is_peeking()) return;
   WordUsage& usage = assumptions_.word(heap_.find(address)->usage_at(address));
   const Word bytes = byte_mask(word_of(address), address, address + size);
   // Text is no counter: library code may read it unseen.

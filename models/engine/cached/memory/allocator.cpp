@@ -34,6 +34,7 @@ Word Allocator::fresh_name() { return heap_.name_of(require_room(heap_.add_name(
 
 void Allocator::free(Address address) {
   if (!in_model(address)) return std::free(at(address)); // null, or made while peeking
+  execution_.end_any_peek();
   Block* const block = accesses_.require_alive(address, 0);
   if (block == nullptr || block->start != address)
     execution_.fail(FaultKind::crash, "memory is freed that was not allocated");

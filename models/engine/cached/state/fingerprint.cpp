@@ -107,10 +107,7 @@ void Fingerprinter::add_unreachable_blocks() {
 /// What the observer has noted about the run, and about each thread and subject by its number.
 void Fingerprinter::add_notes() {
   const ObserverMemory& memory = machine_.observation.notes();
-  for (const std::span<const std::byte> whole : memory.whole) {
-    for (std::size_t index = 0; index < whole.size() / word_size; ++index)
-      hasher_.add(element<Word>(whole, index));
-  }
+  hasher_.add(machine_.observation.note_on_run());
   Word notes = 0;
   for (const int slot : machine_.threads.alive())
     notes += Hasher::of(note_of(slot) + (number_of_thread(slot) << 8U));

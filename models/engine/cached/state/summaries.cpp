@@ -162,6 +162,9 @@ void Summaries::summarise(int slot) {
   for (const Word value : thread.pending.words()) builder.add(value);
   for (const Word value : {thread.group, thread.value, thread.caught_exceptions})
     builder.add(value);
+  if (machine_.program.mixes_accesses) {
+    for (const Word value : thread.own_words) builder.add(value);
+  }
   thread.for_each_frame(
       [&](const CallSite& site, const Word* values) {
         builder.add_plain(address_of(&site));

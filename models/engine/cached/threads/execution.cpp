@@ -33,6 +33,7 @@ void Execution::report(Operation operation, Address object, Word before, Word af
 
 int Execution::choose(int count) {
   if (count <= 1) return 0;
+  end_any_peek();
   Choices& choices = *choices_;
   if (choices.met == Choices::capacity) reach_limit("the limit on choices in one step");
   const std::uint8_t index = choices.met++;
@@ -53,12 +54,13 @@ void Execution::peek(void (*look)(void*), void* argument) {
   is_peeking_ = true;
   if (setjmp(end_of_peek_) == 0) look(argument); // NOLINT(cert-err52-cpp)
   is_peeking_ = false;
+  peeked_.undo_to(0);
   ctlpool_top_frame = top_frame;
 }
 
 void Execution::fail(FaultKind kind, std::string_view message, Address address) {
   model_code_runs = false;
-  if (is_peeking_) std::longjmp(end_of_peek_, 1); // NOLINT(cert-err52-cpp): as leave() does
+  end_any_peek();
   Fault fault{.kind = kind, .message = std::string(message)};
   if (mode_.traced && (kind == FaultKind::crash || kind == FaultKind::uninitialised_read))
     fault.parties = {{.thread = threads_.current(),
@@ -70,6 +72,7 @@ void Execution::fail(FaultKind kind, std::string_view message, Address address) 
 
 void Execution::reach_limit(std::string_view phrase, Limit::Kind kind) {
   model_code_runs = false;
+  end_any_peek();
   stop({.limit = {std::string(phrase), kind}});
 }
 

@@ -48,12 +48,19 @@ public:
   [[nodiscard]] const RunMode& mode() const { return mode_; }
   /// While the observer peeks, nothing is a step, an access or a lock.
   [[nodiscard]] bool is_peeking() const { return is_peeking_; }
-  /// A fault ends only the peek, since that skips locks and may come in the middle of a change.
+  /// A fault ends only the peek, since that skips locks and may come in the middle of a change. So
+  /// does an operation or a choice. What it has written to the heap is put back.
   void peek(void (*look)(void*), void* argument);
+  void end_any_peek() {
+    if (is_peeking_) [[unlikely]]
+      std::longjmp(end_of_peek_, 1); // NOLINT(cert-err52-cpp): as Threads::leave() does
+  }
+  void before_write_by_peek(Address start, std::size_t size) { peeked_.save_around(start, size); }
 
   /// Comes before each operation, and stops the thread if that cannot join the current step.
   template <class Operands = NoOperands>
   void begin(Mover mover, Operation operation, const Operands& operands = {}) {
+    end_any_peek();
     if (address_of(ctlpool_top_frame) < deep_stack_) [[unlikely]]
       on_deep_stack_();
     if (!shape_.admits(mover) || (mover == Mover::left && trailing_.any_could_race())) {
@@ -123,6 +130,7 @@ private:
   Tracing tracing_;
   void (*on_deep_stack_)();
   Address deep_stack_ = 0;
+  UndoLog peeked_;
   std::jmp_buf end_of_peek_{};
 };
 

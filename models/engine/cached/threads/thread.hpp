@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <type_traits>
 
@@ -17,7 +18,8 @@ struct Thread {
   const Frame* top_frame;
   Pending pending;
   Address group;
-  Address value; // the shim's
+  Address value;                    // the shim's, or the runtime's
+  std::array<Address, 2> own_words; // the shim's, in a program
   /// The C++ runtime keeps these two for each real thread, so each model thread has its own.
   Address caught_exceptions;
   std::uint32_t uncaught_exceptions;

@@ -113,6 +113,7 @@ void Threads::for_each_word(const std::function<void(Word)>& visit) {
   for (const int slot : alive()) {
     const Thread& thread = table_[slot];
     visit(thread.value);
+    std::ranges::for_each(thread.own_words, visit);
     visit(thread.caught_exceptions);
     if (slot != current_) std::ranges::for_each(thread.pending.words(), visit);
     thread.for_each_frame(
