@@ -12,10 +12,21 @@
 #include "engine/cached/abi/abi.hpp"
 #include "pass/definedness.hpp"
 #include "pass/objects.hpp"
+#include "pass/program.hpp"
 #include "pass/stages.hpp"
 
 namespace ctlpool::pass {
 namespace {
+
+/// Its weak operations count owners, or guess at a lock. Whatever a stop token tells the program,
+/// it has acquired.
+bool is_inside_a_stop_state(const llvm::Instruction& instruction) {
+  for (const llvm::DILocation* at = instruction.getDebugLoc();
+       at != nullptr && is_library_file(at->getFilename()); at = at->getInlinedAt()) {
+    if (at->getFilename().ends_with("/stop_token")) return true;
+  }
+  return false;
+}
 
 using engine::cached::AtomicAccess;
 using engine::cached::AtomicKind;
@@ -195,6 +206,7 @@ private:
     }
     access.size = static_cast<std::uint8_t>(size_of(type));
     access.order = order_of(order);
+    access.reveals_nothing = is_inside_a_stop_state(instruction);
     std::uint64_t bits = 0;
     std::memcpy(&bits, &access, sizeof bits);
 

@@ -1,4 +1,4 @@
-// sem_t, and the C++ semaphores that include/semaphore builds on it.
+// sem_t, and the C++ semaphores and latches that include/ builds.
 
 #include <semaphore.h>
 
@@ -100,6 +100,12 @@ int model_sem_getvalue(Semaphore* semaphore, unsigned* count) {
   semaphore->require_alive();
   *count = Semaphore::count_in(fetch_add(&semaphore->state, 0, Order::relaxed, Reveals::outcome));
   return 0;
+}
+
+/// For include/latch. Returns the old count, from which only a misuse follows.
+int ctlpool_count_down(int* count, int update) noexcept {
+  return static_cast<int>(fetch_add(reinterpret_cast<std::uint32_t*>(count),
+                                    -static_cast<std::uint32_t>(update), Order::release));
 }
 
 /// For include/semaphore.

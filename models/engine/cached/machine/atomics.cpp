@@ -59,8 +59,8 @@ Word Atomics::perform(const AtomicUse& use) {
 
   const bool is_constant = access.kind == AtomicKind::load && !in_model(atomic);
   Block* const block = is_constant ? nullptr : memory_.accesses.require_alive(atomic, access.size);
-  if (std::exchange(loads_early_, false) || exposure == Exposure::unobserved ||
-      execution_.mode().unreduced)
+  const bool is_early = std::exchange(loads_early_, false);
+  if (is_early || exposure == Exposure::unobserved || execution_.mode().unreduced)
     memory_.accesses.use_in_passing(atomic, access.size);
 
   if (access.kind == AtomicKind::compare_exchange && access.size == word_size) {
@@ -70,7 +70,9 @@ Word Atomics::perform(const AtomicUse& use) {
   }
   const Word old = MemoryModel::latest(atomic, access.size);
   const bool fails = access.kind == AtomicKind::compare_exchange && old != expected;
-  if (!is_constant) apply(use, block, old, access.kind != AtomicKind::load && !fails, exposure);
+  if (!is_constant)
+    apply(use, block, old, access.kind != AtomicKind::load && !fails,
+          is_early ? Exposure::early : exposure);
   if (!access.result_is_unused || execution_.mode().traced)
     execution_.finish(fails ? Operation::failed_update : operation, atomic, old,
                       MemoryModel::latest(atomic, access.size));

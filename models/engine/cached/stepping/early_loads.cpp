@@ -8,8 +8,11 @@ namespace ctlpool::engine::cached {
 
 /// Null unless the thread is about to load an atomic at a fixed address.
 const AtomicUse* EarlyLoads::pending_load(int slot) const {
-  // Plain writes to an atomic's place are not in the value graph.
-  if (machine_.program.mixes_accesses || machine_.execution.mode().unreduced) return nullptr;
+  if (machine_.execution.mode().unreduced) return nullptr;
+  // A plain write, which the value graph lacks, races with the load. That needs the look-ahead.
+  if (machine_.program.mixes_accesses &&
+      !machine_.assumptions.holds(Assumption::communication_synchronises))
+    return nullptr;
   const Pending& pending = machine_.threads[slot].pending;
   if (pending.operation != Operation::load || !machine_.threads.alive().has(slot)) return nullptr;
   // What a comparison of addresses gives then depends on more than the thread's own state.
