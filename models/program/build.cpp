@@ -50,6 +50,7 @@ builder::Unit unit_for(const std::string& source, const Spec& spec, const fs::pa
                 "-Xclang", "-disable-llvm-passes", "-Xclang", "-default-function-attr", "-Xclang",
                 fmt::format("{}={}", support::allocation_failures_attribute,
                             name_of(spec.allocation_failures))});
+  if (!is_c(source) && spec.shim == ShimChoice::model) flags.emplace_back("-frtti"); // for queues
   // These two make signed integers wrap, but clang would test them all the same.
   if (std::ranges::count(spec.flags, "-fwrapv") > 0 ||
       std::ranges::count(spec.flags, "-fno-strict-overflow") > 0)

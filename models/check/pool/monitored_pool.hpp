@@ -42,12 +42,14 @@ template <class Shim> void read_settings(void* argument) {
   static_cast<void>(pool.maximum_pool_size());
   static_cast<void>(pool.allows_core_thread_time_out());
   static_cast<void>(pool.keep_alive_time());
+  // A program may give a pool no queue. That ends only this peek, and the constructor then throws.
+  const bool is_the_librarys = LibraryQueue::is_one(pool.queue());
+  PoolMonitor::at(&pool)->watch_queue(&pool.queue(), is_the_librarys);
 }
 
 template <class Shim>
 void watch(PoolMonitor& monitor, const BasicPool<Shim>* pool, void (*look)(void*) = look_at<Shim>) {
   PoolWitness<Shim>(monitor)->watch(pool, sizeof *pool, read_settings<Shim>, look);
-  PoolWitness<Shim>(monitor)->watch_queue(&pool->queue(), LibraryQueue::is_one(pool->queue()));
 }
 
 /// Makes `hook` call `listen` first.
