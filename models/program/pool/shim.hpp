@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "check/pool/monitored_shim.hpp"
+#include "ctlpool/native/exit.hpp"
 #include "ctlpool/native/spinning.hpp"
 #include "ctlpool/native/system.hpp"
 #include "program/pool/threads.hpp"
@@ -19,9 +20,8 @@ class Counter {
 public:
   explicit Counter(std::uint64_t value) : value_(value) {}
 
-  [[nodiscard]] std::uint64_t load(bool is_own = is_named(__builtin_FUNCTION(),
-                                                          "retire_worker")) const {
-    return is_own ? value_.load() : value_.load(std::memory_order_relaxed);
+  [[nodiscard, gnu::always_inline]] std::uint64_t load(Caller caller = {}) const {
+    return caller.retires_worker ? value_.load() : value_.load(std::memory_order_relaxed);
   }
   void add(std::uint64_t change) { value_.fetch_add(change); }
 
@@ -31,15 +31,21 @@ private:
 
 using SystemsPlatform = native::System<native::DefaultSpinning>::Platform<Thread>;
 
+inline constexpr bool is_on_linux = !std::is_same_v<SystemsPlatform, PlainPlatform>;
+
 /// A checked program cannot fork.
 struct Platform : SystemsPlatform {
   struct Origin : PlainPlatform::Origin {
     [[nodiscard]] static bool is_inherited() { return false; }
   };
-  using Callers = std::conditional_t<std::is_same_v<SystemsPlatform, PlainPlatform>,
-                                     PlainPlatform::Callers, program::Callers>;
+  using Callers = std::conditional_t<is_on_linux, program::Callers, PlainPlatform::Callers>;
 
   static void end_thread_if_inherited(const Origin& /*origin*/) {}
+
+  /// The time that a task's exit() gives the other tasks may run out at any moment.
+  template <class Pool> static bool cannot_close(Pool& /*pool*/) {
+    return is_on_linux && Thread::current().is_in_a_group() && native::is_inside_exit();
+  }
 };
 
 struct UnmonitoredShim : Deadlines {

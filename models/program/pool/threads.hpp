@@ -31,12 +31,6 @@ template <class Asker> struct Naming {
   static void mention() { static_cast<void>(&turn_on); }
 };
 
-consteval Sender sender_in(std::string_view file) {
-  const std::string_view header = header_at(file);
-  if (header == "future_task.hpp") return Sender::cancel;
-  return header == "pool.hpp" || header == "worker.hpp" ? Sender::pool : Sender::program;
-}
-
 class ThreadGroup;
 
 /// All zero, it stands for a thread that no group has started.
@@ -59,8 +53,9 @@ public:
   }
 
   /// A pool that interrupts its caller may only be giving back what the program sent.
-  void interrupt(Sender sender = sender_in(__builtin_FILE())) {
-    flag_.store(sender == Sender::pool && this == own(Own::thread) ? Sender::program : sender);
+  void interrupt(Caller caller = {}) {
+    const bool gives_back = caller.sender == Sender::pool && this == own(Own::thread);
+    flag_.store(gives_back ? Sender::program : caller.sender);
   }
   [[nodiscard]] bool is_interrupted() const { return flag_.load() != Sender::nobody; }
 

@@ -31,22 +31,21 @@ struct Deadlines {
   static constexpr Deadline never = Deadline::max();
   static constexpr Deadline some_time = never - std::chrono::nanoseconds(1);
 
-  static Deadline deadline_after(Duration time,
-                                 bool is_only_waited_for = is_the_executors(__builtin_FILE())) {
+  // Both are inlined, so that a program that reads no clock is not made to follow times.
+  [[gnu::always_inline]] static Deadline deadline_after(Duration time, Caller caller = {}) {
     if (time == forever) return never;
     if (time.count() <= 0) return Deadline::min();
-    if (!is_only_waited_for) return later(Deadline::clock::now(), time);
+    if (!caller.is_executor) return later(Deadline::clock::now(), time);
     const std::int64_t start = ctlpool_tracked_start();
     return ctlpool_time_is_box(start) ? later(Deadline(std::chrono::nanoseconds(start)), time)
                                       : some_time;
   }
 
-  static bool has_passed(Deadline deadline,
-                         bool is_only_waited_for = is_the_executors(__builtin_FILE())) {
+  [[gnu::always_inline]] static bool has_passed(Deadline deadline, Caller caller = {}) {
     if (is(deadline, never)) return false;
     if (is(deadline, Deadline::min())) return true;
     if (is(deadline, some_time)) return ctlpool_times_out() && ctlpool_sched_choose(2) == 1;
-    return is_only_waited_for ? ctlpool_is_overdue(nanos_of(deadline))
+    return caller.is_executor ? ctlpool_is_overdue(nanos_of(deadline))
                               : deadline <= Deadline::clock::now();
   }
 

@@ -127,7 +127,7 @@ void std::exception_ptr::_M_release() noexcept {
   };
   if (!is_last()) runtime::fetch_add(padding, 0, runtime::Order::release);
   // Other threads may have let go meanwhile.
-  if (is_last()) __atomic_exchange_n(padding, 0, __ATOMIC_SEQ_CST);
+  if (is_last()) runtime::acquire_as_last_owner(padding);
   release_exception(this);
 }
 

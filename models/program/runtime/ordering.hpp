@@ -46,6 +46,13 @@ bool compare_exchange(Word* word, Word& expected, std::type_identity_t<Word> wan
   return expected == guess;
 }
 
+/// Orders the last owner of an object after all that the others have released on a byte of it.
+inline void acquire_as_last_owner(std::uint8_t* byte) {
+  const engine::cached::AtomicAccess access{
+      .kind = engine::cached::AtomicKind::exchange, .size = 1, .is_last_owners = true};
+  ctlpool_sched_atomic(byte, 0, 0, std::bit_cast<std::uint64_t>(access));
+}
+
 /// Orders the caller after all that has been released on the word.
 inline std::uint64_t load_acquire(const std::uint64_t* word) {
   return __atomic_load_n(word, __ATOMIC_SEQ_CST);

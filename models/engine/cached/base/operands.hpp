@@ -33,7 +33,8 @@ struct AtomicAccess {
   bool result_is_unused = false;                    // the program learns nothing from the old value
   /// It serves a lock or a semaphore, whose caller learns no more than its order says.
   bool reveals_nothing = false;
-  std::array<std::uint8_t, 2> padding{};
+  bool is_last_owners = false; // no other thread can use the atomic any more
+  std::uint8_t padding = 0;
 };
 static_assert(sizeof(AtomicAccess) == sizeof(std::uint64_t));
 

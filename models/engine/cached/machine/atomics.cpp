@@ -27,7 +27,13 @@ bool synchronises_fully(AtomicAccess access) {
 
 } // namespace
 
+Accesses::Timing Atomics::timing_of(Exposure exposure) {
+  if (exposure == Exposure::early) return Accesses::Timing::early;
+  return exposure == Exposure::shared ? Accesses::Timing::step : Accesses::Timing::in_passing;
+}
+
 Atomics::Exposure Atomics::exposure_of(Address atomic, AtomicAccess access) {
+  if (access.is_last_owners) return Exposure::private_to_thread;
   if (!in_heap(atomic)) {
     const bool is_ours = in_stack_of(threads_.current(), atomic) &&
                          assumptions_.holds(Assumption::stacks_are_private);
@@ -72,7 +78,7 @@ Word Atomics::perform(const AtomicUse& use) {
   const bool fails = access.kind == AtomicKind::compare_exchange && old != expected;
   if (!is_constant)
     apply(use, block, old, access.kind != AtomicKind::load && !fails,
-          is_early ? Exposure::early : exposure);
+          is_early && exposure == Exposure::shared ? Exposure::early : exposure);
   if (!access.result_is_unused || execution_.mode().traced)
     execution_.finish(fails ? Operation::failed_update : operation, atomic, old,
                       MemoryModel::latest(atomic, access.size));
@@ -88,8 +94,7 @@ void Atomics::apply(const AtomicUse& use, Block* block, Word old, bool writes, E
   const bool is_checked = program_.mixes_accesses;
   const auto check = [&] {
     if (is_checked) [[unlikely]]
-      memory_.accesses.check_atomic(block, atomic, access.size, writes,
-                                    exposure == Exposure::shared);
+      memory_.accesses.check_atomic(block, atomic, access.size, writes, timing_of(exposure));
   };
   if (!writes) {
     const bool is_load = access.kind == AtomicKind::load;

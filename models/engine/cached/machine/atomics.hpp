@@ -21,6 +21,7 @@ private:
   /// Whether the order of an operation among other threads' operations can matter.
   enum class Exposure : std::uint8_t { private_to_thread, unobserved, early, shared };
 
+  static Accesses::Timing timing_of(Exposure exposure);
   Exposure exposure_of(Address atomic, AtomicAccess access);
   void apply(const AtomicUse& use, Block* block, Word old, bool writes, Exposure exposure);
 

@@ -177,7 +177,8 @@ void Accesses::before_opaque_call(bool only_exceptions) {
 }
 
 void Accesses::check_atomic(const Block* block, Address address, std::size_t size, bool writes,
-                            bool is_a_step) {
+                            Timing timing) {
+  const bool is_a_step = timing == Timing::step;
   const Address word = word_of(address);
   const Word mask = byte_mask(word, address, address + size);
   execution_.note_access(address, size,
@@ -190,9 +191,10 @@ void Accesses::check_atomic(const Block* block, Address address, std::size_t siz
     WordUsage& usage = assumptions_.word(block->usage_at(word));
     narrow_lockset(usage, mask, writes);
     assumptions_.note_use(usage, mask, true);
-    // An operation that is a step is also tried after a free, and then fails by itself.
-    may_race =
-        (usage.unprotected() & mask) != 0 && (!is_a_step || (usage.used_plainly & mask) != 0);
+    // An operation that is a step is also tried after a free, and then fails by itself. For an
+    // early load, which is of a fixed block, a free counts as a plain use.
+    may_race = (usage.unprotected() & mask) != 0 &&
+               (timing == Timing::in_passing || (usage.used_plainly & mask) != 0);
   }
   if (may_race) {
     if (is_a_step || is_leading())
@@ -213,6 +215,8 @@ void Accesses::check_free(const Block& block) {
   for (Address word = block.start; word < block.start + block.size; word += word_size) {
     if (is_leading()) footprint_.frees |= Footprint::bit_for(block.usage_at(word));
     narrow_lockset(assumptions_.word(block.usage_at(word)), ~Word{0}, true);
+    if (program_.mixes_accesses && block.kind == BlockKind::fixed && !threads_.is_alone())
+      assumptions_.note_use(assumptions_.word(block.usage_at(word)), ~Word{0}, false);
     if (!races_.end_life(threads_.current(), word))
       execution_.fail(
           FaultKind::use_after_free,

@@ -20,6 +20,9 @@ public:
     write,
   };
 
+  /// An atomic operation is a step of its own, is a load that is taken early, or joins any step.
+  enum class Timing : std::uint8_t { step, early, in_passing };
+
   Accesses(const Program& program, Execution& execution, Threads& threads, Heap& heap,
            RaceDetector& races, Assumptions& assumptions)
       : program_(program), execution_(execution), threads_(threads), heap_(heap), races_(races),
@@ -77,7 +80,7 @@ public:
   void use_in_passing(Address object, std::size_t size);
   /// Checks an atomic access against the plain ones.
   void check_atomic(const Block* block, Address address, std::size_t size, bool writes,
-                    bool is_a_step);
+                    Timing timing);
   /// Whether it is a local variable that is known, or may be assumed, to stay with its thread.
   [[nodiscard]] bool needs_no_race_check(const Block& block) const {
     return heap_.is_unshared_local(block) &&
