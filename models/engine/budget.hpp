@@ -17,8 +17,13 @@ public:
 
   /// Whether the search must stop. It costs one read of a coarse clock, so call it often.
   bool spent(std::uint64_t states) {
+    states_ = states;
+    return spent();
+  }
+  /// The same, while the search visits no states.
+  bool spent() {
     const double now = seconds();
-    if (now >= next_look_) look(now, states);
+    if (now >= next_look_) look(now, states_);
     return limit_.has_value();
   }
 
@@ -35,6 +40,7 @@ private:
 
   const Settings& settings_;
   double start_;
+  std::uint64_t states_ = 0;
   double next_look_ = 0;
   double next_report_;
   std::optional<Limit::Kind> limit_;

@@ -204,6 +204,7 @@ struct Settings {
   std::uint64_t seed = 0;
   int jobs = 1;
   std::uint64_t steps_before_workers = 30'000;        // a smaller search is not worth a fork
+  bool keeps_up_with_bound_2 = true; // so that a full search misses no shallow fault for long
   const std::atomic<bool>* cancelled = nullptr;       // set by Ctrl-C
   std::function<void(const Progress&)> on_progress{}; // a few times a second
 };

@@ -27,6 +27,8 @@ constexpr std::uint64_t shallow_share = 32;
 constexpr std::uint64_t walk_share = 12;
 constexpr double chance_worth_a_note = 1e-6;
 
+struct Overtaken {};
+
 Limit lost_process() { return {"the loss of a search process"}; }
 
 /// The most that one table may take. Only address space is reserved, but a limit may apply to that.
@@ -48,8 +50,9 @@ struct Mailbox {
 /// Takes turns between the searches, and starts them over whenever an assumption is refuted.
 class Explorer {
 public:
-  Explorer(Stepper& stepper, const Settings& settings, Budget& budget, support::Sharing sharing)
-      : stepper_(stepper), settings_(settings), budget_(budget),
+  Explorer(Stepper& stepper, const Settings& settings, Budget& budget, support::Sharing sharing,
+           const Interlude& interlude)
+      : stepper_(stepper), settings_(settings), budget_(budget), interlude_(interlude),
         finished_(table_bytes(settings), sharing), sets_(table_bytes(settings), sharing),
         full_(stepper, finished_, sets_), mail_(sizeof(Mailbox), sharing),
         shallow_(stepper, table_bytes(settings), Cost::preemptions,
@@ -64,7 +67,10 @@ public:
       result_.limit = Limit::of_memory();
     } catch (const std::system_error&) {
       result_.limit = lost_process();
+    } catch (const Overtaken&) {
+      result_.limit = {"another search"};
     }
+    stepper_.before_each_step({});
     workers_.stop();
     result_.states = states();
     if (leak_ && !result_.fault) report_leak();
@@ -142,7 +148,7 @@ private:
   template <class Search> End advance(Search& search, std::uint64_t steps) {
     while (steps > 0) {
       const std::uint64_t stretch = std::min(steps, steps_between_looks);
-      const Pause pause = search.run(stretch);
+      const Pause pause = run_with_interludes(search, stretch);
       if (has_learned()) return End::learned;
       if (pause == Pause::found) return conclude(search.finding());
       if (pause == Pause::finished) return End::finished;
@@ -153,6 +159,17 @@ private:
       if (budget_.spent(states())) return stop(budget_.limit());
     }
     return End::out_of_steps;
+  }
+
+  /// A step may take very long, so an interlude cannot wait for the end of a stretch.
+  template <class Search> Pause run_with_interludes(Search& search, std::uint64_t steps) {
+    if (!interlude_) return search.run(steps);
+    stepper_.before_each_step([this] {
+      if (interlude_()) throw Overtaken();
+    });
+    const Pause pause = search.run(steps);
+    stepper_.before_each_step({});
+    return pause;
   }
 
   End stop(Limit limit) {
@@ -260,6 +277,7 @@ private:
   Stepper& stepper_;
   const Settings& settings_;
   Budget& budget_;
+  const Interlude& interlude_;
   StateTable finished_;
   OutcomeSets sets_;
   FullSearch full_;
@@ -280,8 +298,8 @@ private:
 } // namespace
 
 Exploration explore(Stepper& stepper, const Settings& settings, Budget& budget,
-                    support::Sharing sharing) {
-  return Explorer(stepper, settings, budget, sharing).run();
+                    support::Sharing sharing, const Interlude& interlude) {
+  return Explorer(stepper, settings, budget, sharing, interlude).run();
 }
 
 } // namespace ctlpool::engine::cached
