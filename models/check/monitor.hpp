@@ -244,7 +244,7 @@ private:
   ThreadContext& context() { return state_.contexts[control_->current_thread()]; }
   [[nodiscard]] int index_of(const void* task) const;
   [[nodiscard]] const std::string& name_of(int task) const { return scenario_.tasks[task].name; }
-  [[nodiscard]] Ctl ctl() const { return state_.pool.pool.ctl; }
+  [[nodiscard]] Ctl ctl() const { return state_.pool.pool.ctl(); }
   [[nodiscard]] const PoolThreadNote& in_pool(int slot) const { return state_.pool.threads[slot]; }
   [[nodiscard]] Phase phase() const { return in_pool(control_->current_thread()).phase; }
 

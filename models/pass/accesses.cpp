@@ -21,11 +21,8 @@ namespace {
 /// Its weak operations count owners, or guess at a lock. Whatever a stop token tells the program,
 /// it has acquired.
 bool is_inside_a_stop_state(const llvm::Instruction& instruction) {
-  for (const llvm::DILocation* at = instruction.getDebugLoc();
-       at != nullptr && is_library_file(at->getFilename()); at = at->getInlinedAt()) {
-    if (at->getFilename().ends_with("/stop_token")) return true;
-  }
-  return false;
+  const llvm::StringRef author = author_of(instruction);
+  return author.ends_with("/stop_token") && is_library_file(author);
 }
 
 using engine::cached::AtomicAccess;

@@ -70,6 +70,21 @@ inline bool wraps_atomics(llvm::StringRef file) {
   return (file.ends_with("/atomic") || file.ends_with("/atomic_base.h")) && is_library_file(file);
 }
 
+/// The file that chose the instruction's memory order.
+inline llvm::StringRef author_of(const llvm::Instruction& instruction) {
+  const llvm::DILocation* at = instruction.getDebugLoc();
+  while (at != nullptr && wraps_atomics(at->getFilename())) at = at->getInlinedAt();
+  return at != nullptr ? at->getFilename() : "";
+}
+
+/// Whether it loads a worker's count of its tasks, on the model's shim.
+inline bool loads_a_task_count(const llvm::Value* value) {
+  const auto* const load = llvm::dyn_cast<llvm::LoadInst>(value);
+  return load != nullptr && load->isAtomic() &&
+         author_of(*load).starts_with(support::checker_prefix) &&
+         author_of(*load).ends_with("program/pool/shim.hpp");
+}
+
 inline llvm::StringRef file_of(const llvm::Function& function) {
   return function.getSubprogram() != nullptr ? function.getSubprogram()->getFilename() : "";
 }

@@ -19,13 +19,6 @@ constexpr int iterations_between_yields = 20'000;
 
 // ---- Atomics
 
-/// The file that chose the instruction's memory order.
-llvm::StringRef author_of(const llvm::Instruction& instruction) {
-  const llvm::DILocation* at = instruction.getDebugLoc();
-  while (at != nullptr && wraps_atomics(at->getFilename())) at = at->getInlinedAt();
-  return at != nullptr ? at->getFilename() : "";
-}
-
 /// A future tells nobody what its relaxed operations read. So they may as well synchronise, which
 /// spares the search the states that weak orders cost.
 bool is_inside_a_future(const llvm::Instruction& instruction) {
@@ -121,9 +114,9 @@ void prepare_atomic(llvm::Instruction& instruction) {
   } else if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
     if (is_inside_a_future(*load)) load->setOrdering(AtomicOrdering::Acquire);
     // A worker's count of its tasks orders nothing, so it is dear, and most callers drop it.
-    if (load->use_empty() && load->getOrdering() == AtomicOrdering::Monotonic &&
-        author.starts_with(support::checker_prefix) && author.ends_with("program/pool/shim.hpp"))
-      load->eraseFromParent();
+    if (!is_weak(*load) || !loads_a_task_count(load)) return;
+    if (load->use_empty()) load->eraseFromParent();
+    else emit(builder, "ctlpool_note_weak_order", {});
   } else if (auto* const update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) {
     if (is_inside_a_future(*update)) update->setOrdering(AtomicOrdering::AcquireRelease);
     if (update->getOperation() == llvm::AtomicRMWInst::Nand ||
@@ -232,6 +225,8 @@ void instrument_program(llvm::Module& module) {
     make_loops_yield(function);
   }
   record_frames(module);
+  if (llvm::Function* const current = module.getFunction("_ZSt17current_exceptionv"))
+    current->setName("ctlpool_current_exception");
 }
 
 } // namespace ctlpool::pass

@@ -153,6 +153,10 @@ private:
                   llvm::FreezeInst, llvm::BitCastInst, llvm::IntToPtrInst, llvm::InsertValueInst,
                   llvm::InsertElementInst>(instruction);
     if (only_copies || subtracts_pointers(&instruction)) return;
+    // A test for a box would read the count, and a periodic task would then have no end of states.
+    if (instruction.getOpcode() == Instruction::Add &&
+        llvm::any_of(instruction.operand_values(), loads_a_task_count))
+      return;
     if (auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction)) return follow_call(*call);
     if (llvm::none_of(instruction.operand_values(),
                       [&](Value* it) { return emitter_.may_be_box(it); }))

@@ -108,6 +108,15 @@ void ProgramObserver::on_terminate() {
 using ctlpool::program::ProgramObserver;
 using ctlpool::run::Property;
 
+/// The pass puts this in the place of std::current_exception. With glibc, the unwinding of
+/// pthread_exit is no C++ exception, and programs tell it from one by that.
+std::exception_ptr current_cpp_exception() noexcept asm("ctlpool_current_exception");
+std::exception_ptr current_cpp_exception() noexcept {
+  const std::type_info* const type = abi::__cxa_current_exception_type();
+  return type != nullptr && *type == typeid(abi::__forced_unwind) ? nullptr
+                                                                  : std::current_exception();
+}
+
 extern "C" {
 
 int ctlpool_argument_count() noexcept {

@@ -35,10 +35,9 @@ bool is_held_up(const PoolMonitor& pool) {
 
 } // namespace
 
-PoolWatch::PoolWatch(trace::Tracer& tracer) : PoolObserver(tracer) { keep_notes_in(pool_notes_); }
-
 void PoolWatch::begin_run(engine::Control& control, bool traced) {
   PoolObserver::begin_run(control, traced);
+  tracer_.find_calls();
   new_ctl_ = nullptr;
   task_ids_.clear();
   running_ = {};
@@ -46,10 +45,8 @@ void PoolWatch::begin_run(engine::Control& control, bool traced) {
 
 engine::ObserverMemory PoolWatch::memory() {
   engine::ObserverMemory memory{
-      .all = std::as_writable_bytes(std::span(pool_notes_).first(pools_used_))};
+      .all = std::as_writable_bytes(std::span(pool_notes_).first(pools().size()))};
   add_pools_to(memory);
-  memory.whole.resize(pools_used_);
-  memory.threads.resize(pools_used_);
   return memory;
 }
 
@@ -71,13 +68,12 @@ std::optional<engine::Fault> PoolWatch::explain_hang() {
 
 PoolMonitor& PoolWatch::free_monitor() {
   const auto found = std::ranges::find_if_not(pools(), &PoolMonitor::is_watched);
-  if (found == pools().end())
-    ctlpool_reach_limit("the limit of 8 pools at once on the model's shim; see --shim");
-  if (static_cast<std::size_t>(found - pools().begin()) == pools_used_) {
-    ++pools_used_;
-    control_->memory_has_grown();
-  }
-  return *found;
+  if (found != pools().end()) return *found;
+  if (pools().size() == most_pools)
+    ctlpool_reach_limit("the limit of 64 pools at once on the model's shim; see --shim");
+  keep_notes_in(std::span(pool_notes_).first(pools().size() + 1));
+  control_->memory_has_grown();
+  return pools().back();
 }
 
 void PoolWatch::require_watched(const PoolMonitor& monitor, int core, int max) {
@@ -111,7 +107,10 @@ const check::PoolThreadNote& PoolWatch::self_in(const PoolMonitor& pool) const {
 }
 
 void PoolWatch::task_identified(TaskId id) {
-  const auto add = [&] { task_ids_.push_back(id); };
+  const auto add = [&] {
+    task_ids_.push_back(id);
+    tracer_.add_task(control_->current_thread(), name_of(id));
+  };
   if (traced_) control_->run_as_host(std::cref(add));
 }
 
@@ -130,13 +129,12 @@ void PoolWatch::task_begins(PoolMonitor& pool, TaskId id, Sender pending) {
 }
 
 void PoolWatch::task_ends(PoolMonitor& pool, bool threw, Sender pending) {
-  if (self_in(pool).phase == Phase::in_task) {
-    if (pending == Sender::pool) pools_interrupt_taken();
-    note([&] { return task_on(control_->current_thread()) + (threw ? " throws" : " returns"); });
-    pool.task_ends();
-    if (traced_) running_.at(control_->current_thread()).pop_back();
-  }
-  pool.after_execute_runs(threw);
+  if (self_in(pool).phase != Phase::in_task) return;
+  if (pending == Sender::pool) pools_interrupt_taken();
+  note([&] { return task_on(control_->current_thread()) + (threw ? " throws" : " returns"); });
+  if (traced_) tracer_.note_ends_task();
+  pool.task_ends();
+  if (traced_) running_.at(control_->current_thread()).pop_back();
 }
 
 // A thread that stands in for a worker of any pool may be interrupted by that pool.

@@ -14,8 +14,6 @@ namespace ctlpool::program {
 /// in pool/abi.hpp. A program with no pool on the model's shim pays nothing for it.
 class PoolWatch : public check::PoolObserver {
 public:
-  static constexpr std::size_t most_pools = 8; // alive at one time
-
   static PoolWatch& active() { return static_cast<PoolWatch&>(PoolObserver::active()); }
 
   void begin_run(engine::Control& control, bool traced) override;
@@ -35,7 +33,7 @@ public:
   void pools_interrupt_taken();
 
 protected:
-  explicit PoolWatch(trace::Tracer& tracer);
+  explicit PoolWatch(trace::Tracer& tracer) : PoolObserver(tracer) {}
 
 private:
   [[nodiscard]] std::string task_on(int slot) const override;
@@ -47,8 +45,7 @@ private:
   [[nodiscard]] std::string name_of(TaskId id) const;
   [[nodiscard]] const check::PoolThreadNote& self_in(const check::PoolMonitor& pool) const;
 
-  std::array<check::PoolNotes, most_pools> pool_notes_{};
-  std::size_t pools_used_ = 0;    // by any run so far
+  std::array<check::PoolNotes, most_pools> pool_notes_{}; // pools() has those that a run has used
   const void* new_ctl_ = nullptr; // until its pool is watched, which is in the same step
 
   // For the wording of a traced run, which never backtracks.

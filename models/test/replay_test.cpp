@@ -76,7 +76,7 @@ CPPUNIT_TEST_FIXTURE(ReplayTest, follows_a_program_to_another_folder) {
                "read total: 0 (stale)");
   expect_contains(here_.expect("mv one two; ctlpool replay two/bugs/s", 1, "violated: assertions"),
                   "lost.c:6   atomic_store(&total,");
-  here_.expect("ctlpool replay two/bugs/s --variant jdk", 2, "not for a program");
+  here_.expect("touch e.hpp; ctlpool replay two/bugs/s --extension e.hpp", 2, "is for scenarios");
 }
 
 CPPUNIT_TEST_FIXTURE(ReplayTest, a_misfit_names_its_step_and_never_passes) {

@@ -169,7 +169,8 @@ private:
 
   void word_ctl_read(Ctl ctl) {
     const bool has_worker = worker_count_of(ctl) > 0;
-    if (caller_ == "execute" && is_within(previous_.step.frames, "offer")) {
+    if (caller_ == "execute" && is_within(previous_.step.frames, "offer") &&
+        !is_within(frames_, "offer")) {
       if (!is_running(ctl)) return say("recheck: not running now");
       return say(has_worker ? "recheck: a worker exists" : "recheck: no worker");
     }

@@ -19,6 +19,21 @@ constexpr std::size_t fewest_repeats = 2;
 
 bool is_call(const TraceStep& step) { return step.is(Remark::call); }
 
+/// A program's call has, and a scenario's step has not.
+bool has_own_line(const TraceStep& call) { return !call.object.empty(); }
+
+struct OpenCall {
+  [[nodiscard]] bool admits(const TraceStep& step) const {
+    const auto [outer, inner] = std::ranges::mismatch(call->frames, step.frames);
+    return outer == call->frames.end() &&
+           (!has_own_line(*call) ||
+            (inner != step.frames.end() && inner->function == call->object));
+  }
+
+  const TraceStep* call;
+  std::size_t row;
+};
+
 /// Whether both are inside the call that frame `depth` makes.
 bool share_call(const TraceStep& one, const TraceStep& other, std::size_t depth) {
   return one.frames.size() > depth + 1 && other.frames.size() > depth + 1 &&
@@ -85,7 +100,9 @@ private:
     for (std::size_t index = 0; index < rows_.size(); ++index) {
       Row& row = rows_[index];
       if (is_last_of_call[index] && !joined.empty() && can_join(joined.back(), row))
-        joined.back() = {row.step, joined.back().text + ": " + row.text, row.place};
+        joined.back() = {row.step, joined.back().text + ": " + row.text,
+                         has_own_line(trace_[joined.back().step]) ? joined.back().place : row.place,
+                         joined.back().is_indented};
       else joined.push_back(std::move(row));
     }
     rows_ = std::move(joined);
@@ -142,24 +159,24 @@ private:
 
 std::vector<Row> all_rows(Trace trace) {
   std::vector<Row> rows;
-  std::map<std::string, std::size_t> calls; // each thread's latest
+  std::map<std::string, std::vector<OpenCall>> calls; // of each thread, the innermost last
   for (const TraceStep& step : trace) {
     Row& row = rows.emplace_back(Row{rows.size(), step.text});
     if (!step.frames.empty()) row.place = step.frames.back();
-    if (is_call(step)) calls[step.thread] = row.step;
-    const auto call = calls.find(step.thread);
-    if (is_call(step) || call == calls.end() || step.is(Remark::note)) continue;
-    const std::vector<SourceFrame>& outer = trace[call->second].frames;
-    const auto inner = std::ranges::mismatch(outer, step.frames);
-    row.is_indented = inner.in1 == outer.end();
-    if (!row.is_indented) { // it has returned, and a worker's next task may have the same frames
-      calls.erase(call);
-      continue;
-    }
+    if (step.is(Remark::note)) continue;
+    std::vector<OpenCall>& open = calls[step.thread];
+    if (is_call(step) && !has_own_line(step)) open.clear();
+    // Once it has returned it is forgotten, since a worker's next task may have the same frames.
+    while (!open.empty() && !open.back().admits(step)) open.pop_back();
+    row.is_indented = !open.empty();
+    if (is_call(step)) open.push_back({&step, row.step});
+    if (is_call(step) || open.empty() || has_own_line(*open.back().call)) continue;
     // A scenario's step is no line of C++. It is shown at the first function that it enters.
-    if (inner.in2 != step.frames.end() &&
-        rows[call->second].place == (outer.empty() ? std::nullopt : std::optional(outer.back())))
-      rows[call->second].place = *inner.in2;
+    const std::vector<SourceFrame>& outer = open.back().call->frames;
+    std::optional<SourceFrame>& place = rows[open.back().row].place;
+    if (step.frames.size() > outer.size() &&
+        place == (outer.empty() ? std::nullopt : std::optional(outer.back())))
+      place = step.frames[outer.size()];
   }
   return rows;
 }

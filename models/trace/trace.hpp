@@ -33,7 +33,7 @@ inline constexpr auto weight_names =
 
 /// The steps that are no operation of an engine.
 enum class Remark : std::uint8_t {
-  call,   // a step of the scenario begins
+  call,   // a step of the scenario, or a program's call of the library, begins
   note,   // "a is rejected"
   access, // one side of a race
 };
@@ -51,7 +51,8 @@ struct TraceStep {
   std::string thread; // "main", a client's name, "worker-1"
   StepKind kind;
   std::string text;                  // "add_worker: reserve a slot"
-  std::string object{};              // the same for the same atomic, lock or condition: "ctl"
+  std::string object{};              // the same for the same atomic, lock or condition: "ctl";
+                                     // for a program's call, the function
   std::vector<SourceFrame> frames{}; // outermost first, in the code under test only
   std::optional<Ctl> ctl{};          // after the step; absent when there is no pool
   std::vector<std::string> queue{};  // after the step

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <set>
 #include <utility>
 
 #include <fmt/format.h>
@@ -31,6 +32,11 @@ void defer_calls(std::vector<Moment>& moments) {
   }
 }
 
+/// The pool makes one attempt at a task together with its hooks, and inside that one at the task.
+bool is_in_a_task(const Site& site) {
+  return std::ranges::count(site.frames, "attempt_task", &SourceFrame::function) > 1;
+}
+
 std::vector<TraceStep> steps_of(std::vector<Moment> moments) {
   std::vector<TraceStep> steps;
   for (Moment& moment : moments) steps.push_back(std::move(moment.step));
@@ -46,6 +52,7 @@ void Tracer::restart() {
   ctl_addresses_.clear();
   pools_.clear();
   chosen_pool_.reset();
+  new_tasks_ = {};
   hangs_ = false;
 }
 
@@ -74,6 +81,7 @@ void Tracer::add_event(const engine::Event& event) {
     names_.push_back(fmt::format("thread-{}", names_.size()));
   }
   add(event, std::nullopt);
+  entries_.back().new_tasks = std::exchange(new_tasks_.at(event.thread), {});
 }
 
 void Tracer::add_note(int slot, std::string text) {
@@ -127,7 +135,8 @@ Moment Tracer::moment_of(const Entry& entry, std::size_t pool) const {
           .callee = std::move(site.callee),
           .given = std::move(site.objects),
           .is_on_ctl = entry.ctl_of.has_value(),
-          .other_pool = is_of_another ? fmt::format("pool-{}", entry.ctl_of.value_or(0) + 1) : ""};
+          .other_pool = is_of_another ? fmt::format("pool-{}", entry.ctl_of.value_or(0) + 1) : "",
+          .new_tasks = entry.new_tasks};
 }
 
 std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) const {
@@ -136,9 +145,12 @@ std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) cons
   std::map<std::uintptr_t, std::size_t> spawns; // by the slot that is about to start
   std::size_t events = 0;
   const std::size_t pool = shown_pool();
-  const auto add_accesses = [&] {
+  std::set<const engine::Party*> placed;
+  const auto add_accesses = [&](bool only_of_a_task = false) {
     for (const engine::Party& party : parties) {
-      if (party.events_before != events || moments.empty()) continue;
+      if (party.events_before != events || moments.empty() ||
+          (only_of_a_task && !is_in_a_task(site_of(party.stack))) || !placed.insert(&party).second)
+        continue;
       moments.push_back({.step = {.thread = names_.at(thread_in_slot.at(party.thread)),
                                   .kind = Remark::access,
                                   .text = words_for(party.doing),
@@ -153,6 +165,7 @@ std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) cons
       add_accesses();
       ++events;
     }
+    if (entry.ends_task) add_accesses(/*only_of_a_task=*/true);
     thread_in_slot.at(entry.event.thread) = entry.thread;
     Moment& moment = moments.emplace_back(moment_of(entry, pool));
     if (moment.is(Operation::spawn)) spawns[moment.object] = moments.size() - 1;
@@ -164,6 +177,7 @@ std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) cons
   word_plainly(moments);
   if (!pools_.empty()) word_in_pool_terms(moments);
   mark_stale_reads(moments);
+  if (finds_calls_ && !pools_.empty()) return with_calls_of_the_library(std::move(moments));
   return moments;
 }
 

@@ -36,6 +36,12 @@ public:
   /// Says that the latest note begins a step of the scenario.
   void note_is_call() { entries_.back().remark = Remark::call; }
   void note_is_failed_start() { entries_.back().is_failed_start = true; }
+  /// Says that the latest note ends a task, and so comes after that task's part in a race.
+  void note_ends_task() { entries_.back().ends_task = true; }
+  /// For a program, which announces no steps: the trace is to show its calls of the library.
+  void find_calls() { finds_calls_ = true; }
+  /// The thread's present call hands this task over.
+  void add_task(int slot, const std::string& name) { new_tasks_.at(slot) += " " + name; }
   /// Says that the run ends because no thread can go on.
   void show_hang() { hangs_ = true; }
   /// These say how things stand after the latest step.
@@ -62,6 +68,8 @@ private:
     std::optional<std::size_t> ctl_of; // the pool, if the event is on a ctl
     Remark remark = Remark::note;      // if it has a note
     bool is_failed_start = false;
+    bool ends_task = false;
+    std::string new_tasks{};
   };
 
   void add(const engine::Event& event, std::optional<std::string> note);
@@ -79,7 +87,9 @@ private:
   std::vector<std::uintptr_t> ctl_addresses_;
   std::vector<PoolState> pools_;
   std::optional<std::size_t> chosen_pool_;
+  std::array<std::string, engine::max_threads> new_tasks_;
   bool hangs_ = false;
+  bool finds_calls_ = false;
 };
 
 } // namespace ctlpool::trace

@@ -22,7 +22,8 @@ struct Moment {
   bool is_on_ctl = false;
   std::string other_pool{}; // whose ctl that is, unless the trace's columns show that pool
   const engine::Party* access = nullptr; // for one side of a race
-  std::string variable{}; // the object's, as the source spells it; empty if it is not known
+  std::string variable{};  // the object's, as the source spells it; empty if it is not known
+  std::string new_tasks{}; // " task-2", if its thread has made that since its last operation
   std::string spawned = "a thread";
   std::string value{}; // `after`, in words
   bool reads_queue = false;
@@ -66,6 +67,9 @@ void word_holder(Participant& party, engine::Doing doing, const std::string& hol
 /// These two replace plain words by the pool's terms (pool_wording.cpp).
 void word_in_pool_terms(std::span<Moment> moments);
 void word_in_pool_terms(Participant& party, engine::Doing doing);
+
+/// Adds a step for each call that a program makes of an executor or a future (pool_calls.cpp).
+std::vector<Moment> with_calls_of_the_library(std::vector<Moment> moments);
 
 /// Marks each read whose object another thread changed before the reader next acted
 /// (staleness.cpp).

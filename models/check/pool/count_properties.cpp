@@ -25,13 +25,16 @@ bool is_legal(Ctl from, Ctl to) {
 } // namespace
 
 void PoolMonitor::ctl_read(Ctl value) {
-  self().slack = {}; // the settings that go with a decision about the count are read after ctl
+  // The settings that go with a decision about the count are read after ctl. But a user's queue may
+  // read ctl in the middle of an idle worker's decision.
+  if (has_library_queue() || !self().is_idle()) self().slack = {};
   weigh_own_place(value);
   observer_.on_ctl_read(value);
 }
 
 void PoolMonitor::ctl_changed(Ctl to) {
-  const Ctl from = std::exchange(notes_.pool.ctl, to);
+  const Ctl from = ctl();
+  notes_.pool.set_ctl(to);
   if (observer_.traced_) observer_.tracer_.show_ctl(to, number());
   if (from == to) return;
   observer_.ctl_edges_.add(from, to);

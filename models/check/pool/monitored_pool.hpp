@@ -82,7 +82,12 @@ template <class Shim> void check_no_interrupt_is_left(PoolMonitor& monitor) {
 template <class Shim> Task monitored_worker(PoolMonitor& monitor, Task body) {
   return [&monitor, body = std::move(body)]() mutable {
     PoolWitness<Shim>(monitor)->worker_begins();
-    body();
+    try {
+      body();
+    } catch (...) { // a program has called pthread_exit
+      PoolWitness<Shim>(monitor)->thread_ends();
+      throw;
+    }
     check_no_interrupt_is_left<Shim>(monitor);
     PoolWitness<Shim>(monitor)->thread_ends();
   };

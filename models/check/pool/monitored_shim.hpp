@@ -55,7 +55,8 @@ template <class Base> struct Monitored : Base {
     typename Base::template Atomic<Ctl> value_;
   };
 
-  /// An atomic of a type that a Setting has.
+  /// An atomic of a type that a Setting has. The monitor is not given the values of other atomics,
+  /// since a timer's comes from the clock, and so is no number in a program.
   template <class T> class SettingAtomic : public Base::template Atomic<T> {
     using Plain = typename Base::template Atomic<T>;
 
@@ -65,25 +66,30 @@ template <class Base> struct Monitored : Base {
     [[nodiscard]] T load() const {
       [[maybe_unused]] const Section section;
       const T value = Plain::load();
-      PoolMonitor::atomic_loaded(this, value);
+      if (PoolMonitor::looks_for_settings()) PoolMonitor::setting_found(this, value);
       return value;
     }
     void store(T value) {
       [[maybe_unused]] const Section section;
       Plain::store(value);
-      PoolMonitor::atomic_stored(this, value);
+      stored(value);
     }
     T exchange(T value) {
       [[maybe_unused]] const Section section;
       const T old = Plain::exchange(value);
-      PoolMonitor::atomic_stored(this, value);
+      stored(value);
       return old;
     }
     bool compare_and_set(T expected, T desired) {
       [[maybe_unused]] const Section section;
       if (!Plain::compare_and_set(expected, desired)) return false;
-      PoolMonitor::atomic_stored(this, desired);
+      stored(desired);
       return true;
+    }
+
+  private:
+    void stored(T value) const {
+      if (PoolMonitor* const pool = PoolMonitor::at(this)) pool->atomic_stored(this, value);
     }
   };
 

@@ -13,7 +13,11 @@ namespace ctlpool::check {
 
 /// It is all zero while the pool is not watched.
 struct alignas(8) PoolNote {
-  Ctl ctl{};
+  [[nodiscard]] Ctl ctl() const { return Ctl{ctl_bits ^ bits_of_running}; }
+  void set_ctl(Ctl to) { ctl_bits = static_cast<std::int32_t>(to) ^ bits_of_running; }
+
+  static constexpr auto bits_of_running = static_cast<std::int32_t>(Ctl::running);
+  std::int32_t ctl_bits = 0;
   bool is_watched = false;
   bool stop_has_returned = false;
   bool terminated_hook_ran = false;

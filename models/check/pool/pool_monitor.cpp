@@ -54,7 +54,7 @@ void PoolMonitor::ctl_made(const void* address) {
 // A setting is known as the atomic that its getter loads, wherever a patch may have put that.
 void PoolMonitor::watch(const void* pool, std::size_t size, void (*read_settings)(void*),
                         void (*look)(void*)) {
-  notes_.pool = {.ctl = Ctl::running, .is_watched = true};
+  notes_.pool = {.is_watched = true};
   notes_.facts = {.pool = pool, .size = size, .look = look};
   observer_.surveyed_ = &notes_.facts;
   observer_.settings_found_ = 0;
@@ -112,18 +112,19 @@ std::optional<Setting> PoolMonitor::setting_at(const void* address) const {
   return static_cast<Setting>(found - addresses.begin());
 }
 
-void PoolMonitor::atomic_loaded(const void* address, std::int64_t value) {
+bool PoolMonitor::looks_for_settings() {
+  const PoolObserver& observer = PoolObserver::active();
+  return observer.surveyed_ != nullptr && observer.settings_found_ < setting_count;
+}
+
+void PoolMonitor::setting_found(const void* address, std::int64_t value) {
   PoolObserver& observer = PoolObserver::active();
-  if (observer.surveyed_ == nullptr || observer.settings_found_ == setting_count) return;
   observer.surveyed_->setting_addresses.at(observer.settings_found_) = address;
   observer.surveyed_->settings.at(observer.settings_found_++) = value;
 }
 
 void PoolMonitor::atomic_stored(const void* address, std::int64_t value) {
-  PoolMonitor* const pool = at(address);
-  if (pool == nullptr) return;
-  if (const std::optional<Setting> which = pool->setting_at(address))
-    pool->setting_stored(*which, value);
+  if (const std::optional<Setting> which = setting_at(address)) setting_stored(*which, value);
 }
 
 void PoolMonitor::setting_stored(Setting which, std::int64_t value) {

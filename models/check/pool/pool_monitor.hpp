@@ -58,7 +58,7 @@ public:
   static PoolMonitor* of_queue(const void* queue);
 
   [[nodiscard]] bool has_library_queue() const { return notes_.facts.has_library_queue; }
-  [[nodiscard]] Ctl ctl() const { return notes_.pool.ctl; }
+  [[nodiscard]] Ctl ctl() const { return notes_.pool.ctl(); }
   [[nodiscard]] const PoolThreadNote& thread(int slot) const { return notes_.threads[slot]; }
   [[nodiscard]] std::int64_t setting(Setting which) const {
     return notes_.facts.settings[static_cast<std::size_t>(which)];
@@ -84,9 +84,11 @@ public:
   void outsider_begins(bool is_bystander);
   void worker_begins();
   void thread_ends();
-  /// Any atomic that could be a setting has been loaded or stored.
-  static void atomic_loaded(const void* address, std::int64_t value);
-  static void atomic_stored(const void* address, std::int64_t value);
+  /// Whether a watch is beginning, and wants to hear of the next load.
+  static bool looks_for_settings();
+  static void setting_found(const void* address, std::int64_t value);
+  /// An atomic inside the pool has been stored.
+  void atomic_stored(const void* address, std::int64_t value);
   void offer_ends(bool accepted);
   void queue_called(QueueCall call, TaskId id);
 

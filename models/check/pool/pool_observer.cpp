@@ -8,13 +8,16 @@ namespace ctlpool::check {
 
 PoolObserver* PoolObserver::active_ = nullptr;
 
-PoolObserver::PoolObserver(trace::Tracer& tracer) : tracer_(tracer) { active_ = this; }
+PoolObserver::PoolObserver(trace::Tracer& tracer) : tracer_(tracer) {
+  pools_.reserve(most_pools); // models hold references to them
+  active_ = this;
+}
 
 PoolObserver::~PoolObserver() { active_ = nullptr; }
 
 void PoolObserver::keep_notes_in(std::span<PoolNotes> notes) {
   notes_ = notes;
-  for (PoolNotes& each : notes) pools_.emplace_back(*this, each);
+  for (PoolNotes& each : notes.subspan(pools_.size())) pools_.emplace_back(*this, each);
 }
 
 void PoolObserver::add_pools_to(engine::ObserverMemory& memory) const {

@@ -20,6 +20,8 @@ namespace ctlpool::check {
 /// each pool, and gives those their way to a verdict and into the trace.
 class PoolObserver : public engine::Observer {
 public:
+  static constexpr std::size_t most_pools = 64; // alive at one time
+
   ~PoolObserver() override;
 
   static PoolObserver& active() { return *active_; }
@@ -31,7 +33,7 @@ public:
 protected:
   explicit PoolObserver(trace::Tracer& tracer);
 
-  /// Gives each of the notes a monitor.
+  /// Gives each of the notes a monitor. A later call may name more of the same array.
   void keep_notes_in(std::span<PoolNotes> notes);
   /// Adds those notes to the state. The caller sees to it that `memory.all` contains them.
   void add_pools_to(engine::ObserverMemory& memory) const;

@@ -20,18 +20,17 @@ void PoolMonitor::take_begins(std::int64_t timeout_nanos) {
   require_alive();
   const std::int64_t keep_alive = setting(Setting::keep_alive);
   thread.outwaits_keep_alive = timeout_nanos > keep_alive;
-  if (!thread.settings_moved && ctl() < Ctl::stop) {
+  // A class that a user has derived from the queue may have changed the time-out, or read ctl.
+  if (!thread.settings_moved && ctl() < Ctl::stop && has_library_queue()) {
     observer_.require(!thread.outwaits_keep_alive || lingering() <= bounds().floor,
                       Property::pool_size, [&] { return describe_lingering(); });
-    observer_.require(thread.idleness != Idleness::overdue || !notes_.facts.has_library_queue,
-                      Property::pool_size, [&] {
-                        return fmt::format("{} has timed out and is not needed, but it waits again",
-                                           observer_.own_name());
-                      });
-    observer_.require(
-        timeout_nanos >= keep_alive || !notes_.facts.has_library_queue, Property::pool_size, [&] {
-          return fmt::format("{} waits for less than the keep-alive time", observer_.own_name());
-        });
+    observer_.require(thread.idleness != Idleness::overdue, Property::pool_size, [&] {
+      return fmt::format("{} has timed out and is not needed, but it waits again",
+                         observer_.own_name());
+    });
+    observer_.require(timeout_nanos >= keep_alive, Property::pool_size, [&] {
+      return fmt::format("{} waits for less than the keep-alive time", observer_.own_name());
+    });
   }
   thread.forget_idleness();
 }

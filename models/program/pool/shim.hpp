@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #include <type_traits>
 
@@ -8,6 +9,7 @@
 #include "ctlpool/native/exit.hpp"
 #include "ctlpool/native/spinning.hpp"
 #include "ctlpool/native/system.hpp"
+#include "engine/cached/abi/program_abi.hpp"
 #include "program/pool/threads.hpp"
 #include "program/pool/waits.hpp"
 
@@ -23,7 +25,14 @@ public:
   [[nodiscard, gnu::always_inline]] std::uint64_t load(Caller caller = {}) const {
     return caller.retires_worker ? value_.load() : value_.load(std::memory_order_relaxed);
   }
-  void add(std::uint64_t change) { value_.fetch_add(change); }
+  void add(std::uint64_t change) {
+    constexpr engine::cached::AtomicAccess access{.kind = engine::cached::AtomicKind::add,
+                                                  .size = sizeof change,
+                                                  .order = engine::cached::MemoryOrder::relaxed,
+                                                  .result_is_unused = true,
+                                                  .reveals_nothing = true};
+    ctlpool_sched_atomic(&value_, change, 0, std::bit_cast<std::uint64_t>(access));
+  }
 
 private:
   std::atomic<std::uint64_t> value_;

@@ -1,4 +1,5 @@
 // The executor on the shim that ships, down to its own mutex, parker and thread group.
+// options: --shim native
 
 #include <ctlpool/ctlpool.hpp>
 #include <latch>
@@ -41,6 +42,7 @@ template <class Shim> struct Tokens {
 };
 
 using Shim = ctlpool::NativeShim;
+static_assert(std::derived_from<Shim, ctlpool::BasicNativeShim<ctlpool::native::DefaultSpinning>>);
 
 CASE(parks_until_notified) { // verified noted
   Tokens<ctlpool::BasicNativeShim<SpinsOnce>> tokens;

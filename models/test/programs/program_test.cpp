@@ -27,6 +27,7 @@ struct Case {
 struct CaseFile {
   std::string other_sources;
   std::string flags;
+  std::string options;
   std::vector<Case> cases;
 };
 
@@ -35,7 +36,7 @@ std::filesystem::path folder() { return layout().source() / "models/test/program
 
 CaseFile read_cases(const std::filesystem::path& file) {
   const std::regex head(R"(CASE\((\w+)\) \{ +// (\S+)( noted)?(.*))");
-  const std::regex setting(R"(// (sources|flags):(.*))");
+  const std::regex setting(R"(// (sources|flags|options):(.*))");
   const std::regex message(R"( +// says: (.*))");
   CaseFile found;
   std::vector<Case>& cases = found.cases;
@@ -46,7 +47,8 @@ CaseFile read_cases(const std::filesystem::path& file) {
       CPPUNIT_ASSERT_MESSAGE(line, std::regex_match(line, match, head));
       cases.push_back({match[1], match[2], match[3].matched, match[4]});
     } else if (std::regex_match(line, match, setting)) {
-      (match[1] == "flags" ? found.flags : found.other_sources) += match[2];
+      if (match[1] == "sources") found.other_sources += match[2];
+      else (match[1] == "flags" ? found.flags : found.options) += match[2];
     } else if (std::regex_match(line, match, message)) {
       CPPUNIT_ASSERT_MESSAGE(line, !cases.empty());
       cases.back().message = match[1];
@@ -101,9 +103,9 @@ public:
     const CaseFile found = read_cases(folder() / file_);
     std::string complaints;
     for (const Case& one : found.cases) {
-      const Ran ran =
-          here.run("cd $MODELS/test/programs; ctlpool check " + file_ + found.other_sources +
-                   " --json --arguments " + one.name + one.options + " --" + found.flags);
+      const Ran ran = here.run("cd $MODELS/test/programs; ctlpool check " + file_ +
+                               found.other_sources + " --json --arguments " + one.name +
+                               found.options + one.options + " --" + found.flags);
       if (const std::string complaint = complaint_about(one, ran); !complaint.empty())
         complaints += one.name + " should be " + one.outcome + ", but " + complaint + "\n";
     }
@@ -143,6 +145,44 @@ CPPUNIT_TEST_FIXTURE(ProgramTest, examples_are_wrong_and_then_right) {
     here_.expect(check, 1, "violated: " + std::string(property));
     here_.expect(check + " -- -DPUT_RIGHT", 0, "\nverified");
   }
+}
+
+const std::string strands_on_the_jdk = R"(#include <ctlpool/ctlpool.hpp>
+void offer(ctlpool::ThreadPoolExecutor& pool) {
+  pool.execute([] {});
+}
+int main() {
+  ctlpool::ThreadPoolExecutor pool({.rejection_handler = ctlpool::DiscardPolicy()});
+  std::thread other([&] { offer(pool); });
+  offer(pool);
+  pool.shutdown();
+  other.join();
+})";
+
+CPPUNIT_TEST_FIXTURE(ProgramTest, tells_a_variants_fault_in_pool_terms_and_replays_it) {
+  here_.write("p.cpp", strands_on_the_jdk);
+  const std::string shown = here_.expect(
+      "ctlpool check p.cpp --variant jdk --save-schedule s --save-json r.json --html r.html", 1,
+      "violated: no-stranded-task");
+  for (const char* const part : {"execute task-2", "  add_worker: reserve a slot", "p.cpp:3",
+                                 "SHUTDOWN/0", "[task-", "waits for termination"})
+    expect_contains(shown, part);
+  here_.expect(
+      R"(jq -c '[.. | objects | select(.trace) | .trace[-1] | .ctl, (.queue | length)]' r.json)", 0,
+      R"([{"state":"SHUTDOWN","count":0},1])");
+  here_.expect("grep -o 'execute task-2' r.html", 0, "execute task-2");
+  here_.expect("ctlpool replay s", 1, "violated: no-stranded-task");
+  here_.expect("ctlpool replay s --variant reference --search", 0, "verified");
+}
+
+// Nothing in the program could notice that a worker stays.
+CPPUNIT_TEST_FIXTURE(ProgramTest, holds_a_patched_pool_to_its_properties) {
+  here_.write("p.cpp", R"(#include <ctlpool/ctlpool.hpp>
+int main() { ctlpool::cached_thread_pool().execute([] {}); })");
+  here_.expect("cp $MODELS/races/ruby-1066/change.patch .; "
+               "ctlpool check p.cpp --patch change.patch --save-schedule s",
+               1, "violated: pool-size");
+  here_.expect("rm change.patch; ctlpool replay s", 1, "violated: pool-size");
 }
 
 CPPUNIT_TEST_FIXTURE(ProgramTest, joins_files_and_follows_their_changes) {
@@ -210,6 +250,8 @@ CPPUNIT_TEST_FIXTURE(ProgramTest, names_the_cause_of_bad_input) {
            {"slip.c s1.toml", "s1.toml: a program is checked alone"},
            {"slip.c --engine native", "are for scenarios"},
            {"slip.c --time-outs nevr", "never"},
+           {"slip.c --shim nativ", "did you mean 'native'"},
+           {"slip.c --variant forced-queue-without-worker", "needs an extension"},
            {"slip.c --allocation-failures all", "did you mean 'any'"},
            {"$MODELS/suite/s1.toml -- -O2", "are for a program"}}) {
     const Ran ran = here_.run("ctlpool check " + words);

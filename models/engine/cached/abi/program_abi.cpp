@@ -24,6 +24,7 @@ int ctlpool_sched_sample(int count, const char* gap) noexcept {
   return Machine::active().environment.sample(count, gap);
 }
 bool ctlpool_has_waiters(const void* condition) noexcept {
+  Machine::active().memory.accesses.touch_shared_state();
   return !Machine::active().conditions.waiters_on(address_of(condition)).empty();
 }
 void ctlpool_note_weak_order() noexcept {

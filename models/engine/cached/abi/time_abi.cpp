@@ -5,6 +5,16 @@
 #include "engine/cached/machine/machine.hpp"
 
 namespace ctlpool::engine::cached {
+namespace {
+
+/// For a call that is no operation, but that depends on the readings so far or adds to them.
+Clock& shared_clock() {
+  Machine::active().memory.accesses.touch_shared_state();
+  return Machine::active().clock;
+}
+
+} // namespace
+
 extern "C" {
 
 std::int64_t ctlpool_sched_read_clock() noexcept {
@@ -14,20 +24,20 @@ std::int64_t ctlpool_sched_read_settable_clock() noexcept {
   return static_cast<std::int64_t>(Machine::active().clock.read_settable());
 }
 std::int64_t ctlpool_time_unknown() noexcept {
-  return static_cast<std::int64_t>(Machine::active().clock.unknown_time());
+  return static_cast<std::int64_t>(shared_clock().unknown_time());
 }
 std::int64_t ctlpool_sched_start_wait() noexcept {
-  return static_cast<std::int64_t>(Machine::active().clock.start_wait());
+  return static_cast<std::int64_t>(shared_clock().start_wait());
 }
 std::int64_t ctlpool_sched_read_clock_after_wait() noexcept {
   return static_cast<std::int64_t>(Machine::active().clock.read(false));
 }
 void ctlpool_sched_end_wait(bool is_tracked_sleep) noexcept {
-  Machine::active().clock.end_wait(is_tracked_sleep);
+  shared_clock().end_wait(is_tracked_sleep);
 }
-void ctlpool_time_pass(std::int64_t deadline) noexcept { Machine::active().clock.pass(deadline); }
+void ctlpool_time_pass(std::int64_t deadline) noexcept { shared_clock().pass(deadline); }
 void ctlpool_time_add_uptime(std::int64_t duration) noexcept {
-  Machine::active().clock.add_uptime(duration);
+  shared_clock().add_uptime(duration);
 }
 bool ctlpool_time_is_box(std::int64_t number) noexcept {
   return Machine::active().clock.is_box(number);
@@ -41,8 +51,8 @@ void ctlpool_time_require_bytes(const void* start, std::size_t size) noexcept {
 void ctlpool_sched_calculate() noexcept { Machine::active().clock.before_calculation(); }
 std::uint64_t ctlpool_time_calculate(std::uint32_t instruction, std::uint64_t left,
                                      std::uint64_t right, std::uint64_t plain_result) noexcept {
-  return Machine::active().clock.calculate(std::bit_cast<BoxedInstruction>(instruction), left,
-                                           right, plain_result);
+  return shared_clock().calculate(std::bit_cast<BoxedInstruction>(instruction), left, right,
+                                  plain_result);
 }
 void ctlpool_time_require_number(std::uint64_t number, std::uint32_t format,
                                  const void* stream) noexcept {

@@ -56,7 +56,10 @@ Atomics::Exposure Atomics::exposure_of(Address atomic, AtomicAccess access) {
 
 Word Atomics::perform(const AtomicUse& use) {
   const auto& [atomic, operand, expected, access] = use;
-  if (execution_.is_peeking()) return MemoryModel::latest(atomic, access.size);
+  if (execution_.is_peeking()) {
+    execution_.skip_in_peek();
+    return MemoryModel::latest(atomic, access.size);
+  }
   if (!synchronises_fully(access) && !access.reveals_nothing) [[unlikely]]
     memory_.note_unordered_communication();
   const Exposure exposure = exposure_of(atomic, access);

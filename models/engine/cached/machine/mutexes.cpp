@@ -43,7 +43,7 @@ void Mutexes::give_up(Address mutex) {
 }
 
 void Mutexes::lock(const MutexUse& use) {
-  if (execution_.is_peeking()) return;
+  if (execution_.is_peeking()) return execution_.skip_in_peek();
   memory_.accesses.require_alive(use.mutex, word_size);
   const bool reenters = use.is_recursive && holder_of(use.mutex) == threads_.current();
   execution_.begin(reenters ? Mover::both : mover_for_taking(), Operation::lock, use);

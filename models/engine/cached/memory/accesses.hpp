@@ -38,6 +38,8 @@ public:
   [[nodiscard]] const Footprint& footprint() const { return footprint_; }
   /// Whether it has touched anything but the running thread's own stack and local variables.
   [[nodiscard]] bool touched_shared_memory() const { return touched_shared_memory_; }
+  /// For shared state that is no memory, such as the clock.
+  void touch_shared_state() { touched_shared_memory_ = true; }
 
   bool peeks_reveal_counters = true;
 

@@ -6,6 +6,7 @@
 namespace ctlpool::engine::cached {
 
 bool Stepper::step(Transition& transition) {
+  if (before_each_step_) before_each_step_();
   footprint_ = {};
   recorded_.reset();
   movers_ = {};

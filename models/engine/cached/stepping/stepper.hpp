@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "engine/cached/state/fingerprint.hpp"
@@ -30,6 +31,8 @@ public:
   [[nodiscard]] bool halted() const { return machine_.execution.halt().has_value(); }
   [[nodiscard]] const Halt& halt() const { return machine_.execution.halt().value(); }
 
+  /// The action may be empty, and may throw.
+  void before_each_step(std::function<void()> action) { before_each_step_ = std::move(action); }
   /// Returns false if the run halted. Notes the choices that it met in `transition`.
   bool step(Transition& transition);
   /// The same, and then every load that may be taken early. Appends the steps to `log`, if any.
@@ -75,6 +78,7 @@ private:
   Summaries summaries_{machine_};
   Fingerprinter fingerprinter_{machine_, summaries_};
   EarlyLoads early_loads_{machine_, summaries_};
+  std::function<void()> before_each_step_;
 
   // These sum up the last step() or advance().
   bool was_lucky_ = false;

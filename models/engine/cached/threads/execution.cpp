@@ -52,6 +52,7 @@ void Execution::peek(void (*look)(void*), void* argument) {
   const HostScope host;
   const Frame* const top_frame = ctlpool_top_frame;
   is_peeking_ = true;
+  skipped_in_peek_ = 0;
   if (setjmp(end_of_peek_) == 0) look(argument); // NOLINT(cert-err52-cpp)
   is_peeking_ = false;
   peeked_.undo_to(0);

@@ -55,6 +55,11 @@ public:
     if (is_peeking_) [[unlikely]]
       std::longjmp(end_of_peek_, 1); // NOLINT(cert-err52-cpp): as Threads::leave() does
   }
+  /// For an atomic or a lock, on which a peek would spin for ever, since no other thread runs.
+  void skip_in_peek() {
+    constexpr int most_skips = 10'000;
+    if (++skipped_in_peek_ > most_skips) end_any_peek();
+  }
   void before_write_by_peek(Address start, std::size_t size) { peeked_.save_around(start, size); }
 
   /// Comes before each operation, and stops the thread if that cannot join the current step.
@@ -131,6 +136,7 @@ private:
   void (*on_deep_stack_)();
   Address deep_stack_ = 0;
   UndoLog peeked_;
+  int skipped_in_peek_ = 0;
   std::jmp_buf end_of_peek_{};
 };
 
