@@ -69,22 +69,18 @@ private:
 
   int check_all(std::span<const races::Race> chosen, const support::Layout& layout) {
     std::vector<races::Claim> claims;
-    for (const races::Race& race : chosen)
-      std::ranges::move(claims_of(race, layout), std::back_inserter(claims));
+    for (const races::Race& race : chosen) {
+      if (race.is_program && engine_ != run::EngineKind::cached && names_.empty())
+        complain(race.name + " is left out, since only the cached engine checks a program");
+      else std::ranges::move(claims_of(race, layout), std::back_inserter(claims));
+    }
     return check_claims(claims, layout);
   }
 
   int check_claims(std::span<const races::Claim> claims, const support::Layout& layout) {
     if (run::ModelChoice model{.engine = engine_}; engine_ != run::EngineKind::cached)
       saver_.prepare(model); // which refuses --save-schedule
-    const auto models = build_models(claims, engine_, settings_.search.jobs, layout);
-    std::vector<run::Job> jobs;
-    for (std::size_t index = 0; index < claims.size(); ++index) {
-      const races::Claim& claim = claims[index];
-      jobs.push_back(
-          job_for(claim.scenario, claim.file, {models[index], claim.variant.name}, engine_));
-    }
-    run::run_batch(jobs, settings_,
+    run::run_batch(jobs_for(claims, engine_, settings_.search.jobs, layout), settings_,
                    [this](run::Record record) { reporter_.add(std::move(record)); });
     return saver_.finish(reporter_);
   }

@@ -69,8 +69,11 @@ std::optional<scenario::Property> property_in(const Description& description) {
 
 Race read_race(const fs::path& folder, const support::Layout& layout) {
   const Description description(folder / "race.toml");
-  if (!fs::exists(folder / "change.patch") && !fs::exists(folder / "corrected.hpp"))
-    throw InputError({folder.native()}, "a race needs change.patch, or corrected.hpp");
+  const auto has = [&](const char* name) { return fs::exists(folder / name); };
+  const bool is_program = has("program.cpp");
+  if (is_program == (has("change.patch") || has("corrected.hpp")))
+    throw InputError({folder.native()},
+                     "a race needs change.patch or corrected.hpp, or else program.cpp alone");
   Race race{.name = folder.filename(),
             .folder = folder,
             .part = description.keyword("part", part_names),
@@ -80,9 +83,10 @@ Race read_race(const fs::path& folder, const support::Layout& layout) {
             .explanation = description.text("explanation"),
             .source = description.text("source"),
             .in_jdk = description.flag("in_jdk"),
-            .changed = builder::find_variant(folder.filename().native(), layout)};
+            .is_program = is_program};
+  if (!is_program) race.changed = builder::find_variant(race.name, layout);
   race.corrected.extension = race.changed.extension;
-  if (fs::exists(folder / "corrected.hpp"))
+  if (has("corrected.hpp"))
     race.corrected = {.name = "corrected", .extension = folder / "corrected.hpp"};
   return race;
 }

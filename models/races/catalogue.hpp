@@ -13,9 +13,9 @@
 // The catalogue has a folder for each race. docs/races.md says what such a folder holds.
 namespace ctlpool::races {
 
-inline constexpr auto part_names =
-    std::to_array<std::string_view>({"submission", "workers", "interrupts", "shutdown", "queues",
-                                     "futures", "locks", "extensions", "timers", "companions"});
+inline constexpr auto part_names = std::to_array<std::string_view>(
+    {"submission", "workers", "interrupts", "shutdown", "queues", "futures", "locks", "extensions",
+     "timers", "companions", "reports"});
 
 struct Race {
   std::string name;
@@ -26,11 +26,13 @@ struct Race {
   std::optional<scenario::Property> property{}; // what that breaks; nothing if it is harmless
   std::string explanation{};
   std::string source{};
-  bool in_jdk = false; // the variant jdk breaks the same property
+  bool in_jdk = false;     // the variant jdk breaks the same property
+  bool is_program = false; // which makes the mistake itself, unless it is given an argument
   builder::Variant changed{};
   builder::Variant corrected{};
 
   [[nodiscard]] std::filesystem::path scenario() const { return folder / "scenario.toml"; }
+  [[nodiscard]] std::filesystem::path program() const { return folder / "program.cpp"; }
   [[nodiscard]] std::string_view breaks() const {
     return property ? name_of(*property) : "harmless";
   }

@@ -4,6 +4,9 @@ PROGRAM_SOURCES += $(wildcard models/races/*.cpp)
 FLAGS_models/races/ += -O0
 FLAGS_models/races/catalogue.cpp += -DTOML_HEADER_ONLY=0 -DTOML_SHARED_LIB=1
 
+# These programs are inputs for the checker, and are wrong on purpose.
+UNTIDY += $(wildcard models/races/*/program.cpp)
+
 races: races-claims races-on-jdk races-page-check ## check every race of the catalogue, and its page
 
 races-claims: $(BUILD)/ctlpool

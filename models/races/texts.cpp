@@ -68,7 +68,8 @@ std::string json_line(const Race& race) {
       {"change", race.change},
       {"explanation", on_one_line(race.explanation)},
       {"source", on_one_line(race.source)},
-      {"scenario", race.scenario().string()},
+      {"scenario", path_if_present(race.scenario())},
+      {"program", path_if_present(race.program())},
       {"patch", path_if_present(race.folder / "change.patch")},
       {"extension", path_if_present(race.folder / "extension.hpp")},
       {"corrected", path_if_present(race.folder / "corrected.hpp")},
@@ -81,7 +82,7 @@ std::string account(const Race& race) {
       fmt::format("{}: {}\n\nRight: {}.\nHere:  {}.\n\n{}\n\nSource: {}\n\n", race.name,
                   race.breaks(), race.guard, race.change, race.explanation, race.source);
   for (const char* const name :
-       {"change.patch", "extension.hpp", "corrected.hpp", "scenario.toml"}) {
+       {"change.patch", "extension.hpp", "corrected.hpp", "scenario.toml", "program.cpp"}) {
     if (const fs::path file = race.folder / name; fs::exists(file))
       text +=
           fmt::format("==== {}\n{}\n", file.string(), support::read_file(file, max_shown_bytes));

@@ -48,13 +48,27 @@ CPPUNIT_TEST_FIXTURE(RacesTest, claims_both_the_race_and_its_cure) {
   here_.write("source/models/races/x/extension.hpp", "");
   std::string claimed;
   for (const races::Claim& claim : claims_of(catalogue_here().at(0), {here_.path(), {}})) {
-    const auto broken = claim.scenario.expect.value_or(scenario::Expectation{}).violated;
+    const std::optional<scenario::Property> broken = claim.broken;
     claimed += claim.variant.name + " " + std::string(broken ? name_of(*broken) : "passes") + ";";
     CPPUNIT_ASSERT(claim.variant.extension.has_value());
-    CPPUNIT_ASSERT(!claim.scenario.expect.value().never.empty());
+    CPPUNIT_ASSERT(!std::get<scenario::Scenario>(claim.subject).expect.value().never.empty());
     CPPUNIT_ASSERT_EQUAL(broken.has_value(), !claim.variant.patches.empty());
   }
   CPPUNIT_ASSERT_EQUAL(std::string("x hooks;reference passes;jdk hooks;"), claimed);
+}
+
+CPPUNIT_TEST_FIXTURE(RacesTest, claims_a_program_with_and_without_its_mistake) {
+  here_.write("source/models/races/x/race.toml", description + "property = 'assertions'\n");
+  here_.write("source/models/races/x/program.cpp", "");
+  const std::vector<races::Claim> claims = claims_of(catalogue_here().at(0), layout_);
+  CPPUNIT_ASSERT_EQUAL(std::size_t{2}, claims.size());
+  CPPUNIT_ASSERT(claims[0].broken == scenario::Property::assertions && !claims[1].broken);
+  CPPUNIT_ASSERT(std::get<program::Spec>(claims[0].subject).arguments.empty());
+  CPPUNIT_ASSERT_EQUAL(std::size_t{1}, std::get<program::Spec>(claims[1].subject).arguments.size());
+  expect_contains(error_of([&] { return jobs_for(claims, run::EngineKind::native, 1, layout_); }),
+                  "x is a program, which only the cached engine checks");
+  here_.write("source/models/races/x/change.patch", "");
+  expect_contains(error_of([&] { return catalogue_here(); }), "or else program.cpp alone");
 }
 
 CPPUNIT_TEST_FIXTURE(RacesTest, names_the_cause_of_a_bad_entry) {
@@ -74,7 +88,7 @@ CPPUNIT_TEST_FIXTURE(RacesTest, names_the_cause_of_a_bad_entry) {
 CPPUNIT_TEST_FIXTURE(RacesTest, lists_a_race_a_line) {
   const Ran ran = here_.run(R"(ctlpool races --json >list &&
     jq -se 'map(select(.property and .source and .explanation)) | length >= 30' list &&
-    jq -r '.scenario, .patch // .corrected' list | xargs -d '\n' ls >/dev/null)");
+    jq -r '.scenario // .program, .patch // .corrected // .program' list | xargs -d '\n' ls >/dev/null)");
   CPPUNIT_ASSERT_EQUAL_MESSAGE(ran.err, 0, ran.exit_code);
   here_.expect("ctlpool races", 0, "last-worker-may-leave");
 }

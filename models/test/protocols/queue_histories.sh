@@ -14,8 +14,9 @@ verdict=verified
 # expect OUTCOME ARGUMENTS [COMPILER_FLAG...]
 expect() {
   local found
-  found=$("$ctlpool" check "$program" --json --time-limit 300 "${options[@]}" --arguments "$2" \
-    -- "${@:3}" | jq -r '"\(.violation.property // .verdict) \(.states)"')
+  found=$("$ctlpool" check "$program" --shim native --json --time-limit 300 "${options[@]}" \
+    --arguments "$2" -- "${@:3}" |
+    jq -r '"\(.violation.property // .verdict) \(.states)"')
   if [[ $found == "$1 "* ]]; then
     echo "$2: $found states"
   else
