@@ -18,7 +18,7 @@ constexpr std::size_t states_worth_a_cut = 700;
 
 class Editor {
 public:
-  explicit Editor(Dice& dice) : dice_(dice), idioms_(dice) {}
+  Editor(Dice& dice, Route route) : dice_(dice), idioms_(dice, route) {}
 
   Program first_program() {
     Program program{.threads = std::vector<Script>(dice_.one_in(4) ? 3 : 2),
@@ -122,7 +122,7 @@ public:
 
 private:
   void add_family() {
-    Editor editor(dice_);
+    Editor editor(dice_, route_);
     Program correct = editor.first_program();
     editor.choose_options(correct, route_);
     std::optional<Verdict> verdict = interpret(correct, route_);

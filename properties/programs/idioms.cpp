@@ -39,7 +39,7 @@ Script dispose() { return just(Action::free) + just(forget); }
 
 } // namespace
 
-Idioms::Idioms(Dice& dice) : dice_(dice), cells_(dice.one_in(3) ? 3 : 2) {
+Idioms::Idioms(Dice& dice, Route route) : dice_(dice), cells_(dice.one_in(3) ? 3 : 2) {
   constexpr std::array all{&Idioms::atomics,          &Idioms::decision,
                            &Idioms::decision,         &Idioms::flag,
                            &Idioms::traceless_access, &Idioms::crossed_flags,
@@ -54,6 +54,8 @@ Idioms::Idioms(Dice& dice) : dice_(dice), cells_(dice.one_in(3) ? 3 : 2) {
                            &Idioms::shelved_block,    &Idioms::shelved_block,
                            &Idioms::common_block,     &Idioms::child};
   for (int left = 2 + dice.below(3); left > 0; --left) kinds_.push_back(dice.one_of(all));
+  if (route == Route::user && dice.one_in(2))
+    kinds_.push_back(dice.one_in(2) ? &Idioms::visit : &Idioms::late_look);
 }
 
 bool Idioms::needs_notifications() const {
@@ -326,6 +328,31 @@ Idiom Idioms::returned_block() {
   const Script first = dice_.one_in(2) ? just(load, where) : Script{};
   return {first + (dice_.one_in(2) ? use + done : done + use),
           just(exchange, where, 1) + until(2, {}, just(load, where)) + just(Action::free),
+          just(allocate)};
+}
+
+/// One thread shows that its visit has begun, perhaps too soon, and the other waits for its end.
+Idiom Idioms::visit() {
+  const int sign = cell();
+  const int data = (sign + 1) % cells_;
+  const Script show = just(store, sign, 2);
+  const auto some = [&] { return Script{dice_.one_in(2) ? atomic_on(data) : access_to(data)}; };
+  const Script enter = dice_.one_in(4) ? show + just(begin_visit) : just(begin_visit) + show;
+  const Script await = until(2, just(load, sign)) + just(await_visits);
+  if (dice_.one_in(2)) return {enter + some() + just(end_visit), await + some()};
+  // Only under a lock does the end come before the step's one atomic operation.
+  return {enter + locked(data, just(end_visit) + just(store, data, 1)), await + just(load, data)};
+}
+
+/// A load that can be taken early leaves no trace, and another thread frees its block.
+Idiom Idioms::late_look() {
+  const int sign = cell();
+  const int answer = (sign + 1) % cells_;
+  const Script look = when_seen(dice_.below(2), glance(own_block));
+  const Script reply = just(store, answer, 2);
+  return {glance(sign) + (dice_.one_in(2) ? look + reply : reply + look),
+          just(store, own_block, 1) + just(store, sign, 1) + until(2, just(load, answer)) +
+              just(store, sign, 2) + just(Action::free),
           just(allocate)};
 }
 

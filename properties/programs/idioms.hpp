@@ -32,7 +32,7 @@ struct Idiom {
 /// Draws on a few kinds of idiom and a few cells, so that statements of one kind meet.
 class Idioms {
 public:
-  explicit Idioms(Dice& dice);
+  Idioms(Dice& dice, Route route);
 
   Idiom any();
   /// A statement or two that synchronise with nothing.
@@ -70,6 +70,8 @@ private:
   Idiom shelved_block();
   Idiom common_block();
   Idiom returned_block();
+  Idiom visit();
+  Idiom late_look();
   Idiom child();
 
   Dice& dice_;

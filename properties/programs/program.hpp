@@ -35,6 +35,9 @@ enum class Action : std::uint8_t {
   timed_wait, // r = whether it timed out
   notify_one,
   notify_all,
+  begin_visit, // these three are how a pool's destructor waits for its callers
+  end_visit,
+  await_visits,
   allocate,      // pointer = a new block
   free,          // of the pointer, which keeps its value
   load_link,     // pointer = link

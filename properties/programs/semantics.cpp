@@ -47,6 +47,7 @@ public:
       if (cell_.is_freed) return halt(Fault::use_after_free);
       order_.use(id_, self_.pointer);
     }
+    if (statement_.action == Action::await_visits) return await_visits();
     if (self_.phase != Phase::running) return end_wait();
     const int value = statement_.value;
     switch (statement_.action) {
@@ -83,6 +84,14 @@ public:
       break;
     case Action::notify_one:
     case Action::notify_all: require(statement_.cell != own_block); break;
+    case Action::begin_visit:
+      expect_ordered(order_.read(id_, Order::door));
+      self_.visits = number(self_.visits + 1);
+      break;
+    case Action::end_visit:
+      require(self_.visits-- > 0);
+      order_.release_too(id_, Order::visits());
+      break;
     case Action::report: require(std::exchange(self_.reported, in_final_state(reg_)) == 0); break;
     case Action::check: return passes(self_, statement_) || halt(Fault::assertion);
     default: perform_on_pointer();
@@ -169,6 +178,18 @@ private:
     return take_mutex();
   }
 
+  /// It closes the door in one move, and finds that the visitors have gone in a later one.
+  bool await_visits() {
+    if (self_.phase == Phase::running) {
+      expect_ordered(order_.write(id_, Order::door));
+      self_.phase = Phase::woken;
+      return true;
+    }
+    self_.phase = Phase::running;
+    order_.acquire(id_, Order::visits());
+    return std::ranges::all_of(state_.threads, [](const Thread& one) { return one.visits == 0; });
+  }
+
   void free() {
     if (self_.pointer == 0) return;
     Cell& block = state_.cells[self_.pointer];
@@ -240,6 +261,7 @@ void Semantics::add_moves_of(const State& state, int thread, std::vector<Move>& 
   case Kind::clear_registers: self.registers = {}; break;
   case Kind::end:
     for (const Cell& cell : after.cells) require(cell.holder != 1 + thread);
+    require(self.visits == 0);
     self = {.phase = Phase::ended, .reported = self.reported};
     break;
   default:

@@ -29,6 +29,9 @@ std::string_view pattern_of(Action action) {
   case Action::timed_wait: return "{r} = times_out(&s->conditions[{n}], &{cell}mutex);";
   case Action::notify_one: return "notify_one(&s->conditions[{n}]);";
   case Action::notify_all: return "notify_all(&s->conditions[{n}]);";
+  case Action::begin_visit: return "ctlpool_begin_visit(visits);";
+  case Action::end_visit: return "ctlpool_sched_end_visit(visits);";
+  case Action::await_visits: return "ctlpool_sched_await_visits(visits);";
   case Action::allocate: return "p = (Cell*)allocate(sizeof(Cell));";
   case Action::free: return "release(p);";
   case Action::load_link: return "p = LOAD({cell}link);";

@@ -27,12 +27,16 @@ public:
   static Holder mutex(int cell) { return Holder(most_threads + cell); }
   static Holder atomic(int cell) { return Holder(most_threads + most_cells + cell); }
   static Holder link(int cell) { return Holder(most_threads + 2 * most_cells + cell); }
+  static Holder visits() { return Holder(most_threads + 3 * most_cells); }
 
-  /// The plain variables are numbered as their cells are, and this one follows.
+  /// The plain variables are numbered as their cells are, and these follow.
   static constexpr int shelf = most_cells;
+  static constexpr int door = shelf + 1; // a visit reads it, and the wait for visits writes it
 
   void acquire(int by, Holder from) { unordered(thread(by)) &= unordered(from); }
   void release(int by, Holder to) { unordered(to) = unordered(thread(by)); }
+  /// It keeps what others have released there.
+  void release_too(int by, Holder to) { unordered(to) &= unordered(thread(by)); }
 
   /// Both return whether the access is ordered after all that it conflicts with.
   bool read(int by, int variable) {
@@ -53,11 +57,11 @@ public:
 private:
   using Accesses = std::uint64_t;
   static constexpr Accesses each_thread = (1U << most_threads) - 1;
-  static_assert((shelf + 1) * (1 + most_threads) + most_blocks * most_threads <= 64);
+  static_assert((door + 1) * (1 + most_threads) + most_blocks * most_threads <= 64);
 
   static Accesses write_of(int variable) { return Accesses{1} << variable * (1 + most_threads); }
   static Accesses first_use_of(Pointer block) {
-    return write_of(shelf + 1) << (block - global_cells) * most_threads;
+    return write_of(door + 1) << (block - global_cells) * most_threads;
   }
 
   Accesses& unordered(Holder holder) { return unordered_[static_cast<std::size_t>(holder)]; }
@@ -68,7 +72,7 @@ private:
   }
 
   /// For each holder, the accesses that it is not ordered after.
-  std::array<Accesses, most_threads + 3 * most_cells> unordered_{};
+  std::array<Accesses, most_threads + 3 * most_cells + 1> unordered_{};
 };
 
 enum class Phase : std::uint8_t { unstarted, running, waiting, woken, timed_out, ended, joined };
@@ -79,6 +83,7 @@ struct Thread {
   std::array<Number, 2> registers{};
   Pointer pointer = 0;
   std::uint8_t reported = 0;
+  Number visits = 0; // that it has begun and not ended
 };
 
 struct Cell {
@@ -95,7 +100,8 @@ struct State {
   std::array<Cell, most_cells> cells{};
   Pointer shelf = 0;
   std::uint8_t blocks = 0;
-  std::uint16_t spurious_wakeups = 0; // so far, if they are limited
+  std::uint8_t padding = 0;
+  std::int32_t spurious_wakeups = 0; // so far, if they are limited
 };
 static_assert(std::has_unique_object_representations_v<State>, "it is compared by its bytes");
 

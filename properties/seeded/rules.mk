@@ -48,8 +48,10 @@ seeded-properties: $(SEEDED)/parts/properties $(SEEDED)/old-keep-alive/pool-prop
 	@$(call expect_falsified,$<,array-queue linked-queue synchronous-queue future)
 	@$(call expect_falsified,$(word 2,$^),pool)
 
-# The protocol has no steps for the scheduled executor, the pool's companions, resize and tokens.
-BEYOND_THE_PROTOCOL := resize-without-lock token-looks-once $(patsubst $(RACE_FOLDERS)/%/race.toml,%,\
+# The protocol has no steps for the scheduled executor, the pool's companions, resize, tokens and
+# invoke_all.
+BEYOND_THE_PROTOCOL := resize-without-lock token-looks-once jdk-6431315 \
+  $(patsubst $(RACE_FOLDERS)/%/race.toml,%,\
   $(shell grep -lE '^part = "(timers|companions)"' $(RACE_FOLDERS)/*/race.toml))
 PATCHED_RACES := $(filter-out $(BEYOND_THE_PROTOCOL),\
   $(patsubst $(RACE_FOLDERS)/%/change.patch,%,$(wildcard $(RACE_FOLDERS)/*/change.patch)))

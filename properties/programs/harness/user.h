@@ -7,6 +7,12 @@ typedef pthread_mutex_t Mutex;
 typedef pthread_cond_t Condition;
 typedef pthread_t Thread;
 
+// The model's shim calls these in a program that has a pool.
+void ctlpool_begin_visit(void* visits);
+void ctlpool_sched_end_visit(void* visits);
+void ctlpool_sched_await_visits(void* visits);
+static __attribute__((unused)) unsigned long visits[2];
+
 // One copy of each keeps a build of many programs quick.
 #define OPERATION static __attribute__((noinline, unused))
 #define REGISTERS int r0 = 0, r1 = 0

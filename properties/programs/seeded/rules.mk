@@ -24,9 +24,10 @@ seeded-reductions: seeded-reduction-none seeded-reduction-in-pass \
   $(patsubst %.patch,seeded-reduction-%,$(notdir $(REDUCTION_PATCHES))) ## show that the comparison with the interpreter can fail
 
 # The seed is fixed, since another might need many more programs for some bug. Only the bugs
-# that are named after workers need two jobs.
+# that are named after workers need two jobs, and those named after programs need a user's program.
 compare_up_to_failure = RC_PARAMS="seed=1 max_success=$(2)" \
-  $(1) model 500 $(if $(findstring -worker-,$@)$(findstring -none,$@),2,1) first $(BUILD)/$@.c >$(BUILD)/$@.log 2>&1
+  $(1) $(if $(findstring -program-,$@),user,model) 500 \
+  $(if $(findstring -worker-,$@)$(findstring -none,$@),2,1) first $(BUILD)/$@.c >$(BUILD)/$@.log 2>&1
 expect_disagreement = $(call compare_up_to_failure,$(1),20); \
   test $$? = 1 && sed -n 's/^Program /$@: program /p' $(BUILD)/$@.log | grep . || \
   { cat $(BUILD)/$@.log; echo "$@: the property misses its seeded bug"; exit 1; }
