@@ -53,6 +53,15 @@ jobs:
           name: sweep
           path: sweep.*
 
+  mutants:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 120
+    steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
+      - uses: actions/checkout@v4
+      - run: make mutants
+
   # The checker against an interpreter, on 200,000 programs that are new each night.
   programs:
     runs-on: ubuntu-latest

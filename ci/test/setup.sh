@@ -51,7 +51,7 @@ fail() {
 
 has_line() { grep -qxF "$2" "$MACHINE/$1"; }
 
-for goal in verify test check-counts races coverage properties conform tla docs-check lint \
+for goal in verify test check-counts races mutant-sample properties conform tla docs-check lint \
   bench-search bench-pool; do
   fresh_machine
   run_make -j16 "$goal" || fail "make $goal fails on a fresh machine"

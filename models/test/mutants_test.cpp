@@ -17,9 +17,22 @@ struct Guard {
   Guard() { ctlpool_sched_note(7); }
   ~Guard() { ctlpool_sched_note(8); }
 };
+struct Signal {
+  void notify_one() {}
+  void notify_all() { ctlpool_sched_note(id); }
+  int id;
+};
 inline void hint() {}
 
 template <class T> struct Sample {
+  Signal early{1};
+  Signal late{2};
+
+  void repeat(T n, bool wakes = true) {
+    while (n--) ctlpool_sched_note(wakes);
+    late.notify_all();
+  }
+
   T pick(T n, Level level) {
     const Guard guard;
     ctlpool_sched_note(n); // why
@@ -61,6 +74,15 @@ CPPUNIT_TEST_FIXTURE(MutantsTest, makes_each_kind_of_edit_and_no_other) {
   for (const Mutant& mutant : find()) list += mutant.name + "\n";
   CPPUNIT_ASSERT_EQUAL(std::string(R"(Guard::Guard: drop ctlpool_sched_note(7);
 Guard::~Guard: drop ctlpool_sched_note(8);
+Signal::notify_all: drop ctlpool_sched_note(id);
+Sample::repeat: make it false in void repeat(T n, bool wakes = true) {
+Sample::repeat: make it if in while (n--) ctlpool_sched_note(wakes);
+Sample::repeat: drop while (n--) ctlpool_sched_note(wakes);
+Sample::repeat: swap with the next while (n--) ctlpool_sched_note(wakes);
+Sample::repeat: flip n--
+Sample::repeat: make it early in late.notify_all();
+Sample::repeat: drop late.notify_all();
+Sample::repeat: make it notify_one in late.notify_all();
 Sample::pick: drop const Guard guard;
 Sample::pick: swap with the next const Guard guard;
 Sample::pick: drop ctlpool_sched_note(n);
@@ -96,6 +118,7 @@ void ctlpool_sched_note(int event) { story = story * 31 + event; }
 template <class Sample, class Level> unsigned long story_of() {
   story = 0;
   for (int n = 0; n < 12; ++n) ctlpool_sched_note(Sample().pick(n % 4, Level(n / 4)));
+  Sample().repeat(2);
   return story;
 }
 #define STORY(space) story_of<space::Sample<int>, space::Level>()
@@ -122,46 +145,55 @@ clang++-19 -std=c++20 -w -I"$MODELS" compare.cpp -o compare && ./compare)",
 
 CPPUNIT_TEST_FIXTURE(MutantsTest, blames_only_the_mutant_that_does_not_compile) {
   std::vector<Mutant> all = find();
-  all.at(5).replacement = "no_such_name;";
+  all.at(4).replacement = "no_such_name;";
   here_.write("executor/include/ctlpool/a.hpp", with_switches("a.hpp", header, all, {}));
   const std::string message = here_.expect(
       R"(clang++-19 -std=c++20 -fsyntax-only -Iexecutor/include -include "$MODELS/mutants/switch.hpp" user.cpp)",
       1, "no_such_name");
-  CPPUNIT_ASSERT(mutants::mutants_to_blame(message) == std::set<std::size_t>{5});
+  CPPUNIT_ASSERT(mutants::mutants_to_blame(message) == std::set<std::size_t>{4});
 }
 
 CPPUNIT_TEST_FIXTURE(MutantsTest, wants_a_reason_for_each_survivor_and_for_no_other) {
   const std::string group = "[[survivors]]\nmutants = ['f: drop g();']\n";
-  const std::string reason = group + "reason = 'g only saves time'\n";
-  for (const Fate fate : {Fate::survived, Fate::unreached, Fate::unfinished}) {
+  const std::string without_kind = group + "reason = 'g only saves time'\n";
+  const std::string reason = without_kind + "kind = 'equivalent'\n";
+  for (const Fate fate : {Fate::survived, Fate::unreached, Fate::absent, Fate::unfinished}) {
     expect_contains(complaints("", fate), "no reason is on file for a.hpp:3 f: drop g();");
     CPPUNIT_ASSERT_EQUAL(std::string(), complaints(reason, fate));
   }
   CPPUNIT_ASSERT_EQUAL(std::string(), complaints("", Fate::caught));
   expect_contains(complaints(reason, Fate::caught), "survivors.toml:2: this mutant is caught now");
-  expect_contains(complaints("[[survivors]]\nreason = 'x'\nmutants = ['gone']", Fate::caught),
-                  "survivors.toml:3: there is no such mutant");
+  expect_contains(
+      complaints("[[survivors]]\nreason = 'x'\nmutants = ['gone']\nkind = 'missed'", Fate::caught),
+      "survivors.toml:3: there is no such mutant");
+  expect_contains(error_of([&] { return complaints(without_kind, Fate::caught); }), "need kind");
   expect_contains(error_of([&] { return complaints(group, Fate::caught); }), "need a reason");
   expect_contains(error_of([&] { return complaints(reason + reason, Fate::caught); }),
-                  ":5: this mutant has a reason already");
+                  ":6: this mutant has a reason already");
 }
 
-CPPUNIT_TEST_FIXTURE(MutantsTest, counts_the_unfinished_and_the_equivalent_against_the_suite) {
-  here_.write("survivors.toml", "[[survivors]]\nreason = 'x'\nequivalent = true\nmutants = ['0']");
+CPPUNIT_TEST_FIXTURE(MutantsTest, leaves_the_equivalent_out_of_one_share_only) {
+  here_.write("survivors.toml",
+              "[[survivors]]\nreason = 'x'\nkind = 'equivalent'\nmutants = ['0']\n"
+              "[[survivors]]\nreason = 'y'\nkind = 'missed'\nmutants = ['1']");
   std::vector<Mutant> all(21);
   mutants::Findings findings;
   for (Mutant& mutant : all)
     findings[mutant.name = std::to_string(findings.size())] = {Fate::caught};
-  const auto score = [&] {
-    return mutants::Score(all, findings, mutants::Reasons(here_.path() / "survivors.toml"));
+  const auto tally = [&] {
+    return mutants::Score(all, findings, mutants::Reasons(here_.path() / "survivors.toml")).all;
   };
   findings["1"] = {Fate::unfinished};
-  CPPUNIT_ASSERT(score().all.meets_target());
+  findings["2"] = {Fate::stopped};
+  CPPUNIT_ASSERT(tally().meets_target_among_all());
   findings["0"] = {Fate::survived};
-  CPPUNIT_ASSERT(!score().all.meets_target());
-  CPPUNIT_ASSERT(score().wrong_pools.meets_target());
+  CPPUNIT_ASSERT(!tally().meets_target_among_all());
+  CPPUNIT_ASSERT(tally().meets_target_among_wrong());
+  findings["2"] = {Fate::absent};
+  CPPUNIT_ASSERT(!tally().meets_target_among_wrong());
+  expect_contains(tally().row("all"), "21      18           1       2   85.7%         90.0%");
   findings["2"] = {Fate::ill_formed};
-  CPPUNIT_ASSERT(!score().wrong_pools.meets_target());
+  expect_contains(tally().row("all"), "20      18           1       1   90.0%         94.7%");
 }
 
 } // namespace
