@@ -228,6 +228,11 @@ void Monitor::close_returned(Answer answer) {
   else shutdown_returned(Ctl::terminated);
 }
 
+void Monitor::probe_claims(bool holds, const char* promise) {
+  require(holds, Property::assertions,
+          [&] { return fmt::format("a probe refutes that {}", promise); });
+}
+
 void Monitor::misuse_ends(bool was_refused) {
   require(was_refused, Property::call_results, [&] {
     return fmt::format("{} is not refused with the exception that the manual names", own_step());

@@ -10,6 +10,7 @@
 
 #include "check/misuse.hpp"
 #include "check/pool_options.hpp"
+#include "check/probes/probes.hpp"
 #include "check/watched_job.hpp"
 #include "scenario/interpreter.hpp"
 
@@ -47,6 +48,7 @@ public:
     case Action::set_factory:
       return Interpreter::change_setting(step, [&] { set(step, executor); });
     case Action::misuse: return misuse(step, executor);
+    case Action::probe: run_probe<Shim>(step.argument); break;
     case Action::interrupt: instruction.client->interrupt(); break;
     case Action::is_interrupted: return flag(this_thread::is_interrupted<Shim>());
     case Action::interrupted: return flag(this_thread::interrupted<Shim>());

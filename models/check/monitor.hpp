@@ -120,6 +120,7 @@ public:
   [[nodiscard]] Answer as_answer(const void* task) const;
   void close_returned(Answer answer);
   void misuse_ends(bool was_refused);
+  void probe_claims(bool holds, const char* promise);
 
   // ---- Setters and getters (setting_properties.cpp). A getter must show what was so at some
   // moment of the call, so each is judged with what `shown_by` gave at its start.

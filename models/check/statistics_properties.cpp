@@ -57,6 +57,7 @@ std::optional<Complaint> Monitor::wrong_largest_size(const Counts& counts) const
 }
 
 void Monitor::counter_rises(int change) {
+  if (scenario_.tasks.empty() && !has_extension_) return; // a probe's
   state_.run.uncounted_tasks = static_cast<std::int8_t>(state_.run.uncounted_tasks - change);
 }
 

@@ -190,6 +190,7 @@ void Monitor::task_dropped(const void* task) {
 }
 
 const void* Monitor::future_created() {
+  if (scenario_.tasks.empty()) return nullptr; // a probe's
   if (ThreadContext& own = context(); own.next_in_batch < own.end_of_batch) {
     own.submitting = own.next_in_batch++;
     state_.tasks.at(own.submitting).stage = is_running(ctl()) ? Stage::submitted : Stage::too_late;
@@ -199,6 +200,7 @@ const void* Monitor::future_created() {
 }
 
 void Monitor::future_changed(const void* task, FutureState to) {
+  if (task == nullptr) return;
   const int index = index_of(task);
   TaskNote& note = state_.tasks[index];
   const Promise next = promise_for(to);

@@ -1,5 +1,6 @@
 #include "run/model_choice.hpp"
 
+#include <algorithm>
 #include <optional>
 
 namespace ctlpool::run {
@@ -24,14 +25,16 @@ std::vector<Model> ModelChoice::load_for(std::span<const scenario::Scenario> sce
   const support::Layout layout = support::Layout::of_this_program();
   const builder::Variant chosen = variant(layout);
   const builder::Recipe recipe = builder::model_recipe(chosen, engine, layout);
+  const builder::Recipe larger = std::ranges::any_of(scenarios, scenario::has_a_probe)
+                                     ? builder::with_probes(recipe)
+                                     : builder::extended(recipe);
   std::optional<Model> plain;
   std::optional<Model> extended;
   std::vector<Model> models;
   for (const scenario::Scenario& scenario : scenarios) {
     const bool needs_more = is_extended(scenario);
     std::optional<Model>& model = needs_more ? extended : plain;
-    if (!model)
-      model.emplace(compile(needs_more ? builder::extended(recipe) : recipe, layout), chosen.name);
+    if (!model) model.emplace(compile(needs_more ? larger : recipe, layout), chosen.name);
     models.push_back(*model);
   }
   return models;

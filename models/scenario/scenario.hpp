@@ -140,6 +140,11 @@ inline bool is_extended(const Scenario& scenario) {
          scenario.faults.throws != Faults().throws || find_step(scenario, needs_it) != nullptr;
 }
 
+inline bool has_a_probe(const Scenario& scenario) {
+  const auto probes = [](const Step& step) { return step.action == Action::probe; };
+  return find_step(scenario, probes) != nullptr;
+}
+
 // As a scenario file spells them.
 std::string spell(const Step& step, const Scenario& scenario);
 std::string spell(Answer answer, Action action, const Scenario& scenario);

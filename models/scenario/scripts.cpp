@@ -26,6 +26,7 @@ public:
     for (std::size_t script = 0; script < scripts_.size(); ++script) resolve(script);
     check_gates();
     check_completions();
+    check_probes();
     check_destruction();
     check_futures_can_exist();
   }
@@ -219,6 +220,17 @@ private:
           fmt::format("nobody opens gate '{}'; did you mean '{}', which nobody waits "
                       "for?",
                       never_opened->name, never_awaited->name));
+  }
+
+  /// The monitor would take a probe's futures and workers for those of the scenario's own tasks.
+  void check_probes() const {
+    if (hand_overs_.empty()) return;
+    for (const Lines& lines : scripts_) {
+      for (const Line& line : lines) {
+        if (line.step.action == Action::probe)
+          throw support::InputError(line.place, "a scenario with a 'probe' cannot have tasks");
+      }
+    }
   }
 
   void check_completions() const {

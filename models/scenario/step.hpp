@@ -64,6 +64,7 @@ enum class Action : std::uint8_t {
   set_policy,     // argument: a Handler
   set_factory,    // argument: a Factory
   misuse,         // argument: a Misuse
+  probe,          // argument: an index into probe_names
   interrupt,      // argument: a client
   is_interrupted,
   interrupted,

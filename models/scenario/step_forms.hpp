@@ -48,6 +48,13 @@ inline constexpr auto misuse_names = std::to_array<std::string_view>(
      "no-queue", "no-factory", "no-policy", "no-uncaught-handler", "zero-capacity",
      "negative-capacity", "unbounded-array", "empty-task", "empty-future", "moved-from",
      "zero-period"});
+inline constexpr auto probe_names = std::to_array<std::string_view>(
+    {"defaults",        "extreme-values",   "empty-tasks",         "takes",
+     "delays",          "cancelled-taker",  "long-queues",         "idle-worker",
+     "last-worker",     "failing-drain",    "failing-take",        "stand-in",
+     "terminated-hook", "uncaught-handler", "thread-factory",      "failing-factory",
+     "keeping-handler", "racing-setters",   "racing-prestarts",    "late-worker",
+     "late-room",       "late-token",       "timer-outlives-pool", "futures"});
 
 constexpr Syntax one_of(std::span<const std::string_view> keywords, std::string_view in_words) {
   return {.argument = Argument::keyword, .in_words = in_words, .keywords = keywords};
@@ -122,6 +129,7 @@ inline constexpr auto all = std::to_array<StepForm>({
     {"set_policy", one_of(handler_names, "the name of a policy, same or empty"), set},
     {"set_factory", one_of(factory_names, "working, null, throwing, same or empty"), set},
     {"misuse", one_of(misuse_names, "one kind of misuse, such as zero-max"), {refused}},
+    {"probe", one_of(probe_names, "the name of a probe, such as defaults")},
     {"interrupt", {Argument::client, "one client name"}},
     {"is_interrupted", {}, truth},
     {"interrupted", {}, truth},

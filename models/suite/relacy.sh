@@ -55,13 +55,24 @@ if [[ -z $files ]]; then exit 0; fi # a shard with no scenario
 mapfile -t files <<<"$files"
 count=${#files[@]}
 
+unlisted=()
+while IFS=$'\t' read -r scenario file; do
+  if [[ -v listed[$scenario] ]]; then
+    files_of[${listed[$scenario]}]+=$file$'\n'
+  else
+    unlisted+=("$file")
+  fi
+done < <(jq -r '"\(.scenario)\t\(.file)"' "$cached")
+
 # Only the counts matter here. A scenario that fails does so again below.
-GITHUB_ACTIONS='' "$ctlpool" check "${files[@]}" "${search_options[@]}" --json \
-  --engine relacy-bound --bound 1 >"$scratch/counts" || true
-while IFS=$'\t' read -r scenario schedules file; do
+if ((${#unlisted[@]} > 0)); then
+  GITHUB_ACTIONS='' "$ctlpool" check "${unlisted[@]}" "${search_options[@]}" --json \
+    --engine relacy-bound --bound 1 || true
+fi >"$scratch/counts"
+while IFS=$'\t' read -r schedules file; do
   bound=$((schedules <= most_for_bound_3 ? 3 : schedules <= most_for_bound_2 ? 2 : 1))
-  files_of[${listed[$scenario]:-$bound}]+=$file$'\n'
-done < <(jq -r '"\(.scenario)\t\(.states)\t\(.file)"' "$scratch/counts")
+  files_of[$bound]+=$file$'\n'
+done < <(jq -r '"\(.states)\t\(.file)"' "$scratch/counts")
 
 status=0
 for search in $(printf '%s\n' "${!files_of[@]}" | sort --numeric-sort); do

@@ -76,9 +76,13 @@ struct StepParserTest : CppUnit::TestFixture {};
 CPPUNIT_TEST_FIXTURE(StepParserTest, writes_every_step_as_it_read_it) {
   const Scenario read = parse(every_step, "x");
   CPPUNIT_ASSERT_EQUAL(every_step, to_toml(read));
-  for (std::size_t action = 0; action < action_names.size(); ++action)
-    CPPUNIT_ASSERT_MESSAGE(std::string(action_names.at(action)),
-                           uses(read, static_cast<Action>(action)));
+  const Scenario probing = parse(scenario_with("'probe takes'"), "x"); // which can have no tasks
+  expect_contains(to_toml(probing), R"(A = ["probe takes"])");
+  for (std::size_t index = 0; index < action_names.size(); ++index) {
+    const auto action = static_cast<Action>(index);
+    CPPUNIT_ASSERT_MESSAGE(std::string(name_of(action)),
+                           uses(read, action) || uses(probing, action));
+  }
 }
 
 CPPUNIT_TEST_FIXTURE(StepParserTest, reads_batches_time_outs_and_results) {
@@ -141,6 +145,8 @@ CPPUNIT_TEST_FIXTURE(StepParserTest, refuses_bad_time_outs_and_arguments) {
   expect_error("'set_policy caller_runs'", "did you mean 'caller-runs'?");
   expect_error("'set_keep_alive 5'", "unknown value '5'");
   expect_error("'misuse zero-period'", "needs the scheduled executor");
+  expect_error("'probe default'", "did you mean 'defaults'?");
+  expect_error("'execute a', 'probe defaults'", "a scenario with a 'probe' cannot have tasks");
   expect_error("'interrupt a'", "unknown client 'a'");
   expect_error("'invoke_all a, b'", "'a,' is not a name");
 }
