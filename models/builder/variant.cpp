@@ -155,6 +155,13 @@ Recipe extended(Recipe model) {
   return model;
 }
 
+Recipe with_probes(Recipe model) {
+  model = extended(std::move(model));
+  model.name += ", with probes";
+  model.units.at(0).flags.emplace_back("-DCTLPOOL_PROBES");
+  return model;
+}
+
 fs::path build_model(const Variant& variant, engine::EngineKind engine,
                      const support::Layout& layout) {
   return compile(model_recipe(variant, engine, layout), layout);

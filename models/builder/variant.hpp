@@ -35,6 +35,9 @@ Recipe model_recipe(const Variant& variant, engine::EngineKind engine,
 /// The same model with the harness that scenario::is_extended() asks for.
 Recipe extended(Recipe model);
 
+/// An extended one that also has the probes, which take nearly as long to compile as all the rest.
+Recipe with_probes(Recipe model);
+
 /// The shared object for run::Model. In its debug information, a relative path starts at
 /// Layout::source(). Throws std::runtime_error with the message of patch or of the compiler.
 std::filesystem::path build_model(const Variant& variant, engine::EngineKind engine,

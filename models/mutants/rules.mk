@@ -23,5 +23,5 @@ mutants: $(BUILD)/ctlpool mutant-finder ## check that models/suite catches mecha
 # Each commit has its own sample, which a rerun repeats.
 MUTANT_SEED ?= $(shell git log -1 --format=%ct 2>/dev/null || echo 0)
 
-mutant-sample: $(BUILD)/ctlpool mutant-finder ## the same for 30 of them; MUTANT_SEED=N picks which
-	timeout 1800 $(BUILD)/ctlpool mutants --sample 30 --seed $(MUTANT_SEED)
+mutant-sample: $(BUILD)/ctlpool mutant-finder ## the same for 20 of them; MUTANT_SEED=N picks which
+	timeout 1800 $(BUILD)/ctlpool mutants --sample 20 --seed $(MUTANT_SEED)

@@ -37,7 +37,7 @@ SuiteModels::SuiteModels(const std::vector<std::string>& files, support::Layout 
   const builder::Recipe plain = builder::model_recipe({}, engine_kind, layout_);
   for (const std::string& file : files) {
     scenario::Scenario scenario = scenario::load(file);
-    const builder::Recipe recipe = is_extended(scenario) ? extended(plain) : plain;
+    const builder::Recipe recipe = is_extended(scenario) ? with_probes(plain) : plain;
     const std::size_t index =
         std::ranges::find(recipes_, recipe.name, &builder::Recipe::name) - recipes_.begin();
     if (index == recipes_.size()) recipes_.push_back(recipe);

@@ -98,7 +98,8 @@ public:
 private:
   static bool is_constant(const clang::Stmt& node) {
     const auto* const declaration = llvm::dyn_cast<clang::DeclStmt>(&node);
-    if (declaration == nullptr) return llvm::isa<clang::RequiresExpr>(node);
+    if (declaration == nullptr)
+      return llvm::isa<clang::RequiresExpr, clang::SubstNonTypeTemplateParmExpr>(node);
     const auto* const variable = llvm::dyn_cast<clang::VarDecl>(*declaration->decl_begin());
     return variable == nullptr || variable->isConstexpr();
   }
@@ -125,8 +126,7 @@ private:
     return llvm::any_of(node->children(), [&](const auto* part) { return uses(part, statement); });
   }
 
-  void add(const std::string& what, Span edited, std::string replacement, Span carrier,
-           Form form) {
+  void add(const std::string& what, Span edited, std::string replacement, Span carrier, Form form) {
     mutants_.push_back({header_, text_.line_of(edited), function_ + ": " + what, edited,
                         std::move(replacement), carrier, form});
   }
@@ -250,7 +250,8 @@ private:
     const Span whole = text_.span_of(comparison);
     const Span bound = text_.span_of(*binary.right);
     const auto move = [&](Span edited, const std::string& replacement, const std::string& shown) {
-      add("make it " + shown + " in " + text_.summary_of(whole), edited, replacement, whole, Form::condition);
+      add("make it " + shown + " in " + text_.summary_of(whole), edited, replacement, whole,
+          Form::condition);
     };
     const clang::Expr* const right = binary.right->IgnoreParenImpCasts();
     const auto* const name = llvm::dyn_cast<clang::DeclRefExpr>(right);
