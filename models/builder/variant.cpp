@@ -6,6 +6,7 @@
 #include <fstream>
 #include <set>
 
+#include "builder/hunks.hpp"
 #include "support/digest.hpp"
 #include "support/input.hpp"
 #include "support/system.hpp"
@@ -62,7 +63,7 @@ support::Digest digest_of_headers(const fs::path& tree) {
 
 void apply(const fs::path& patch, const std::string& text, const fs::path& tree) {
   const std::string before = digest_of_headers(tree).hex();
-  support::write_atomically(tree / "change.patch", text);
+  support::write_atomically(tree / "change.patch", without_outdated_context(text, tree));
   support::run_tool({"patch", "--strip=1", "--fuzz=0", "--force", "--no-backup-if-mismatch",
                      "--reject-file=-", "--input=change.patch"},
                     tree, patch.string() + " does not apply to the executor:");

@@ -105,8 +105,22 @@ CPPUNIT_TEST_FIXTURE(BuilderTest, patches_again_if_the_patched_copy_was_changed)
   CPPUNIT_ASSERT_EQUAL(5, answer_of(variant));
 }
 
-CPPUNIT_TEST_FIXTURE(BuilderTest, refuses_a_patch_that_does_not_fit_exactly) {
+CPPUNIT_TEST_FIXTURE(BuilderTest, applies_a_patch_whose_neighbouring_lines_have_changed) {
+  files_.write("my.patch", patch_from("// other", 1, 2));
+  CPPUNIT_ASSERT_EQUAL(2, answer_of({"mine", {files_.path() / "my.patch"}}));
+}
+
+CPPUNIT_TEST_FIXTURE(BuilderTest, never_guesses_where_a_hunk_belongs) {
+  files_.write(header, "#if 0\nint value = 1;\n#endif\n// above\nint value = 1;\n// below\n");
   expect_contains(error_with(patch_from("// other", 1, 2)), "Hunk #1 FAILED");
+  const std::string names = patch_from("", 1, 2).substr(0, patch_from("", 1, 2).find('@'));
+  expect_contains(error_with(names + "@@ -1,2 +1,3 @@\n // other\n+int added;\n // below\n"),
+                  "Hunk #1 FAILED");
+  files_.write("my.patch", patch_from("// above", 1, 2));
+  CPPUNIT_ASSERT_EQUAL(2, answer_of({"mine", {files_.path() / "my.patch"}}));
+}
+
+CPPUNIT_TEST_FIXTURE(BuilderTest, refuses_a_patch_that_does_not_fit) {
   expect_contains(error_with(patch_from("// above", 2, 1)), "my.patch does not apply");
   expect_contains(error_with("no patch at all\n"), "my.patch does not apply");
   expect_contains(error_with(""), "my.patch changes nothing");
