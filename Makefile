@@ -20,11 +20,14 @@ WARNINGS := -Wall -Wextra -Werror
 LANGUAGE := -std=c++20 -pthread
 HOST_FLAGS := $(LANGUAGE) -O2 $(WARNINGS) -Iexecutor/include -Imodels -I.
 
-# A plugin runs for a few milliseconds a model, and LLVM's headers take long to optimise.
+# LLVM's headers take long to optimise.
 LLVM_FLAGS := -isystem /usr/lib/llvm-19/include -fPIC -O0 -DNDEBUG
 
 # Huge pages for its heap make the compiler a tenth faster.
 COMPILE = GLIBC_TUNABLES=glibc.malloc.hugetlb=1 $(COMPILER_LAUNCHER) $(CLANG)
+
+# Each commit has its own sample of a long job, which a rerun repeats.
+SEED_OF_COMMIT = $(shell git log -1 --format=%ct 2>/dev/null || echo 0)
 
 # A rules.mk appends to these. The sources go into the program and into the checker's tests.
 PROGRAM_SOURCES :=
@@ -49,6 +52,8 @@ unit_of = $(eval $(call unit_rule,$(BUILD)/units/$(1).cpp,$(strip $(2))))$(BUILD
 included_as = $(patsubst %,"%",$(1:models/%=%))
 define unit_rule
 FLAGS_$(1) := $(foreach owner,$(sort $(dir $(2))) $(2),$(FLAGS_$(owner)))
+UNITS += $(1)
+IN_UNITS += $(2)
 IN_TRACES += $(if $(filter $(IN_TRACES),$(2)),$(1))
 ifneq ($(filter "%",$(file <$(1))),$(call included_as,$(2)))
 $(1): always

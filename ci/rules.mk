@@ -8,7 +8,9 @@ FILES ?= $(ALL_FILES)
 UNTIDY +=
 
 # Headers are linted through the files that include them.
-tidy_files = $(filter-out $(UNTIDY),$(filter %.cpp,$(FILES)))
+# Parsing takes nearly all the time, so a run on all files reads the units that the compiler does.
+tidy_files = $(filter-out $(UNTIDY),$(filter %.cpp,$(if $(filter file,$(origin FILES)),\
+  $(UNITS) $(filter-out $(IN_UNITS),$(FILES)),$(FILES))))
 run_on = $(if $(2),@echo $(1); $(1) $(2))
 
 lint: lint-files lint-format lint-shell lint-tidy ## check format, C++ and scripts; FILES="a.cpp b.sh" for some
@@ -27,9 +29,9 @@ lint-shell: | packages-lint
 lint-tidy: $$(if $$(filter lint%,$$(GOALS)),$$(addprefix tidy/,$$(tidy_files)))
 
 # Version 22 leaves the system headers alone, which halves its time.
-tidy/%: always | packages-build packages-lint
+tidy/%: % always | packages-build packages-lint
 	@echo clang-tidy-22 $*
-	@clang-tidy-22 --quiet $* -- $(call flags_of,$*) -fno-caret-diagnostics
+	@clang-tidy-22 --quiet --config-file=.clang-tidy $* -- $(call flags_of,$*) -fno-caret-diagnostics
 
 format: | packages-format ## format the C++ files in place; FILES="a.cpp" for some
 	$(call run_on,clang-format-19 -i,$(filter %.cpp %.hpp,$(FILES)))

@@ -17,4 +17,4 @@ test-setup: ## test, with a mock apt, that each target installs what it uses
 
 # Targets that need more than their own rules say.
 check-counts record-counts test-engines: | packages-jq
-$(PROTOCOLS_BUILD)/patched $(BROKEN_PASS)/liveness.cpp: | packages-build
+$(PROTOCOLS_BUILD)/patched $(BROKEN_PASS)/pass/liveness.cpp: | packages-build

@@ -61,6 +61,7 @@ jobs:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
       - uses: actions/checkout@v4
       - run: make mutants
+      - run: make races-on-relacy RELACY_RACES_STRIDE=1
 
   # The checker against an interpreter, on 200,000 programs that are new each night.
   programs:
@@ -70,7 +71,7 @@ jobs:
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
       - uses: actions/checkout@v4
-      - run: make program-properties-long SEED="$GITHUB_RUN_NUMBER"
+      - run: make program-properties-long litmus-properties-long SEED="$GITHUB_RUN_NUMBER"
       - uses: actions/upload-artifact@v4
         if: ${{ failure() }}
         with:

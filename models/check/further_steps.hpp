@@ -10,11 +10,13 @@
 
 #include "check/misuse.hpp"
 #include "check/pool_options.hpp"
-#include "check/probes/probes.hpp"
 #include "check/watched_job.hpp"
 #include "scenario/interpreter.hpp"
 
 namespace ctlpool::check {
+
+/// In probes/probes.hpp, which each module includes.
+template <class Shim> void run_probe(std::size_t index);
 
 /// The steps that only an extended model has, but for those that keep a future.
 template <class Shim, class Executor, class Interpreter> class FurtherSteps {

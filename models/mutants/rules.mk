@@ -20,8 +20,7 @@ MUTANT_OPTIONS ?=
 mutants: $(BUILD)/ctlpool mutant-finder ## check that models/suite catches mechanical edits of the executor
 	$(BUILD)/ctlpool mutants $(MUTANT_OPTIONS)
 
-# Each commit has its own sample, which a rerun repeats.
-MUTANT_SEED ?= $(shell git log -1 --format=%ct 2>/dev/null || echo 0)
+MUTANT_SEED ?= $(SEED_OF_COMMIT)
 
 mutant-sample: $(BUILD)/ctlpool mutant-finder ## the same for 20 of them; MUTANT_SEED=N picks which
 	timeout 1800 $(BUILD)/ctlpool mutants --sample 20 --seed $(MUTANT_SEED)

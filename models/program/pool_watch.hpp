@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "check/pool/pool_observer.hpp"
-#include "program/pool/abi.hpp"
+#include "program/pool_host.hpp"
 
 namespace ctlpool::program {
 

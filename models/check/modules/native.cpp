@@ -1,4 +1,5 @@
 #include "check/driver.hpp"
+#include "check/probes/probes.hpp"
 #include "check/stop_state.hpp"
 #include "engine/native/shim.hpp"
 

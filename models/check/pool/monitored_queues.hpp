@@ -17,7 +17,9 @@ template <class Shim>
 concept MonitorsQueues = Shim::monitors_queues;
 
 /// The shim on which the real queue is built.
-template <class Shim> struct InsideQueue : Shim { static constexpr bool monitors_queues = false; };
+template <class Shim> struct InsideQueue : Shim {
+  static constexpr bool monitors_queues = false;
+};
 
 /// The same, for a queue whose room is the takers that wait in it.
 template <class Shim> struct InsideHandOff : InsideQueue<Shim> {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "program/pool/abi.hpp"
+#include "program/pool_host.hpp"
 
 namespace ctlpool::program {
 

@@ -12,8 +12,8 @@
 #include "ctlpool/errors.hpp"
 #include "ctlpool/task.hpp"
 #include "engine/cached/abi/pool_abi.hpp"
-#include "program/pool/abi.hpp"
 #include "program/pool/caller.hpp"
+#include "program/pool_host.hpp"
 
 // The threads of the model's shim. They are the runtime's, as those of std::thread are.
 namespace ctlpool::program {
