@@ -10,16 +10,11 @@ namespace {
 
 constexpr std::uint64_t any_number = std::numeric_limits<std::uint64_t>::max();
 constexpr std::uint64_t max_bound = 1000;
+constexpr std::uint64_t max_history = 10'000;
 constexpr std::uint64_t max_jobs = 512;
 constexpr std::uint64_t max_shards = 1'000'000;
 constexpr std::uint64_t max_mebibytes = std::uint64_t{1} << 30U;
 constexpr double max_seconds = 1e9;
-
-run::EngineKind engine_named(const std::string& word) {
-  if (const auto index = support::find_keyword(word, engine::engine_names))
-    return static_cast<run::EngineKind>(*index);
-  throw std::runtime_error(support::describe_unknown("engine", word, engine::engine_names));
-}
 
 double seconds_in(std::string_view word) {
   double seconds = 0;
@@ -38,6 +33,11 @@ run::Shard shard_in(std::string_view word) {
 
 } // namespace
 
+std::size_t index_of(const std::string& word, support::Words values, std::string_view kind) {
+  if (const auto index = support::find_keyword(word, values)) return *index;
+  throw std::runtime_error(support::describe_unknown(kind, word, values));
+}
+
 void declare_model_options(Syntax& syntax, run::ModelChoice& model) {
   syntax.option("--variant", "NAME", store_text(model.variant_name),
                 "reference (default), jdk, jdk8, jdk7, or the name of a race");
@@ -46,7 +46,10 @@ void declare_model_options(Syntax& syntax, run::ModelChoice& model) {
   syntax.option("--extension", "FILE", store_text(model.extension),
                 "A header with your own queue or rejection handler");
   syntax.option(
-      "--engine", "NAME", [&model](const std::string& word) { model.engine = engine_named(word); },
+      "--engine", "NAME",
+      [&model](const std::string& word) {
+        model.engine = static_cast<run::EngineKind>(index_of(word, engine::engine_names, "engine"));
+      },
       "cached (default), relacy-full, relacy-bound, relacy-random or native");
 }
 
@@ -54,6 +57,15 @@ void declare_search_options(Syntax& syntax, run::BatchSettings& settings) {
   engine::Settings& search = settings.search;
   syntax.option("--bound", "N", store_number(search.bound, 0, max_bound),
                 "Try only schedules with at most N preemptions");
+  syntax.option(
+      "--memory-model", "WHICH",
+      [&search](const std::string& word) {
+        search.memory.model = static_cast<engine::MemoryRules::Model>(
+            index_of(word, engine::MemoryRules::model_names));
+      },
+      "Loads may be stale as C++ allows (rc11, the default), or see the newest store (sc)");
+  syntax.option("--history", "N", store_number(search.memory.history, 1, max_history),
+                "Let a load see only the newest N stores to an atomic");
   syntax.option("--runs", "N", store_number(search.runs, 1, any_number),
                 "How many schedules relacy-random and native sample");
   syntax.option("--seed", "N", store_number(search.seed, 0, any_number),

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <sstream>
 
+#include "cli/options.hpp"
 #include "support/input.hpp"
 
 namespace ctlpool::cli {
@@ -13,11 +14,6 @@ constexpr std::uint64_t most_spurious_wakeups = 100;
 constexpr std::uint64_t most_processors = 1024;
 constexpr auto time_out_names = std::to_array<std::string_view>({"any", "never"});
 constexpr auto system_clock_names = std::to_array<std::string_view>({"steady", "settable"});
-
-std::size_t index_of(const std::string& word, std::span<const std::string_view> values) {
-  if (const auto index = support::find_keyword(word, values)) return *index;
-  throw std::runtime_error(support::describe_unknown("value", word, values));
-}
 
 } // namespace
 

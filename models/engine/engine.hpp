@@ -63,6 +63,15 @@ constexpr std::string_view name_of(Operation operation) {
 /// Return addresses, innermost first.
 using CallStack = std::vector<std::uintptr_t>;
 
+/// About an atomic operation that reads a store which is not the newest, or goes right after it.
+struct Lag {
+  std::string_view order;
+  std::optional<std::size_t> store_event; // its place in the run; none for the first value
+  std::string_view store_order;
+  std::optional<std::size_t> next_event; // the same for the first store that the operation misses
+  std::string_view next_order;
+};
+
 /// One operation of a run that is being traced.
 struct Event {
   int thread = 0; // a slot, which a later thread may reuse after `exit`
@@ -71,6 +80,10 @@ struct Event {
   std::uint64_t before = 0; // an atomic's value; for `wake`, 0 notified, 1 timed out, 2 interrupted
   std::uint64_t after = 0;
   CallStack stack{};
+  std::optional<Lag> lag{};
+
+  /// `after`, for a `yield` at which the rest of a loop's rounds go the way of the last.
+  static constexpr std::uint64_t gives_up_a_spin = 1;
 };
 
 enum class FaultKind : std::uint8_t {
@@ -196,15 +209,27 @@ struct Progress {
   std::size_t memory_bytes = 0;
 };
 
+/// Which stores an atomic operation may see, under the cached engine.
+struct MemoryRules {
+  enum class Model : std::uint8_t { rc11, sc };
+  static constexpr auto model_names = std::to_array<std::string_view>({"rc11", "sc"});
+  /// The most stores that the history of one atomic may need, if `history` does not say.
+  static constexpr int cap = 200;
+
+  Model model = Model::rc11;
+  std::optional<int> history{}; // accepts that only so many of the newest are tried
+};
+
 struct Settings {
   std::optional<double> time_limit_seconds{};
   std::optional<std::size_t> memory_limit_bytes{};
   std::optional<int> bound{};          // preemptions
   std::optional<std::uint64_t> runs{}; // for the engines that sample
+  MemoryRules memory{};
   std::uint64_t seed = 0;
   int jobs = 1;
-  std::uint64_t steps_before_workers = 30'000;        // a smaller search is not worth a fork
-  bool keeps_up_with_bound_2 = true; // so that a full search misses no shallow fault for long
+  std::uint64_t steps_before_workers = 30'000; // a smaller search is not worth a fork
+  bool has_side_searches = true; // for a shallow fault, and for a trace with no stale load
   const std::atomic<bool>* cancelled = nullptr;       // set by Ctrl-C
   std::function<void(const Progress&)> on_progress{}; // a few times a second
 };
@@ -214,9 +239,16 @@ struct Move {
   int thread = 0;
   Operation operation{};
   std::vector<int> choices{};
+  int behind = 0; // how many stores are newer than the one that it reads, or goes right after
   bool operator==(const Move&) const = default;
 };
 using Schedule = std::vector<Move>;
+
+/// A phrase for people. It has "{}" where the place in the source belongs, if there is one.
+struct Remark {
+  std::string phrase;
+  CallStack place{};
+};
 
 /// What ended a search before it had an answer.
 struct Limit {
@@ -227,6 +259,7 @@ struct Limit {
 
   std::string phrase; // for people; it follows "stopped by"
   Kind kind = Kind::other;
+  CallStack place{}; // as for a Remark
 };
 
 enum class Coverage : std::uint8_t { every_schedule, as_asked, cut_short };
@@ -240,6 +273,7 @@ struct Exploration {
   std::optional<Fault> fault{};     // the last run was traced, and ended in it
   Schedule schedule{};              // to the fault, where the engine can replay one
   std::vector<std::string> notes{}; // what the verdict does not cover
+  std::optional<Remark> advice{};   // after a limit on time or memory
 };
 
 } // namespace ctlpool::engine

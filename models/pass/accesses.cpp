@@ -10,6 +10,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "engine/cached/abi/abi.hpp"
+#include "pass/authors.hpp"
 #include "pass/definedness.hpp"
 #include "pass/objects.hpp"
 #include "pass/program.hpp"
@@ -17,13 +18,6 @@
 
 namespace ctlpool::pass {
 namespace {
-
-/// Its weak operations count owners, or guess at a lock. Whatever a stop token tells the program,
-/// it has acquired.
-bool is_inside_a_stop_state(const llvm::Instruction& instruction) {
-  const llvm::StringRef author = author_of(instruction);
-  return author.ends_with("/stop_token") && is_library_file(author);
-}
 
 using engine::cached::AtomicAccess;
 using engine::cached::AtomicKind;
@@ -203,7 +197,7 @@ private:
     }
     access.size = static_cast<std::uint8_t>(size_of(type));
     access.order = order_of(order);
-    access.reveals_nothing = is_inside_a_stop_state(instruction);
+    attribute(access, instruction);
     std::uint64_t bits = 0;
     std::memcpy(&bits, &access, sizeof bits);
 

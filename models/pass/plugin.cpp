@@ -4,6 +4,7 @@
 #include <llvm/Transforms/IPO/Inliner.h>
 
 #include "pass/addresses.hpp"
+#include "pass/bounded_spins.hpp"
 #include "pass/definedness.hpp"
 #include "pass/faults.hpp"
 #include "pass/model_state.hpp"
@@ -81,6 +82,7 @@ void add_program_stages(llvm::PassBuilder& builder, llvm::ModulePassManager& pas
   passes.addPass(Stage(link_runtime));
   add_simplification(builder, passes);
   passes.addPass(Stage(refuse_the_unknown));
+  passes.addPass(Stage(shorten_bounded_spins));
   add_checks_of_values(builder, passes);
   passes.addPass(Stage(follow_times));
   passes.addPass(Stage(instrument_program));

@@ -67,7 +67,9 @@ inline bool is_the_users(const llvm::Instruction& instruction) {
 
 /// Whether the file only passes on the memory order that its caller gives it.
 inline bool wraps_atomics(llvm::StringRef file) {
-  return (file.ends_with("/atomic") || file.ends_with("/atomic_base.h")) && is_library_file(file);
+  return (file.ends_with("/atomic") || file.ends_with("/atomic_base.h") ||
+          file.ends_with("/atomic_wait.h")) &&
+         is_library_file(file);
 }
 
 /// The file that chose the instruction's memory order.
@@ -80,7 +82,7 @@ inline llvm::StringRef author_of(const llvm::Instruction& instruction) {
 /// Whether it loads a worker's count of its tasks, on the model's shim.
 inline bool loads_a_task_count(const llvm::Value* value) {
   const auto* const load = llvm::dyn_cast<llvm::LoadInst>(value);
-  return load != nullptr && load->isAtomic() &&
+  return load != nullptr && load->getOrdering() == llvm::AtomicOrdering::Monotonic &&
          author_of(*load).starts_with(support::checker_prefix) &&
          author_of(*load).ends_with("program/pool/shim.hpp");
 }

@@ -30,26 +30,24 @@ bool is_inside_a_future(const llvm::Instruction& instruction) {
   return false;
 }
 
-bool is_weak(const llvm::Instruction& instruction) {
-  constexpr AtomicOrdering strongest = AtomicOrdering::SequentiallyConsistent;
-  // The library adds to a floating-point atomic in a loop, whose relaxed reads are only guesses.
+/// The library adds to a floating-point atomic in a loop, whose relaxed reads are only guesses.
+bool is_inside_a_floating_sum(const llvm::Instruction& instruction) {
   for (const llvm::DILocation* at = instruction.getDebugLoc(); at != nullptr;
        at = at->getInlinedAt()) {
-    const auto* const attempt = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction);
     if (wraps_atomics(at->getFilename()) &&
         at->getScope()->getSubprogram()->getName().contains("_flt<"))
-      return attempt != nullptr && attempt->getSuccessOrdering() != strongest;
+      return true;
   }
-  if (const auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) // but a static's guard
-    return load->getOrdering() != strongest &&
-           !load->getPointerOperand()->getName().starts_with("_ZGV");
-  if (const auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction))
-    return store->getOrdering() != strongest;
-  if (const auto* const update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction))
-    return update->getOrdering() != strongest;
-  const auto* const exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction);
-  return exchange != nullptr && (exchange->getSuccessOrdering() != strongest ||
-                                 exchange->getFailureOrdering() != strongest);
+  return false;
+}
+
+/// Without a first guess, the loop has just the orders that its caller asked for.
+void drop_guess(llvm::Instruction& instruction) {
+  if (auto* const attempt = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction))
+    return attempt->setFailureOrdering(
+        llvm::AtomicCmpXchgInst::getStrongestFailureOrdering(attempt->getSuccessOrdering()));
+  instruction.replaceAllUsesWith(llvm::Constant::getNullValue(instruction.getType()));
+  instruction.eraseFromParent();
 }
 
 /// A spurious failure is a load.
@@ -101,9 +99,7 @@ void lower_to_a_loop(llvm::AtomicRMWInst& update) {
 void prepare_atomic(llvm::Instruction& instruction) {
   Builder builder(&instruction);
   const llvm::StringRef author = author_of(instruction);
-  if (is_weak(instruction) && !is_library_file(author))
-    emit(builder, "ctlpool_note_weak_order", {});
-
+  if (is_inside_a_floating_sum(instruction)) return drop_guess(instruction);
   if (auto* const fence = llvm::dyn_cast<llvm::FenceInst>(&instruction)) {
     if (fence->getSyncScopeID() != llvm::SyncScope::SingleThread)
       emit(builder, "ctlpool_fence",
@@ -114,9 +110,7 @@ void prepare_atomic(llvm::Instruction& instruction) {
   } else if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
     if (is_inside_a_future(*load)) load->setOrdering(AtomicOrdering::Acquire);
     // A worker's count of its tasks orders nothing, so it is dear, and most callers drop it.
-    if (!is_weak(*load) || !loads_a_task_count(load)) return;
-    if (load->use_empty()) load->eraseFromParent();
-    else emit(builder, "ctlpool_note_weak_order", {});
+    if (loads_a_task_count(load) && load->use_empty()) load->eraseFromParent();
   } else if (auto* const update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) {
     if (is_inside_a_future(*update)) update->setOrdering(AtomicOrdering::AcquireRelease);
     if (update->getOperation() == llvm::AtomicRMWInst::Nand ||

@@ -16,6 +16,7 @@ using Json = nlohmann::json;
 
 constexpr std::string_view format_name = "ctlpool-schedule";
 constexpr int max_depth = 8;
+constexpr int most_behind = 1'000'000;
 constexpr std::size_t longest_quote = 120; // the library quotes the input
 
 std::string dump(const Json& json) {
@@ -42,9 +43,10 @@ Enum read_name(const Json& json, std::string_view kind, support::Words names) {
   return static_cast<Enum>(support::require_keyword(kind, json.get<std::string>(), names, {}));
 }
 
-int read_number(const Json& json) {
-  if (!json.is_number_unsigned() || json > UINT8_MAX)
-    throw std::runtime_error("a move holds something other than a number from 0 to 255");
+int read_number(const Json& json, int most = UINT8_MAX) {
+  if (!json.is_number_unsigned() || json > most)
+    throw std::runtime_error(
+        fmt::format("a move holds something other than a number from 0 to {}", most));
   return json;
 }
 
@@ -55,6 +57,7 @@ SavedMove read_move(const Json& json) {
                   json.at(3)};
   for (const Json& choice : json.at(4).get_ref<const Json::array_t&>())
     saved.move.choices.push_back(read_number(choice));
+  if (json.size() > 5) saved.move.behind = read_number(json.at(5), most_behind);
   return saved;
 }
 
@@ -96,6 +99,7 @@ std::string to_text(const SavedSchedule& saved) {
   std::vector<std::string> moves;
   for (const auto& [move, thread, function] : saved.moves) {
     json["moves"].push_back({move.thread, thread, name_of(move.operation), function, move.choices});
+    if (move.behind != 0) json["moves"].back().push_back(move.behind);
     moves.push_back("\n    " + dump(json["moves"].back()));
   }
 

@@ -61,6 +61,9 @@ private:
 std::string identity_of(std::span<const Job> jobs, const engine::Settings& settings) {
   support::Digest digest;
   digest.add(fmt::format("{} {}", settings.bound.value_or(-1), settings.runs.value_or(0)));
+  if (settings.memory.model != engine::MemoryRules::Model::rc11 || settings.memory.history)
+    digest.add(fmt::format("{} {}", static_cast<int>(settings.memory.model),
+                           settings.memory.history.value_or(0)));
   for (const Job& job : jobs)
     digest.add(fmt::format("{} {} {} {}", job.name, job.variant, name_of(job.engine), job.content));
   return digest.hex();

@@ -49,6 +49,14 @@ Verdict verdict_of(const engine::Exploration& exploration) {
                                                             : Verdict::incomplete;
 }
 
+std::string phrase_of(engine::Remark remark, const trace::Tracer& tracer) {
+  std::string& phrase = remark.phrase;
+  const std::size_t gap = phrase.find("{}");
+  if (gap == std::string::npos) return phrase;
+  const std::string place = tracer.describe_place(remark.place);
+  return phrase.replace(gap, 2, place.empty() ? "" : " (" + place + ")");
+}
+
 trace::Violation violation_of(const engine::Fault& fault, const trace::Tracer& tracer,
                               engine::Schedule schedule) {
   trace::Violation violation{
@@ -69,9 +77,11 @@ Result Execution::check(EngineKind engine, const engine::Settings& settings,
                 .verdict = verdict_of(found),
                 .states = found.states,
                 .transitions = found.transitions,
-                .limit = found.limit ? found.limit->phrase : "",
+                .limit =
+                    found.limit ? phrase_of({found.limit->phrase, found.limit->place}, tracer) : "",
                 .limit_kind = found.limit ? found.limit->kind : engine::Limit::Kind::other,
                 .notes = found.notes};
+  if (found.advice) result.notes.push_back(phrase_of(*found.advice, tracer));
   if (name_outcome)
     std::ranges::transform(found.outcomes, std::back_inserter(result.outcomes), name_outcome);
   std::ranges::sort(result.outcomes);

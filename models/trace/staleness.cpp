@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 
 #include <fmt/format.h>
@@ -38,7 +39,34 @@ void mark(std::uintptr_t object, const Read& read, Moment& action) {
   step.weight = change.weight = action.step.weight = Weight::key;
 }
 
+/// "thread-1's release store of 1", which then stands in the trace.
+std::string show_store(std::span<Moment> moments, std::optional<std::size_t> event,
+                       std::string_view order) {
+  const auto store = std::ranges::find(moments, event, &Moment::event);
+  if (!event || store == moments.end()) return "the first value";
+  store->step.weight = Weight::key;
+  return fmt::format("{}'s {} store of {}", store->step.thread, order, store->value);
+}
+
 } // namespace
+
+void mark_older_stores(std::span<Moment> moments) {
+  for (Moment& moment : moments) {
+    if (!moment.lag) continue;
+    const engine::Lag& lag = *moment.lag;
+    TraceStep& step = moment.step;
+    const std::string seen = show_store(moments, lag.store_event, lag.store_order);
+    const std::string missed = show_store(moments, lag.next_event, lag.next_order);
+    step.weight = Weight::key;
+    if (moment.is(Operation::store))
+      step.stale = fmt::format("{}'s {} store to {} takes effect before {}, which was made earlier",
+                               step.thread, lag.order, step.object, missed);
+    else
+      step.stale =
+          fmt::format("{}'s {} {} of {} sees {}, and not {}", step.thread, lag.order,
+                      moment.is(Operation::update) ? "update" : "load", step.object, seen, missed);
+  }
+}
 
 void mark_stale_reads(std::span<Moment> moments) {
   std::map<std::string, std::map<std::uintptr_t, Read>> reads; // since each thread last acted

@@ -117,6 +117,15 @@ Site Tracer::site_of(const engine::CallStack& stack) const {
   return site;
 }
 
+std::string Tracer::describe_place(const engine::CallStack& stack) const {
+  const Site site = site_of(stack);
+  if (site.frames.empty()) return "";
+  const std::string atomic = only_name(site.objects, support::ObjectKind::atomic);
+  return fmt::format("{}{}{}:{}", atomic, atomic.empty() ? "" : " at ",
+                     std::filesystem::path(site.frames.back().file).filename().string(),
+                     site.frames.back().line);
+}
+
 Moment Tracer::moment_of(const Entry& entry, std::size_t pool) const {
   const engine::Event& event = entry.event;
   Site site = site_of(event.stack);
@@ -136,7 +145,8 @@ Moment Tracer::moment_of(const Entry& entry, std::size_t pool) const {
           .given = std::move(site.objects),
           .is_on_ctl = entry.ctl_of.has_value(),
           .other_pool = is_of_another ? fmt::format("pool-{}", entry.ctl_of.value_or(0) + 1) : "",
-          .new_tasks = entry.new_tasks};
+          .new_tasks = entry.new_tasks,
+          .lag = event.lag};
 }
 
 std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) const {
@@ -168,6 +178,7 @@ std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) cons
     if (entry.ends_task) add_accesses(/*only_of_a_task=*/true);
     thread_in_slot.at(entry.event.thread) = entry.thread;
     Moment& moment = moments.emplace_back(moment_of(entry, pool));
+    if (!entry.note) moment.event = events - 1;
     if (moment.is(Operation::spawn)) spawns[moment.object] = moments.size() - 1;
     if (moment.is(Operation::start) && spawns.contains(entry.event.thread))
       moments[spawns[entry.event.thread]].spawned = moment.step.thread;
@@ -177,6 +188,7 @@ std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) cons
   word_plainly(moments);
   if (!pools_.empty()) word_in_pool_terms(moments);
   mark_stale_reads(moments);
+  mark_older_stores(moments);
   if (finds_calls_ && !pools_.empty()) return with_calls_of_the_library(std::move(moments));
   return moments;
 }

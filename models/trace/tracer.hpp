@@ -50,6 +50,8 @@ public:
   /// A trace has columns for one pool: this one, or else the last whose ctl was used.
   void show_pool(std::size_t pool) { chosen_pool_ = pool; }
 
+  /// "count at main.cpp:7", or as much of that as is known.
+  [[nodiscard]] std::string describe_place(const engine::CallStack& stack) const;
   [[nodiscard]] std::vector<TraceStep> steps() const;
   /// Fills in the trace, the participants and the sources.
   void explain(std::span<const engine::Party> parties, Violation& violation) const;

@@ -47,6 +47,9 @@ std::string text_of(const Moment& moment, Operation operation, const std::string
   case Operation::spawn: return "start " + moment.spawned;
   case Operation::start: return "begin";
   case Operation::exit: return "end";
+  case Operation::yield:
+    return moment.after == engine::Event::gives_up_a_spin ? "the other rounds go the same way"
+                                                          : "yield";
   default: return fmt::format("{}{}{}", name_of(operation), object.empty() ? "" : " ", object);
   }
 }

@@ -24,6 +24,8 @@ struct Moment {
   const engine::Party* access = nullptr; // for one side of a race
   std::string variable{};  // the object's, as the source spells it; empty if it is not known
   std::string new_tasks{}; // " task-2", if its thread has made that since its last operation
+  std::optional<engine::Lag> lag{};
+  std::optional<std::size_t> event{}; // its place among the engine's events
   std::string spawned = "a thread";
   std::string value{}; // `after`, in words
   bool reads_queue = false;
@@ -74,5 +76,7 @@ std::vector<Moment> with_calls_of_the_library(std::vector<Moment> moments);
 /// Marks each read whose object another thread changed before the reader next acted
 /// (staleness.cpp).
 void mark_stale_reads(std::span<Moment> moments);
+/// Marks each atomic operation that did not work on the newest store (staleness.cpp).
+void mark_older_stores(std::span<Moment> moments);
 
 } // namespace ctlpool::trace

@@ -59,6 +59,16 @@ int model_pthread_cond_destroy(Condition* condition) {
   return 0;
 }
 
+/// For include/condition_variable.
+Mutex* ctlpool_new_unowned_mutex() noexcept {
+  ctlpool_set_collectable(true);
+  void* const block = ctlpool_allocate(sizeof(pthread_mutex_t), alignof(Mutex));
+  ctlpool_set_collectable(false);
+  auto* const mutex = static_cast<Mutex*>(block);
+  mutex->standard = Standard::cpp;
+  return mutex;
+}
+
 int model_pthread_cond_signal(Condition* condition) { return notify(condition, false); }
 int model_pthread_cond_broadcast(Condition* condition) { return notify(condition, true); }
 

@@ -9,7 +9,7 @@
 
 #include "engine/cached/abi/pool_abi.hpp"
 #include "engine/cached/abi/stack_abi.hpp"
-#include "program/pool/abi.hpp"
+#include "program/pool_host.hpp"
 #include "program/runtime/life.hpp"
 #include "program/runtime/ordering.hpp"
 #include "program/runtime/runtime.hpp"

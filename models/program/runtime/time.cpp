@@ -115,10 +115,27 @@ void time_out(clockid_t clock, const timespec& deadline) {
   ctlpool_time_pass(time);
 }
 
+namespace {
+
+/// Not null inside the wait of a condition_variable_any: the flag that ends it, or `no_flag`.
+thread_local const void* any_wait = nullptr;
+constexpr char no_flag = 0;
+
+} // namespace
+
+extern "C" void ctlpool_begin_any_wait(const void* flag) noexcept {
+  any_wait = flag != nullptr ? flag : &no_flag;
+}
+extern "C" void ctlpool_end_any_wait() noexcept { any_wait = nullptr; }
+
 bool wait_until(const void* condition, void* mutex, clockid_t clock, const timespec* deadline) {
   const bool is_timed = may_expire(deadline);
-  const bool timed_out =
-      ctlpool_sched_wait(condition, mutex, is_timed, nullptr) == cached::woken_by_time_out;
+  const cached::WakeReason reason =
+      any_wait == nullptr
+          ? ctlpool_sched_wait(condition, mutex, is_timed, nullptr)
+          : ctlpool_sched_wait_with_any_mutex(condition, mutex, is_timed,
+                                              any_wait != &no_flag ? any_wait : nullptr);
+  const bool timed_out = reason == cached::woken_by_time_out;
   if (timed_out) time_out(clock, *deadline);
   if (!is_timed) last_wait = Lateness::in_time;
   else last_wait = timed_out ? Lateness::late : lateness_after_a_wake_up(clock, *deadline);

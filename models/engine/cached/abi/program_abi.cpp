@@ -13,7 +13,16 @@ void ctlpool_sched_yield() noexcept { Machine::active().lifecycle.yield(); }
 void ctlpool_fence(std::uint32_t order) noexcept {
   Machine::active().atomics.fence(static_cast<MemoryOrder>(order));
 }
-bool ctlpool_sched_fails_spuriously() noexcept { return Machine::active().spurious.fails(); }
+bool ctlpool_sched_fails_spuriously() noexcept {
+  Machine& machine = Machine::active();
+  const bool fails = machine.spurious.fails();
+  if (fails && !machine.spurious.are_unlimited()) machine.rounds.disturb();
+  return fails;
+}
+
+void ctlpool_begin_round() noexcept { Machine::active().rounds.begin_round(); }
+bool ctlpool_sched_round_repeats() noexcept { return Machine::active().rounds.repeats(); }
+void ctlpool_end_rounds() noexcept { Machine::active().rounds.end_rounds(); }
 bool ctlpool_sched_try_lock_weakly(void* mutex, bool recursive) noexcept {
   Machine& machine = Machine::active();
   return machine.mutexes.try_lock({address_of(mutex), recursive},
@@ -23,12 +32,18 @@ int ctlpool_sched_choose(int count) noexcept { return Machine::active().environm
 int ctlpool_sched_sample(int count, const char* gap) noexcept {
   return Machine::active().environment.sample(count, gap);
 }
+WakeReason ctlpool_sched_wait_with_any_mutex(const void* condition, void* mutex, bool timed,
+                                             const void* flag) noexcept {
+  return Machine::active().conditions.wait({.condition = address_of(condition),
+                                            .mutex = address_of(mutex),
+                                            .flag = address_of(flag),
+                                            .is_timed = timed,
+                                            .takes_any_mutex = true});
+}
+
 bool ctlpool_has_waiters(const void* condition) noexcept {
   Machine::active().memory.accesses.touch_shared_state();
-  return !Machine::active().conditions.waiters_on(address_of(condition)).empty();
-}
-void ctlpool_note_weak_order() noexcept {
-  Machine::active().assumptions.refute(Assumption::orders_are_seq_cst);
+  return Machine::active().conditions.has_waiters(address_of(condition));
 }
 void ctlpool_add_global(void* address, std::size_t size, std::size_t alignment) noexcept {
   Machine::active().memory.allocator.add_global(address_of(address), size, alignment);

@@ -17,8 +17,11 @@ void ctlpool_sched_yield() noexcept;
 void ctlpool_fence(std::uint32_t order) noexcept;
 /// Whether this weak compare-and-exchange fails for no reason. It counts as a spurious wake-up.
 bool ctlpool_sched_fails_spuriously() noexcept;
-/// The program's own code uses an order weaker than seq_cst.
-void ctlpool_note_weak_order() noexcept;
+/// These three are for a loop that polls a fixed number of times. The second ends a round, and says
+/// whether all the rest may be taken to go the same way.
+void ctlpool_begin_round() noexcept;
+bool ctlpool_sched_round_repeats() noexcept;
+void ctlpool_end_rounds() noexcept;
 
 // ---- For the runtime
 
@@ -29,6 +32,10 @@ int ctlpool_sched_choose(int count) noexcept;
 /// One of the first `count` values of a setting that has many more, and the same all through a run.
 /// A search that finds no fault is then incomplete, for the reason in `gap`, which is a constant.
 int ctlpool_sched_sample(int count, const char* gap) noexcept;
+/// As ctlpool_sched_wait, but other threads may wait on the condition with other mutexes.
+ctlpool::engine::cached::WakeReason ctlpool_sched_wait_with_any_mutex(const void* condition,
+                                                                      void* mutex, bool timed,
+                                                                      const void* flag) noexcept;
 /// Whether a thread waits on this condition and has not been notified. It is no step: the answer
 /// is exact only while the caller holds the waiters' mutex or is ordered after their waits.
 bool ctlpool_has_waiters(const void* condition) noexcept;

@@ -24,6 +24,8 @@ public:
     (hasher.add(static_cast<std::uint64_t>(words)), ...);
     return hasher.value();
   }
+  /// For a term of a sum. Results of of() would add up to the same if they swapped their words.
+  template <class... Words> static std::uint64_t term(Words... words) { return of(of(words...)); }
 
 private:
   std::uint64_t sum_ = 0;

@@ -29,6 +29,7 @@ struct Transition {
   int thread = 0;
   Choices choices{};
   bool is_early = false; // it starts with a load that is taken before its time: see EarlyLoads
+  int behind = 0;        // for an unreduced step: see Move
 };
 
 /// The steps that lead from the start to some state.

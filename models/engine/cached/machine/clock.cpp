@@ -56,6 +56,11 @@ TimeVariables Clock::held(int running_thread) const {
   for (const Block& block : memory_.heap.blocks()) {
     if (block.live != 0) found |= held_in(at(block.start), block.size);
   }
+  outlook_.for_each_window(running_thread, [&](const History& history, Outlook::Window window) {
+    const Store* store = window.has_summary ? history.oldest : window.oldest;
+    for (; store != history.newest; store = store->newer)
+      found |= held_in(&store->value, word_size);
+  });
   return found;
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "engine/cached/machine/part.hpp"
+#include "engine/cached/machine/outlook.hpp"
 #include "engine/cached/time/box_bytes.hpp"
 
 namespace ctlpool::engine::cached {
@@ -12,7 +12,7 @@ namespace ctlpool::engine::cached {
 /// call.
 class Clock : Part {
 public:
-  using Part::Part;
+  Clock(const Surroundings& around, const Outlook& outlook) : Part(around), outlook_(outlook) {}
 
   // ---- For the running thread
 
@@ -52,6 +52,7 @@ private:
   [[nodiscard]] TimeVariables held_in(const void* start, std::size_t size) const;
   TimeVariables begin_on_timeline();
 
+  const Outlook& outlook_;
   Timeline timeline_{undo_, execution_, assumptions_, program_.run_days* one_day};
   Calculator calculator_{timeline_, execution_};
   BoxBytes bytes_{memory_.heap, calculator_, execution_};

@@ -19,14 +19,15 @@ WakeReason Conditions::choose_reason(std::uint8_t reasons) {
 WakeReason Conditions::wait(const Wait& wait) {
   memory_.accesses.use_in_passing(wait.condition, 1);
   memory_.accesses.use_in_passing(wait.mutex, word_size);
-  memory_.accesses.note_reading(wait.flag, 1);
+  memory_.accesses.note_waiting(wait.flag, 1);
+  mutexes_.note_contention(wait.mutex);
   execution_.begin(assumptions_.holds(Assumption::notifiers_hold_the_lock)
                        ? mutexes_.mover_for_giving_up()
                        : Mover::neither,
                    Operation::wait, wait);
   memory_.accesses.require_alive(wait.condition, 1);
   for (const int slot : waiters_on(wait.condition)) {
-    if (wait_of(slot).mutex != wait.mutex)
+    if (wait_of(slot).mutex != wait.mutex && !wait.takes_any_mutex)
       execution_.fail(FaultKind::crash, "two threads wait on one condition with different mutexes");
   }
   mutexes_.give_up(wait.mutex);
@@ -70,6 +71,13 @@ ThreadSet Conditions::waiters_on(Address condition, bool is_shared) const {
       waiters.add(slot);
   }
   return waiters;
+}
+
+bool Conditions::has_waiters(Address condition) const {
+  for (const int slot : waiters_on(condition)) {
+    if ((own_reasons_to_wake(wait_of(slot)) & woken_by_flag) == 0) return true;
+  }
+  return false;
 }
 
 void Conditions::notify(const Notification& notification) {
@@ -117,7 +125,7 @@ ThreadSet Conditions::wake_waiters(const Notification& notification) {
 }
 
 std::optional<WakeReason> Conditions::sleep_on(const ValueTest& test, bool may_end_spuriously) {
-  memory_.accesses.note_reading(test.atomic, test.size);
+  memory_.accesses.note_waiting(test.atomic, test.size);
   execution_.begin(Mover::neither, Operation::wait, test);
   memory_.accesses.require_alive(test.atomic, test.size);
   if (!test.holds()) return std::nullopt;
@@ -143,6 +151,7 @@ int Conditions::wake_futex(const Notification& notification) {
   for (const int slot : woken) {
     threads_.edit(slot).wake_reasons = woken_by_notify; // one that timed out would not be counted
     memory_.heap.publish();
+    memory_.model.begin_event(threads_.current(), 0);
     memory_.clocks.meet(threads_.current(), slot);
   }
   // This schedule has had a wake-up that futex(2) warns of and that Linux cannot give. A program

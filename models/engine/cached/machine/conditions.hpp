@@ -25,6 +25,8 @@ public:
 
   /// Those that have not been woken.
   [[nodiscard]] ThreadSet waiters_on(Address condition, bool is_shared = false) const;
+  /// Apart from those whose flag is set.
+  [[nodiscard]] bool has_waiters(Address condition) const;
   /// The ways in which a wait can end now without a notification, as WakeReason bits.
   [[nodiscard]] static std::uint8_t own_reasons_to_wake(const Wait& wait) {
     const bool is_flagged = wait.flag != 0 && *at<std::uint8_t>(wait.flag) != 0;

@@ -25,8 +25,17 @@ void Lifecycle::run_thread() {
     return execution_.trailing() != nullptr && execution_.trailing()->any_to_a_shared_block();
   };
   const bool must_stop = has_just_used_shared_memory() && threads_.unjoined().is_full();
-  execution_.begin(must_stop ? Mover::neither_and_first : Mover::left, Operation::exit);
-  if (has_just_used_shared_memory()) threads_.unjoined().add(start.group);
+  // A thread that shares nothing is then no step at all. Its accesses stay in the state instead.
+  const bool leaves_accesses = program_.mixes_accesses && !threads_.unjoined().is_full() &&
+                               !threads_.unjoined().has(start.group) &&
+                               threads_.self().pending.operation == Operation::start;
+  const Mover mover = leaves_accesses ? Mover::both : Mover::left;
+  execution_.begin(must_stop ? Mover::neither_and_first : mover, Operation::exit);
+  // With weak orders, all that it did may be unknown to the others.
+  const bool may_be_missed =
+      program_.mixes_accesses || !assumptions_.holds(Assumption::communication_synchronises);
+  if (has_just_used_shared_memory() || (may_be_missed && !threads_.unjoined().is_full()))
+    threads_.unjoined().add(start.group, execution_.keep_trailing());
   if (start.group != 0) memory_.release(threads_.current(), start.group);
   execution_.finish(Operation::exit);
   threads_.end_current();
@@ -71,6 +80,7 @@ void Lifecycle::join(Address group) {
 
 void Lifecycle::join_all() {
   execution_.begin(Mover::neither_and_first, Operation::join, Join{});
+  memory_.model.begin_event(threads_.current(), 0);
   for (int slot = 0; slot < memory_.clocks.width(); ++slot) {
     if (slot != threads_.current())
       memory_.clocks.acquire(threads_.current(), memory_.clocks.of(slot));

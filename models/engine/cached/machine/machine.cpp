@@ -36,6 +36,8 @@ void Machine::set_mode(const RunMode& mode) {
   execution.set_mode(mode);
   keeps_addresses_ = mode.keeps_addresses || !assumptions.may_rename();
   memory.accesses.adopt_mode();
+  memory.model.follows_sc_order =
+      mode.unreduced || !assumptions.holds(Assumption::sc_order_is_the_schedule);
 }
 
 void Machine::reset(const RunMode& mode) {
@@ -63,6 +65,7 @@ bool Machine::step(Transition& transition) {
   memory.heap.begin_step();
   memory.accesses.begin_step();
   atomics.begin_step(transition.is_early);
+  stale.begin_step(transition);
   spurious.begin_step(transition.thread);
   lifecycle.begin_step();
 

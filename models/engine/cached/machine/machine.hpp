@@ -42,7 +42,10 @@ public:
   Execution execution;
   Memory memory{program, execution, threads, assumptions, undo};
 
-  Atomics atomics{surroundings()};
+  Outlook outlook{surroundings()};
+  StaleAccesses stale{surroundings(), outlook};
+  SpinRounds rounds{surroundings()};
+  Atomics atomics{surroundings(), stale, rounds};
   Mutexes mutexes{surroundings()};
   SpuriousEvents spurious{surroundings()};
   Conditions conditions{surroundings(), mutexes, spurious};
@@ -50,7 +53,7 @@ public:
   Visitors visitors{surroundings()};
   Environment environment{surroundings()};
   Recursion recursion{surroundings()};
-  Clock clock{surroundings()};
+  Clock clock{surroundings(), outlook};
   Scheduler scheduler;
   Observation observation;
 

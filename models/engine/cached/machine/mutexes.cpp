@@ -46,13 +46,18 @@ void Mutexes::lock(const MutexUse& use) {
   if (execution_.is_peeking()) return execution_.skip_in_peek();
   memory_.accesses.require_alive(use.mutex, word_size);
   const bool reenters = use.is_recursive && holder_of(use.mutex) == threads_.current();
-  execution_.begin(reenters ? Mover::both : mover_for_taking(), Operation::lock, use);
+  if (!can_take(threads_.current(), use)) note_contention(use.mutex);
+  const bool is_uncontended = memory_.accesses.is_uncontended(use.mutex);
+  const bool commutes = reenters || (is_uncontended && is_free(use.mutex));
+  execution_.begin(commutes ? Mover::both : mover_for_taking(), Operation::lock, use);
+  if (is_uncontended) memory_.accesses.check_for_contention(use.mutex);
   take(use.mutex);
   execution_.finish(Operation::lock, use.mutex);
 }
 
 bool Mutexes::try_lock(const MutexUse& use, bool may_fail_anyway) {
   if (execution_.is_peeking()) return true;
+  note_contention(use.mutex);
   assumptions_.refute(Assumption::locks_are_never_tried);
   execution_.begin(Mover::neither, Operation::try_lock, use);
   memory_.accesses.require_alive(use.mutex, word_size);
@@ -69,8 +74,10 @@ void Mutexes::unlock(Address mutex) {
   memory_.accesses.require_alive(mutex, word_size);
   memory_.accesses.use_in_passing(mutex, word_size);
   const bool is_last = *at(mutex) == stack_top(threads_.current());
-  execution_.begin(is_last ? mover_for_giving_up() : Mover::both, Operation::unlock,
-                   MutexUse{mutex});
+  const bool is_uncontended = memory_.accesses.is_uncontended(mutex);
+  execution_.begin(is_last && !is_uncontended ? mover_for_giving_up() : Mover::both,
+                   Operation::unlock, MutexUse{mutex});
+  if (is_uncontended) memory_.accesses.check_for_contention(mutex);
   give_up(mutex);
   execution_.finish(Operation::unlock, mutex);
 }

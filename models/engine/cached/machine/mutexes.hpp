@@ -26,6 +26,9 @@ public:
 
   // ---- For a wait, which gives its mutex up and takes it back
 
+  void note_contention(Address mutex) {
+    if (program_.mixes_accesses) memory_.accesses.note_contention(mutex, word_size);
+  }
   void take(Address mutex);
   void give_up(Address mutex);
   [[nodiscard]] Mover mover_for_taking() const;

@@ -45,7 +45,6 @@ void Accesses::require_on_a_stack(Address address) {
 }
 
 void Accesses::narrow_lockset(WordUsage& usage, Word mask, bool writes) {
-  constexpr Word each_byte = 0x0101'0101'0101'0101;
   const Lockset held = threads_.self().lockset | (writes ? 0 : only_reads);
   const Word missing = each_byte * static_cast<Lockset>(~held) & mask;
   if ((missing & ~usage.lost_locks) != 0 && !threads_.is_alone()) [[unlikely]]
@@ -54,6 +53,7 @@ void Accesses::narrow_lockset(WordUsage& usage, Word mask, bool writes) {
 
 void Accesses::check_word(Address word, Word mask, bool writes, std::uint32_t word_of_class) {
   if (is_leading()) footprint_.add(word_of_class, writes);
+  has_left_a_mark_ = true;
   if (!races_.access(threads_.current(), word, mask, writes)) [[unlikely]]
     report_race(word);
   trail(word, mask, writes);
@@ -80,6 +80,34 @@ void Accesses::note_reading(Address address, std::size_t size) {
   for (Address word = word_of(address), end = address + size; word < end; word += word_size)
     assumptions_.note_reading(assumptions_.word(block->usage_at(word)),
                               byte_mask(word, address, end));
+}
+
+void Accesses::note_waiting(Address address, std::size_t size) {
+  if (address == 0) return;
+  note_reading(address, size);
+  if (program_.mixes_accesses) note_contention(address, size);
+  note_habits(address, size, AtomicHabits(AtomicHabits::needs_newest));
+}
+
+void Accesses::note_contention(Address object, std::size_t size) {
+  note_habits(object, size, AtomicHabits(AtomicHabits::contended));
+}
+
+void Accesses::check_for_contention(const Block& block, Address atomic, std::size_t size,
+                                    bool writes) {
+  const Word mask = byte_mask(word_of(atomic), atomic, atomic + size);
+  if (races_.follows_atomic_accesses(threads_.current(), word_of(atomic), mask, writes)) return;
+  note_contention(atomic, size);
+  assumptions_.learn(assumptions_.word(block.usage_at(atomic)).written, mask);
+}
+
+void Accesses::check_for_contention(Address lock) {
+  const Block& block = *heap_.find(lock);
+  if (heap_.is_private(block) || threads_.is_alone()) return;
+  if (is_leading()) footprint_.add(block.usage_at(lock), true);
+  trail(block);
+  trail(word_of(lock), ~Word{0}, true);
+  if (!races_.use_lock(threads_.current(), lock)) note_contention(lock, word_size);
 }
 
 void Accesses::use_in_passing(Address object, std::size_t size) {
@@ -110,18 +138,49 @@ bool Accesses::look_closely(Address address, std::size_t size, Use use) {
   return true;
 }
 
-void Accesses::check_for_races(const Block& block, Address address, std::size_t size, bool writes) {
-  const bool is_private = heap_.is_private(block);
-  if (!is_private) trail(block);
-  if (checks_every_access_ ? needs_no_race_check(block) : is_private) return;
+bool Accesses::is_unprotected(const Block& block, Address word, Word mask, bool writes) {
+  WordUsage& usage = assumptions_.word(block.usage_at(word));
+  narrow_lockset(usage, mask, writes);
+  return (usage.unprotected() & mask) != 0;
+}
+
+void Accesses::check_for_races(Block& block, Address address, std::size_t size, bool writes) {
+  if (checks_every_access_) return check_every_word(block, address, size, writes);
+  if (heap_.is_private(block)) return;
+  trail(block);
   for (Address word = word_of(address), end = address + size; word < end; word += word_size) {
     const Word mask = byte_mask(word, address, end);
-    if (!checks_every_access_) [[likely]] {
-      WordUsage& usage = assumptions_.word(block.usage_at(word));
-      narrow_lockset(usage, mask, writes);
-      if ((usage.unprotected() & mask) == 0) continue;
-      if (program_.mixes_accesses && !threads_.is_alone())
-        assumptions_.note_use(usage, mask, false);
+    if (!is_unprotected(block, word, mask, writes)) continue;
+    if (program_.mixes_accesses && !threads_.is_alone())
+      assumptions_.note_use(assumptions_.word(block.usage_at(word)), mask, false);
+    check_word(word, mask, writes, block.usage_at(word));
+  }
+}
+
+void Accesses::require_filling(const Block& block, Address word) {
+  if (!races_.follows(threads_.current(), block.filling.thread, block.filling.time))
+    report_race(word);
+}
+
+// A thread may have come to know of the block with no order. Apart from the writes that filled it,
+// only those accesses can race that no lock protects.
+void Accesses::check_every_word(Block& block, Address address, std::size_t size, bool writes) {
+  if (needs_no_race_check(block)) return;
+  const bool is_unreduced = execution_.mode().unreduced;
+  const bool is_private = heap_.is_private(block);
+  if (!is_private) trail(block);
+  has_left_a_mark_ |= writes;
+  if (!is_unreduced) {
+    if (threads_.is_alone()) return;
+    if (!is_private) require_filling(block, word_of(address));
+    else if (writes) block.filling = {threads_.current(), races_.tick(threads_.current())};
+    if (is_private) return;
+  }
+  for (Address word = word_of(address), end = address + size; word < end; word += word_size) {
+    const Word mask = byte_mask(word, address, end);
+    if (!is_unreduced) {
+      if (!is_unprotected(block, word, mask, writes)) continue;
+      assumptions_.note_use(assumptions_.word(block.usage_at(word)), mask, false);
     }
     check_word(word, mask, writes, block.usage_at(word));
   }
@@ -167,6 +226,7 @@ bool Accesses::is_observed(Address address) const {
 
 void Accesses::before_opaque_call(bool only_exceptions) {
   if (execution_.is_peeking()) return;
+  has_left_a_mark_ = true;
   if (only_exceptions) return heap_.before_writes_to_exceptions();
   heap_.before_unseen_writes();
   if (!watches_stacks_) return;
@@ -184,46 +244,61 @@ void Accesses::check_atomic(const Block* block, Address address, std::size_t siz
   execution_.note_access(address, size,
                          writes ? Doing::writes_atomically : Doing::reads_atomically);
   if (block != nullptr && needs_no_race_check(*block)) return;
+  const bool is_private = block != nullptr && heap_.is_private(*block);
+  if (block != nullptr && !is_private && !is_a_step) trail(*block);
   bool may_race = true;
-  if (block != nullptr && !heap_.is_private(*block) && !is_a_step) trail(*block);
-  if (block != nullptr && !checks_every_access_) {
-    if (heap_.is_private(*block)) return;
+  if (block != nullptr && !execution_.mode().unreduced) {
+    if (is_private) return;
+    require_filling(*block, word);
     WordUsage& usage = assumptions_.word(block->usage_at(word));
-    narrow_lockset(usage, mask, writes);
     assumptions_.note_use(usage, mask, true);
     // An operation that is a step is also tried after a free, and then fails by itself. For an
-    // early load, which is of a fixed block, a free counts as a plain use.
-    may_race = (usage.unprotected() & mask) != 0 &&
-               (timing == Timing::in_passing || (usage.used_plainly & mask) != 0);
+    // early load, which is of a fixed block, a free counts as a plain use. So it does for all
+    // where communication need not synchronise.
+    may_race = is_unprotected(*block, word, mask, writes) &&
+               (timing == Timing::as_if_plain || (usage.used_plainly & mask) != 0 ||
+                (timing == Timing::in_passing && !checks_every_access_));
   }
   if (may_race) {
     if (is_a_step || is_leading())
       footprint_.add(block != nullptr ? block->usage_at(word) : 0, writes);
     if (!is_a_step) trail(word, mask, writes);
+    // A thread that is back at the same operation will make this access again.
+    has_left_a_mark_ |= !execution_.is_at_first_operation();
   }
-  if (!races_.access_atomically(threads_.current(), address, mask, writes)) report_race(word);
+  if ((may_race || !checks_every_access_) &&
+      !races_.access_atomically(threads_.current(), address, mask, writes))
+    report_race(word);
+}
+
+void Accesses::report_unordered_end(bool is_local, Address word) {
+  execution_.fail(
+      FaultKind::use_after_free,
+      is_local ? "a local variable ends, and nothing orders another thread's use of it before that"
+               : "memory is freed, and nothing orders another thread's use of it before that",
+      word);
 }
 
 void Accesses::check_free(const Block& block) {
-  touched_shared_memory_ = true;
+  touched_shared_memory_ = has_left_a_mark_ = true;
   const bool is_local = block.storage == Storage::local || block.storage == Storage::of_a_coroutine;
   execution_.note_access(block.start, std::max(block.size, 1U),
                          is_local ? Doing::leaves_scope : Doing::frees);
   forget(block.start, block.size);
   if (block.kind == BlockKind::library || (heap_.is_private(block) && !checks_every_access_))
     return;
+  if (!races_.follows(threads_.current(), block.filling.thread, block.filling.time))
+    report_unordered_end(is_local, block.start);
+  const bool is_a_plain_use = program_.mixes_accesses && !heap_.is_private(block) &&
+                              !threads_.is_alone() &&
+                              (block.kind == BlockKind::fixed ||
+                               !assumptions_.holds(Assumption::communication_synchronises));
   for (Address word = block.start; word < block.start + block.size; word += word_size) {
     if (is_leading()) footprint_.frees |= Footprint::bit_for(block.usage_at(word));
-    narrow_lockset(assumptions_.word(block.usage_at(word)), ~Word{0}, true);
-    if (program_.mixes_accesses && block.kind == BlockKind::fixed && !threads_.is_alone())
-      assumptions_.note_use(assumptions_.word(block.usage_at(word)), ~Word{0}, false);
-    if (!races_.end_life(threads_.current(), word))
-      execution_.fail(
-          FaultKind::use_after_free,
-          is_local
-              ? "a local variable ends, and nothing orders another thread's use of it before that"
-              : "memory is freed, and nothing orders another thread's use of it before that",
-          word);
+    WordUsage& usage = assumptions_.word(block.usage_at(word));
+    if (!heap_.is_private(block)) narrow_lockset(usage, ~Word{0}, true);
+    if (is_a_plain_use) assumptions_.note_use(usage, ~Word{0}, false);
+    if (!races_.end_life(threads_.current(), word)) report_unordered_end(is_local, word);
   }
 }
 

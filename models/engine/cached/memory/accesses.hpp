@@ -21,7 +21,8 @@ public:
   };
 
   /// An atomic operation is a step of its own, is a load that is taken early, or joins any step.
-  enum class Timing : std::uint8_t { step, early, in_passing };
+  /// The last kind does so since it is assumed not to race even with other atomic operations.
+  enum class Timing : std::uint8_t { step, early, in_passing, as_if_plain };
 
   Accesses(const Program& program, Execution& execution, Threads& threads, Heap& heap,
            RaceDetector& races, Assumptions& assumptions)
@@ -33,11 +34,15 @@ public:
   void begin_step() {
     footprint_ = {};
     touched_shared_memory_ = false;
+    has_left_a_mark_ = false;
   }
   /// The unprotected memory that this step has touched, up to where it commits.
   [[nodiscard]] const Footprint& footprint() const { return footprint_; }
   /// Whether it has touched anything but the running thread's own stack and local variables.
   [[nodiscard]] bool touched_shared_memory() const { return touched_shared_memory_; }
+  /// Whether it has written plain memory that is not its own, or made an access that a later one
+  /// could race with. It is known only while states hold the history of accesses.
+  [[nodiscard]] bool has_left_a_mark() const { return has_left_a_mark_; }
   /// For shared state that is no memory, such as the clock.
   void touch_shared_state() { touched_shared_memory_ = true; }
 
@@ -80,6 +85,30 @@ public:
   /// For an operation that the search does not try at every moment: only the race detector can
   /// order it against the end of its object. A program's runtime reads such objects itself.
   void use_in_passing(Address object, std::size_t size);
+  /// The engine waits for a value there, so it has to be the newest, and each change a step.
+  void note_waiting(Address address, std::size_t size);
+
+  [[nodiscard]] AtomicHabits habits_of(Address atomic, std::size_t size) const {
+    return AtomicHabits::in(usage_of(atomic).habits &
+                            byte_mask(word_of(atomic), atomic, atomic + size));
+  }
+  AtomicHabits note_habits(Address atomic, std::size_t size, AtomicHabits habits) {
+    return assumptions_.note_habits(usage_of(atomic),
+                                    byte_mask(word_of(atomic), atomic, atomic + size), habits);
+  }
+  /// In a program, an atomic or a lock commutes with everything until two of its uses race.
+  [[nodiscard]] bool is_uncontended(const WordUsage& usage, Word mask) const {
+    return program_.mixes_accesses &&
+           (usage.habits & mask & AtomicHabits::contended * each_byte) == 0;
+  }
+  [[nodiscard]] bool is_uncontended(Address lock) const {
+    return program_.mixes_accesses && in_heap(lock) && is_uncontended(usage_of(lock), ~Word{0});
+  }
+  /// These two come before the operation acquires anything.
+  void check_for_contention(const Block& block, Address atomic, std::size_t size, bool writes);
+  void check_for_contention(Address lock);
+  void note_contention(Address object, std::size_t size);
+
   /// Checks an atomic access against the plain ones.
   void check_atomic(const Block* block, Address address, std::size_t size, bool writes,
                     Timing timing);
@@ -128,7 +157,15 @@ private:
   }
   /// For a peek, a bad access and a traced run. Returns whether the access counts.
   bool look_closely(Address address, std::size_t size, Use use);
-  void check_for_races(const Block& block, Address address, std::size_t size, bool writes);
+  void check_for_races(Block& block, Address address, std::size_t size, bool writes);
+  [[nodiscard]] WordUsage& usage_of(Address address) const {
+    const Block* const block = heap_.find(address);
+    return block != nullptr ? assumptions_.word(block->usage_at(address))
+                            : assumptions_.stack_word();
+  }
+  void require_filling(const Block& block, Address word);
+  void check_every_word(Block& block, Address address, std::size_t size, bool writes);
+  bool is_unprotected(const Block& block, Address word, Word mask, bool writes);
   void access_outside_heap(Address address, std::size_t size, Use use);
   void require_on_a_stack(Address address);
   void narrow_lockset(WordUsage& usage, Word mask, bool writes);
@@ -138,6 +175,7 @@ private:
   void trail(const Block& block);
   void forget(Address start, std::size_t size);
   [[noreturn]] void report_race(Address word);
+  [[noreturn]] void report_unordered_end(bool is_local, Address word);
 
   const Program& program_;
   Execution& execution_;
@@ -150,6 +188,7 @@ private:
   bool is_watched_ = false; // a trace or the audit wants to hear of accesses
   bool watches_stacks_ = false;
   bool touched_shared_memory_ = false;
+  bool has_left_a_mark_ = false;
   Footprint footprint_;
 };
 

@@ -68,6 +68,10 @@ Word Addresses::stand_in(Word left, Word right, bool asks_for_order) {
     redirect_in(block.start, block.start + block.word_count() * word_size,
                 [&](Address word) { heap_.before_write(block, word, word_size); });
   }
+  for (const Store& store : histories_.stores()) {
+    const Address value = address_of(&store.value);
+    redirect_in(value, value + word_size, [&](Address word) { undo_.save(*at(word)); });
+  }
   for (const int slot : threads_.alive()) {
     const bool is_running = slot == threads_.current();
     redirect_in(is_running ? own_frame : threads_[slot].stack_pointer, stack_top(slot),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/cached/base/address_use.hpp"
+#include "engine/cached/memory/histories.hpp"
 #include "engine/cached/memory/labels.hpp"
 #include "engine/cached/memory/placement.hpp"
 
@@ -11,10 +12,10 @@ namespace ctlpool::engine::cached {
 /// Then addresses are no longer renamed, and the search can find faults but prove nothing.
 class Addresses {
 public:
-  Addresses(Execution& execution, Threads& threads, Heap& heap, Assumptions& assumptions,
-            UndoLog& undo)
-      : execution_(execution), threads_(threads), heap_(heap), assumptions_(assumptions),
-        undo_(undo), placement_(execution, undo) {}
+  Addresses(Execution& execution, Threads& threads, Heap& heap, Histories& histories,
+            Assumptions& assumptions, UndoLog& undo)
+      : execution_(execution), threads_(threads), heap_(heap), histories_(histories),
+        assumptions_(assumptions), undo_(undo), placement_(execution, undo) {}
 
   [[nodiscard]] const Placement& placement() const { return placement_; }
 
@@ -62,6 +63,7 @@ private:
   Execution& execution_;
   Threads& threads_;
   Heap& heap_;
+  Histories& histories_;
   Assumptions& assumptions_;
   UndoLog& undo_;
   Placement placement_;

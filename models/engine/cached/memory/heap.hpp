@@ -51,6 +51,13 @@ struct Block {
     bool is_sealed;            // a const variable that has its value
   } contents;
 
+  /// The writes of the step that allocated it, if another thread could miss them. No release comes
+  /// between those, so one stands for all.
+  struct Filling {
+    int thread;
+    std::int32_t time;
+  } filling;
+
   [[nodiscard]] bool holds(Address address, std::size_t bytes) const {
     return live != 0 && address - start <= size && bytes <= size - (address - start);
   }
@@ -150,11 +157,14 @@ public:
   }
   void publish() { first_private_ = extent_.count; }
 
-  /// Calls `summarise` on each live block that has changed.
-  template <class Summarise> void settle(Summarise summarise) {
+  /// Of the live ones.
+  template <class Visit> void for_each_changed(Visit visit) const {
     for (Block* block = first_dirty_; block != nullptr; block = block->next_dirty) {
-      if (block->live != 0) summarise(*block);
+      if (block->live != 0) visit(*block);
     }
+  }
+  template <class Summarise> void settle(Summarise summarise) {
+    for_each_changed(summarise);
     forget_changes();
   }
   [[nodiscard]] bool has_changed_only_locals() const {

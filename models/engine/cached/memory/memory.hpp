@@ -16,12 +16,13 @@ namespace ctlpool::engine::cached {
 struct Memory {
   Memory(const Program& program, Execution& execution, Threads& threads, Assumptions& assumptions,
          UndoLog& undo)
-      : heap(threads, assumptions, undo), clocks(undo), races(clocks, undo), model(clocks, races),
-        accesses(program, execution, threads, heap, races, assumptions),
+      : heap(threads, assumptions, undo), clocks(undo), races(clocks, undo),
+        model(clocks, races, undo), accesses(program, execution, threads, heap, races, assumptions),
         allocator(execution, heap, accesses, races, undo),
         locals(execution, threads, heap, accesses, allocator), shadows(heap, undo),
         unseen_writes(heap, shadows, undo), members(execution, heap, assumptions, undo),
-        failure(execution, undo), addresses(execution, threads, heap, assumptions, undo),
+        failure(execution, undo),
+        addresses(execution, threads, heap, model.histories, assumptions, undo),
         assumptions_(assumptions), undo_(undo) {}
 
   /// What the thread has done so far happens before whatever acquires the object later.
@@ -33,6 +34,10 @@ struct Memory {
   /// A thread may learn what another did, and not be ordered after it.
   void note_unordered_communication() {
     assumptions_.refute(Assumption::communication_synchronises);
+    note_unordered_operation();
+  }
+  /// The same, unless no other thread takes part.
+  void note_unordered_operation() {
     if (has_unordered_communication()) return;
     undo_.save(unordered_communication_);
     unordered_communication_ = 1;

@@ -3,12 +3,12 @@
 #include <array>
 
 #include "engine/cached/base/operands.hpp"
-#include "engine/cached/memory/race_detector.hpp"
+#include "engine/cached/memory/sc_order.hpp"
 
 namespace ctlpool::engine::cached {
 
-/// What atomic operations read and write, and what they order. Every load reads the latest store,
-/// and happens-before follows the real orders and fences, as C++ defines them.
+/// What atomic operations write, and what they order. Happens-before follows the real orders and
+/// fences, as C++20 defines them.
 class MemoryModel {
 public:
   /// What a thread's weak operations have left for its fences, and the reverse.
@@ -17,30 +17,60 @@ public:
     VectorClock released;   // what the last release fence knew
   };
 
-  MemoryModel(VectorClocks& clocks, RaceDetector& races) : clocks_(clocks), races_(races) {}
+  /// An atomic operation, once it is known what it reads.
+  struct Access {
+    int thread;
+    Address atomic;
+    std::size_t size;
+    MemoryOrder order;
+    bool reads;
+    bool writes;
+    History* history = nullptr; // null if none is kept
+    Store* store = nullptr;     // the one that it reads, or goes right after
+    bool is_in_sc_order = true; // a library's weaker operation has no part in that
 
-  /// The value that an update would read.
+    [[nodiscard]] bool is_stale() const { return store != nullptr && store->newer != nullptr; }
+  };
+
+  MemoryModel(VectorClocks& clocks, RaceDetector& races, UndoLog& undo)
+      : histories(clocks, races, undo), sc_order(clocks, histories, undo), clocks_(clocks),
+        races_(races) {}
+
   [[nodiscard]] static Word latest(Address atomic, std::size_t size) {
     return read_bytes(atomic, size);
   }
 
-  /// The caller has made sure that the bytes are alive, and saved those that will be written.
-  Word load(int thread, Address atomic, std::size_t size, MemoryOrder order);
-  void store(int thread, Address atomic, std::size_t size, Word value, MemoryOrder order);
-  /// Replaces the latest value.
-  void update(int thread, Address atomic, std::size_t size, Word value, MemoryOrder order);
+  /// Comes before each atomic operation.
+  void begin_event(int thread, Address object) {
+    if (follows_sc_order) [[unlikely]]
+      sc_order.begin_event(thread, object);
+  }
+  [[nodiscard]] bool allows(const Access& access) const {
+    return !follows_sc_order || sc_order.allows(plan(access), *access.store);
+  }
+  /// Whether the access sees a store, or acquires a past, that its thread did not know.
+  [[nodiscard]] bool is_news(const Access& access) const;
+  /// The access's first half. Returns the store that it makes, if that is kept.
+  Store* read(const Access& access, bool newest_is_undefined);
+  /// Its second. The caller has made sure that the bytes are alive, and saved them.
+  void write(const Access& access, Store* made, Word value);
   void fence(int thread, MemoryOrder order);
 
   /// For locks, and for the ends of threads.
-  void acquire(int thread, Address object) { read(thread, object, MemoryOrder::acquire); }
-  void release(int thread, Address object) { write(thread, object, MemoryOrder::release); }
+  void acquire(int thread, Address object);
+  void release(int thread, Address object);
   void fork(int parent, int child);
 
   [[nodiscard]] const Fences& fences_of(int thread) const { return fences_[thread]; }
 
+  Histories histories;
+  ScOrder sc_order;
+  bool follows_sc_order = false; // if not, it is that of the schedule
+
 private:
-  void read(int thread, Address object, MemoryOrder order);
-  void write(int thread, Address object, MemoryOrder order);
+  [[nodiscard]] ScOrder::Plan plan(const Access& access) const;
+  Store* keep(const Access& access, bool newest_is_undefined);
+  void learn(int thread, const VectorClock* released, MemoryOrder order);
 
   VectorClocks& clocks_;
   RaceDetector& races_;

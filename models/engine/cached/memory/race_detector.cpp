@@ -43,13 +43,13 @@ bool RaceDetector::follows_atomic_accesses(int thread, Address word, Word mask, 
   return is_ordered;
 }
 
-bool RaceDetector::access(Cell& cell, int thread, bool writes) {
+bool RaceDetector::access(Cell& cell, int thread, Time time, bool writes) {
   if (!follows(thread, cell, writes)) return false;
   if (writes) {
     undo_.save(cell.write);
-    cell.write = {thread, clocks_.tick(thread)};
+    cell.write = {thread, time};
   } else {
-    clocks_.set(cell.reads[thread], clocks_.tick(thread));
+    clocks_.set(cell.reads[thread], time);
   }
   return true;
 }
@@ -58,10 +58,11 @@ bool RaceDetector::access(int thread, Address word, Word mask, bool writes) {
   if (!follows_atomic_accesses(thread, word, mask, writes)) return false;
   Shadow& shadow = shadow_of(word);
   const bool is_whole = mask == ~Word{0};
-  if (shadow.cell == 0 || (!is_whole && shadow.by_byte == 0)) make_cells(shadow, !is_whole);
-  if (shadow.by_byte == 0) return access(cells_[shadow.cell], thread, writes);
+  if (shadow.cell == 0 || (!is_whole && shadow.by_byte == 0)) make_cells(word, !is_whole);
+  const Time time = tick(thread);
+  if (shadow.by_byte == 0) return access(cells_[shadow.cell], thread, time, writes);
   for (Cell* cell = &cells_[shadow.cell]; mask != 0; mask >>= 8U, ++cell) {
-    if ((mask & 1U) != 0 && !access(*cell, thread, writes)) return false;
+    if ((mask & 1U) != 0 && !access(*cell, thread, time, writes)) return false;
   }
   return true;
 }
@@ -71,12 +72,24 @@ bool RaceDetector::end_life(int thread, Address word) {
   return follows_atomic_accesses(thread, word, ~Word{0}, true);
 }
 
-bool RaceDetector::access_atomically(int thread, Address atomic, Word mask, bool writes) {
-  const std::span<const Cell> cells = cells_of(atomic);
+bool RaceDetector::follows_plain_accesses(int thread, Address word, Word mask, bool writes) const {
+  const std::span<const Cell> cells = cells_of(word);
   for (std::size_t byte = 0; byte < cells.size(); ++byte) {
     const bool is_touched = cells.size() == 1 || (mask >> (8 * byte) & 1U) != 0;
     if (is_touched && !follows(thread, cells[byte], writes)) return false;
   }
+  return true;
+}
+
+bool RaceDetector::use_lock(int thread, Address lock) {
+  SyncObject& sync = sync_at(lock);
+  const bool is_ordered = clocks_.knows(thread, sync.writes);
+  clocks_.set(sync.writes[thread], clocks_.tick(thread));
+  return is_ordered;
+}
+
+bool RaceDetector::access_atomically(int thread, Address atomic, Word mask, bool writes) {
+  if (!follows_plain_accesses(thread, atomic, mask, writes)) return false;
   SyncObject& sync = sync_at(atomic);
   clocks_.set((writes ? sync.writes : sync.reads)[thread], clocks_.tick(thread));
   undo_.save(sync.mask);
@@ -90,12 +103,15 @@ std::span<const RaceDetector::Cell> RaceDetector::cells_of(Address word) const {
   return {&cells_[shadow.cell], shadow.by_byte != 0 ? word_size : 1};
 }
 
-void RaceDetector::make_cells(Shadow& shadow, bool by_byte) {
+void RaceDetector::make_cells(Address word, bool by_byte) {
+  Shadow& shadow = shadow_of(word);
   const std::uint32_t count = by_byte ? word_size : 1;
   if (used_.cells + count > most_cells) run_out_of_memory();
   undo_.save(used_);
   undo_.save(shadow);
-  std::fill_n(cells_ + used_.cells, count, cells_[shadow.cell]); // cell 0 stays empty
+  Cell cell = cells_[shadow.cell]; // cell 0 stays empty
+  cell.word = word;
+  std::fill_n(cells_ + used_.cells, count, cell);
   shadow.cell = used_.cells;
   shadow.by_byte = by_byte ? 1 : 0;
   used_.cells += count;
@@ -115,7 +131,7 @@ RaceDetector::SyncObject& RaceDetector::sync_at(Address object) {
   undo_.save(used_);
   undo_.save(shadow);
   SyncObject& sync = syncs_[used_.syncs];
-  sync = {object, shadow.sync, {}, 0, {}, {}};
+  sync = {object, shadow.sync, {}, 0, {}, {}, 0};
   shadow.sync = used_.syncs++;
   return sync;
 }

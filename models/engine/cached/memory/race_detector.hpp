@@ -20,6 +20,7 @@ public:
       Time time;
     } write;
     VectorClock reads;
+    Address word;
   };
 
   /// An atomic, a lock or a group of threads.
@@ -31,6 +32,7 @@ public:
     Word mask;
     VectorClock reads;
     VectorClock writes;
+    Word history; // counted from 1: see Histories
   };
 
   RaceDetector(VectorClocks& clocks, UndoLog& undo);
@@ -41,9 +43,20 @@ public:
   /// These return false for a race.
   bool access(int thread, Address word, Word mask, bool writes);
   bool access_atomically(int thread, Address atomic, Word mask, bool writes);
+  /// The same, but they keep nothing.
+  [[nodiscard]] bool follows(int thread, int other, Time time) const {
+    return time <= clocks_.of(thread)[other];
+  }
+  [[nodiscard]] bool follows_atomic_accesses(int thread, Address word, Word mask,
+                                             bool writes) const;
+  Time tick(int thread) { return clocks_.tick(thread); }
+  /// Keeps a use of a lock, which races only with other such uses.
+  bool use_lock(int thread, Address lock);
   /// The end of a word's life counts as a write.
   bool end_life(int thread, Address word);
 
+  [[nodiscard]] SyncObject* find_sync(Address object) const;
+  SyncObject& sync_at(Address object);
   /// What has been released to an object; null if nothing has.
   [[nodiscard]] VectorClock* find_released(Address object) const {
     SyncObject* const sync = find_sync(object);
@@ -56,6 +69,22 @@ public:
   template <class Visit> void for_each_sync_object(Address word, Visit visit) const {
     for (std::uint32_t index = shadow_of(word).sync; index != 0; index = syncs_[index].next)
       visit(syncs_[index]);
+  }
+
+  /// These two go through all that are in use, in no particular order.
+  template <class Visit> void for_each_word(Visit visit) const {
+    for (std::uint32_t index = 1; index < used_.cells; ++index) {
+      const Address word = cells_[index].word;
+      if (shadow_of(word).cell != index) continue;
+      const std::span<const Cell> cells = cells_of(word);
+      visit(word, cells);
+      index += cells.size() - 1;
+    }
+  }
+  template <class Visit> void for_each_sync_object(Visit visit) const {
+    for (const SyncObject& sync : std::span(syncs_, used_.syncs).subspan(1)) {
+      if (find_sync(sync.address) == &sync) visit(sync);
+    }
   }
 
 private:
@@ -76,12 +105,9 @@ private:
     return *at<Shadow>(word_of(address) + shadow_distance);
   }
   [[nodiscard]] bool follows(int thread, const Cell& cell, bool writes) const;
-  [[nodiscard]] bool follows_atomic_accesses(int thread, Address word, Word mask,
-                                             bool writes) const;
-  bool access(Cell& cell, int thread, bool writes);
-  void make_cells(Shadow& shadow, bool by_byte);
-  [[nodiscard]] SyncObject* find_sync(Address object) const;
-  SyncObject& sync_at(Address object);
+  [[nodiscard]] bool follows_plain_accesses(int thread, Address word, Word mask, bool writes) const;
+  bool access(Cell& cell, int thread, Time time, bool writes);
+  void make_cells(Address word, bool by_byte);
 
   VectorClocks& clocks_;
   UndoLog& undo_;

@@ -11,6 +11,7 @@ namespace ctlpool::engine::cached {
 
 /// Counts the events of one thread slot. 0 is before the first.
 using Time = std::int32_t;
+inline constexpr Time never = INT32_MAX;
 
 /// For each slot, the latest of its events that is known.
 struct alignas(word_size) VectorClock : std::array<Time, max_threads> {};
@@ -49,6 +50,10 @@ public:
     save(into);
     join(into, from);
   }
+  /// For a clock that backtracking need not restore.
+  void join(VectorClock& __restrict into, const VectorClock& __restrict from) const {
+    for_each_slot([&](int slot) { into[slot] = std::max(into[slot], from[slot]); });
+  }
   void clear(VectorClock& clock) {
     save(clock);
     for_each_slot([&](int slot) { clock[slot] = 0; });
@@ -60,11 +65,20 @@ public:
 
   /// Whether all these events happen before the thread's next.
   [[nodiscard]] bool knows(int thread, const VectorClock& events) const {
+    return covers(threads_[thread], events);
+  }
+  [[nodiscard]] bool covers(const VectorClock& clock, const VectorClock& events) const {
     Time ahead = 0;
-    for_each_slot([&](int slot) { ahead |= threads_[thread][slot] - events[slot]; });
+    for_each_slot([&](int slot) { ahead |= clock[slot] - events[slot]; });
     return ahead >= 0;
   }
-  /// The same for all that was ever done in the slot `other`.
+  /// Whether the clock knows of any of them.
+  [[nodiscard]] bool knows_any(const VectorClock& clock, const VectorClock& events) const {
+    Time ahead = -1;
+    for_each_slot([&](int slot) { ahead &= clock[slot] - events[slot]; });
+    return ahead >= 0;
+  }
+  /// Whether all that was ever done in the slot `other` happens before the thread's next event.
   [[nodiscard]] bool follows(int thread, int other) const {
     return threads_[other][other] <= threads_[thread][other];
   }
@@ -79,9 +93,6 @@ private:
     for (int first = 0, width = width_; first < width; first += lanes) {
       for (int lane = 0; lane < lanes; ++lane) visit(first + lane);
     }
-  }
-  void join(VectorClock& __restrict into, const VectorClock& __restrict from) const {
-    for_each_slot([&](int slot) { into[slot] = std::max(into[slot], from[slot]); });
   }
   void save(const VectorClock& clock) {
     if (width_ == lanes) undo_.save(&clock, lanes * sizeof(Time));

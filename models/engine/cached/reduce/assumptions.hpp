@@ -7,11 +7,14 @@
 #include <optional>
 
 #include "engine/cached/base/layout.hpp"
+#include "engine/cached/reduce/atomic_habits.hpp"
 #include "engine/cached/reduce/footprint.hpp"
 #include "engine/cached/reduce/value_graph.hpp"
 #include "support/region.hpp"
 
 namespace ctlpool::engine::cached {
+
+inline constexpr Word each_byte = 0x0101'0101'0101'0101;
 
 /// A lockset has a bit for each reason why accesses cannot race: all of them hold one certain lock,
 /// or all of them read.
@@ -29,11 +32,12 @@ struct WordUsage {
   /// them.
   Word used_plainly;
   Word used_atomically;
+  Word habits; // AtomicHabits
 
   /// Nonzero in each byte whose lockset is empty.
   static constexpr Word unprotected_in(Word lost_locks) {
     constexpr Word low_bits = 0x7f7f'7f7f'7f7f'7f7f;
-    return ((lost_locks & low_bits) + 0x0101'0101'0101'0101) & lost_locks & ~low_bits;
+    return ((lost_locks & low_bits) + each_byte) & lost_locks & ~low_bits;
   }
   [[nodiscard]] Word unprotected() const { return unprotected_in(lost_locks); }
 };
@@ -44,7 +48,13 @@ enum class Assumption : std::uint8_t {
   notifiers_hold_the_lock, // so no notification slips in before a wait
   stacks_are_private,
   communication_synchronises, // a thread that learns what another did is ordered after it
-  orders_are_seq_cst,
+  loads_see_the_newest,       // and each store becomes the newest, so no atomic keeps a history
+  sc_order_is_the_schedule,   // so an atomic with only seq_cst operations keeps none
+  no_fence_acquires,
+  no_fence_is_seq_cst,
+  summaries_suffice,   // a history that goes round a few values may stand for more than it holds
+  histories_are_short, // if not, only their newest stores are tried, and nothing is proved
+  nothing_is_trapped,  // so a step may leave to a stale load what others could see in its middle
   dead_addresses_are_not_compared, // so it does not matter which block ended before which began
   pointers_are_aligned,            // so each is a word of the state, and can be renamed
   addresses_do_not_escape,         // into numbers that the search cannot follow
@@ -74,8 +84,8 @@ public:
     return first_site_word + site % site_words;
   }
 
-  explicit Assumptions(support::Sharing sharing)
-      : region_(sizeof(Known), sharing), known_(region_.as<Known>()) {}
+  explicit Assumptions(support::Sharing sharing, MemoryRules rules = {})
+      : region_(sizeof(Known), sharing), known_(region_.as<Known>()), rules_(rules) {}
 
   [[nodiscard]] std::uint64_t version() const {
     return std::atomic_ref(known_->version).load(std::memory_order_acquire);
@@ -145,6 +155,42 @@ public:
     if ((usage.used_atomically & usage.used_plainly & bytes) != 0) invalidate();
   }
 
+  // ---- Weak orders
+
+  /// The program itself has one, whether or not that matters.
+  void note_weak_order() {
+    if (!known_->has_weak_order) known_->has_weak_order = true;
+  }
+  [[nodiscard]] bool has_weak_order() const { return known_->has_weak_order; }
+  void note_fence(MemoryOrder order);
+  /// Returns them together with those that were known.
+  AtomicHabits note_habits(WordUsage& usage, Word bytes, AtomicHabits habits) {
+    const Word wanted = habits.bits() * each_byte & bytes;
+    if ((wanted & ~usage.habits) != 0) [[unlikely]]
+      add_habits(usage, bytes, wanted);
+    return AtomicHabits::in(usage.habits & bytes);
+  }
+  /// For all the atomics on threads' stacks.
+  [[nodiscard]] WordUsage& stack_word() const { return known_->stack_word; }
+
+  [[nodiscard]] bool keeps_history(AtomicHabits habits) const {
+    return !holds(Assumption::loads_see_the_newest) && habits.has(AtomicHabits::may_lag) &&
+           (habits.has(AtomicHabits::weak) || !holds(Assumption::sc_order_is_the_schedule));
+  }
+  [[nodiscard]] bool summarises(AtomicHabits habits) const {
+    return habits.has(AtomicHabits::repeats) && holds(Assumption::summaries_suffice) &&
+           holds(Assumption::histories_are_short);
+  }
+  [[nodiscard]] bool moves_stale_accesses(AtomicHabits habits) const {
+    return keeps_history(habits) && !habits.has(AtomicHabits::needs_newest) &&
+           holds(Assumption::histories_are_short) && holds(Assumption::nothing_is_trapped);
+  }
+  /// These two count stores, but for updates that leave the value as it was.
+  [[nodiscard]] int longest_history() const { return rules_.history.value_or(MemoryRules::cap); }
+  [[nodiscard]] int longest_window(AtomicHabits habits) const;
+  void note_long_history(const CallStack& place);
+  [[nodiscard]] CallStack place_of_long_history() const;
+
   /// The program looks at these bytes.
   void note_reading(WordUsage& usage, Word bytes) {
     const Word revoked = usage.write_only & bytes;
@@ -186,6 +232,9 @@ private:
     Word refuted;
     Gap gap;
     std::array<Address, locks_in_a_lockset> locks;
+    bool has_weak_order;
+    std::array<std::uintptr_t, 32> place_of_long_history; // up to a 0
+    WordUsage stack_word;
     ValueGraph values;
     Footprints footprints;
     alignas(64) std::array<WordUsage, first_site_word + site_words + widest_class> words;
@@ -197,8 +246,12 @@ private:
   }
   void invalidate() { std::atomic_ref(known_->version).fetch_add(1); }
 
+  void add_habits(WordUsage& usage, Word bytes, Word wanted);
+  void give_up_newest_only(bool inverts_seq_cst);
+
   support::Region region_;
   Known* known_;
+  MemoryRules rules_;
 };
 
 } // namespace ctlpool::engine::cached

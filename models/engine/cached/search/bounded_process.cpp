@@ -24,8 +24,8 @@ std::string text_of(const Exploration& result, FaultKind kind) {
   std::ostringstream text;
   text << static_cast<int>(kind) << ' ' << result.schedule.size();
   for (const Move& move : result.schedule) {
-    text << ' ' << move.thread << ' ' << static_cast<int>(move.operation) << ' '
-         << move.choices.size();
+    text << ' ' << move.thread << ' ' << static_cast<int>(move.operation) << ' ' << move.behind
+         << ' ' << move.choices.size();
     for (const int answer : move.choices) text << ' ' << answer;
   }
   for (const std::string& note : result.notes) text << ' ' << std::quoted(note);
@@ -42,7 +42,8 @@ BoundedProcess::Found found_in(const std::string& written) {
   BoundedProcess::Found found{.kind = static_cast<FaultKind>(number())};
   found.schedule.resize(number());
   for (Move& move : found.schedule) {
-    move = {number(), static_cast<Operation>(number()), std::vector<int>(number())};
+    move = {number(), static_cast<Operation>(number()), {}, number()};
+    move.choices.resize(number());
     std::ranges::generate(move.choices, number);
   }
   for (std::string note; text >> std::quoted(note);) found.notes.push_back(note);

@@ -1,11 +1,15 @@
 #include "engine/cached/cached.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <new>
 #include <stdexcept>
 
+#include <fmt/format.h>
+
 #include "engine/cached/search/audit.hpp"
 #include "engine/cached/search/bounded_process.hpp"
+#include "engine/cached/search/crowding.hpp"
 #include "engine/cached/search/explorer.hpp"
 #include "engine/cached/search/random_walks.hpp"
 #include "engine/cached/search/replay.hpp"
@@ -15,12 +19,45 @@
 namespace ctlpool::engine::cached {
 namespace {
 
+void note_unexplored_stores(const Assumptions& assumptions, MemoryRules rules,
+                            Exploration& result) {
+  const bool is_sc = rules.model == MemoryRules::Model::sc;
+  if (is_sc ? !assumptions.has_weak_order() : assumptions.holds(Assumption::histories_are_short))
+    return;
+  result.coverage = Coverage::as_asked;
+  if (is_sc) {
+    result.notes.emplace_back("some atomic operations are weaker than seq_cst: races were judged "
+                              "by the real orders, but every load saw the newest store");
+  } else if (rules.history) {
+    result.notes.push_back(
+        fmt::format("only the newest {} stores to each atomic were tried", *rules.history));
+  } else {
+    result.coverage = Coverage::cut_short;
+    result.limit = {.phrase =
+                        fmt::format("an atomic{{}} that has more than {} stores which a thread "
+                                    "could still read; --history N tries the newest N",
+                                    MemoryRules::cap),
+                    .place = assumptions.place_of_long_history()};
+  }
+}
+
+bool is_too_large(const Limit& limit) {
+  return limit.kind == Limit::Kind::time || limit.kind == Limit::Kind::memory;
+}
+
+std::optional<Remark> advise(Stepper& stepper, const Settings& settings) {
+  std::optional<Remark> advice = find_crowding(stepper);
+  if (advice && !settings.bound)
+    advice->phrase += "; --bound 2 tries only the schedules with at most two preemptions";
+  return advice;
+}
+
 /// `in_use` leads to the stepper during each interlude.
 Exploration search(const Program& program, Observer& observer, const Settings& settings,
                    Budget& budget, Stepper*& in_use, const Interlude& interlude) try {
   const support::Sharing sharing =
       settings.jobs > 1 ? support::Sharing::with_children : support::Sharing::this_process;
-  Assumptions assumptions(sharing);
+  Assumptions assumptions(sharing, settings.memory);
   Stepper stepper(program, observer, assumptions);
   in_use = &stepper;
   Exploration result = explore(stepper, settings, budget, sharing, interlude);
@@ -30,9 +67,9 @@ Exploration search(const Program& program, Observer& observer, const Settings& s
     result.limit = {gap->what};
     if (*gap->place != 0) result.limit->phrase += std::string(" (") + gap->place + ")";
   }
-  if (!assumptions.holds(Assumption::orders_are_seq_cst))
-    result.notes.emplace_back("some atomic operations are weaker than seq_cst: races were "
-                              "judged by the real orders, but stale reads were not explored");
+  if (!result.fault && result.limit && is_too_large(*result.limit))
+    result.advice = advise(stepper, settings);
+  if (!result.fault && !result.limit) note_unexplored_stores(assumptions, settings.memory, result);
   return result;
 } catch (const std::bad_alloc&) {
   return {.limit = Limit::of_memory()};
@@ -43,7 +80,7 @@ void adopt(const BoundedProcess::Found& found, const Program& program, Observer&
            Exploration& result) {
   const Replay again = replay(program, observer, found.schedule);
   if (!again.misfit.empty() || (!again.fault && found.kind != FaultKind::livelock))
-    throw std::logic_error("a fault of the bounded search did not come back when it was replayed");
+    throw std::logic_error("a fault of another search did not come back when it was replayed");
   result = {.states = result.states,
             .transitions = result.transitions,
             .fault = again.fault.value_or(livelock()),
@@ -51,18 +88,17 @@ void adopt(const BoundedProcess::Found& found, const Program& program, Observer&
             .notes = found.notes};
 }
 
-} // namespace
-
-Exploration explore(const Program& program, Observer& observer, const Settings& settings) {
-  Budget budget(settings);
+Exploration search_beside_bound_2(const Program& program, Observer& observer,
+                                  const Settings& settings, Budget& budget) {
   Stepper* stepper = nullptr;
-  if (settings.bound || !settings.keeps_up_with_bound_2) return search(program, observer, settings, budget, stepper, {});
+  if (settings.bound) return search(program, observer, settings, budget, stepper, {});
 
   BoundedProcess bounded(budget, [&](const Interlude& interlude) {
     // A process has room for one stepper, and this one never returns to that of its parent.
     if (stepper != nullptr) std::destroy_at(stepper);
     const Settings own{.memory_limit_bytes = settings.memory_limit_bytes,
-                       .bound = BoundedProcess::bound};
+                       .bound = BoundedProcess::bound,
+                       .memory = settings.memory};
     Budget own_budget(own);
     return search(program, observer, own, own_budget, stepper, interlude);
   });
@@ -78,6 +114,40 @@ Exploration explore(const Program& program, Observer& observer, const Settings& 
   if (result.limit && !result.fault) bounded.finish();
   if (has_worse_than_a_leak() || (bounded.found() && !result.fault))
     adopt(bounded.found().value(), program, observer, result);
+  return result;
+}
+
+/// A step leaves to a stale load what other threads could have seen in its middle. But a trace
+/// should blame weak orders only for a fault that needs them.
+void prefer_newest_stores(const Program& program, Observer& observer, const Settings& settings,
+                          double seconds_so_far, Exploration& result) {
+  constexpr double least_seconds = 0.5;
+  if (!result.fault || std::ranges::all_of(result.schedule, std::logical_not(), &Move::behind))
+    return;
+  const Settings own{.time_limit_seconds = std::max(seconds_so_far, least_seconds),
+                     .memory_limit_bytes = settings.memory_limit_bytes,
+                     .bound = settings.bound,
+                     .memory = {.model = MemoryRules::Model::sc},
+                     .cancelled = settings.cancelled};
+  Budget budget(own);
+  Stepper* stepper = nullptr;
+  const Exploration plain = search(program, observer, own, budget, stepper, {});
+  const bool is_the_same = plain.fault && plain.fault->kind == result.fault->kind &&
+                           plain.fault->message == result.fault->message;
+  const Exploration& better = is_the_same ? plain : result;
+  adopt({result.fault->kind, better.schedule, better.notes}, program, observer, result);
+}
+
+} // namespace
+
+Exploration explore(const Program& program, Observer& observer, const Settings& settings) {
+  Budget budget(settings);
+  if (!settings.has_side_searches) {
+    Stepper* stepper = nullptr;
+    return search(program, observer, settings, budget, stepper, {});
+  }
+  Exploration result = search_beside_bound_2(program, observer, settings, budget);
+  prefer_newest_stores(program, observer, settings, budget.seconds(), result);
   return result;
 }
 

@@ -227,11 +227,14 @@ private:
     // A livelock or a limit may come of what states leave out about time.
     Thresholds& thresholds = stepper_.timeline().thresholds();
     if (is_livelock || !finding.halt.fault) thresholds.stop_overlooking();
+    if (is_livelock) stepper_.doubt_livelocks();
+    if (!has_learned()) doubt_summaries_on(stepper_, finding.path);
     if (has_learned()) return End::learned;
     if (!finding.halt.fault) return stop(finding.halt.limit);
     if (!is_livelock)
       shorten(stepper_, finding, table_bytes(settings_),
               [this] { return has_learned() || budget_.spent(states()); });
+    if (!is_livelock && !has_learned()) doubt_summaries_on(stepper_, finding.path);
     // A path means something only under the assumptions that it was found with.
     if (has_learned()) return End::learned;
     Schedule schedule = schedule_of(stepper_, finding);

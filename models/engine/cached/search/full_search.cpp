@@ -47,6 +47,7 @@ bool FullSearch::explore_transition() {
   Visit& visit = path_.back();
   ++transitions_;
   if (!visit.branching.advance(stepper_)) return halt_here();
+  if (stepper_.was_idle()) return true;
   visit.recorded = stepper_.recorded();
   visit.was_lucky = stepper_.was_lucky();
   if (stepper_.is_excused()) traps_.add_way_out(visit.index);

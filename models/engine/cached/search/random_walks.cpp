@@ -29,22 +29,24 @@ Path walk_on(Stepper& stepper, Path path, WalkPlan plan, std::size_t most_steps)
   std::mt19937 random(plan.seed);
   std::array<std::int64_t, max_threads> priorities{};
   for (std::int64_t& priority : priorities) priority = static_cast<std::int64_t>(random());
-  while (path.size() < most_steps && !stepper.halted()) {
+  for (std::size_t steps = path.size(); steps < most_steps && !stepper.halted(); ++steps) {
     const ThreadSet threads = stepper.runnable();
     if (threads.empty()) break;
     Transition transition{.thread = threads.first()};
     for (const int slot : threads) {
       if (priorities.at(slot) > priorities.at(transition.thread)) transition.thread = slot;
     }
-    if (random() % plan.patience == 0) priorities.at(transition.thread) = -std::ssize(path);
+    const std::int64_t lowest = -static_cast<std::int64_t>(steps);
+    if (random() % plan.patience == 0) priorities.at(transition.thread) = lowest;
     transition.choices.given = Choices::capacity;
     Word bits = random();
     for (std::uint8_t& answer : transition.choices.answers) {
       answer = static_cast<std::uint8_t>(bits);
       bits = Hasher::of(bits);
     }
-    stepper.step(transition);
-    path.push_back(transition);
+    stepper.step_unless_idle(transition);
+    if (stepper.was_idle()) priorities.at(transition.thread) = lowest;
+    else path.push_back(transition);
   }
   return path;
 }
@@ -60,7 +62,8 @@ Pause RandomWalks::run(std::uint64_t steps) {
   constexpr std::size_t longest_walk = 2000;
   const Path start = set_up(stepper_, longest_walk / 2);
   const Stepper::Mark after_start = stepper_.mark();
-  for (std::uint64_t taken = 0; taken < steps; taken += finding_.path.size()) {
+  for (std::uint64_t taken = 0; taken < steps;
+       taken += stepper_.alive().empty() ? finding_.path.size() : longest_walk) {
     const WalkPlan plan{.seed = static_cast<std::uint32_t>(random_()),
                         .patience = 3U << (random_() % 3)};
     stepper_.restore(after_start);

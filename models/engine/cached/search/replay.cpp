@@ -46,11 +46,13 @@ std::string make(Stepper& stepper, const Move& move) {
   if (!stepper.runnable().has(move.thread)) return stepper.halted() ? "" : "its thread is blocked";
   if (move.choices.size() > Choices::capacity) return "it makes too many choices";
 
-  Transition transition{.thread = move.thread};
+  Transition transition{.thread = move.thread, .behind = move.behind};
   Choices& choices = transition.choices;
   for (const int answer : move.choices)
     choices.answers.at(choices.given++) = static_cast<std::uint8_t>(answer);
-  if (!stepper.step(transition)) return "";
+  const bool goes_on = stepper.step(transition);
+  if (transition.behind != 0) return "it cannot see the older store that it saw";
+  if (!goes_on) return "";
   bool fits = choices.met == choices.given;
   for (std::size_t index = 0; fits && index < choices.met; ++index)
     fits = move.choices[index] >= 0 && move.choices[index] < choices.counts.at(index);
@@ -72,6 +74,11 @@ Replayed follow_once(Stepper& stepper, const Schedule& schedule, const RunMode& 
 }
 
 } // namespace
+
+void doubt_summaries_on(Stepper& stepper, const Path& path) {
+  follow_path(stepper, path, {});
+  stepper.doubt_summaries();
+}
 
 Schedule schedule_of(Stepper& stepper, const Finding& finding) {
   Schedule schedule;
@@ -103,6 +110,7 @@ Replayed follow(Stepper& stepper, const Schedule& schedule) {
 
 bool ends_in_livelock(Stepper& stepper, const Schedule& schedule) {
   for (;;) {
+    stepper.doubt_livelocks();
     const std::uint64_t version = stepper.assumptions_version();
     follow_once(stepper, schedule, {.unreduced = true});
     stepper.set_mode({}); // unreduced, threads that are about to end would pile up

@@ -11,6 +11,10 @@ namespace ctlpool::engine::cached {
 /// the search had learned. A livelock's schedule goes once round its cycle.
 Schedule schedule_of(Stepper& stepper, const Finding& finding);
 
+/// If the path reads from the summary of a history, it may be no real one. Then the search has to
+/// start over without those.
+void doubt_summaries_on(Stepper& stepper, const Path& path);
+
 struct Replayed {
   std::optional<Halt> halt{};
   std::size_t moves_made = 0;

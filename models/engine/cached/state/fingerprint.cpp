@@ -64,7 +64,9 @@ void Fingerprinter::add_fixed_blocks() {
 }
 
 Word Fingerprinter::note_of(int slot) const {
-  return machine_.observation.note_on_thread(slot) + machine_.threads[slot].wake_reasons;
+  constexpr Word scatter = 0xd1b54a32d192ed03;
+  return machine_.observation.note_on_thread(slot) + machine_.threads[slot].wake_reasons +
+         machine_.rounds.share_of_state(slot) * scatter;
 }
 
 /// Orders the threads that nothing points to. Any order is sound; the less it depends on slots,
@@ -148,38 +150,29 @@ void Fingerprinter::add_placement() {
 
 void Fingerprinter::add_unjoined_groups() {
   Word groups = 0;
-  bool has_forgotten_one = false; // nobody can join those, so one is as good as many
-  for (const Address group : machine_.threads.unjoined().all()) {
-    const Block* const block = machine_.memory.heap.find(group);
-    if (in_stacks(group))
-      groups +=
-          Hasher::of(number_of_thread(stack_owner(group)), stack_top(stack_owner(group)) - group);
-    else if (block == nullptr || block->kind == BlockKind::fixed) groups += Hasher::of(group);
-    else if (number_of(block->node) != 0)
-      groups += Hasher::of(number_of(block->node), group - block->start);
-    else has_forgotten_one = true;
+  Word forgotten = 0; // nobody can join those, so one is as good as many
+  for (const auto& [group, accesses] : machine_.threads.unjoined().all()) {
+    const Word name = in_model(group) ? names().of(group) : group;
+    if (name != 0) groups += Hasher::of(name);
+    else forgotten = 1;
+    for (const TrailingAccesses::Access& access : machine_.execution.trailing_in(accesses)) {
+      if (const Word word = names().of(access.word); word != 0)
+        groups += Hasher::term(name, word, access.read, access.written);
+    }
   }
-  hasher_.add(groups + (has_forgotten_one ? 1 : 0));
+  hasher_.add(groups + forgotten);
 }
 
-/// Under weak orders the two sides of a race may be any number of steps apart on every schedule,
-/// so looking one step ahead is not enough: what could still race is part of the state.
-void Fingerprinter::add_race_history() {
-  slots_.clear();
-  stretches_.clear();
-  for (const int slot : machine_.threads.alive()) {
-    slots_.push_back(slot);
-    Word name = number_of_thread(slot) << 32U;
-    machine_.threads[slot].for_each_object([&](Address start, std::size_t size) {
-      stretches_.push_back({start, size, std::exchange(name, name + size + word_size)});
+/// A store that can still be read leads to what it points to.
+void Fingerprinter::add_old_values() {
+  for (Word before = 0; std::exchange(before, last_visit_) != last_visit_;) {
+    knowledge_.for_each_old_value(names(), [this](Word value) {
+      Node* const target = names().target_of(value);
+      if (target == nullptr || number_of(*target) != 0) return;
+      add_root(*target);
+      walk();
     });
   }
-  std::ranges::sort(slots_, {}, [this](int slot) { return number_of_thread(slot); });
-  for (const Block& block : machine_.memory.heap.blocks()) {
-    if (block.live != 0 && number_of(block.node) != 0)
-      stretches_.push_back({block.start, block.size, number_of(block.node) << 32U});
-  }
-  hasher_.add(race_history_.hash(slots_, stretches_));
 }
 
 Word Fingerprinter::take() {
@@ -203,15 +196,25 @@ Word Fingerprinter::take() {
   add_root(machine_.threads.node_of(0));
   walk();
   add_remaining_threads();
+  // With weak orders the two sides of a race may be any number of steps apart on every schedule,
+  // so looking one step ahead is not enough: what could still race is part of the state.
+  const bool has_knowledge = !machine_.assumptions.holds(Assumption::communication_synchronises);
+  if (has_knowledge) [[unlikely]] {
+    knowledge_.restart();
+    add_old_values();
+  }
+  const Word visits_of_reachable = last_visit_;
   add_unreachable_blocks();
   if (!machine_.assumptions.may_rename()) add_all_blocks();
+  if (has_knowledge) [[unlikely]] {
+    if (last_visit_ != visits_of_reachable) add_old_values();
+    hasher_.add(knowledge_.hash(names()));
+  }
   add_placement();
   add_notes();
   add_unjoined_groups();
   if (const Word time = machine_.clock.hash(); time != 0) [[unlikely]]
     hasher_.add(time);
-  if (!machine_.assumptions.holds(Assumption::communication_synchronises)) [[unlikely]]
-    add_race_history();
   return std::max<Word>(hasher_.value(), 1);
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "engine/cached/base/hasher.hpp"
-#include "engine/cached/state/race_history.hpp"
+#include "engine/cached/state/knowledge.hpp"
 #include "engine/cached/state/subject_order.hpp"
 #include "engine/cached/state/summaries.hpp"
 
@@ -17,7 +17,7 @@ namespace ctlpool::engine::cached {
 class Fingerprinter {
 public:
   Fingerprinter(Machine& machine, Summaries& summaries)
-      : machine_(machine), summaries_(summaries), race_history_(machine.memory) {}
+      : machine_(machine), summaries_(summaries), knowledge_(machine) {}
 
   /// Settles the summaries and hashes the state. Never 0.
   Word take();
@@ -29,9 +29,8 @@ public:
   }
 
 private:
-  [[nodiscard]] Word number_of(const Node& node) const {
-    return node.visit > epoch_ ? node.visit - epoch_ : 0;
-  }
+  [[nodiscard]] PlaceNames names() const { return {machine_, epoch_}; }
+  [[nodiscard]] Word number_of(const Node& node) const { return names().number_of(node); }
   void add_root(Node& node) { queue_[queued_++] = &node; }
   void walk();
   void add_fixed_blocks();
@@ -41,13 +40,13 @@ private:
   void add_placement();
   void add_notes();
   void add_unjoined_groups();
-  void add_race_history();
+  void add_old_values();
   [[nodiscard]] Word note_of(int slot) const;
   [[nodiscard]] Word rank_of(int slot) const;
 
   Machine& machine_;
   Summaries& summaries_;
-  RaceHistory race_history_;
+  Knowledge knowledge_;
   Hasher hasher_;
   SubjectOrder order_;
   Word epoch_ = 0; // a visit above this belongs to the current walk
@@ -55,8 +54,6 @@ private:
   std::uint32_t unfound_blocks_ = 0;
   std::vector<Node*> queue_;
   std::size_t queued_ = 0;
-  std::vector<int> slots_;
-  std::vector<RaceHistory::Stretch> stretches_;
 };
 
 } // namespace ctlpool::engine::cached

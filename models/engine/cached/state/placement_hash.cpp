@@ -36,10 +36,10 @@ Word hash_of_lives(const Placement& placement, const Heap& heap, const BlockName
   Word sum = 0;
   for (const Block* dead : named) {
     if (dead->successor == nullptr) continue;
-    sum += Hasher::of(Hasher::of(name_of(*dead), dead->size, dead->storage, dead->log_alignment));
+    sum += Hasher::term(name_of(*dead), dead->size, dead->storage, dead->log_alignment);
     for (const Block* later : named) {
       if (later > dead && placement.have_separate_lives(*dead, *later))
-        sum += Hasher::of(Hasher::of(name_of(*dead), name_of(*later)));
+        sum += Hasher::term(name_of(*dead), name_of(*later));
     }
   }
   return sum;

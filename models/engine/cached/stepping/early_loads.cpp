@@ -8,7 +8,9 @@ namespace ctlpool::engine::cached {
 
 /// Null unless the thread is about to load an atomic at a fixed address.
 const AtomicUse* EarlyLoads::pending_load(int slot) const {
-  if (machine_.execution.mode().unreduced) return nullptr;
+  if (machine_.execution.mode().unreduced ||
+      !machine_.assumptions.holds(Assumption::loads_see_the_newest))
+    return nullptr;
   // A plain write, which the value graph lacks, races with the load. That needs the look-ahead.
   if (machine_.program.mixes_accesses &&
       !machine_.assumptions.holds(Assumption::communication_synchronises))
@@ -25,30 +27,13 @@ const AtomicUse* EarlyLoads::pending_load(int slot) const {
   return block != nullptr && block->kind == BlockKind::fixed && block->live != 0 ? &load : nullptr;
 }
 
-EarlyLoads::OwnState EarlyLoads::own_state_of(int slot) {
-  Hasher contents;
-  Hasher targets;
-  own_nodes_.assign(1, &machine_.threads[slot].node);
-  for (std::size_t next = 0; next < own_nodes_.size(); ++next) {
-    contents.add(own_nodes_[next]->summary.hash);
-    for (const Node* node : summaries_.edges_of(*own_nodes_[next])) {
-      targets.add(address_of(node));
-      if (!machine_.memory.heap.is_unshared_local_of(slot, *node)) continue;
-      const auto known = std::ranges::find(own_nodes_, node);
-      contents.add(static_cast<Word>(known - own_nodes_.begin()));
-      if (known == own_nodes_.end()) own_nodes_.push_back(node);
-    }
-  }
-  return {contents.value(), targets.value()};
-}
-
 bool EarlyLoads::waits_at_a_settled_load(int slot) {
   const AtomicUse* const load = pending_load(slot);
   if (load == nullptr) return false;
   const Word value = MemoryModel::latest(load->atomic, load->access.size);
   summaries_.settle();
   Word& contents = machine_.threads.own_contents_of(slot);
-  if (contents == 0) contents = own_state_of(slot).contents;
+  if (contents == 0) contents = own_states_.of(slot).contents;
   const Word key = Hasher::of(contents, machine_.observation.note_on_thread(slot), value,
                               machine_.assumptions.version());
   Memo& memo = memos_[key % memos_.size()];
@@ -86,8 +71,7 @@ std::optional<Word> EarlyLoads::result_of(int slot, const AtomicUse& load, Word 
       !machine_.memory.accesses.touched_shared_memory() &&
       machine_.memory.heap.has_changed_only_locals() && !machine_.observation.recorded() &&
       std::ranges::equal(notes_before, notes)) {
-    summaries_.settle();
-    const OwnState state = own_state_of(slot);
+    const OwnStates::State state = own_states_.of(slot);
     result = Hasher::of(state.contents, state.targets);
   }
   machine_.execution.set_mode(mode);

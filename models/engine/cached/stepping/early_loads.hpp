@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/cached/state/summaries.hpp"
+#include "engine/cached/stepping/own_state.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -26,13 +26,6 @@ private:
     bool is_settled = false;
   };
 
-  /// Hashes of a thread together with the local variables that stay with it.
-  struct OwnState {
-    Word contents;
-    Word targets; // which blocks and threads they point to
-  };
-
-  OwnState own_state_of(int slot);
   [[nodiscard]] const AtomicUse* pending_load(int slot) const;
   bool gives_one_result(int slot, AtomicUse load, Word value);
   std::optional<Word> result_of(int slot, const AtomicUse& load, Word value);
@@ -40,7 +33,7 @@ private:
   Machine& machine_;
   Summaries& summaries_;
   std::vector<Memo> memos_ = std::vector<Memo>(4096);
-  std::vector<const Node*> own_nodes_;
+  OwnStates own_states_{machine_, summaries_};
 };
 
 } // namespace ctlpool::engine::cached

@@ -17,10 +17,36 @@ bool Stepper::step(Transition& transition) {
   return goes_on;
 }
 
+bool Stepper::may_idle(int slot) const {
+  const Assumptions& assumptions = machine_.assumptions;
+  if (assumptions.holds(Assumption::loads_see_the_newest)) [[likely]]
+    return false;
+  const Operation next = pending(slot).operation;
+  return assumptions.holds(Assumption::nothing_is_trapped) &&
+         !machine_.execution.mode().unreduced &&
+         (next == Operation::load || next == Operation::update || next == Operation::yield);
+}
+
+// All that such a step does is to rule stores out, so it can be dropped from any execution.
+void Stepper::step_unless_idle(Transition& transition) {
+  was_idle_ = false;
+  if (!may_idle(transition.thread)) [[likely]] {
+    step(transition);
+    return;
+  }
+  const OwnStates::State before = own_states_.of(transition.thread);
+  const Mark start = mark();
+  was_idle_ = step(transition) && !machine_.execution.had_effect() && !recorded_ &&
+              !machine_.memory.accesses.has_left_a_mark() &&
+              own_states_.of(transition.thread) == before;
+  if (was_idle_) restore(start);
+}
+
 bool Stepper::advance(Transition& transition, Path* log) {
   constexpr int most_early_loads = 16; // a thread may spin on a settled load for ever
   const Word thread_hash = machine_.threads[transition.thread].node.summary.hash;
-  step(transition);
+  step_unless_idle(transition);
+  if (was_idle_) return true;
   if (log != nullptr) log->push_back(transition);
   int taken = 0;
   for (const int slot : alive()) {
@@ -54,6 +80,25 @@ void Stepper::absorb(int thread) {
     if (!recorded_) recorded_.emplace();
     std::ranges::transform(*recorded_, *recorded, recorded_->begin(), std::bit_or<>());
   }
+}
+
+void Stepper::for_each_changed_part(int thread, const std::function<void(const Part&)>& visit) {
+  constexpr std::uint32_t most_words = 256;
+  const Heap& heap = machine_.memory.heap;
+  heap.for_each_changed([&](const Block& block) {
+    for (std::uint32_t index = 0; index < std::min(block.word_count(), most_words); ++index) {
+      const Address word = block.start + index * word_size;
+      const Word value = *at(word) & ~machine_.assumptions.word(block.usage_at(word)).write_only;
+      if (!in_model(without_tag(value))) visit({block.usage_at(word), value, word, thread});
+    }
+  });
+  summaries_.settle();
+  if (!alive().has(thread)) return;
+  Hasher sites;
+  machine_.threads[thread].for_each_frame(
+      [&](const CallSite& site, const Word* /*values*/) { sites.add(address_of(&site)); },
+      [](Address /*start*/, std::size_t /*size*/) {});
+  visit({sites.value(), machine_.threads[thread].node.summary.hash, 0, thread});
 }
 
 ThreadSet Stepper::possible_rivals(bool is_explored) const {

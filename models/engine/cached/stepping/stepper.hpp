@@ -35,6 +35,8 @@ public:
   void before_each_step(std::function<void()> action) { before_each_step_ = std::move(action); }
   /// Returns false if the run halted. Notes the choices that it met in `transition`.
   bool step(Transition& transition);
+  /// The same, but it takes back a round of a spin loop that changes nothing.
+  void step_unless_idle(Transition& transition);
   /// The same, and then every load that may be taken early. Appends the steps to `log`, if any.
   bool advance(Transition& transition, Path* log = nullptr);
   /// What the last step() or advance() added to the outcome.
@@ -44,6 +46,8 @@ public:
   [[nodiscard]] bool was_lucky() const { return was_lucky_; }
   /// How many spurious events the last step() had that no budget limits.
   [[nodiscard]] int unbudgeted_events() const { return machine_.spurious.unbudgeted_in_step(); }
+  /// Whether the last step_unless_idle() or advance() was taken back.
+  [[nodiscard]] bool was_idle() const { return was_idle_; }
   /// Whether it counts as a way out, wherever it leads.
   [[nodiscard]] bool is_excused() const { return is_excused_; }
   /// The threads whose next step might race with it. `is_explored`: every step out
@@ -58,6 +62,21 @@ public:
     return fingerprinter_.number_of_thread(slot);
   }
 
+  /// A word of memory, or else a thread where it has stopped.
+  struct Part {
+    Word kind; // the same for the same variable, or the same place in the code
+    Word value;
+    Address word;
+    int thread;
+  };
+  /// Those that the last step(), by this thread, may have changed.
+  void for_each_changed_part(int thread, const std::function<void(const Part&)>& visit);
+  /// Where a traced run has last changed it. The run must watch its word.
+  [[nodiscard]] CallStack place_of(const Part& part) const {
+    const Tracing& tracing = machine_.execution.tracing();
+    return part.word != 0 ? tracing.last_write() : tracing.stopped_at(part.thread);
+  }
+
   /// For a search that must know whether a finding comes of what states leave out about time.
   [[nodiscard]] Timeline& timeline() { return machine_.clock.timeline(); }
   /// See Clock.
@@ -69,8 +88,19 @@ public:
   [[nodiscard]] std::uint64_t assumptions_version() const { return machine_.assumptions.version(); }
   /// From now on only an unreduced run halts at a leak.
   void pass_over_leaks() { machine_.assumptions.refute(Assumption::nothing_leaks); }
+  /// These two give up what could have made a finding false, if anything could. The second is about
+  /// the present schedule.
+  void doubt_livelocks() {
+    if (!machine_.assumptions.holds(Assumption::loads_see_the_newest))
+      machine_.assumptions.refute(Assumption::nothing_is_trapped);
+  }
+  void doubt_summaries() {
+    if (machine_.stale.has_used_a_summary())
+      machine_.assumptions.refute(Assumption::summaries_suffice);
+  }
 
 private:
+  [[nodiscard]] bool may_idle(int slot) const;
   bool take_early(int slot, Path* log);
   void absorb(int thread);
 
@@ -78,11 +108,13 @@ private:
   Summaries summaries_{machine_};
   Fingerprinter fingerprinter_{machine_, summaries_};
   EarlyLoads early_loads_{machine_, summaries_};
+  OwnStates own_states_{machine_, summaries_};
   std::function<void()> before_each_step_;
 
   // These sum up the last step() or advance().
   bool was_lucky_ = false;
   bool is_excused_ = false;
+  bool was_idle_ = false;
   Footprint footprint_;
   std::optional<Outcome> recorded_;
   ThreadSet movers_;

@@ -31,7 +31,7 @@ void Execution::report(Operation operation, Address object, Word before, Word af
   if (mode_.traced) tracing_.report({threads_.current(), operation, object, before, after});
 }
 
-int Execution::choose(int count) {
+int Execution::next_answer(int count) {
   if (count <= 1) return 0;
   end_any_peek();
   Choices& choices = *choices_;
@@ -41,11 +41,33 @@ int Execution::choose(int count) {
   if (index >= choices.given) choices.answers[index] = 0;
   const int answer = choices.answers[index] % count;
   if (mode_.keeps_history) remember(answer);
+  return answer;
+}
+
+int Execution::record_answer(int answer) {
   if (mode_.record != nullptr) {
     const HostScope host;
     mode_.record->back().choices.push_back(answer);
   }
   return answer;
+}
+
+int Execution::choose(int count) { return count > 1 ? record_answer(next_answer(count)) : 0; }
+
+bool Execution::dictate(bool answer) {
+  return record_answer(mode_.unreduced ? next_answer(2) : static_cast<int>(answer)) == 1;
+}
+
+int Execution::choose_unrecorded(int count) {
+  constexpr int widest = UINT8_MAX;
+  if (count <= widest) return next_answer(count);
+  const int skipped = widest * choose_unrecorded((count + widest - 1) / widest);
+  return skipped + next_answer(std::min(count - skipped, widest));
+}
+
+void Execution::note_stale_access(int behind) {
+  note_luck();
+  if (mode_.record != nullptr) mode_.record->back().behind = behind;
 }
 
 void Execution::peek(void (*look)(void*), void* argument) {

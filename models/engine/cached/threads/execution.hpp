@@ -28,6 +28,7 @@ public:
     choices_ = &choices;
     choices.met = 0;
     was_lucky_ = is_excused_ = false;
+    effects_ = 0;
   }
   void begin_turn(int slot) {
     shape_.start(!mode_.unreduced && !mode_.unmerged);
@@ -36,6 +37,8 @@ public:
   }
   /// Whether the last step rested on something that need never happen.
   [[nodiscard]] bool was_lucky() const { return was_lucky_; }
+  /// Whether it had an operation that another thread could notice.
+  [[nodiscard]] bool had_effect() const { return effects_ != 0; }
   /// Whether a loop through the last step is no livelock.
   [[nodiscard]] bool is_excused() const { return is_excused_; }
   [[nodiscard]] const std::optional<Halt>& halt() const { return halt_; }
@@ -77,6 +80,7 @@ public:
   /// For the operation with which a thread starts.
   void begin_at_once(Mover mover, Operation operation) {
     shape_.add(mover);
+    if (operation != Operation::yield) ++effects_;
     if (mode_.record != nullptr) [[unlikely]]
       record_move(operation);
   }
@@ -91,14 +95,36 @@ public:
   [[nodiscard]] TrailingAccesses* trailing() {
     return shape_.is_committed() ? &trailing_ : nullptr;
   }
+  TrailingAccesses::Range keep_trailing() { return trailing_.keep(); }
+  [[nodiscard]] std::span<const TrailingAccesses::Access>
+  trailing_in(TrailingAccesses::Range range) const {
+    return trailing_[range];
+  }
   [[nodiscard]] std::span<const TrailingAccesses::Access> trailing_of(int slot) const {
     return trailing_[threads_[slot].trailing_accesses];
   }
+  [[nodiscard]] bool is_committed() const { return shape_.is_committed(); }
+  /// The present operation only reads.
+  void note_no_effect() { --effects_; }
+  /// It works on a store that is so many before the newest.
+  void note_stale_access(int behind);
+  void note_lag(const Lag& lag) { tracing_.note_lag(lag); }
   void note_luck() { was_lucky_ = true; }
   void excuse_looping() { is_excused_ = true; }
 
   /// A number below `count`. The search runs the step again for each.
   int choose(int count);
+  /// The same for any count, but a schedule does not hold the answer.
+  int choose_unrecorded(int count);
+  /// The answer is given, and is recorded as a choice. An unreduced run makes that choice instead.
+  bool dictate(bool answer);
+  /// Whether the step can go fewer ways than that so far, and has room for further choices.
+  [[nodiscard]] bool has_fewer_ways_than(int most) const {
+    int ways = 1;
+    for (int index = 0; index < choices_->met && ways < most; ++index)
+      ways *= choices_->counts[index];
+    return ways < most && choices_->met < Choices::capacity / 2;
+  }
   /// A step has room for few choices, so an operation that only chooses starts a new one in time.
   [[nodiscard]] Mover mover_for_a_choice() const {
     return choices_->met < Choices::capacity / 2 ? Mover::both : Mover::right;
@@ -120,6 +146,8 @@ private:
   static constexpr std::size_t deep_stack_bytes = std::size_t{16} << 10U;
 
   void suspend();
+  int next_answer(int count);
+  int record_answer(int answer);
   void record_move(Operation operation);
   void report(Operation operation, Address object, Word before, Word after);
 
@@ -131,6 +159,7 @@ private:
   std::optional<Halt> halt_;
   bool was_lucky_ = false;
   bool is_excused_ = false;
+  int effects_ = 0;
   TrailingAccesses trailing_;
   Tracing tracing_;
   void (*on_deep_stack_)();

@@ -66,9 +66,11 @@ struct Wait {
   bool may_end_spuriously = true;
   bool is_shared =
       false; // Linux keeps the users of a futex with and without FUTEX_PRIVATE_FLAG apart
+  bool takes_any_mutex = false;
   [[nodiscard]] OperandWords words() const {
     return {condition, mutex, flag,
-            (is_timed ? 1U : 0U) | (may_end_spuriously ? 2U : 0U) | (is_shared ? 4U : 0U)};
+            (is_timed ? 1U : 0U) | (may_end_spuriously ? 2U : 0U) | (is_shared ? 4U : 0U) |
+                (takes_any_mutex ? 8U : 0U)};
   }
 };
 

@@ -18,12 +18,14 @@ void Tracing::restart(Address watched) {
   watched_ = watched;
   accesses_.clear();
   events_reported_ = 0;
+  lag_.reset();
 }
 
 void Tracing::report(const Event& event) {
   const HostScope host;
   Event traced = event;
   traced.stack = capture_call_stack();
+  traced.lag = std::exchange(lag_, std::nullopt);
   observer_.on_event(traced);
   ++events_reported_;
 }
@@ -59,6 +61,13 @@ std::vector<Party> Tracing::conflicting_accesses() const {
       return {earlier.party, last.party};
   }
   return {last.party};
+}
+
+CallStack Tracing::last_write() const {
+  for (const Access& access : accesses_ | std::views::reverse) {
+    if (changes_memory(access.party.doing)) return access.party.stack;
+  }
+  return {};
 }
 
 std::vector<Party> Tracing::allocation() const {

@@ -19,12 +19,17 @@ public:
   /// These are called by the running thread, whose call stack they take.
   void report(const Event& event);
   void note_stop(int slot);
+  /// For the next event.
+  void note_lag(const Lag& lag) { lag_ = lag; }
   /// Keeps the access if it touches the watched word.
   void note_access(int slot, Address start, std::size_t size, Doing doing);
 
+  [[nodiscard]] std::size_t events() const { return events_reported_; }
   [[nodiscard]] const CallStack& stopped_at(int slot) const { return stopped_at_.at(slot); }
   /// The last access to the watched word, after the one that it conflicts with.
   [[nodiscard]] std::vector<Party> conflicting_accesses() const;
+  /// Empty if the watched word has had none.
+  [[nodiscard]] CallStack last_write() const;
   /// Where the watched word was allocated.
   [[nodiscard]] std::vector<Party> allocation() const;
 
@@ -39,6 +44,7 @@ private:
   Address watched_ = 0;
   std::vector<Access> accesses_;
   std::size_t events_reported_ = 0;
+  std::optional<Lag> lag_;
   std::array<CallStack, max_threads> stopped_at_;
 };
 

@@ -58,7 +58,8 @@ std::uint64_t CloseCalls::hash(TimeVariables kept) const {
   std::uint64_t hash = 0;
   for (const auto& [sides, is_strict] : orders_) {
     if ((sides.difference.variables() & ~kept) == 0)
-      hash += Hasher::of(sides.left_recipe, sides.right_recipe, sides.difference.hash(), is_strict);
+      hash +=
+          Hasher::term(sides.left_recipe, sides.right_recipe, sides.difference.hash(), is_strict);
   }
   return hash;
 }

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <llvm/IR/Instruction.h>
+
+#include "engine/cached/base/operands.hpp"
+
+namespace ctlpool::pass {
+
+/// Says whose atomic operation the instruction is, once the access has its orders.
+void attribute(engine::cached::AtomicAccess& access, const llvm::Instruction& instruction);
+
+} // namespace ctlpool::pass
