@@ -20,10 +20,10 @@ void publish_and_write(std::memory_order store, std::memory_order load) {
            });
   std::free(shared);
 }
-CASE(allocation_is_not_ordered) { // no-data-race noted
+CASE(allocation_is_not_ordered) { // no-data-race
   publish_and_write(std::memory_order_relaxed, std::memory_order_relaxed);
 }
-CASE(allocation_is_ordered) { // verified noted
+CASE(allocation_is_ordered) { // verified
   publish_and_write(std::memory_order_release, std::memory_order_acquire);
 }
 

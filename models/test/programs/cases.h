@@ -2,8 +2,7 @@
 // case that its argument names. program_test.cpp runs every such file in this folder, and reads the
 // comment on each CASE line:
 //
-//   a verdict, or the property that fails; then `noted` if the result must warn of stale reads;
-//   then options for `ctlpool check`
+//   a verdict, or the property that fails; then options for `ctlpool check`
 //
 // A violation must point to every line of the case that ends in `// here`. The report must hold
 // the text of an indented `// says: TEXT` line. A line `// sources: FILES` names further files of

@@ -96,7 +96,7 @@ CASE(main_exits_before_a_static_is_destroyed) { // verified
   pthread_exit(nullptr);
 }
 
-CASE(holders_of_an_exception_do_not_order_each_other) { // no-data-race noted
+CASE(holders_of_an_exception_do_not_order_each_other) { // no-data-race
   const std::exception_ptr kept = std::make_exception_ptr(1);
   std::atomic<bool> hint = false;
   together(

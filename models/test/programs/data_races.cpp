@@ -86,13 +86,13 @@ void pass_a_message(std::memory_order store, std::memory_order load) {
       },
       [=] { assert(flag.load(load) == 0 || data == 1); });
 }
-CASE(release_and_acquire) { // verified noted
+CASE(release_and_acquire) { // verified
   pass_a_message(memory_order_release, memory_order_acquire);
 }
-CASE(relaxed_store) { // no-data-race noted
+CASE(relaxed_store) { // no-data-race
   pass_a_message(memory_order_relaxed, memory_order_acquire);
 }
-CASE(relaxed_load) { // no-data-race noted
+CASE(relaxed_load) { // no-data-race
   pass_a_message(memory_order_release, memory_order_relaxed);
 }
 
@@ -110,15 +110,15 @@ void pass_with_fences(bool releases) {
         assert(data == 1);
       });
 }
-CASE(fences) { // verified noted
+CASE(fences) { // verified
   pass_with_fences(true);
 }
-CASE(fence_too_early) { // no-data-race noted
+CASE(fence_too_early) { // no-data-race
   pass_with_fences(false);
 }
 
 // Only the order of the two locks tells the schedules apart, many steps before the read.
-CASE(weak_race_far_behind_a_known_state) { // no-data-race noted
+CASE(weak_race_far_behind_a_known_state) { // no-data-race
   together(
       [] {
         {
@@ -158,7 +158,7 @@ CASE(failed_try_lock_orders_nothing) { // no-data-race
       });
 }
 
-CASE(publishes_without_a_release) { // no-data-race noted
+CASE(publishes_without_a_release) { // no-data-race
   static std::atomic<int*> slot = nullptr;
   together([] { slot.exchange(new int(1), memory_order_acquire); },
            [] {

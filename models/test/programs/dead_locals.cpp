@@ -139,7 +139,7 @@ CASE(updates_a_dead_atomic) { // no-use-after-free
   ++*pointer; // here
 }
 
-CASE(end_is_not_ordered) { // no-use-after-free noted
+CASE(end_is_not_ordered) { // no-use-after-free
   static std::atomic<bool> done;
   std::thread user;
   {

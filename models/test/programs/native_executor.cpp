@@ -44,18 +44,18 @@ template <class Shim> struct Tokens {
 using Shim = ctlpool::NativeShim;
 static_assert(std::derived_from<Shim, ctlpool::BasicNativeShim<ctlpool::native::DefaultSpinning>>);
 
-CASE(parks_until_notified) { // verified noted
+CASE(parks_until_notified) { // verified
   Tokens<ctlpool::BasicNativeShim<SpinsOnce>> tokens;
   together([&] { tokens.give(); }, [&] { assert(tokens.take() == Wake::notified); });
 }
 
-CASE(parks_with_nobody_to_notify) { // no-deadlock noted
+CASE(parks_with_nobody_to_notify) { // no-deadlock
   Tokens<Shim> tokens;
   together([&] { tokens.give(); }, [&] { assert(tokens.take() == tokens.take()); });
 }
 
 // The permit that comes too late for the first wait must not end or starve the second.
-CASE(time_out_meets_a_notification) { // verified noted
+CASE(time_out_meets_a_notification) { // verified
   Tokens<Shim> tokens;
   together(
       [&] {
@@ -68,7 +68,7 @@ CASE(time_out_meets_a_notification) { // verified noted
       });
 }
 
-CASE(interrupt_meets_a_notification) { // verified noted
+CASE(interrupt_meets_a_notification) { // verified
   Tokens<Shim> tokens;
   ctlpool::Thread& waiter = ctlpool::Thread::current();
   Wake wake{};
@@ -78,7 +78,7 @@ CASE(interrupt_meets_a_notification) { // verified noted
   assert(ctlpool::Thread::interrupted() && tokens.count == (wake == Wake::notified ? 0 : 1));
 }
 
-CASE(two_waiters_are_both_woken) { // verified noted
+CASE(two_waiters_are_both_woken) { // verified
   Tokens<Shim> tokens;
   std::thread giver([&] {
     tokens.give();
@@ -99,7 +99,7 @@ CASE(threads_reclaim_each_other) { // verified
   assert(ran == 3);
 }
 
-CASE(task_against_shutdown) { // verified noted
+CASE(task_against_shutdown) { // verified
   auto pool = ctlpool::fixed_thread_pool(1);
   bool ran = false;
   bool rejected = false;
@@ -115,7 +115,7 @@ CASE(task_against_shutdown) { // verified noted
   assert(ran != rejected);
 }
 
-CASE(future_against_shutdown_now) { // verified noted
+CASE(future_against_shutdown_now) { // verified
   auto pool = ctlpool::fixed_thread_pool(1);
   pool.prestart_core_thread();
   auto answer = pool.submit([] { return 42; });
@@ -127,7 +127,7 @@ CASE(future_against_shutdown_now) { // verified noted
   }
 }
 
-CASE(idle_worker_retires_as_the_pool_closes) { // verified noted
+CASE(idle_worker_retires_as_the_pool_closes) { // verified
   int ran = 0;
   ctlpool::ThreadPoolExecutor pool({.core_pool_size = 0, .keep_alive_time = 1s});
   pool.execute([&] { ++ran; });
@@ -135,7 +135,7 @@ CASE(idle_worker_retires_as_the_pool_closes) { // verified noted
   assert(ran == 1);
 }
 
-CASE(worker_that_threw_is_reclaimed) { // verified noted
+CASE(worker_that_threw_is_reclaimed) { // verified
   int reported = 0;
   ctlpool::ThreadPoolExecutor pool(
       {.uncaught_exception_handler = [&](const std::exception_ptr& /*error*/) { ++reported; }});
@@ -170,16 +170,16 @@ template <class Callers> void destroy_during_a_call(bool waits) {
   caller.join();
 }
 
-CASE(a_call_that_is_returning_is_waited_for) { // verified noted
+CASE(a_call_that_is_returning_is_waited_for) { // verified
   destroy_during_a_call<ctlpool::native::CallersOnRealThreads<ctlpool::Thread>>(true);
   destroy_during_a_call<ctlpool::native::Callers<ctlpool::Thread>>(true);
 }
 
-CASE(a_call_that_is_returning_is_not_waited_for) { // no-data-race noted
+CASE(a_call_that_is_returning_is_not_waited_for) { // no-data-race
   destroy_during_a_call<ctlpool::native::CallersOnRealThreads<ctlpool::Thread>>(false);
 }
 
-CASE(pool_is_destroyed_once_its_task_has_run) { // verified noted
+CASE(pool_is_destroyed_once_its_task_has_run) { // verified
   auto pool = std::make_unique<ctlpool::ThreadPoolExecutor>(ctlpool::Options());
   std::latch has_run(1);
   std::thread producer([&, &executor = *pool] { executor.execute([&] { has_run.count_down(); }); });
@@ -188,13 +188,13 @@ CASE(pool_is_destroyed_once_its_task_has_run) { // verified noted
   producer.join();
 }
 
-CASE(task_exits_the_process) { // verified noted
+CASE(task_exits_the_process) { // verified
   static auto pool = ctlpool::fixed_thread_pool(1);
   pool.submit([] { std::exit(0); }).get();
 }
 
 // Whoever wakes a thread still uses its semaphore after the thread has gone on.
-CASE(thread_ends_as_it_is_woken) { // verified noted
+CASE(thread_ends_as_it_is_woken) { // verified
   Tokens<Shim> tokens;
   together([&] { tokens.give(); },
            [&] {
@@ -205,7 +205,7 @@ CASE(thread_ends_as_it_is_woken) { // verified noted
 }
 
 // Under this name the shim keeps the queue that ships. The cases above have its specification.
-CASE(pool_closes_on_the_native_queue) { // verified noted
+CASE(pool_closes_on_the_native_queue) { // verified
   using WithItsQueue = ctlpool::BasicNativeShim<ctlpool::native::DefaultSpinning>;
   static_assert(ctlpool::native::waits_on_parkers<WithItsQueue>);
   ctlpool::BasicThreadPoolExecutor<WithItsQueue> pool(ctlpool::BasicOptions<WithItsQueue>{});
@@ -214,4 +214,23 @@ CASE(pool_closes_on_the_native_queue) { // verified noted
   pool.execute([&] { ran = true; });
   pool.close();
   assert(ran);
+}
+
+/// The executor is written for Java's atomics: of two threads that each write and then read the
+/// other's atomic, one sees the write.
+template <class Write> void one_sees_the_other(Write write) {
+  Shim::Atomic<int> left(0);
+  Shim::Atomic<int> right(0);
+  bool saw_left = false;
+  bool saw_right = false;
+  together([&] { write(left), saw_right = right.load() == 1; },
+           [&] { write(right), saw_left = left.load() == 1; });
+  assert(saw_left || saw_right);
+}
+
+CASE(atomics_are_sequentially_consistent) { // verified
+  one_sees_the_other([](auto& atomic) { atomic.store(1); });
+  one_sees_the_other([](auto& atomic) { atomic.exchange(1); });
+  one_sees_the_other([](auto& atomic) { atomic.add(1); });
+  one_sees_the_other([](auto& atomic) { atomic.compare_and_set(0, 1); });
 }

@@ -58,7 +58,7 @@ CASE(two_pools_order_nothing) { // no-data-race
   other.execute([&] { ++count; });
 }
 
-CASE(the_statistics_count_each_task) { // verified noted
+CASE(the_statistics_count_each_task) { // verified
   auto pool = ctlpool::single_thread_executor();
   pool.execute(nothing);
   assert(pool.completed_task_count() <= 1);
@@ -66,7 +66,7 @@ CASE(the_statistics_count_each_task) { // verified noted
   assert(pool.completed_task_count() == 1 && pool.largest_pool_size() == 1);
 }
 
-CASE(a_future_is_done_before_its_task_counts) { // assertions noted
+CASE(a_future_is_done_before_its_task_counts) { // assertions
   auto pool = ctlpool::single_thread_executor();
   pool.submit(nothing).get();
   assert(pool.completed_task_count() == 1); // here

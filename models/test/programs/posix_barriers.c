@@ -106,12 +106,12 @@ static void second_pair(void) {
   if (has_hint()) run_together(wait_only, meet_and_read);
 }
 
-CASE(one_pair_is_ordered) { // verified noted
+CASE(one_pair_is_ordered) { // verified
   pthread_barrier_init(&barrier, NULL, 2);
   first_pair();
 }
 
-CASE(later_pair_is_not_ordered_after_an_earlier_one) { // no-data-race noted
+CASE(later_pair_is_not_ordered_after_an_earlier_one) { // no-data-race
   pthread_barrier_init(&barrier, NULL, 2);
   run_together(first_pair, second_pair);
 }

@@ -83,7 +83,7 @@ static void read_after_the_hint(void) {
   if (has_hint()) read_once();
 }
 
-CASE(readers_do_not_order_each_other) { // no-data-race noted
+CASE(readers_do_not_order_each_other) { // no-data-race
   run_together(write_as_a_reader, read_after_the_hint);
 }
 

@@ -112,7 +112,7 @@ static void post_and_read(void) {
   assert(data == 1);
 }
 
-CASE(posters_do_not_order_each_other) { // no-data-race noted
+CASE(posters_do_not_order_each_other) { // no-data-race
   sem_init(&permits, 0, 0);
   run_together(write_post_and_hint, post_and_read);
 }

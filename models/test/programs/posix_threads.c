@@ -118,7 +118,7 @@ static void register_and_read(void) {
   expect_data();
 }
 
-CASE(atexit_orders_nothing) { // no-data-race noted
+CASE(atexit_orders_nothing) { // no-data-race
   run_together(write_register_and_hint, register_and_read);
 }
 
@@ -134,7 +134,7 @@ static void pass_and_read(void) {
   expect_data();
 }
 
-CASE(finished_once_orders_nothing) { // no-data-race noted
+CASE(finished_once_orders_nothing) { // no-data-race
   pthread_once(&once, nothing);
   run_together(write_pass_and_hint, pass_and_read);
 }

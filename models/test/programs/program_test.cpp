@@ -1,6 +1,7 @@
 #include <cppunit/TestCase.h>
 #include <cppunit/TestSuite.h>
 
+#include <algorithm>
 #include <fstream>
 #include <regex>
 #include <set>
@@ -18,7 +19,6 @@ namespace {
 struct Case {
   std::string name;
   std::string outcome;
-  bool is_noted = false;
   std::string options;
   std::set<int> lines{};
   std::string message{};
@@ -35,7 +35,7 @@ support::Layout layout() { return support::Layout::of_this_program(); }
 std::filesystem::path folder() { return layout().source() / "models/test/programs"; }
 
 CaseFile read_cases(const std::filesystem::path& file) {
-  const std::regex head(R"(CASE\((\w+)\) \{ +// (\S+)( noted)?(.*))");
+  const std::regex head(R"(CASE\((\w+)\) \{ +// (\S+)(.*))");
   const std::regex setting(R"(// (sources|flags|options):(.*))");
   const std::regex message(R"( +// says: (.*))");
   CaseFile found;
@@ -45,7 +45,7 @@ CaseFile read_cases(const std::filesystem::path& file) {
   for (std::string line; std::getline(in, line); ++number) {
     if (std::smatch match; line.starts_with("CASE")) {
       CPPUNIT_ASSERT_MESSAGE(line, std::regex_match(line, match, head));
-      cases.push_back({match[1], match[2], match[3].matched, match[4]});
+      cases.push_back({match[1], match[2], match[3]});
     } else if (std::regex_match(line, match, setting)) {
       if (match[1] == "sources") found.other_sources += match[2];
       else (match[1] == "flags" ? found.flags : found.options) += match[2];
@@ -74,8 +74,6 @@ std::string complaint_about(const Case& expected, const Ran& ran) {
   if (outcome_of(result) != expected.outcome) return "it is " + outcome_of(result);
   if (ran.exit_code != (result.violation ? 1 : expected.outcome == "incomplete" ? 3 : 0))
     return "it exits with " + std::to_string(ran.exit_code);
-  if ((ran.out.find("stale reads") != std::string::npos) != expected.is_noted)
-    return "the note on stale reads is wrong";
   if (ran.out.find(expected.message) == std::string::npos)
     return "it does not say: " + expected.message;
   std::set<int> lines = expected.lines;
@@ -268,6 +266,40 @@ CPPUNIT_TEST_FIXTURE(ProgramTest, replays_a_schedule) {
   CPPUNIT_ASSERT(built.replay(schedule).violation.value().property == run::Property::no_deadlock);
   schedule.at(1).operation = engine::Operation::join;
   CPPUNIT_ASSERT_EQUAL(std::size_t{1}, built.replay(schedule).moves_made);
+}
+
+CPPUNIT_TEST_FIXTURE(ProgramTest, saves_and_replays_stale_accesses) {
+  const std::string check = "ctlpool check $MODELS/test/programs/weak_orders.cpp --save-schedule ";
+  for (const auto& [name, words] :
+       {std::pair("both_loads_miss_the_other_store", "acquire load of"),
+        {"a_store_takes_effect_before_an_earlier_one", "release store to"},
+        {"a_later_fence_comes_first", "relaxed store of 1"}}) {
+    here_.expect(check + "saved --arguments " + name, 1, words);
+    here_.expect("ctlpool replay saved", 1, words);
+  }
+}
+
+CPPUNIT_TEST_FIXTURE(ProgramTest, refuses_a_stale_access_that_the_orders_rule_out) {
+  const program::Built built({.folder = folder(),
+                              .sources = {"weak_orders.cpp"},
+                              .arguments = {"both_loads_miss_the_other_store"}},
+                             layout());
+  engine::Schedule schedule = built.check({}).violation.value().schedule;
+  std::ranges::max_element(schedule, {}, &engine::Move::behind)->behind = 2;
+  expect_contains(built.replay(schedule).misfit, "cannot see the older store");
+}
+
+CPPUNIT_TEST_FIXTURE(ProgramTest, blames_weak_orders_only_for_a_fault_that_needs_them) {
+  here_.write("lost.cpp", R"(#include <atomic>
+    #include <cassert>
+    #include <thread>
+    std::atomic<int> count;
+    void add() { count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed); }
+    int main() { std::thread other(add); add(); other.join(); assert(count == 2); })");
+  const program::Built built({.folder = here_.path(), .sources = {"lost.cpp"}}, layout());
+  const run::Result result = built.check({});
+  for (const engine::Move& move : result.violation.value().schedule)
+    CPPUNIT_ASSERT_EQUAL(0, move.behind);
 }
 
 } // namespace

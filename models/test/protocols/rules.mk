@@ -1,4 +1,4 @@
-.PHONY: test-protocols test-queue-histories
+.PHONY: test-protocols test-queue-histories test-weakened-orders
 
 PROTOCOLS := models/test/protocols
 PROTOCOLS_BUILD := $(BUILD)/protocols
@@ -33,3 +33,7 @@ UNTIDY += $(PROTOCOLS)/queue_histories.cpp
 test: test-queue-histories
 test-queue-histories: $(BUILD)/ctlpool $(PROTOCOLS_BUILD)/patched ## check that the native shim's queue is linearizable
 	$(PROTOCOLS)/queue_histories.sh $(BUILD)/ctlpool $(PROTOCOLS_BUILD)/executor/include
+
+test: test-weakened-orders
+test-weakened-orders: $(BUILD)/ctlpool | packages-jq ## check that the native shim needs each of its memory orders
+	$(PROTOCOLS)/weakened.sh $(BUILD)/ctlpool
