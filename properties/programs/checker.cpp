@@ -99,7 +99,7 @@ engine::Exploration Checker::check(int index, const Program& program,
                               .time_outs_are_progress = program.time_outs_are_progress};
   Recorder recorder(index, users_observer, split ? split->head_start : 0);
   // A second search could make up for a fault that the reductions of the first have lost.
-  engine::Settings settings{.time_limit_seconds = 60, .keeps_up_with_bound_2 = false};
+  engine::Settings settings{.time_limit_seconds = 60, .has_side_searches = false};
   if (split) {
     settings.jobs = 2;
     settings.steps_before_workers = split->steps_alone;

@@ -19,6 +19,10 @@ $(BUILD)/seeded-program-properties: $$(call objects_of,$$(ORACLE_SOURCES) \
     | $(BUILD)/program-properties
 	$(link_oracle)
 
+$(BUILD)/seeded-litmus-properties: $$(call objects_of,$$(LITMUS_SOURCES) \
+    $$(filter-out $(ENGINE_UNIT),$$(PROGRAM_SOURCES))) $(SEEDED_ENGINE)/engine.o | $$(MODEL_INPUTS)
+	$(link_oracle)
+
 properties: seeded-reductions
 seeded-reductions: seeded-reduction-none seeded-reduction-in-pass \
   $(patsubst %.patch,seeded-reduction-%,$(notdir $(REDUCTION_PATCHES))) ## show that the comparison with the interpreter can fail
@@ -37,6 +41,12 @@ seeded-reduction-none: $(BUILD)/seeded-program-properties
 
 seeded-reduction-%: $(BUILD)/seeded-program-properties seeded-reduction-none
 	@export SEEDED_BUG=$*; $(call expect_disagreement,$<)
+
+# Those named after litmus tests show only under weak orders.
+seeded-reduction-litmus-%: $(BUILD)/seeded-litmus-properties
+	@SEEDED_BUG=litmus-$* RC_PARAMS="seed=1 max_success=5000 noshrink=1" $< >$(BUILD)/$@.log 2>&1; \
+	  test $$? = 1 && sed -n 's/^Falsifiable after /$@: after /p' $(BUILD)/$@.log | grep . || \
+	  { cat $(BUILD)/$@.log; echo "$@: the property misses its seeded bug"; exit 1; }
 
 # The program finds the pass beside itself. This one leaves booleans out of the state.
 seeded-reduction-in-pass: $(BUILD)/program-properties $$(BROKEN_PASS)/pass.so
