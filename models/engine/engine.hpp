@@ -155,6 +155,8 @@ public:
   /// Observer::memory() now gives more, all of which is zero so far. A note that is zero adds
   /// nothing to a state, so states from before still count.
   virtual void memory_has_grown() {}
+  /// Whether a pool has made a stale load on this schedule, and so has its events in another order.
+  virtual bool has_a_pool_lagged() { return false; }
 
 protected:
   Control() = default;

@@ -18,14 +18,22 @@ bool is_part_of(const llvm::Instruction& instruction,
   return false;
 }
 
+bool is_of_the_shim(llvm::StringRef file) {
+  return file.starts_with(support::checker_prefix) &&
+         (file.ends_with("/abi/shim.hpp") || file.ends_with("/pool/threads.hpp"));
+}
+
 Author author_in(llvm::StringRef file, const llvm::Instruction& instruction) {
   const auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
   if (load != nullptr && load->getPointerOperand()->getName().starts_with("_ZGV"))
     return Author::library; // the guard of a local static
-  if (loads_a_task_count(&instruction) ||
+  if (loads_anothers_task_count(load) ||
       is_part_of(instruction, {"use_count", "expired", "unique"}))
     return Author::program;
   if (is_part_of(instruction, {"_M_stop_requested", "_M_stop_possible"})) return Author::reporter;
+  if (load != nullptr && is_a_users_program(*instruction.getModule()) && is_of_the_shim(file) &&
+      !is_part_of(instruction, {"await"}))
+    return Author::pool;
   if (is_library_file(file))
     return file.starts_with(support::checker_prefix) ? Author::checker : Author::library;
   const bool is_harness = !file.empty() && !is_a_users_program(*instruction.getModule()) &&

@@ -82,9 +82,15 @@ inline llvm::StringRef author_of(const llvm::Instruction& instruction) {
 /// Whether it loads a worker's count of its tasks, on the model's shim.
 inline bool loads_a_task_count(const llvm::Value* value) {
   const auto* const load = llvm::dyn_cast<llvm::LoadInst>(value);
-  return load != nullptr && load->getOrdering() == llvm::AtomicOrdering::Monotonic &&
+  return load != nullptr && load->isAtomic() &&
          author_of(*load).starts_with(support::checker_prefix) &&
          author_of(*load).ends_with("program/pool/shim.hpp");
+}
+
+/// The same, for a thread other than the worker itself.
+inline bool loads_anothers_task_count(const llvm::LoadInst* load) {
+  return load != nullptr && loads_a_task_count(load) &&
+         load->getOrdering() == llvm::AtomicOrdering::Monotonic;
 }
 
 inline llvm::StringRef file_of(const llvm::Function& function) {

@@ -110,7 +110,7 @@ void prepare_atomic(llvm::Instruction& instruction) {
   } else if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
     if (is_inside_a_future(*load)) load->setOrdering(AtomicOrdering::Acquire);
     // A worker's count of its tasks orders nothing, so it is dear, and most callers drop it.
-    if (loads_a_task_count(load) && load->use_empty()) load->eraseFromParent();
+    if (loads_anothers_task_count(load) && load->use_empty()) load->eraseFromParent();
   } else if (auto* const update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) {
     if (is_inside_a_future(*update)) update->setOrdering(AtomicOrdering::AcquireRelease);
     if (update->getOperation() == llvm::AtomicRMWInst::Nand ||

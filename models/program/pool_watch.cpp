@@ -56,6 +56,7 @@ void PoolWatch::on_event(const engine::Event& event) {
 }
 
 std::optional<engine::Fault> PoolWatch::explain_hang() {
+  if (control_->has_a_pool_lagged()) return std::nullopt;
   for (const PoolMonitor& pool : pools()) {
     if (!pool.is_watched() || is_held_up(pool) || pool.look().queue_is_corrupt) continue;
     std::optional<Complaint> complaint = pool.complaint_at_rest();

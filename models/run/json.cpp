@@ -72,7 +72,9 @@ Json write_participant(const Participant& party) {
 }
 
 Json write_move(const engine::Move& move) {
-  return Json::array({move.thread, move.operation, move.choices});
+  Json json = Json::array({move.thread, move.operation, move.choices});
+  if (move.behind != 0) json.push_back(move.behind);
+  return json;
 }
 
 Json write_sources(const Excerpts& sources) {
@@ -161,7 +163,9 @@ Participant read_participant(const Json& json) {
   return {json.at("thread"), json.at("doing"), read_list(json.at("frames"), read_frame)};
 }
 
-engine::Move read_move(const Json& json) { return {json.at(0), json.at(1), json.at(2)}; }
+engine::Move read_move(const Json& json) {
+  return {json.at(0), json.at(1), json.at(2), json.size() > 3 ? json.at(3).get<int>() : 0};
+}
 
 Violation read_violation(const Json& json) {
   return {read_name<Property>(json.at("property"), "property", scenario::property_names),

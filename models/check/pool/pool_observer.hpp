@@ -44,7 +44,7 @@ protected:
 
   // Both take a function that makes the text, since that is slow and allocates.
   template <class Describe> void require(bool holds, Property property, const Describe& describe) {
-    if (!holds) [[unlikely]]
+    if (!holds && !control_->has_a_pool_lagged()) [[unlikely]]
       control_->fail(static_cast<int>(property), std::cref(describe));
   }
   template <class Describe> void note(const Describe& describe) {

@@ -371,6 +371,42 @@ CASE(ids_are_keys) { // verified
   assert((std::unordered_set{first, second, first}.size() == 2));
 }
 
+// ---- Weak orders
+
+static void shuts_down_and_says_so(std::memory_order sent, std::memory_order received) {
+  auto pool = ctlpool::single_thread_executor();
+  std::atomic<bool> is_over{false};
+  together(
+      [&] {
+        pool.shutdown();
+        is_over.store(true, sent);
+      },
+      [&] { assert(!is_over.load(received) || pool.is_shutdown()); });
+}
+
+CASE(a_relaxed_flag_does_not_publish_a_shutdown) { // assertions
+  // says: seq_cst load of ctl sees
+  shuts_down_and_says_so(std::memory_order_relaxed, std::memory_order_relaxed);
+}
+
+CASE(a_released_one_does) { // verified
+  shuts_down_and_says_so(std::memory_order_release, std::memory_order_acquire);
+}
+
+CASE(a_stale_setting_breaks_no_property_of_the_pool) { // verified
+  auto pool = ctlpool::fixed_thread_pool(2);
+  std::atomic<int> calls{0};
+  together(
+      [&] {
+        pool.set_core_pool_size(1);
+        calls.store(1, std::memory_order_relaxed);
+      },
+      [&] {
+        pool.prestart_core_thread();
+        if (calls.load(std::memory_order_relaxed) == 1) pool.prestart_core_thread();
+      });
+}
+
 // ---- Other shims
 
 CASE(a_shim_is_derived_from_the_librarys) { // verified

@@ -73,8 +73,9 @@ struct CoarseShim : ExactShim {
   };
 };
 
-/// `Order` is that of the record of which calls have ended. A relaxed one hides no race.
-template <class Shim, std::memory_order Order> class History {
+/// One call is before another if the second has seen the record of its end. An exact history may
+/// also see an older record, so the record hides no race and no stale load.
+template <class Shim, bool IsExact> class History {
 public:
   History(std::size_t capacity, std::size_t reserved, const std::vector<std::string_view>& scripts)
       : capacity_(capacity), queue_(capacity, reserved), scripts_(scripts) {
@@ -114,10 +115,12 @@ private:
   }
 
   void run_call(std::size_t call) {
-    ended_before_[call] = ended_.load(Order);
+    ended_before_[call] =
+        ended_.load(IsExact ? std::memory_order_acquire : std::memory_order_seq_cst);
     sides_[call].answer = perform(queue_, sides_[call], std::chrono::seconds(1));
     sides_[call].done = true;
-    ended_.fetch_or(Set{1} << call, Order);
+    ended_.fetch_or(Set{1} << call,
+                    IsExact ? std::memory_order_release : std::memory_order_seq_cst);
   }
 
   /// Whether the other calls, in some order that keeps to real time, do the same to a plain list.
@@ -161,9 +164,8 @@ void run(const std::vector<std::string_view>& words) {
   std::vector<std::string_view> scripts(words.begin() + 4, words.end());
   if (scripts.at(0) == "-") scripts[0] = "";
   assert(scripts.size() > 2 && (words[1] == "exact" || words[1] == "coarse"));
-  if (words[1] == "exact")
-    History<ExactShim, std::memory_order_relaxed>(capacity, reserved, scripts).run();
-  else History<CoarseShim, std::memory_order_seq_cst>(capacity, reserved, scripts).run();
+  if (words[1] == "exact") History<ExactShim, true>(capacity, reserved, scripts).run();
+  else History<CoarseShim, false>(capacity, reserved, scripts).run();
 }
 
 } // namespace

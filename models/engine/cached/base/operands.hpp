@@ -35,6 +35,7 @@ enum class Author : std::uint8_t {
   checker,  // a shim or the runtime
   library,  // the C++ library, for its own ends
   reporter, // the same, in a load whose answer it hands to the program
+  pool,     // a load of the executor in a program
   program,
 };
 
@@ -50,6 +51,9 @@ struct AtomicAccess {
   bool is_last_owners = false; // no other thread can use the atomic any more
   Author author = Author::checker;
 
+  [[nodiscard]] constexpr bool is_the_checkers() const {
+    return author == Author::checker || author == Author::pool;
+  }
   /// Whether it may work on a store that is not the newest.
   [[nodiscard]] constexpr bool may_lag() const { return author >= Author::reporter; }
 };

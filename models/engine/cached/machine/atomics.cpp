@@ -34,7 +34,7 @@ Atomics::Exposure Atomics::exposure_of(Address atomic, AtomicAccess access) {
   if (!access.result_is_unused && access.kind != AtomicKind::store)
     assumptions_.note_reading(usage, mask);
   if (memory_.heap.is_private(*block)) return Exposure::private_to_thread;
-  if (access.author != Author::checker && memory_.accesses.is_uncontended(usage, mask))
+  if (!access.is_the_checkers() && memory_.accesses.is_uncontended(usage, mask))
     return Exposure::uncontended;
   if (!reads_only && (mask & ~usage.written) != 0 && !threads_.is_alone())
     assumptions_.learn(usage.written, mask);
@@ -57,7 +57,7 @@ AtomicHabits Atomics::learn_from(const AtomicUse& use, Exposure exposure) {
     return AtomicHabits();
   const bool counts = exposure == Exposure::shared && !threads_.is_alone();
   // The checker's own operations are not tested for contention, so no others may rely on that test.
-  if (access.author == Author::checker && program_.mixes_accesses && !threads_.is_alone())
+  if (access.is_the_checkers() && program_.mixes_accesses && !threads_.is_alone())
     memory_.accesses.note_contention(use.atomic, access.size);
   return memory_.accesses.note_habits(use.atomic, access.size,
                                       counts ? AtomicHabits::of(access) : AtomicHabits());
@@ -114,7 +114,7 @@ Word Atomics::perform(const AtomicUse& use) {
   const Word old = is_stale ? choice.store->value : MemoryModel::latest(atomic, access.size);
   const MemoryModel::Access made = stale_.access_for(use, old, history, choice.store);
   const Word after = made.writes ? value_after(access, old, operand) : old;
-  if (access.author != Author::checker && after == old && made.reads) execution_.note_no_effect();
+  if (!access.is_the_checkers() && after == old && made.reads) execution_.note_no_effect();
   if (rounds_.any_under_way()) [[unlikely]]
     rounds_.note({.changes = made.writes && (after != old || !made.reads),
                   .is_shared = exposure == Exposure::shared,

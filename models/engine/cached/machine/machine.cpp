@@ -18,7 +18,7 @@ Machine::Machine(const Program& program, Observer& observer, Assumptions& assump
     : program(program), assumptions(assumptions),
       execution(threads, observer, undo, [] { active().recursion.check(); }),
       scheduler(surroundings(), observer, spurious),
-      observation(surroundings(), observer, scheduler), observer_(observer) {
+      observation(surroundings(), observer, scheduler, stale), observer_(observer) {
   guard_against_crashes();
   active_ = this;
 }

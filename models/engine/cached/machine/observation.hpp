@@ -5,14 +5,17 @@
 #include <span>
 
 #include "engine/cached/machine/scheduler.hpp"
+#include "engine/cached/machine/stale_accesses.hpp"
 
 namespace ctlpool::engine::cached {
 
 /// The observer's side of a run: what it may ask for, and its share of the state.
 class Observation final : public Control, Part {
 public:
-  Observation(const Surroundings& around, Observer& observer, const Scheduler& scheduler)
-      : Part(around), observer_(observer), scheduler_(scheduler), notes_(observer.memory()) {}
+  Observation(const Surroundings& around, Observer& observer, const Scheduler& scheduler,
+              const StaleAccesses& stale)
+      : Part(around), observer_(observer), scheduler_(scheduler), stale_(stale),
+        notes_(observer.memory()) {}
 
   void begin_step() {
     undo_.save(notes_.all.data(), notes_.all.size());
@@ -38,10 +41,12 @@ public:
   void record(int subject, std::uint8_t value) override;
   void name_subject(int subject, const void* object) override;
   void memory_has_grown() override;
+  bool has_a_pool_lagged() override { return stale_.has_a_pool_lagged(); }
 
 private:
   Observer& observer_;
   const Scheduler& scheduler_;
+  const StaleAccesses& stale_;
   ObserverMemory notes_;
   std::optional<Outcome> recorded_;
   std::array<const Node*, max_subjects> subjects_{};

@@ -164,6 +164,10 @@ StaleAccesses::Choice StaleAccesses::choose(const AtomicUse& use, History& histo
     undo_.save(has_used_a_summary_);
     has_used_a_summary_ = 1;
   }
+  if (use.access.author == Author::pool && !has_a_pool_lagged()) {
+    undo_.save(has_a_pool_lagged_);
+    has_a_pool_lagged_ = 1;
+  }
   if (store.is_undefined != 0 && use.access.kind != AtomicKind::store)
     execution_.fail(FaultKind::uninitialised_read,
                     "an atomic operation reads the value from before the first store");

@@ -36,6 +36,8 @@ public:
 
   /// Whether this schedule has read from a summary, and so may be no real one.
   [[nodiscard]] bool has_used_a_summary() const { return has_used_a_summary_ != 0; }
+  /// Part of the state, since the pool's properties no longer apply.
+  [[nodiscard]] bool has_a_pool_lagged() const { return has_a_pool_lagged_ != 0; }
 
 private:
   [[nodiscard]] bool is_possible(const AtomicUse& use, History& history, Store& store) const;
@@ -50,6 +52,7 @@ private:
   Transition* transition_ = nullptr;
   std::vector<Choice> choices_;
   Word has_used_a_summary_ = 0;
+  Word has_a_pool_lagged_ = 0;
 };
 
 } // namespace ctlpool::engine::cached

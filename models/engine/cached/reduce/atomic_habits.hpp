@@ -31,6 +31,7 @@ public:
 
   static AtomicHabits of(AtomicAccess access) {
     if (access.author == Author::reporter) return AtomicHabits(may_lag);
+    if (access.author == Author::pool) return AtomicHabits(may_lag | needs_newest | seq_cst);
     if (access.author != Author::program) return AtomicHabits(needs_newest);
     const bool compares = access.kind == AtomicKind::compare_exchange;
     const bool is_strong = access.order == MemoryOrder::seq_cst;

@@ -209,6 +209,7 @@ Word Fingerprinter::take() {
   if (has_knowledge) [[unlikely]] {
     if (last_visit_ != visits_of_reachable) add_old_values();
     hasher_.add(knowledge_.hash(names()));
+    hasher_.add(machine_.stale.has_a_pool_lagged() ? 1 : 0);
   }
   add_placement();
   add_notes();
