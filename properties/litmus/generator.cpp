@@ -15,11 +15,12 @@ public:
 
   Test test() {
     Test test;
-    switch (below(10)) {
+    switch (below(11)) {
     case 0: test = locked(); break;
     case 1: test = toggled(); break;
     case 2:
     case 3: test = published(); break;
+    case 4: test = crossed(); break;
     default: test = ring();
     }
     for (int left = below(3); left > 0; --left) {
@@ -106,6 +107,24 @@ private:
     last.push_back(make(one_of({READ, WRITE, FREE, LOAD}), data, 3));
     for (Instruction& instruction : std::span(last).subspan(1))
       instruction.needs = last.front().kind == AWAIT ? ALWAYS : 1;
+    return test;
+  }
+
+  /// Two updates lead to one state in either order, and only one order keeps the data safe.
+  Test crossed() {
+    constexpr int data = PLACES - 1;
+    const auto add = [&](int place, int value, Order order) {
+      Instruction made = make(ADD, place, value);
+      made.order = order;
+      return made;
+    };
+    const bool frees = one_in(2);
+    Instruction last = make(frees ? FREE : READ, data, 0);
+    last.needs = 1;
+    Test test{{{make(frees ? LOAD : WRITE, data, 2), add(0, 4, RELEASE), add(1, 1, RELAXED)},
+               {add(0, 4, ACQUIRE), add(1, 4, RELAXED), last}}};
+    // An atomic that nobody contends for is checked as a plain variable is.
+    if (frees && !one_in(4)) test.threads[1].insert(test.threads[1].begin(), make(STORE, data, 1));
     return test;
   }
 

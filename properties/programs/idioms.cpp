@@ -54,8 +54,8 @@ Idioms::Idioms(Dice& dice, Route route) : dice_(dice), cells_(dice.one_in(3) ? 3
                            &Idioms::shelved_block,    &Idioms::shelved_block,
                            &Idioms::common_block,     &Idioms::child};
   for (int left = 2 + dice.below(3); left > 0; --left) kinds_.push_back(dice.one_of(all));
-  if (route == Route::user && dice.one_in(2))
-    kinds_.push_back(dice.one_in(2) ? &Idioms::visit : &Idioms::late_look);
+  constexpr std::array for_users{&Idioms::visit, &Idioms::late_look, &Idioms::brief_child};
+  if (route == Route::user && !dice.one_in(4)) kinds_.push_back(dice.one_of(for_users));
 }
 
 bool Idioms::needs_notifications() const {
@@ -340,8 +340,9 @@ Idiom Idioms::visit() {
   const Script enter = dice_.one_in(4) ? show + just(begin_visit) : just(begin_visit) + show;
   const Script await = until(2, just(load, sign)) + just(await_visits);
   if (dice_.one_in(2)) return {enter + some() + just(end_visit), await + some()};
-  // Only under a lock does the end come before the step's one atomic operation.
-  return {enter + locked(data, just(end_visit) + just(store, data, 1)), await + just(load, data)};
+  // Only under a contended lock does the end come before the step's one atomic operation.
+  return {enter + locked(data, just(end_visit) + just(store, data, 1)),
+          await + just(load, data) + locked(data, {})};
 }
 
 /// A load that can be taken early leaves no trace, and another thread frees its block.
@@ -354,6 +355,20 @@ Idiom Idioms::late_look() {
           just(store, own_block, 1) + just(store, sign, 1) + until(2, just(load, answer)) +
               just(store, sign, 2) + just(Action::free),
           just(allocate)};
+}
+
+/// A child ends in its first turn, and only its accesses tell what it was asked to do.
+Idiom Idioms::brief_child() {
+  constexpr int sign = 0;
+  constexpr int order = 1;
+  constexpr int data = 2;
+  const Statement ask{
+      branch, 0, 1, dice_.below(2), 0, Test::equal, just(write, order, 1), just(write, order, 0)};
+  const Script obey =
+      Script{{read, order, 1}} + when_seen(1, {{read, data, 1}}) + just(write, order, 0);
+  const Script meanwhile = just(store, sign, 2) + just(store, sign, 2) + Script{access_to(data)};
+  return {glance(sign) + Script{ask, {.action = fork, .first = obey, .second = meanwhile}},
+          just(store, sign, 1)};
 }
 
 Idiom Idioms::child() {

@@ -72,6 +72,7 @@ private:
   Idiom returned_block();
   Idiom visit();
   Idiom late_look();
+  Idiom brief_child();
   Idiom child();
 
   Dice& dice_;
