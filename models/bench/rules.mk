@@ -1,12 +1,16 @@
-.PHONY: bench bench-search bench-s5 bench-interfaces
+.PHONY: bench bench-search bench-lock-free bench-s5 bench-interfaces
 
 # Timings must not overlap, with each other or with a compiler.
-bench: all $(BUILD)/bench-pool ## time the checker beside Spin, then the pool beside its peers
+bench: all $(BUILD)/bench-pool ## time the checker beside Spin and on lock-free code, then the pool beside its peers
 	$(MAKE) --no-print-directory bench-search
+	$(MAKE) --no-print-directory bench-lock-free
 	$(MAKE) --no-print-directory bench-pool
 
 bench-search: all | packages-bench ## time the cached search beside Spin, and on one core against two
 	models/bench/search.sh $(BUILD)/ctlpool
+
+bench-lock-free: all ## time the checker on lock-free programs; GENMC=PATH times that copy beside it
+	models/bench/lock_free.sh $(BUILD)/ctlpool $(GENMC)
 
 bench-s5: all | packages-bench ## verify s5, which has four tasks and three workers
 	models/bench/search.sh $(BUILD)/ctlpool s5
