@@ -2,7 +2,7 @@
 
 #include <llvm/IR/Instruction.h>
 
-#include "engine/cached/base/operands.hpp"
+#include "engine/cached/abi/abi.hpp"
 
 namespace ctlpool::pass {
 
