@@ -8,12 +8,12 @@ here=$(dirname "$(realpath "$0")")
 # shellcheck source=models/bench/timing.sh
 source "$here/timing.sh"
 
-limit=${LIMIT:-60} # seconds; a run that is stopped counts as that
+limit=${LIMIT:-200} # seconds; a run that is stopped counts as that
 
 small=(bounded_queue:4 chase_lev_deque:3 indexer:7 last_zero:9 michael_scott_queue:3 seqlock:7
   test_and_set_lock:5 ticket_lock:6)
 # Each has the smallest size at which GenMC 0.11 takes 2 s.
-large=(bounded_queue:8 chase_lev_deque:4 indexer:15 last_zero:12 mcs_lock:5 michael_scott_queue:4
+large=(bounded_queue:8 chase_lev_deque:4 indexer:15 last_zero:13 mcs_lock:6 michael_scott_queue:4
   peterson_lock:5 read_write_lock:7 ring_buffer:8 seqlock:7 test_and_set_lock:7 ticket_lock:8
   treiber_stack:4 watched_lock:6)
 
