@@ -139,6 +139,21 @@ CASE(a_count_that_never_ends_the_loop_does_not_end_it) { // no-livelock
   }
 }
 
+// Had the spin failed, its second round would close a cycle in the order of seq_cst operations.
+CASE(a_second_round_rules_out_an_order_of_later_stores) { // verified
+  std::atomic<int> z = 0;
+  int before = 0;
+  bool has_seen = true;
+  bool has_followed = false;
+  std::thread leader([&] { before = x.fetch_add(4), y = 1; });
+  std::thread follower([&] { has_followed = y == 1, z = 2; });
+  together([&] { z.store(1, release), has_seen = spin([&] { return y == 1 || z == 1; }); },
+           [&] { z = 3, x = 1; });
+  leader.join();
+  follower.join();
+  assert(!(before == 0 && !has_seen && has_followed && z == 3 && x == 1));
+}
+
 CASE(a_spin_with_an_effect_makes_all_its_rounds) { // verified
   for (int round = 0; round < 5 && x == 0; ++round) y += 1;
   assert(y == 5);

@@ -34,8 +34,10 @@ public:
   void note(Poll poll) {
     const int thread = threads_.current();
     const unsigned before = rounds_.events[thread];
+    // A store that is yet to come may get before this read in the order of seq_cst events.
+    const bool may_lag = poll.is_stale || !assumptions_.holds(Assumption::sc_order_is_the_schedule);
     const unsigned after =
-        before | has_polled | (poll.is_stale ? was_stale : 0) | (poll.is_news ? had_news : 0);
+        before | has_polled | (may_lag ? was_stale : 0) | (poll.is_news ? had_news : 0);
     // Two reads give what they gave if they could have been made at one moment, or were old news.
     const bool may_differ =
         (before & has_polled) != 0 &&
