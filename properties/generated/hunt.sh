@@ -9,7 +9,9 @@ folder=${1:?a folder for the shrunk scenarios}
 shift
 races=("$@")
 if ((${#races[@]} == 0)); then
-  mapfile -t races < <(build/ctlpool races --json | jq -r 'select(.patch and .property) | .name')
+  # The generator has no steps for timers or companions.
+  mapfile -t races < <(build/ctlpool races --json |
+    jq -r 'select(.patch and .property and .part != "timers" and .part != "companions") | .name')
 fi
 mkdir -p "$folder"
 
