@@ -125,5 +125,18 @@ CPPUNIT_TEST_FIXTURE(SweepSpaceTest, sets_aside_waits_that_a_correct_pool_may_no
     CPPUNIT_ASSERT_MESSAGE(text, !must_end(read(text)));
 }
 
+CPPUNIT_TEST_FIXTURE(SweepSpaceTest, counts_on_no_cancel_that_an_interrupt_may_skip) {
+  const auto ends = [](const std::string& clients, const std::string& task) {
+    return must_end(read("[clients]\n" + clients + "\n[tasks]\na = [" + task + "]"));
+  };
+  for (const char* const wait : {"'wait_interrupt'", "'wait_stop'"}) {
+    CPPUNIT_ASSERT(!ends("A = ['submit a']\nB = ['interrupt_self', 'cancel_interrupt a']", wait));
+    CPPUNIT_ASSERT(ends("A = ['submit a']\nB = ['cancel_interrupt a', 'interrupt_self']", wait));
+    CPPUNIT_ASSERT(ends("A = ['submit a', 'interrupt_self', 'cancel_interrupt a']", wait));
+  }
+  CPPUNIT_ASSERT(!ends("A = ['submit a']", "'interrupt_self', 'cancel_interrupt a', 'wait_stop'"));
+  CPPUNIT_ASSERT(ends("A = ['submit a']", "'cancel_interrupt a', 'wait_stop'"));
+}
+
 } // namespace
 } // namespace ctlpool::test

@@ -23,6 +23,18 @@ bool may_start_a_thread(Action action) {
          action == Action::prestart || action == Action::prestart_all;
 }
 
+using Steps = std::span<const Step>;
+
+bool has(Steps steps, Step step) { return std::ranges::count(steps, step) > 0; }
+
+/// A cancel first waits for its `submit`, and a pending interrupt ends the step there.
+bool cancels(Steps steps, int task) {
+  const auto cancel = std::ranges::find(steps, Step{Action::cancel_interrupt, task});
+  const Steps earlier(steps.begin(), cancel);
+  return cancel != steps.end() &&
+         (has(earlier, {Action::submit, task}) || !has(earlier, {Action::interrupt_self}));
+}
+
 /// Moves each script past the steps that are sure to return, until none moves. A pool may drop any
 /// task and may have one worker only, so a script can count on the clients and on itself, and on
 /// no other task.
@@ -55,15 +67,20 @@ private:
   [[nodiscard]] bool ends(std::size_t script) const {
     return passed_[script] == script_at(scenario_, script).steps.size();
   }
-  [[nodiscard]] std::span<const Step> steps_passed(std::size_t script) const {
+  [[nodiscard]] Steps steps_passed(std::size_t script) const {
     return std::span(script_at(scenario_, script).steps).first(passed_[script]);
   }
 
-  [[nodiscard]] bool can_count_on(std::size_t script, Step step) const {
-    bool found = std::ranges::count(steps_passed(script), step) > 0;
+  template <class Test>
+  [[nodiscard]] bool holds_of_it_or_a_client(std::size_t script, Test test) const {
+    bool found = test(steps_passed(script));
     for (std::size_t client = 0; client < first_task(); ++client)
-      found |= std::ranges::count(steps_passed(client), step) > 0;
+      found |= test(steps_passed(client));
     return found;
+  }
+
+  [[nodiscard]] bool can_count_on(std::size_t script, Step step) const {
+    return holds_of_it_or_a_client(script, [&](Steps passed) { return has(passed, step); });
   }
 
   /// Whether a task is sure to get an interrupt, and to have its token stopped.
@@ -74,7 +91,7 @@ private:
       return false;
     const auto task = static_cast<int>(script - first_task());
     return can_count_on(script, {Action::shutdown_now}) ||
-           (can_count_on(script, {Action::cancel_interrupt, task}) &&
+           (holds_of_it_or_a_client(script, [&](Steps passed) { return cancels(passed, task); }) &&
             count_of(scenario_, Action::cancel) == 0);
   }
 
