@@ -138,5 +138,12 @@ CPPUNIT_TEST_FIXTURE(SweepSpaceTest, counts_on_no_cancel_that_an_interrupt_may_s
   CPPUNIT_ASSERT(ends("A = ['submit a']", "'cancel_interrupt a', 'wait_stop'"));
 }
 
+CPPUNIT_TEST_FIXTURE(SweepSpaceTest, a_task_that_its_caller_may_run_waits_in_close) {
+  const std::string scripts = "[clients]\nA = ['execute a', 'open g']\nB = ['execute b']\n"
+                              "[tasks]\na = ['close']\nb = ['wait g']";
+  CPPUNIT_ASSERT(must_end(read(scripts)));
+  CPPUNIT_ASSERT(!must_end(read("policy = 'caller-runs'\n" + scripts)));
+}
+
 } // namespace
 } // namespace ctlpool::test

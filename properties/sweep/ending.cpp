@@ -115,7 +115,7 @@ private:
     case Action::invoke_all:
     case Action::invoke_any:
     case Action::shutdown_now_and_run: return all_tasks_end();
-    case Action::close: return script >= first_task() || all_tasks_end();
+    case Action::close: return (script >= first_task() && !callers_run()) || all_tasks_end();
     case Action::rest: return script < first_task();
     case Action::stop_requested: return script >= first_task();
     case Action::wait_stop: return will_be_stopped(script);
