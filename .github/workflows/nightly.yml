@@ -61,7 +61,7 @@ jobs:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
       - uses: actions/checkout@v4
       - run: make mutants
-      - run: make races-on-relacy RELACY_RACES_STRIDE=1
+      - run: make races
       - run: make test-engines ENGINES_SHARD=1/1
 
   # The checker against an interpreter, on 200,000 programs that are new each night.
