@@ -24,7 +24,8 @@ HOST_FLAGS := $(LANGUAGE) -O2 $(WARNINGS) -Iexecutor/include -Imodels -I.
 LLVM_FLAGS := -isystem /usr/lib/llvm-19/include -fPIC -O0 -DNDEBUG
 
 # Huge pages for its heap make the compiler a tenth faster.
-COMPILE = GLIBC_TUNABLES=glibc.malloc.hugetlb=1 $(COMPILER_LAUNCHER) $(CLANG)
+HUGE_PAGES := GLIBC_TUNABLES=glibc.malloc.hugetlb=1
+COMPILE = $(HUGE_PAGES) $(COMPILER_LAUNCHER) $(CLANG)
 
 # Each commit has its own sample of a long job, which a rerun repeats.
 SEED_OF_COMMIT = $(shell git log -1 --format=%ct 2>/dev/null || echo 0)

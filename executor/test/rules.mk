@@ -13,7 +13,8 @@ EXECUTOR_FLAGS := -std=c++20 -g1 $(WARNINGS) -Wpedantic -Iexecutor/include -pthr
 define executor_build
 $(BUILD)/obj/$(1)/%.o: %.cpp | packages-build
 	@mkdir -p $$(@D)
-	$$(COMPILER_LAUNCHER) $(EXECUTOR_COMPILER_$(1)) $(EXECUTOR_FLAGS) -MMD -MP -c $$< -o $$@
+	$(HUGE_PAGES) $$(COMPILER_LAUNCHER) $(EXECUTOR_COMPILER_$(1)) $(EXECUTOR_FLAGS) \
+	  -MMD -MP -c $$< -o $$@
 
 $(BUILD)/test-executor-$(1): $(patsubst %.cpp,$(BUILD)/obj/$(1)/%.o,\
     $(filter-out $(EXECUTOR_LEFT_OUT_$(1)),$(EXECUTOR_TEST_SOURCES)))

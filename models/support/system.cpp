@@ -107,6 +107,7 @@ void run_tool(const std::vector<std::string>& command, const fs::path& folder,
   if (child == 0) {
     dup2(pipe.writer.get(), STDOUT_FILENO);
     dup2(pipe.writer.get(), STDERR_FILENO);
+    setenv("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", 0); // huge pages speed up the compiler
     if (chdir(folder.c_str()) == 0) execvp(arguments[0], arguments.data());
     std::perror(arguments[0]);
     _exit(1);

@@ -21,7 +21,7 @@ std::string Workspace::read(const std::string& file) const {
 }
 
 Ran Workspace::run(const std::string& script) const {
-  const std::string wrapper = R"(unset GITHUB_ACTIONS
+  const std::string wrapper = R"(unset GITHUB_ACTIONS GLIBC_TUNABLES
     export PATH="$1:$PATH" MODELS="$1/source/models"
     timeout -s KILL 300 bash -c "$2" >.out 2>.err </dev/null
     echo $? >.code)";
