@@ -1,4 +1,4 @@
-.PHONY: lint lint-files lint-format lint-shell lint-tidy format always
+.PHONY: lint lint-inputs lint-files lint-format lint-shell lint-tidy format always
 
 ALL_FILES := $(sort $(shell find executor models properties tla ci .ci -name node_modules -prune -o \
   -type f \( -name '*.[ch]pp' -o -name '*.sh' -o -path .ci/run \) -print))
@@ -14,6 +14,9 @@ tidy_files = $(filter-out $(UNTIDY),$(filter %.cpp,$(if $(filter file,$(origin F
 run_on = $(if $(2),@echo $(1); $(1) $(2))
 
 lint: lint-files lint-format lint-shell lint-tidy ## check format, C++ and scripts; FILES="a.cpp b.sh" for some
+
+# What `lint` shares with other targets. Once that is made, two makes can run side by side.
+lint-inputs: $$(UNITS) $$(TLA_PACKAGES) $$(PAGE_PACKAGES)
 
 # A misspelt name would otherwise leave nothing to check, and pass.
 lint-files:
@@ -31,7 +34,8 @@ lint-tidy: $$(if $$(filter lint%,$$(GOALS)),$$(addprefix tidy/,$$(tidy_files)))
 # Version 22 leaves the system headers alone, which halves its time.
 tidy/%: % always | packages-build packages-lint
 	@echo clang-tidy-22 $*
-	@clang-tidy-22 --quiet --config-file=.clang-tidy $* -- $(call flags_of,$*) -fno-caret-diagnostics
+	@$(HUGE_PAGES) clang-tidy-22 --quiet --config-file=.clang-tidy $* -- \
+	  $(call flags_of,$*) -fno-caret-diagnostics
 
 format: | packages-format ## format the C++ files in place; FILES="a.cpp" for some
 	$(call run_on,clang-format-19 -i,$(filter %.cpp %.hpp,$(FILES)))

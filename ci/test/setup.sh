@@ -51,8 +51,8 @@ fail() {
 
 has_line() { grep -qxF "$2" "$MACHINE/$1"; }
 
-for goal in verify test check-counts races mutant-sample properties conform tla docs-check lint \
-  bench-search bench-pool; do
+for goal in verify test check-counts race-sample mutant-sample properties conform tla docs-check \
+  lint bench-search bench-pool; do
   fresh_machine
   run_make -j16 "$goal" || fail "make $goal fails on a fresh machine"
   [[ -s $MACHINE/ran && -s $MACHINE/installed ]] || fail "make $goal does nothing"
