@@ -62,7 +62,8 @@ jobs:
       - uses: actions/checkout@v4
       - run: make mutants
       - run: make races
-      - run: make test-engines ENGINES_SHARD=1/1
+      - run: make seeded-reductions
+      - run: make test-engines ENGINES_SHARD=1/1 ENGINES_RUNS=5000
 
   # The checker against an interpreter, on 200,000 programs that are new each night.
   programs:

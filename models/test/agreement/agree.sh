@@ -1,10 +1,11 @@
 #!/bin/bash
-# Usage: agree.sh CTLPOOL SUITE SHARD FOLDER
-# Holds the engines that sample against the cached one, on a shard such as 1/8. The reports go to
-# FOLDER. `make verify` does the same for Relacy's full and bounded searches.
+# Usage: agree.sh CTLPOOL SUITE SHARD RUNS FOLDER
+# Holds the engines that sample against the cached one, on a shard such as 1/8, with RUNS random
+# schedules on Relacy. The reports go to FOLDER. `make verify` does the same for Relacy's full and
+# bounded searches.
 set -euo pipefail
 
-ctlpool=$1 suite=$2 shard=$3 reports=$4
+ctlpool=$1 suite=$2 shard=$3 runs=$4 reports=$5
 seed=${SEED:-1}
 
 # Fails unless each scenario comes out as it expects.
@@ -21,7 +22,7 @@ check() {
 mkdir -p "$reports"
 echo "shard $shard, seed $seed"
 check cached
-check relacy-random --runs 5000 --seed "$seed"
+check relacy-random --runs "$runs" --seed "$seed"
 check native --runs 100 --seed "$seed"
 
 count=$(jq -s length "$reports/cached.json")

@@ -23,9 +23,13 @@ $(BUILD)/seeded-litmus-properties: $$(call objects_of,$$(LITMUS_SOURCES) \
     $$(filter-out $(ENGINE_UNIT),$$(PROGRAM_SOURCES))) $(SEEDED_ENGINE)/engine.o | $$(MODEL_INPUTS)
 	$(link_oracle)
 
-properties: seeded-reductions
-seeded-reductions: seeded-reduction-none seeded-reduction-in-pass \
-  $(patsubst %.patch,seeded-reduction-%,$(notdir $(REDUCTION_PATCHES))) ## show that the comparison with the interpreter can fail
+SEEDED_REDUCTIONS := none in-pass $(basename $(notdir $(REDUCTION_PATCHES)))
+
+# These take half the time of all, so they are left to the night.
+SLOW_TO_FIND := program-early-load-hides-free program-early-load-ignores-future
+
+properties: $(addprefix seeded-reduction-,$(filter-out $(SLOW_TO_FIND),$(SEEDED_REDUCTIONS)))
+seeded-reductions: $(addprefix seeded-reduction-,$(SEEDED_REDUCTIONS)) ## show that the comparison with the interpreter can fail
 
 # The seed is fixed, since another might need many more programs for some bug. Only the bugs
 # that are named after workers need two jobs, and those named after programs need a user's program.
