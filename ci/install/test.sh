@@ -55,8 +55,10 @@ fetch_content() {
 
 # The programs that were built already stand in for minutes of compiling.
 everything() {
-  mkdir -p "$sources/build/source/executor"
-  cp -a "$build"/{ctlpool,ctlpool-pass.so,ctlpool-runtime.bc,cache} "$sources/build"
+  mkdir -p "$sources"/build/{source/executor,cache}
+  cp -a "$build"/{ctlpool,ctlpool-pass.so,ctlpool-runtime.bc} "$sources/build"
+  # Only finished builds, since other tests make and remove files there meanwhile.
+  cp -a "$build"/cache/*.{so,sum,inputs} "$sources/build/cache"
   ln -sr "$sources/models" "$sources/build/source"
   ln -sr "$sources/executor/include" "$sources/build/source/executor"
   make -C "$sources" --old-file=all install SETUP=no PREFIX="$scratch/first-place"
