@@ -7,12 +7,12 @@ FLAGS_models/races/catalogue.cpp += -DTOML_HEADER_ONLY=0 -DTOML_SHARED_LIB=1
 # These programs are inputs for the checker, and are wrong on purpose.
 UNTIDY += $(wildcard models/races/*/program.cpp)
 
-races: races-claims races-patches races-on-jdk races-page-check ## check every race of the catalogue, and its page
+races: races-claims races-on-jdk races-page-check ## check every race of the catalogue, and its page
 
 # Each race is a model to compile, and all of them do not fit in CI's time.
 RACES_STRIDE := 1
 race-sample: RACES_STRIDE := 6
-race-sample: races ## the same, but search only every sixth race; which ones depends on the commit
+race-sample: races races-patches ## the same, but search only every sixth race; which ones depends on the commit
 
 # $(call sampled_races,CONDITION) names this run's share of the races that meet a condition in jq.
 sampled_races = $$($(BUILD)/ctlpool races --json | jq -r 'select($(1)).name' | \
@@ -22,10 +22,8 @@ races-claims: $(BUILD)/ctlpool | packages-jq
 	timeout 1800 $(BUILD)/ctlpool races --check --save-json $(BUILD)/races.json $(call sampled_races,true)
 
 # An edit of the executor can break a patch that the sample leaves out.
-races-patches: | packages-build
-	@for change in models/races/*/change.patch; do \
-	  patch --dry-run --quiet --force --fuzz=0 -p1 -i $$change || \
-	    { echo "$$change does not apply"; exit 1; }; done
+RACE_PATCHES := $(wildcard models/races/*/change.patch)
+races-patches: $$(subst models/races/,$$(SEEDED)/,$(RACE_PATCHES:change.patch=patched))
 
 # Each program exits 0 if the installed JDK has the race.
 races-on-jdk: | packages-java
