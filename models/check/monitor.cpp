@@ -49,8 +49,8 @@ engine::ObserverMemory Monitor::memory() {
       is_extended_ ? sizeof state_
                    : offsetof(MonitorState, ids) + scenario_.tasks.size() * sizeof(TaskId);
   engine::ObserverMemory memory{.whole = {std::as_bytes(std::span(&state_.run, 1))},
-                                .threads = {std::as_bytes(std::span(state_.threads))},
-                                .subjects = std::as_bytes(std::span(state_.tasks)),
+                                .threads = {state_.threads.bytes()},
+                                .subjects = state_.tasks.bytes(),
                                 .all = std::as_writable_bytes(std::span(&state_, 1)).first(used),
                                 .is_unfinished = [](std::uint32_t note) {
                                   return std::bit_cast<TaskNote>(note).is_unfinished();

@@ -7,7 +7,7 @@
 #include "check/line.hpp"
 #include "check/pool/notes.hpp"
 #include "ctlpool/task.hpp"
-#include "engine/engine.hpp"
+#include "engine/notes.hpp"
 #include "scenario/activity.hpp"
 #include "scenario/scenario.hpp"
 
@@ -140,9 +140,9 @@ struct Tally {
 struct MonitorState {
   PoolNotes pool{};
   RunNote run{};
-  std::array<ThreadNote, engine::max_threads> threads{};
-  std::array<TaskNote, scenario::max_tasks> tasks{};
-  std::array<ThreadContext, engine::max_threads> contexts{};
+  engine::ThreadNotes<ThreadNote> threads{};
+  engine::SubjectNotes<TaskNote> tasks{};
+  engine::StackNotes<ThreadContext> contexts{};
   // By running task: what its thread was submitting when it began, since a task may submit too.
   std::array<std::int8_t, scenario::max_tasks> outer_submissions{};
   Line line{};
@@ -151,7 +151,7 @@ struct MonitorState {
   std::array<scenario::Fate, scenario::max_tasks> barred_fates{};
   // The heap and the stacks hold the same as the rest. Only an extended model has sleepers.
   std::array<TaskId, scenario::max_tasks> ids{};
-  std::array<Sleeper, engine::max_threads> sleepers{};
+  engine::StackNotes<Sleeper> sleepers{};
 };
 
 static_assert(sizeof(RunNote) == 16 && sizeof(ThreadNote) == 8 && sizeof(TaskNote) == 4);

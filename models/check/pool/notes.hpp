@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "ctlpool/ctl.hpp"
-#include "engine/engine.hpp"
+#include "engine/notes.hpp"
 
 // All that is remembered about one pool. The note on the pool and those on its threads are part of
 // every state, so each forgets what no later verdict can depend on, and none has a bit of padding.
@@ -90,7 +90,7 @@ struct PoolFacts {
 
 struct PoolNotes {
   PoolNote pool{};
-  std::array<PoolThreadNote, engine::max_threads> threads{};
+  engine::ThreadNotes<PoolThreadNote> threads{};
   PoolFacts facts{};
 };
 

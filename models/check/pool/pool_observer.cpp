@@ -23,7 +23,7 @@ void PoolObserver::keep_notes_in(std::span<PoolNotes> notes) {
 void PoolObserver::add_pools_to(engine::ObserverMemory& memory) const {
   for (const PoolNotes& each : notes_) {
     memory.whole.push_back(std::as_bytes(std::span(&each.pool, 1)));
-    memory.threads.push_back(std::as_bytes(std::span(each.threads)));
+    memory.threads.push_back(each.threads.bytes());
   }
 }
 

@@ -158,6 +158,7 @@ void Atomics::apply(const AtomicUse& use, Block* block, MemoryModel::Access acce
   if (only_counts && store == nullptr) write_bytes(atomic, access.size, value);
   else model.write(access, store, value);
   if (exposure != Exposure::shared) return;
+  threads_.reach().note_store();
   if (block != nullptr && block->kind == BlockKind::fixed && store == nullptr)
     assumptions_.note_change(atomic, old, value);
   memory_.heap.publish();

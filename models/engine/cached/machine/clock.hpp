@@ -37,6 +37,7 @@ public:
   // ---- For the engine
 
   void restart() { timeline_.restart(); }
+  [[nodiscard]] const Timeline& timeline() const { return timeline_; }
   [[nodiscard]] Timeline& timeline() { return timeline_; }
   /// The share of the state, which is 0 if the run has not used the clock.
   [[nodiscard]] Word hash() const {

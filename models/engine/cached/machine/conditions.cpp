@@ -64,10 +64,9 @@ WakeReason Conditions::end_wait(const Wait& wait) {
 
 ThreadSet Conditions::waiters_on(Address condition, bool is_shared) const {
   ThreadSet waiters;
-  for (const int slot : threads_.alive().without(threads_.current())) {
-    const Thread& thread = threads_[slot];
-    if (thread.pending.operation == Operation::wake && wait_of(slot).condition == condition &&
-        wait_of(slot).is_shared == is_shared && thread.wake_reasons == 0)
+  for (const int slot : threads_.waiting().without(threads_.current())) {
+    if (wait_of(slot).condition == condition && wait_of(slot).is_shared == is_shared &&
+        threads_[slot].wake_reasons == 0)
       waiters.add(slot);
   }
   return waiters;

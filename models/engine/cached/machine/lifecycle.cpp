@@ -39,7 +39,7 @@ void Lifecycle::run_thread() {
   if (start.group != 0) memory_.release(threads_.current(), start.group);
   execution_.finish(Operation::exit);
   threads_.end_current();
-  if (threads_.alive().empty()) look_for_leaks();
+  if (threads_.have_all_ended()) look_for_leaks();
   threads_.leave();
 }
 

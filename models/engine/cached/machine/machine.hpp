@@ -38,7 +38,8 @@ public:
   const Program& program;
   Assumptions& assumptions;
   UndoLog undo;
-  Threads threads{undo};
+  Reach reach;
+  Threads threads{undo, reach};
   Execution execution;
   Memory memory{program, execution, threads, assumptions, undo};
 

@@ -4,17 +4,17 @@
 
 namespace ctlpool::engine::cached {
 
-Scheduler::Readiness Scheduler::readiness_to_wake(const Thread& waiter) const {
+Readiness Scheduler::readiness_to_wake(const Thread& waiter) const {
   const Wait& wait = waiter.pending.as<Wait>();
   if (wait.mutex != 0 && !Mutexes::is_free(wait.mutex)) return Readiness::blocked;
   const std::uint8_t reasons = Conditions::own_reasons_to_wake(wait);
   if (waiter.wake_reasons != 0 || (reasons & woken_by_flag) != 0) return Readiness::ready;
-  if (reasons != 0) return Readiness::may_time_out;
-  return spurious_.can_happen() && wait.may_end_spuriously ? Readiness::may_wake_spuriously
+  if (reasons != 0) return program_.time_outs_are_progress ? Readiness::ready : Readiness::possible;
+  return spurious_.can_happen() && wait.may_end_spuriously ? Readiness::possible
                                                            : Readiness::blocked;
 }
 
-Scheduler::Readiness Scheduler::readiness(int slot) const {
+Readiness Scheduler::readiness(int slot) const {
   const Pending& pending = threads_[slot].pending;
   const auto ready_if = [](bool condition) {
     return condition ? Readiness::ready : Readiness::blocked;
@@ -35,8 +35,7 @@ Scheduler::Readiness Scheduler::readiness(int slot) const {
   case Operation::wake: return readiness_to_wake(threads_[slot]);
   case Operation::join: {
     const Address group = pending.as<Join>().group;
-    return ready_if(
-        (group != 0 ? threads_.members_of(group) : threads_.alive().without(slot)).empty());
+    return ready_if(group != 0 ? threads_.members_of(group).empty() : threads_.is_only(slot));
   }
   case Operation::rest: return Readiness::blocked;
   default: return Readiness::ready;
@@ -49,8 +48,7 @@ ThreadSet Scheduler::runnable() {
   for (const int slot : threads_.alive()) {
     const Readiness state = readiness(slot);
     if (state != Readiness::blocked) threads.add(slot);
-    makes_progress |= state == Readiness::ready ||
-                      (state == Readiness::may_time_out && program_.time_outs_are_progress);
+    makes_progress |= state == Readiness::ready;
   }
   if (makes_progress || threads_.alive().empty()) return threads;
   for (const int slot : threads_.alive()) {

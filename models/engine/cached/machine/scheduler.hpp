@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "engine/cached/machine/conditions.hpp"
+#include "engine/cached/machine/readiness.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -14,13 +15,11 @@ public:
 
   /// Empty if the run has ended, or if it hangs, which halts it.
   ThreadSet runnable();
+  [[nodiscard]] Readiness readiness(int slot) const;
   /// What each blocked thread waits for.
   [[nodiscard]] std::vector<Party> waiting_threads() const;
 
 private:
-  enum class Readiness : std::uint8_t { blocked, may_wake_spuriously, may_time_out, ready };
-
-  [[nodiscard]] Readiness readiness(int slot) const;
   [[nodiscard]] Readiness readiness_to_wake(const Thread& waiter) const;
 
   Observer& observer_;

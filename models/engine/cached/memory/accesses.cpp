@@ -51,7 +51,16 @@ void Accesses::narrow_lockset(WordUsage& usage, Word mask, bool writes) {
     assumptions_.lose_locks(usage, missing);
 }
 
+void Accesses::note_touch(Address word, bool writes, bool is_leading) {
+  if (!threads_.reach().is_on()) [[likely]]
+    return;
+  if (const Block* const block = heap_.find(word))
+    threads_.reach().note_touch(block->node, block->start, word, writes, is_leading);
+  else threads_.reach().stray();
+}
+
 void Accesses::check_word(Address word, Word mask, bool writes, std::uint32_t word_of_class) {
+  note_touch(word, writes, is_leading());
   if (is_leading()) footprint_.add(word_of_class, writes);
   has_left_a_mark_ = true;
   if (!races_.access(threads_.current(), word, mask, writes)) [[unlikely]]
@@ -105,6 +114,7 @@ void Accesses::check_for_contention(Address lock) {
   const Block& block = *heap_.find(lock);
   if (heap_.is_private(block) || threads_.is_alone()) return;
   if (is_leading()) footprint_.add(block.usage_at(lock), true);
+  note_touch(word_of(lock), true, is_leading());
   trail(block);
   trail(word_of(lock), ~Word{0}, true);
   if (!races_.use_lock(threads_.current(), lock)) note_contention(lock, word_size);
@@ -262,6 +272,7 @@ void Accesses::check_atomic(const Block* block, Address address, std::size_t siz
   if (may_race) {
     if (is_a_step || is_leading())
       footprint_.add(block != nullptr ? block->usage_at(word) : 0, writes);
+    note_touch(word, writes, is_a_step || is_leading());
     if (!is_a_step) trail(word, mask, writes);
     // A thread that is back at the same operation will make this access again.
     has_left_a_mark_ |= !execution_.is_at_first_operation();
@@ -295,6 +306,7 @@ void Accesses::check_free(const Block& block) {
                                !assumptions_.holds(Assumption::communication_synchronises));
   for (Address word = block.start; word < block.start + block.size; word += word_size) {
     if (is_leading()) footprint_.frees |= Footprint::bit_for(block.usage_at(word));
+    note_touch(word, true, is_leading());
     WordUsage& usage = assumptions_.word(block.usage_at(word));
     if (!heap_.is_private(block)) narrow_lockset(usage, ~Word{0}, true);
     if (is_a_plain_use) assumptions_.note_use(usage, ~Word{0}, false);

@@ -169,6 +169,7 @@ private:
   void access_outside_heap(Address address, std::size_t size, Use use);
   void require_on_a_stack(Address address);
   void narrow_lockset(WordUsage& usage, Word mask, bool writes);
+  void note_touch(Address word, bool writes, bool is_leading);
   void check_word(Address word, Word mask, bool writes, std::uint32_t word_of_class);
   [[nodiscard]] bool is_leading() { return execution_.trailing() == nullptr; }
   void trail(Address word, Word mask, bool writes);

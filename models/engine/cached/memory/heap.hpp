@@ -108,7 +108,11 @@ public:
   /// The block, live or not, that `address` points into or just past; null if there never was one.
   [[nodiscard]] Block* find(Address address) const {
     const std::size_t offset = address - heap_base;
-    return offset < extent_.top ? &(*this)[block_at_[offset / granule]] : nullptr;
+    if (offset >= extent_.top) return nullptr;
+    Block& block = (*this)[block_at_[offset / granule]];
+    if (reach_.is_on() && !is_new(block)) [[unlikely]]
+      reach_.note_use(block.node);
+    return &block;
   }
   /// A block's identity, as a word that model code can hold.
   [[nodiscard]] Word name_of(const Block& block) const { return names_base + index_of(block); }
@@ -204,6 +208,7 @@ private:
   void save_whole(Block& block);
 
   const Threads& threads_;
+  Reach& reach_ = threads_.reach();
   Assumptions& assumptions_;
   UndoLog& undo_;
   std::size_t capacity_ = reserved_size();

@@ -29,7 +29,7 @@ private:
     Hasher hasher;
     hasher.add(stepper_.fingerprint());
     if (!keeps_outcomes_) return hasher.value();
-    hasher.add(stepper_.subject_order().key);
+    hasher.add(stepper_.subject_order().key());
     for (const std::uint8_t value : so_far) hasher.add(value);
     return hasher.value();
   }

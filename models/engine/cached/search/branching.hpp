@@ -46,6 +46,10 @@ public:
     stepper.restore(mark_);
     return stepper.advance(current_);
   }
+  bool advance_and_log(Stepper& stepper, Path& log) {
+    stepper.restore(mark_);
+    return stepper.advance(current_, &log);
+  }
 
   /// The current transition, with its choices fixed so that it can be taken again.
   [[nodiscard]] Transition taken() const {

@@ -54,7 +54,8 @@ public:
            const Interlude& interlude)
       : stepper_(stepper), settings_(settings), budget_(budget), interlude_(interlude),
         finished_(table_bytes(settings), sharing), sets_(table_bytes(settings), sharing),
-        full_(stepper, finished_, sets_), mail_(sizeof(Mailbox), sharing),
+        space_(stepper, table_bytes(settings) / 4, settings.audits_memo),
+        full_(space_, finished_, sets_), mail_(sizeof(Mailbox), sharing),
         shallow_(stepper, table_bytes(settings), Cost::preemptions,
                  settings.bound ? ShallowSearch::Effort::thorough : ShallowSearch::Effort::quick,
                  [](const Halt& /*halt*/) { return true; }) {}
@@ -74,7 +75,7 @@ public:
     workers_.stop();
     result_.states = states();
     if (leak_ && !result_.fault) report_leak();
-    if (!settings_.bound) result_.transitions = full_.transitions() - transitions_before_;
+    if (!settings_.bound) result_.transitions = space_.transitions() - transitions_before_;
     return result_;
   }
 
@@ -90,12 +91,13 @@ private:
   /// Searches under the present assumptions, until it has an answer or they change.
   End attempt() {
     workers_.stop();
+    if (space_.should_start_splitting(settings_.states_before_memo)) space_.start_splitting();
     Mailbox& mailbox = *mail_.as<Mailbox>();
     mailbox.claimed = mailbox.full = false;
     finished_.clear();
     sets_.clear();
     version_ = stepper_.assumptions_version();
-    transitions_before_ = full_.transitions();
+    transitions_before_ = space_.transitions();
 
     if (settings_.bound) return search_within_bound();
 
@@ -152,6 +154,7 @@ private:
       if (has_learned()) return End::learned;
       if (pause == Pause::found) return conclude(search.finding());
       if (pause == Pause::finished) return End::finished;
+      if (space_.should_start_splitting(settings_.states_before_memo)) return End::learned;
       steps -= stretch;
       result_.transitions += stretch;
       if (mail_.as<Mailbox>()->full) return conclude(read_mail());
@@ -169,6 +172,7 @@ private:
     });
     const Pause pause = search.run(steps);
     stepper_.before_each_step({});
+    if (pause == Pause::out_of_steps && interlude_()) throw Overtaken(); // it may have run no step
     return pause;
   }
 
@@ -179,7 +183,7 @@ private:
 
   void start_workers() {
     workers_.start(settings_.jobs - 1, [this](int worker) {
-      FullSearch search(stepper_, finished_, sets_, static_cast<unsigned>(worker));
+      FullSearch search(space_, finished_, sets_, static_cast<unsigned>(worker));
       search.restart();
       Pause pause = Pause::out_of_steps;
       while (pause == Pause::out_of_steps && !has_learned())
@@ -283,6 +287,7 @@ private:
   const Interlude& interlude_;
   StateTable finished_;
   OutcomeSets sets_;
+  StateSpace space_;
   FullSearch full_;
   support::Region mail_;
   ShallowSearch shallow_;

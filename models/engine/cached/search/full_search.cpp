@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
-#include "engine/cached/search/lookahead.hpp"
-
 namespace ctlpool::engine::cached {
 
-FullSearch::FullSearch(Stepper& stepper, StateTable& finished, OutcomeSets& sets, unsigned seed)
-    : stepper_(stepper), finished_(finished), sets_(sets), shuffles_(seed != 0), random_(seed) {}
+FullSearch::FullSearch(StateSpace& space, StateTable& finished, OutcomeSets& sets, unsigned seed)
+    : space_(space), finished_(finished), sets_(sets), shuffles_(seed != 0), random_(seed) {}
 
 void FullSearch::restart() {
   path_.clear();
@@ -15,68 +13,49 @@ void FullSearch::restart() {
   symmetries_.clear();
   traps_.clear();
   chains_.assign(512, none);
-  version_ = stepper_.assumptions_version();
-  stepper_.reset();
-  push(stepper_.fingerprint());
+  space_.restart();
+  push();
 }
 
-Pause FullSearch::run(std::uint64_t steps) {
-  for (const std::uint64_t last = transitions_ + steps; transitions_ < last;) {
+Pause FullSearch::run(std::uint64_t steps) try {
+  for (const std::uint64_t last = space_.work() + steps; space_.work() < last;) {
     if (path_.empty()) return Pause::finished;
-    if (!(path_.back().branching.next() ? explore_transition() : pop())) return Pause::found;
+    if (space_.next()) explore_arrival();
+    else if (!pop()) return Pause::found;
   }
+  return Pause::out_of_steps;
+} catch (const Halted&) {
+  finding_ = space_.halt();
+  return Pause::found;
+} catch (const Outdated&) {
   return Pause::out_of_steps;
 }
 
-Finding FullSearch::finding() {
-  Path steps;
-  stepper_.reset();
-  for (Transition transition : finding_.path) {
-    // Once another process refutes an assumption, the path may name a thread that cannot run.
-    if (stepper_.assumptions_version() != version_ || !stepper_.advance(transition, &steps)) break;
-  }
-  return {steps, finding_.halt};
-}
-
-bool FullSearch::halt_here() {
-  finding_ = {path_through(path_), stepper_.halt()};
-  return false;
-}
-
-bool FullSearch::explore_transition() {
+void FullSearch::explore_arrival() {
   Visit& visit = path_.back();
-  ++transitions_;
-  if (!visit.branching.advance(stepper_)) return halt_here();
-  if (stepper_.was_idle()) return true;
-  visit.recorded = stepper_.recorded();
-  visit.was_lucky = stepper_.was_lucky();
-  if (stepper_.is_excused()) traps_.add_way_out(visit.index);
-  if (stepper_.alive().empty()) {
+  const StateSpace::Arrival& arrival = space_.arrival();
+  if (arrival.recorded != nullptr) visit.recorded = *arrival.recorded;
+  else visit.recorded.reset();
+  visit.was_lucky = arrival.was_lucky;
+  if (arrival.is_excused) traps_.add_way_out(visit.index);
+  if (arrival.fingerprint == 0) {
     if (!visit.was_lucky) traps_.add_way_out(visit.index);
-    reach(OutcomeSets::nothing_further);
-    return true;
+    return reach(OutcomeSets::nothing_further);
   }
-  const Word fingerprint = stepper_.fingerprint();
-  finished_.prefetch(fingerprint);
-  const SubjectOrder& order = stepper_.subject_order();
-  bool is_finished = false;
-  if (const std::uint32_t index = find_open(fingerprint); index != none) {
+  finished_.prefetch(arrival.fingerprint);
+  if (const std::uint32_t index = find_open(arrival.fingerprint); index != none) {
     visit.lowest_reached = std::min(visit.lowest_reached, index);
     if (!visit.was_lucky) traps_.add_step(visit.index, index);
-    if (order.key != open_[index].order.key) symmetries_.push_back({index, order});
-  } else if (const auto known = finished_.find(fingerprint)) {
-    reach(sets_.by_subject(*known, order));
+    if (const SubjectOrder order = space_.subject_order(); order != open_[index].order)
+      symmetries_.push_back({index, order});
+    space_.meet_again(false);
+  } else if (const auto known = finished_.find(arrival.fingerprint)) {
+    reach(sets_.by_subject(*known, space_.subject_order()));
     if (!visit.was_lucky) traps_.add_way_out(visit.index);
-    is_finished = true;
+    space_.meet_again(true);
   } else {
-    return push(fingerprint);
+    push();
   }
-  std::optional<Transition> halting;
-  if (look_ahead(stepper_, stepper_.possible_rivals(is_finished), &Branching::advance, halting))
-    return true;
-  halt_here();
-  if (halting) finding_.path.push_back(*halting);
-  return false;
 }
 
 void FullSearch::reach(OutcomeSets::Id outcomes) {
@@ -97,32 +76,37 @@ std::uint32_t FullSearch::find_open(Word fingerprint) const {
   return index;
 }
 
-bool FullSearch::push(Word fingerprint) {
-  const ThreadSet threads = stepper_.runnable();
-  if (stepper_.halted()) return halt_here();
+void FullSearch::push() {
   const auto index = static_cast<std::uint32_t>(open_.size());
   if (2 * open_.size() > chains_.size()) {
     chains_.assign(2 * chains_.size(), none);
     for (std::uint32_t earlier = 0; earlier < index; ++earlier) link(earlier);
   }
-  OpenState& state =
-      open_.emplace_back(fingerprint, none, none, Transition(), stepper_.subject_order());
-  if (!path_.empty()) {
-    state.parent = path_.back().index;
-    state.arrival = path_.back().branching.taken();
-  }
+  open_.emplace_back(space_.arrival().fingerprint, none, path_.empty() ? none : path_.back().index,
+                     space_.subject_order());
   link(index);
-  const int preferred = shuffles_ ? threads.nth(static_cast<int>(random_() % threads.size())) : 0;
-  path_.push_back({{stepper_.mark(), threads, preferred}, index, index});
-  return true;
+  path_.push_back({index, index});
+  space_.enter(shuffles_ ? static_cast<std::uint32_t>(random_()) : 0);
+  space_.for_each_fingerprint_ahead([this](Word fingerprint) { finished_.prefetch(fingerprint); });
 }
 
-Path FullSearch::path_to(std::uint32_t index) const {
-  Path path;
+/// Finds the way again by the states along it. Two steps may lead to one fingerprint, and only one
+/// of those states to the next.
+Path FullSearch::path_to(std::uint32_t index) {
+  std::vector<Word> way;
   for (; open_[index].parent != none; index = open_[index].parent)
-    path.push_back(open_[index].arrival);
-  std::ranges::reverse(path);
-  return path;
+    way.push_back(open_[index].fingerprint);
+  space_.return_to_start();
+  for (std::size_t left = way.size(); left > 0;) {
+    if (!space_.next()) {
+      if (left++ == way.size()) space_.lose_the_way();
+      space_.leave();
+    } else if (space_.arrival().fingerprint == way[left - 1]) {
+      space_.enter(0);
+      --left;
+    }
+  }
+  return space_.steps_to_last_state();
 }
 
 bool FullSearch::pop() {
@@ -136,6 +120,7 @@ bool FullSearch::pop() {
     }
     close_component(visit);
   }
+  space_.leave();
   if (path_.empty()) {
     root_outcomes_ = visit.outcomes;
   } else {

@@ -4,11 +4,10 @@
 #include <random>
 #include <vector>
 
-#include "engine/cached/search/branching.hpp"
+#include "engine/cached/search/state_space.hpp"
 #include "engine/cached/search/traps.hpp"
 #include "engine/cached/state/outcome_sets.hpp"
 #include "engine/cached/state/state_table.hpp"
-#include "engine/cached/stepping/stepper.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -21,16 +20,16 @@ namespace ctlpool::engine::cached {
 class FullSearch {
 public:
   /// A nonzero `seed` shuffles the order.
-  FullSearch(Stepper& stepper, StateTable& finished, OutcomeSets& sets, unsigned seed = 0);
+  FullSearch(StateSpace& space, StateTable& finished, OutcomeSets& sets, unsigned seed = 0);
 
   /// Starts from the root. Needed after anything else has used the stepper.
   void restart();
+  /// For as long as so many steps of the real code would take. It may stop sooner if an assumption
+  /// is refuted, and then needs a restart.
   Pause run(std::uint64_t steps);
 
-  /// Runs the path again, to spell out its early loads.
-  Finding finding();
+  [[nodiscard]] const Finding& finding() const { return finding_; }
   [[nodiscard]] OutcomeSets::Id outcomes() const { return root_outcomes_; }
-  [[nodiscard]] std::uint64_t transitions() const { return transitions_; }
   [[nodiscard]] std::size_t open_states() const { return open_.size(); }
 
 private:
@@ -38,7 +37,6 @@ private:
 
   /// A state on the current path.
   struct Visit {
-    Branching branching;
     std::uint32_t index; // in open_
     std::uint32_t lowest_reached;
     OutcomeSets::Id outcomes = OutcomeSets::no_outcome;
@@ -50,8 +48,7 @@ private:
   struct OpenState {
     Word fingerprint;
     std::uint32_t next_in_chain;
-    std::uint32_t parent; // from which it was first reached, by `arrival`
-    Transition arrival;
+    std::uint32_t parent; // from which it was first reached
     SubjectOrder order;
   };
 
@@ -61,17 +58,16 @@ private:
     SubjectOrder order;
   };
 
-  bool explore_transition();
-  [[nodiscard]] Path path_to(std::uint32_t index) const;
-  bool push(Word fingerprint);
+  void explore_arrival();
+  Path path_to(std::uint32_t index);
+  void push();
   bool pop();
   void close_component(Visit& root);
   void reach(OutcomeSets::Id outcomes);
   void link(std::uint32_t index);
   [[nodiscard]] std::uint32_t find_open(Word fingerprint) const;
-  bool halt_here();
 
-  Stepper& stepper_;
+  StateSpace& space_;
   StateTable& finished_;
   OutcomeSets& sets_;
   bool shuffles_;
@@ -84,8 +80,6 @@ private:
   Traps traps_;
   Finding finding_;
   OutcomeSets::Id root_outcomes_ = OutcomeSets::no_outcome;
-  std::uint64_t transitions_ = 0;
-  std::uint64_t version_ = 0; // of the assumptions, at the last restart
 };
 
 } // namespace ctlpool::engine::cached

@@ -5,20 +5,9 @@
 #include <utility>
 
 #include "engine/cached/state/placement_hash.hpp"
+#include "engine/cached/state/side_state.hpp"
 
 namespace ctlpool::engine::cached {
-namespace {
-
-// Nodes keep their last visit, so epochs rise across all the fingerprinters of a process.
-Word next_epoch = 0;
-
-template <class T> Word element(std::span<const std::byte> array, std::size_t index) {
-  T value = 0;
-  if (!array.empty()) std::memcpy(&value, array.data() + index * sizeof(T), sizeof(T));
-  return value;
-}
-
-} // namespace
 
 /// Breadth first, an edge at a time. Whether a node is new cannot be predicted, so the loop does
 /// the same work either way instead of branching.
@@ -63,17 +52,11 @@ void Fingerprinter::add_fixed_blocks() {
   last_visit_ = last_visit;
 }
 
-Word Fingerprinter::note_of(int slot) const {
-  constexpr Word scatter = 0xd1b54a32d192ed03;
-  return machine_.observation.note_on_thread(slot) + machine_.threads[slot].wake_reasons +
-         machine_.rounds.share_of_state(slot) * scatter;
-}
-
 /// Orders the threads that nothing points to. Any order is sound; the less it depends on slots,
 /// the more symmetric states fall together.
 Word Fingerprinter::rank_of(int slot) const {
   const Node& thread = machine_.threads[slot].node;
-  Word rank = thread.summary.hash + note_of(slot);
+  Word rank = thread.summary.hash + side_state_of_thread(machine_, slot);
   for (const Node* node : summaries_.edges_of(thread))
     rank = rank * 0x9e3779b97f4a7c15 + node->summary.hash + number_of(*node);
   return rank;
@@ -108,21 +91,17 @@ void Fingerprinter::add_unreachable_blocks() {
 
 /// What the observer has noted about the run, and about each thread and subject by its number.
 void Fingerprinter::add_notes() {
-  const ObserverMemory& memory = machine_.observation.notes();
-  hasher_.add(machine_.observation.note_on_run());
   Word notes = 0;
   for (const int slot : machine_.threads.alive())
-    notes += Hasher::of(note_of(slot) + (number_of_thread(slot) << 8U));
-  order_.key = 0;
+    notes += Hasher::of(side_state_of_thread(machine_, slot) + (number_of_thread(slot) << 8U));
+  RankedSubjects ranked;
   const std::span<const Node* const> subjects = machine_.observation.subjects();
   for (std::size_t subject = 0; subject < subjects.size(); ++subject) {
     const Word number = number_of(*subjects[subject]);
-    order_.numbers[subject] = static_cast<std::uint16_t>(number);
-    order_.key += Hasher::of(number * max_subjects + subject);
-    const auto note = static_cast<std::uint32_t>(element<std::uint32_t>(memory.subjects, subject));
-    if (number != 0 || (memory.is_unfinished != nullptr && memory.is_unfinished(note)))
-      notes += Hasher::of(number << 32U | note, 0);
+    if (number != 0) ranked.add(subject, number);
+    notes += side_state_of_subject(machine_, subject, number);
   }
+  order_ = {ranked.list()};
   hasher_.add(notes);
 }
 
@@ -148,21 +127,6 @@ void Fingerprinter::add_placement() {
   if (lives_matter) hasher_.add(hash_of_lives(placement, machine_.memory.heap, name_of));
 }
 
-void Fingerprinter::add_unjoined_groups() {
-  Word groups = 0;
-  Word forgotten = 0; // nobody can join those, so one is as good as many
-  for (const auto& [group, accesses] : machine_.threads.unjoined().all()) {
-    const Word name = in_model(group) ? names().of(group) : group;
-    if (name != 0) groups += Hasher::of(name);
-    else forgotten = 1;
-    for (const TrailingAccesses::Access& access : machine_.execution.trailing_in(accesses)) {
-      if (const Word word = names().of(access.word); word != 0)
-        groups += Hasher::term(name, word, access.read, access.written);
-    }
-  }
-  hasher_.add(groups + forgotten);
-}
-
 /// A store that can still be read leads to what it points to.
 void Fingerprinter::add_old_values() {
   for (Word before = 0; std::exchange(before, last_visit_) != last_visit_;) {
@@ -181,13 +145,10 @@ Word Fingerprinter::take() {
   const std::size_t most_nodes = heap.blocks().size() + max_threads;
   const std::size_t most_queued = most_nodes + summaries_.edges().size() + Summaries::edge_padding;
   if (queue_.size() < most_queued) queue_.resize(2 * most_queued);
-  epoch_ = last_visit_ = std::exchange(next_epoch, next_epoch + most_nodes);
+  epoch_ = last_visit_ = Node::reserve_numbers(most_nodes);
   unfound_blocks_ = heap.owned_count();
   hasher_ = {};
-  hasher_.add(machine_.spurious.share_of_state());
-  hasher_.add(machine_.environment.share_of_state());
-  if (const Word handler = machine_.memory.failure.handler(); handler != 0) [[unlikely]]
-    hasher_.add(handler);
+  hasher_.add(side_state_of_run(machine_));
 
   add_fixed_blocks();
   for (Block& global : machine_.memory.allocator.globals()) {
@@ -213,7 +174,7 @@ Word Fingerprinter::take() {
   }
   add_placement();
   add_notes();
-  add_unjoined_groups();
+  hasher_.add(side_state_of_unjoined_groups(machine_, names()));
   if (const Word time = machine_.clock.hash(); time != 0) [[unlikely]]
     hasher_.add(time);
   return std::max<Word>(hasher_.value(), 1);

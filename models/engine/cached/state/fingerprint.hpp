@@ -39,9 +39,7 @@ private:
   void add_all_blocks();
   void add_placement();
   void add_notes();
-  void add_unjoined_groups();
   void add_old_values();
-  [[nodiscard]] Word note_of(int slot) const;
   [[nodiscard]] Word rank_of(int slot) const;
 
   Machine& machine_;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bitset>
 #include <iterator>
-#include <numeric>
 
 #include "engine/cached/base/hasher.hpp"
 
@@ -23,10 +23,15 @@ Word high_half(__uint128_t value) { return static_cast<Word>(value >> 64U); }
 /// The subject at each place. Those that the state does not refer to come last.
 std::array<std::uint8_t, max_subjects> subjects_in(const SubjectOrder& order) {
   std::array<std::uint8_t, max_subjects> subjects{};
-  std::iota(subjects.begin(), subjects.end(), 0);
-  std::ranges::sort(subjects, {}, [&](std::uint8_t subject) {
-    return std::pair(static_cast<std::uint16_t>(order.numbers.at(subject) - 1), subject);
-  });
+  std::size_t count = 0;
+  std::bitset<max_subjects> is_placed;
+  for (; count < max_subjects && order.subjects[count] != 0; ++count) {
+    subjects[count] = order.subjects[count] - 1;
+    is_placed.set(subjects[count]);
+  }
+  for (std::uint8_t subject = 0; subject < max_subjects; ++subject) {
+    if (!is_placed[subject]) subjects[count++] = subject;
+  }
   return subjects;
 }
 
@@ -99,7 +104,7 @@ OutcomeSets::Id OutcomeSets::extend(Id set, const Outcome& recorded) {
 OutcomeSets::Id OutcomeSets::permute(Id set, const SubjectOrder& order, bool to_places) {
   if (set <= nothing_further) return set;
   const Computation computation = to_places ? Computation::by_place : Computation::by_subject;
-  return memoised(Hasher::of(computation, set, order.key), [&] {
+  return memoised(Hasher::of(computation, set, order.key()), [&] {
     const auto subjects = subjects_in(order);
     for (const Packed member : packed_members(set)) {
       Packed moved = 0;

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <functional>
 
+#include "engine/notes.hpp"
+
 namespace ctlpool::engine::cached {
 
 bool Stepper::step(Transition& transition) {
   if (before_each_step_) before_each_step_();
+  mover_before_ = machine_.threads[transition.thread].node.summary.hash;
   footprint_ = {};
   recorded_.reset();
   movers_ = {};
@@ -43,8 +46,6 @@ void Stepper::step_unless_idle(Transition& transition) {
 }
 
 bool Stepper::advance(Transition& transition, Path* log) {
-  constexpr int most_early_loads = 16; // a thread may spin on a settled load for ever
-  const Word thread_hash = machine_.threads[transition.thread].node.summary.hash;
   step_unless_idle(transition);
   if (was_idle_) return true;
   if (log != nullptr) log->push_back(transition);
@@ -54,7 +55,7 @@ bool Stepper::advance(Transition& transition, Path* log) {
            early_loads_.waits_at_a_settled_load(slot) && take_early(slot, log))
       ++taken;
   }
-  machine_.assumptions.footprints().add(thread_hash, footprint_);
+  remember_footprint();
   return !halted();
 }
 
@@ -80,6 +81,37 @@ void Stepper::absorb(int thread) {
     if (!recorded_) recorded_.emplace();
     std::ranges::transform(*recorded_, *recorded, recorded_->begin(), std::bit_or<>());
   }
+}
+
+void Stepper::claim(const Split& split, int slot) {
+  Reach& reach = machine_.reach;
+  reach.renew_claims();
+  for (Block* block : machine_.memory.heap.fixed_blocks()) reach.claim_fixed(block->node);
+  for (Node* node : split.owns[slot].nodes) reach.claim_own(*node);
+  for (SharedNumber number = 1; number <= split.shared.size(); ++number)
+    reach.claim_shared(*split.shared[number - 1].node, number);
+}
+
+void Stepper::start_watching() {
+  note_uses = {};
+  machine_.reach.start();
+}
+
+Reach::Report Stepper::stop_watching(const Split& claimed, int slot) {
+  Reach::Report report = machine_.reach.stop();
+  std::uint32_t own_threads = 1U << slot;
+  for (const int started : alive()) {
+    if (!claimed.threads.has(started)) own_threads |= 1U << started;
+  }
+  std::uint32_t foreign_subjects = static_cast<std::uint32_t>((Word{1} << named_subjects()) - 1);
+  for (const Split::Subjects* subjects : {&claimed.subjects, &claimed.owns[slot].subjects}) {
+    for (const std::uint8_t subject : std::span(subjects->list).first(subjects->count))
+      foreign_subjects &= ~(1U << (subject - 1U));
+  }
+  if ((note_uses.threads & ~own_threads) != 0) report.glance = Glance::everybody;
+  report.has_strayed |=
+      (note_uses.stacks & ~own_threads) != 0 || (note_uses.subjects & foreign_subjects) != 0;
+  return report;
 }
 
 void Stepper::for_each_changed_part(int thread, const std::function<void(const Part&)>& visit) {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "engine/cached/state/fingerprint.hpp"
+#include "engine/cached/state/splitter.hpp"
 #include "engine/cached/stepping/early_loads.hpp"
 
 namespace ctlpool::engine::cached {
@@ -12,6 +13,8 @@ namespace ctlpool::engine::cached {
 class Stepper {
 public:
   using Mark = Machine::Mark;
+  /// After one step. A thread may spin on a settled load for ever.
+  static constexpr int most_early_loads = 16;
 
   Stepper(const Program& program, Observer& observer, Assumptions& assumptions)
       : machine_(program, observer, assumptions) {}
@@ -62,6 +65,36 @@ public:
     return fingerprinter_.number_of_thread(slot);
   }
 
+  // ---- For a search that memoises steps
+
+  [[nodiscard]] bool may_split() const { return splitter_.may_split(); }
+  bool split(Split& into) { return splitter_.split(into); }
+  /// These three are about the last split().
+  [[nodiscard]] Outline outline_of(const Split& split, int slot) const {
+    return splitter_.outline_of(split, slot);
+  }
+  [[nodiscard]] SharedNumber shared_number_of(const Node& node) const {
+    return splitter_.number_of(node);
+  }
+  /// Also for a split of an earlier state on this schedule.
+  [[nodiscard]] std::span<Node* const> targets_of(const Split::Shared& shared) const {
+    if (machine_.threads.has_node(*shared.node)) return {};
+    return summaries_.edges().subspan(shared.summary.first_edge, shared.summary.edge_count);
+  }
+  [[nodiscard]] std::size_t named_subjects() const { return machine_.observation.subjects().size(); }
+  /// Makes the state one that may be returned to, as a fingerprint does.
+  void settle() { summaries_.settle(); }
+  void give_up_splitting() { machine_.assumptions.refute(Assumption::steps_recur); }
+
+  [[nodiscard]] Readiness readiness(int slot) const { return machine_.scheduler.readiness(slot); }
+  bool waits_at_a_settled_load(int slot) { return early_loads_.waits_at_a_settled_load(slot); }
+  /// Lets the steps that are watched use the shared part of the present state, and that thread's.
+  void claim(const Split& split, int slot);
+  void start_watching();
+  Reach::Report stop_watching(const Split& claimed, int slot);
+  /// For possible_rivals(), after a step(). advance() does it by itself.
+  void remember_footprint() { machine_.assumptions.footprints().add(mover_before_, footprint_); }
+
   /// A word of memory, or else a thread where it has stopped.
   struct Part {
     Word kind; // the same for the same variable, or the same place in the code
@@ -107,6 +140,7 @@ private:
   Machine machine_;
   Summaries summaries_{machine_};
   Fingerprinter fingerprinter_{machine_, summaries_};
+  Splitter splitter_{machine_, summaries_};
   EarlyLoads early_loads_{machine_, summaries_};
   OwnStates own_states_{machine_, summaries_};
   std::function<void()> before_each_step_;
@@ -115,6 +149,7 @@ private:
   bool was_lucky_ = false;
   bool is_excused_ = false;
   bool was_idle_ = false;
+  Word mover_before_ = 0; // the hash of its thread
   Footprint footprint_;
   std::optional<Outcome> recorded_;
   ThreadSet movers_;

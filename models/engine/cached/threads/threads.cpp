@@ -15,7 +15,7 @@ const Frame* ctlpool_top_frame = nullptr;
 void* ctlpool_exception_in_flight = nullptr;
 }
 
-Threads::Threads(UndoLog& undo) : undo_(undo) {
+Threads::Threads(UndoLog& undo, Reach& reach) : undo_(undo), reach_(reach) {
   static const support::Region stacks(max_threads * stack_size, support::Sharing::this_process,
                                       stacks_base);
   [[maybe_unused]] static const bool is_guarded = [] {
@@ -34,9 +34,19 @@ ThreadSet Threads::taken() const {
   return slots;
 }
 
+ThreadSet Threads::waiting() const {
+  reach_.glance_at(Glance::waiters);
+  ThreadSet waiters;
+  for (const int slot : census_.alive) {
+    if (table_[slot].pending.operation == Operation::wake) waiters.add(slot);
+  }
+  return waiters;
+}
+
 ThreadSet Threads::members_of(Address group) const {
+  reach_.glance_at(Glance::everybody);
   ThreadSet members;
-  for (const int slot : alive()) {
+  for (const int slot : census_.alive) {
     if (table_[slot].group == group) members.add(slot);
   }
   return members;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "engine/cached/base/reach.hpp"
 #include "engine/cached/base/thread_set.hpp"
 #include "engine/cached/base/undo_log.hpp"
 #include "engine/cached/threads/thread.hpp"
@@ -14,9 +15,20 @@ namespace ctlpool::engine::cached {
 /// The model's threads, each with a stack of its own, and the switches between them and the engine.
 class Threads {
 public:
-  explicit Threads(UndoLog& undo);
+  Threads(UndoLog& undo, Reach& reach);
 
-  [[nodiscard]] ThreadSet alive() const { return census_.alive; }
+  [[nodiscard]] Reach& reach() const { return reach_; }
+
+  /// A step that asks may go on to look at any part of any thread. For less, there are waiting(),
+  /// members_of() and is_only().
+  [[nodiscard]] ThreadSet alive() const {
+    reach_.stray();
+    return census_.alive;
+  }
+  /// For a step that looks only at what they wait for, and why they were woken.
+  [[nodiscard]] ThreadSet waiting() const;
+  [[nodiscard]] bool is_only(int slot) const { return census_.alive == ThreadSet::only(slot); }
+  [[nodiscard]] bool have_all_ended() const { return census_.alive.empty(); }
   /// The slots that a new thread must not take.
   [[nodiscard]] ThreadSet taken() const;
   [[nodiscard]] int current() const { return current_; }
@@ -29,13 +41,16 @@ public:
     return table_[slot];
   }
   [[nodiscard]] Node& node_of(int slot) { return table_[slot].node; }
+  [[nodiscard]] bool has_node(const Node& node) const {
+    return address_of(&node) - address_of(&table_) < sizeof table_;
+  }
   [[nodiscard]] Word& own_contents_of(int slot) { return table_[slot].own_contents; }
   [[nodiscard]] ThreadSet members_of(Address group) const;
 
   [[nodiscard]] UnjoinedGroups& unjoined() { return unjoined_; }
   /// Whether no other thread is left, nor anything that one did which the running one might miss.
   [[nodiscard]] bool is_alone() const {
-    return alive() == ThreadSet::only(current_) && unjoined_.all().empty();
+    return is_only(current_) && unjoined_.all().empty();
   }
 
   /// Its first turn calls `entry`, which must not return.
@@ -65,6 +80,7 @@ private:
   };
 
   UndoLog& undo_;
+  Reach& reach_;
   Census census_;
   UnjoinedGroups unjoined_{undo_};
   int current_ = 0;

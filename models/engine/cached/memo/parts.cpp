@@ -1,0 +1,161 @@
+#include "engine/cached/memo/parts.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/cached/base/hasher.hpp"
+
+namespace ctlpool::engine::cached {
+namespace {
+
+enum class KindOfKey : std::uint8_t { renumbering, relinking };
+
+Word hash_of_body(Word body, std::span<const SharedNumber> links) {
+  Hasher hasher;
+  hasher.add(body);
+  for (const SharedNumber number : links) hasher.add(number);
+  return hasher.value();
+}
+
+Word hash_of_own(Word linked_body, Word face) { return Hasher::term(linked_body, face); }
+
+} // namespace
+
+std::optional<Lineup> Lineup::with(ThreadSet alive) const {
+  if (alive.size() > static_cast<int>(Parts::most_threads)) return std::nullopt;
+  Lineup next;
+  for (const std::uint8_t slot : std::span(slots).first(count)) {
+    if (alive.has(slot)) next.slots[next.count++] = slot;
+    alive.remove(slot);
+  }
+  for (const int slot : alive) next.slots[next.count++] = static_cast<std::uint8_t>(slot);
+  return next;
+}
+
+template <class Add> std::uint32_t PartTable::intern(Word key, Add add) {
+  key = std::max<Word>(key, 1);
+  if (const auto known = ids_.find(key)) return *known;
+  const auto id = static_cast<std::uint32_t>(add());
+  ids_.put(key, id);
+  return id;
+}
+
+Parts PartTable::parts_of(const Split& split, const Lineup& lineup,
+                          const std::function<Outline(int slot)>& outline_of) {
+  Parts parts{.count = lineup.count};
+  parts.shared = intern(split.hash, [&] {
+    shareds_.push_back({split.hash, split.left_behind, split.subjects.count});
+    return shareds_.size() - 1;
+  });
+  auto* subjects =
+      std::copy_n(split.subjects.list.begin(), split.subjects.count, parts.subjects.begin());
+  for (std::uint32_t position = 0; position < parts.count; ++position) {
+    const int slot = lineup.slots[position];
+    const Split::Own& own = split.owns[slot];
+    parts.owns[position] = own_of(own, [&outline_of, slot] { return outline_of(slot); });
+    subjects = std::copy_n(own.subjects.list.begin(), own.subjects.count, subjects);
+  }
+  return parts;
+}
+
+PartId PartTable::own_of(const Split::Own& own, const std::function<Outline()>& outline) {
+  return intern(hash_of_own(hash_of_body(own.body, own.links), own.face), [&] {
+    outlines_.push_back(outline());
+    return add_own({own.body, own.links, outlines_.size() - 1}, own.face);
+  });
+}
+
+PartId PartTable::add_own(Recipe recipe, Word face) {
+  const Outline& outline = outlines_[recipe.outline];
+  const auto number_at = [&](const Outline::Place& place) {
+    return place.link == Outline::no_link ? 0 : recipe.links[place.link];
+  };
+  Hasher look;
+  look.add(face);
+  for (const Outline::Place& place : outline.stance) {
+    look.add(number_at(place));
+    look.add(place.offset);
+  }
+  Word links = 0;
+  for (const SharedNumber number : recipe.links) links |= bit_of(number);
+  Touches trailing;
+  for (const Outline::Access& access : outline.trailing)
+    trailing.add(number_at(access.word), access.word.offset, access.is_written);
+
+  const Word body = hash_of_body(recipe.body, recipe.links);
+  owns_.push_back({.hash = hash_of_own(body, face),
+                   .look = Hasher::of(look.value()),
+                   .links = links,
+                   .trailing = trailing,
+                   .face = face,
+                   .body = body,
+                   .subject_count = static_cast<std::uint8_t>(outline.subject_count),
+                   .loads = outline.operation == Operation::load,
+                   .waits = outline.operation == Operation::wake});
+  recipes_.push_back(std::move(recipe));
+  return static_cast<PartId>(owns_.size() - 1);
+}
+
+RenumberingId PartTable::renumbering(std::span<const SharedNumber> numbers) {
+  Word moved = 0;
+  for (SharedNumber old = 1; old <= numbers.size(); ++old) {
+    if (numbers[old - 1] != old && numbers[old - 1] != 0) moved |= bit_of(old);
+  }
+  if (moved == 0) return same_numbers;
+  return intern(hash_of_body(Hasher::of(KindOfKey::renumbering), numbers), [&] {
+    renumberings_.push_back({moved, {numbers.begin(), numbers.end()}});
+    return renumberings_.size() - 1;
+  });
+}
+
+PartId PartTable::relinked(PartId id, RenumberingId renumbering) {
+  return intern(Hasher::of(Word{id} << 32U | renumbering, KindOfKey::relinking), [&] {
+    Recipe recipe = recipes_[id];
+    for (SharedNumber& number : recipe.links)
+      number = renumberings_[renumbering].numbers.at(number - 1);
+    const Word face = own(id).face;
+    return intern(hash_of_own(hash_of_body(recipe.body, recipe.links), face),
+                  [&] { return add_own(std::move(recipe), face); });
+  });
+}
+
+PartId PartTable::with_face(PartId id, Word face) {
+  return intern(hash_of_own(own(id).body, face), [&] { return add_own(recipes_[id], face); });
+}
+
+std::span<const std::uint8_t> PartTable::subjects_at(const Parts& parts,
+                                                     std::uint32_t position) const {
+  std::size_t first = shared(parts.shared).subject_count;
+  for (std::uint32_t earlier = 0; earlier < position; ++earlier)
+    first += own(parts.owns[earlier]).subject_count;
+  return {parts.subjects.data() + first, own(parts.owns[position]).subject_count};
+}
+
+SubjectOrder PartTable::subject_order(const Parts& parts) const {
+  struct Holder {
+    Word hash;
+    std::size_t first;
+    std::size_t count;
+  };
+  std::array<Holder, Parts::most_threads> holders; // NOLINT(*-member-init): filled below
+  std::size_t count = 0;
+  std::size_t next = shared(parts.shared).subject_count;
+  for (std::uint32_t position = 0, first = next; position < parts.count; ++position) {
+    const Own& part = own(parts.owns[position]);
+    if (part.subject_count == 0) continue;
+    std::size_t place = count++;
+    for (; place > 0 && holders[place - 1].hash > part.hash; --place)
+      holders[place] = holders[place - 1];
+    holders[place] = {part.hash, first, part.subject_count};
+    first += part.subject_count;
+  }
+  SubjectOrder order{parts.subjects};
+  if (count < 2) return order;
+  for (const Holder& holder : std::span(holders).first(count)) {
+    for (std::size_t index = 0; index < holder.count; ++index)
+      order.subjects[next++] = parts.subjects[holder.first + index];
+  }
+  return order;
+}
+
+} // namespace ctlpool::engine::cached

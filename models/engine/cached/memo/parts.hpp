@@ -1,0 +1,122 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/cached/state/split.hpp"
+#include "engine/cached/state/state_table.hpp"
+
+namespace ctlpool::engine::cached {
+
+using PartId = std::uint32_t;
+using RenumberingId = std::uint32_t;
+
+/// A state as the numbers of its parts. A thread is known by its position.
+struct Parts {
+  /// A thread that is alone refutes no assumption, so its steps teach less than they seem to.
+  static constexpr std::uint32_t fewest_threads = 2;
+  static constexpr std::uint32_t most_threads = 14;
+
+  PartId shared = 0;
+  std::uint32_t count = 0; // of threads; 0 for a state that stays whole
+  std::array<PartId, most_threads> owns{};
+  SubjectList subjects{}; // those of the shared part, and then those of each thread
+
+  [[nodiscard]] bool is_split() const { return count != 0; }
+  bool operator==(const Parts&) const = default;
+};
+
+/// The slot of the thread at each position.
+struct Lineup {
+  /// Those that have ended drop out, and new ones come last. Empty if there are too many.
+  [[nodiscard]] std::optional<Lineup> with(ThreadSet alive) const;
+
+  std::array<std::uint8_t, Parts::most_threads> slots{};
+  std::uint8_t count = 0;
+};
+
+/// Numbers the parts that a search meets, and keeps what it must know of each.
+class PartTable {
+public:
+  static constexpr RenumberingId same_numbers = 0;
+
+  struct Shared {
+    Word hash;
+    Touches left_behind;
+    std::size_t subject_count;
+  };
+
+  struct Own {
+    Word hash;
+    Word look;  // its face and its stance
+    Word links; // see bit_of
+    Touches trailing;
+    Word face;
+    Word body; // with its links
+    std::uint8_t subject_count;
+    bool loads; // these two are about its next operation
+    bool waits;
+  };
+
+  /// Numbers may share a bit.
+  static Word bit_of(SharedNumber number) { return Word{1} << number % 64; }
+
+  explicit PartTable(std::size_t most_bytes) : ids_(most_bytes, support::Sharing::this_process) {}
+
+  Parts parts_of(const Split& split, const Lineup& lineup,
+                 const std::function<Outline(int slot)>& outline_of);
+  [[nodiscard]] const Shared& shared(PartId id) const { return shareds_[id]; }
+  [[nodiscard]] const Own& own(PartId id) const { return owns_[id]; }
+
+  /// These two do not depend on positions, nor on the order in which this process met the parts.
+  [[nodiscard]] Word fingerprint(const Parts& parts) const {
+    Word sum = shared(parts.shared).hash;
+    for (std::uint32_t position = 0; position < parts.count; ++position)
+      sum += own(parts.owns[position]).hash;
+    return std::max<Word>(sum, 1);
+  }
+  [[nodiscard]] SubjectOrder subject_order(const Parts& parts) const;
+  [[nodiscard]] std::span<const std::uint8_t> shared_subjects(const Parts& parts) const {
+    return {parts.subjects.data(), shared(parts.shared).subject_count};
+  }
+  [[nodiscard]] std::span<const std::uint8_t> subjects_at(const Parts& parts,
+                                                          std::uint32_t position) const;
+
+  /// From the new number of each shared node, which is 0 for one that is no longer shared.
+  RenumberingId renumbering(std::span<const SharedNumber> numbers);
+  PartId renumbered(PartId id, RenumberingId renumbering) {
+    return (own(id).links & renumberings_[renumbering].moved) == 0 ? id : relinked(id, renumbering);
+  }
+  PartId with_face(PartId id, Word face);
+
+private:
+  /// What is needed only to make another part from this one.
+  struct Recipe {
+    Word body;
+    std::vector<SharedNumber> links;
+    std::size_t outline;
+  };
+
+  struct Renumbering {
+    Word moved = 0;
+    std::vector<SharedNumber> numbers{};
+  };
+
+  template <class Add> std::uint32_t intern(Word key, Add add);
+  PartId own_of(const Split::Own& own, const std::function<Outline()>& outline);
+  PartId add_own(Recipe recipe, Word face);
+  PartId relinked(PartId id, RenumberingId renumbering);
+
+  StateTable ids_;
+  std::vector<Shared> shareds_;
+  std::vector<Own> owns_;
+  std::vector<Recipe> recipes_; // for each of owns_
+  std::vector<Outline> outlines_;
+  std::vector<Renumbering> renumberings_{1};
+};
+
+} // namespace ctlpool::engine::cached

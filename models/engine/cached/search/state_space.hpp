@@ -1,0 +1,146 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/cached/memo/learner.hpp"
+#include "engine/cached/search/branching.hpp"
+
+namespace ctlpool::engine::cached {
+
+/// The states of a program as a depth-first search sees them: a path, and the transitions out of
+/// its last state.
+///
+/// A state is split into parts where it can be, and its transitions then come from a memo. The
+/// machine stays behind on the path, and catches up only for a step that has to be run. Every step
+/// out of a whole state has to. Its methods throw Halted and Outdated.
+class StateSpace {
+public:
+  /// Where a transition has led.
+  struct Arrival {
+    Word fingerprint = 0; // 0 for the end of a run
+    const Outcome* recorded = nullptr;
+    bool was_lucky = false;
+    bool is_excused = false;
+  };
+
+  StateSpace(Stepper& stepper, std::size_t most_bytes, bool audits)
+      : stepper_(stepper), runner_(stepper, audits), most_bytes_(most_bytes) {}
+
+  /// Arrives at the first state, with an empty path.
+  void restart();
+  /// Cuts the path back to the first state, whose transitions start again.
+  void return_to_start();
+  /// Takes the next transition out of the last state of the path, if there is one.
+  bool next();
+  [[nodiscard]] const Arrival& arrival() const { return arrival_; }
+  [[nodiscard]] SubjectOrder subject_order() const;
+
+  /// These two follow an arrival. The first adds the state to the path; `shuffle` varies the order
+  /// of its transitions. The second is for a known state, whose steps all were taken if `is_finished`.
+  void enter(std::uint32_t shuffle);
+  void meet_again(bool is_finished);
+  void leave();
+  /// Of states that next() is about to arrive at.
+  template <class Visit> void for_each_fingerprint_ahead(Visit visit) const {
+    for (std::size_t index = frames_.back().next; index < successors_.size(); ++index)
+      visit(successors_[index].fingerprint);
+  }
+
+  /// To the last state of the path, or else to where the run has halted.
+  Path steps_to_last_state();
+  /// A transition that the search has taken before is no longer there.
+  [[noreturn]] void lose_the_way();
+  [[nodiscard]] Finding halt() { return {runner_.steps(), stepper_.halt()}; }
+
+  /// The work so far, in steps of the real code.
+  [[nodiscard]] std::uint64_t work() const { return runner_.cost() / cost_of_a_transition; }
+  [[nodiscard]] std::uint64_t transitions() const { return transitions_; }
+
+  /// States stay whole until this many that could have been split were entered, and most could.
+  [[nodiscard]] bool should_start_splitting(std::uint64_t least_states) const {
+    return !splits_ && splittable_states_ >= least_states && 2 * splittable_states_ >= whole_states_;
+  }
+  /// From the next restart() on, states have other fingerprints.
+  void start_splitting() { splits_ = true; }
+
+private:
+  static constexpr std::uint64_t cost_of_a_transition =
+      Runner::cost_of_a_step + Runner::cost_of_a_fingerprint;
+  static constexpr std::uint32_t none = ~std::uint32_t{0};
+
+  struct Hop {
+    std::uint32_t mover;
+    EffectId effect;
+  };
+
+  /// A memoised step, and the loads that are taken early after it.
+  struct Successor {
+    Parts parts;
+    Word fingerprint;
+    std::uint32_t first_hop;
+    std::uint32_t end_hop;
+    std::uint32_t record; // or `none`
+  };
+
+  struct Frame {
+    Parts parts;
+    std::uint32_t way_in; // a successor of the frame before; `none` if the step was run
+    std::uint32_t first_successor;
+    std::uint32_t next;
+    std::uint32_t first_hop;
+    std::uint32_t first_record;
+    Runner::Bookmark bookmark{}; // once the machine has been here
+    Branching to_run{0, {}};
+  };
+
+  struct Memo {
+    Memo(Runner& runner, std::size_t most_bytes) : steps(most_bytes), learner(runner, steps) {}
+    StepMemo steps;
+    Learner learner;
+  };
+
+  bool run_next(Frame& frame);
+  void arrive_by_running();
+  void look_ahead_for_races(bool is_explored);
+  void run_every_step(std::uint32_t shuffle);
+  void expand(std::uint32_t shuffle);
+  [[nodiscard]] bool must_run(const Parts& parts, std::uint32_t mover,
+                              const StepMemo::Entry& entry) const;
+  void add_successor(Hop hop);
+  void take(Hop hop, Successor& successor);
+  StepMemo::EntryId entry_of(const Parts& parts, std::uint32_t mover, std::size_t first_hop);
+  Runner::Bookmark replay(Runner::Bookmark from, Parts parts, std::span<const Hop> hops);
+  const Runner::Bookmark& catch_up();
+  void judge_the_memo();
+
+  Stepper& stepper_;
+  Runner runner_;
+  std::size_t most_bytes_;
+  bool splits_ = false;
+  bool has_paid_ = false;
+  std::unique_ptr<Memo> memo_;
+  std::uint64_t version_of_memo_ = 0;
+  Split split_;
+
+  std::vector<Frame> frames_;
+  std::size_t frames_run_ = 0; // the first so many have their bookmarks
+  std::vector<Successor> successors_;
+  std::vector<Hop> hops_;
+  std::vector<Outcome> records_;
+
+  Arrival arrival_;
+  std::uint32_t way_in_ = none;
+  Parts parts_run_to_;
+  Lineup lineup_run_to_;
+
+  std::uint64_t transitions_ = 0;
+  std::uint64_t whole_states_ = 0;
+  std::uint64_t splittable_states_ = 0;
+  std::uint64_t cost_before_memo_ = 0;
+  std::uint64_t transitions_before_memo_ = 0;
+};
+
+} // namespace ctlpool::engine::cached

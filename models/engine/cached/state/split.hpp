@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "engine/cached/base/reach.hpp"
+#include "engine/cached/base/thread_set.hpp"
+#include "engine/cached/state/subject_order.hpp"
+
+namespace ctlpool::engine::cached {
+
+/// A state as a shared part, and a part for each thread.
+///
+/// A block is a thread's own if no root and no other thread leads to it. The roots are the fixed
+/// blocks, the globals, and what the first thread points to. All other blocks are shared: those
+/// that a root leads to are *rooted*, and the rest are *loose*. A shared block that points to a
+/// thread, as a mutex does to its holder, gives that thread a number and nothing more.
+struct Split {
+  struct Shared {
+    Node* node;
+    Node::Summary summary; // as it was then
+    ThreadSet holders;     // the threads that lead to a loose one
+  };
+
+  struct Subjects {
+    SubjectList list{};
+    std::size_t count = 0;
+  };
+
+  struct Own {
+    Word body = 0; // its stack and blocks. A pointer to a shared one counts as an index in `links`
+    Word face = 0; // what other threads' steps can see and change: notes, and why it was woken
+    std::vector<SharedNumber> links;
+    std::vector<Node*> nodes;
+    Subjects subjects;
+  };
+
+  Word hash = 0; // of the shared part
+  std::vector<Shared> shared; // each at its number less one
+  std::size_t rooted = 0;     // the first so many
+  bool has_ties = false;      // like loose blocks are numbered by the bodies that point to them
+  Subjects subjects;
+  Touches left_behind; // by threads that have ended, and are not joined
+  ThreadSet threads;
+  std::array<Own, max_threads> owns;
+};
+
+/// All that is known of a thread's part without the machine. It holds under any numbering.
+struct Outline {
+  static constexpr int no_link = -1;
+
+  /// An offset in the block of a link, or else an address that needs no renaming.
+  struct Place {
+    int link = no_link;
+    Word offset = 0;
+  };
+  struct Access {
+    Place word;
+    bool is_written;
+  };
+
+  Operation operation{};
+  std::size_t subject_count = 0;
+  /// What a step that glances at the thread sees beside its face: its group, and what it waits for.
+  std::vector<Place> stance;
+  std::vector<Access> trailing;
+};
+
+} // namespace ctlpool::engine::cached

@@ -1,0 +1,298 @@
+#include "engine/cached/state/splitter.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/cached/state/side_state.hpp"
+
+namespace ctlpool::engine::cached {
+
+bool Splitter::may_split() const {
+  const Assumptions& assumptions = machine_.assumptions;
+  return assumptions.holds(Assumption::steps_recur) &&
+         assumptions.holds(Assumption::communication_synchronises) &&
+         assumptions.holds(Assumption::loads_see_the_newest) &&
+         assumptions.holds(Assumption::stacks_are_private) &&
+         assumptions.holds(Assumption::dead_addresses_are_not_compared) &&
+         !machine_.keeps_addresses() && machine_.memory.addresses.placement().decisions().empty() &&
+         machine_.clock.timeline().is_untouched() && !machine_.rounds.any_under_way();
+}
+
+/// A walk that comes to a thread stops there.
+std::span<Node* const> Splitter::targets_of(const Node& node) const {
+  return machine_.threads.has_node(node) ? std::span<Node* const>() : summaries_.edges_of(node);
+}
+
+Word Splitter::content_of(const Node& node) const {
+  return machine_.threads.has_node(node) ? Word{node.summary.hash != 0} : node.summary.hash;
+}
+
+Splitter::Loose* Splitter::find_loose(const Node& node) {
+  return node.record >= first_record_ ? &loose_[node.record - first_record_] : nullptr;
+}
+
+Splitter::Loose& Splitter::loose(Node& node) {
+  if (Loose* const known = find_loose(node)) return *known;
+  node.record = first_record_ + loose_.size();
+  unfound_blocks_ -= node.summary.must_be_found;
+  return loose_.emplace_back(&node);
+}
+
+Word Splitter::add_shared(Split& split, Node& node) {
+  if (node.visit <= epoch_) {
+    const Loose* const known = find_loose(node);
+    split.shared.push_back({&node, node.summary, known != nullptr ? known->holders : ThreadSet()});
+    node.visit = epoch_ + fixed_count_ + split.shared.size();
+    if (known == nullptr) unfound_blocks_ -= node.summary.must_be_found;
+  }
+  return node.visit - epoch_;
+}
+
+void Splitter::walk_shared(Split& split) {
+  for (; walked_ < split.shared.size(); ++walked_) {
+    const Node& node = *split.shared[walked_].node;
+    hasher_.add(content_of(node));
+    for (Node* target : targets_of(node)) hasher_.add(add_shared(split, *target));
+  }
+}
+
+void Splitter::add_roots(Split& split) {
+  const std::span<Block* const> fixed = machine_.memory.heap.fixed_blocks();
+  fixed_count_ = 0;
+  for (Block* block : fixed) {
+    block->node.visit = epoch_ + ++fixed_count_;
+    unfound_blocks_ -= block->node.summary.must_be_found;
+  }
+  for (const Block* block : fixed) {
+    hasher_.add(block->node.summary.hash);
+    for (Node* target : summaries_.edges_of(block->node)) hasher_.add(add_shared(split, *target));
+  }
+  for (Block& global : machine_.memory.allocator.globals()) {
+    if (global.kind != BlockKind::fixed) add_shared(split, global.node);
+  }
+  const std::span<Node* const> of_the_first = summaries_.edges_of(machine_.threads[0].node);
+  hasher_.add(of_the_first.size());
+  for (Node* target : of_the_first) hasher_.add(add_shared(split, *target));
+  walk_shared(split);
+  split.rooted = split.shared.size();
+}
+
+/// Marks all that is not rooted and that those lead to. `mark` says whether the mark is new.
+template <class Mark> void Splitter::spread(std::span<Node* const> from, Mark mark) {
+  stack_.assign(from.begin(), from.end());
+  while (!stack_.empty()) {
+    Node& node = *stack_.back();
+    stack_.pop_back();
+    if (node.visit > epoch_ || !mark(loose(node))) continue;
+    for (Node* target : targets_of(node)) stack_.push_back(target);
+  }
+}
+
+void Splitter::find_holders() {
+  for (const int slot : machine_.threads.alive()) {
+    Node& thread = machine_.threads.node_of(slot);
+    if (thread.visit <= epoch_) loose(thread).holders.add(slot);
+    spread(summaries_.edges_of(thread), [slot](Loose& held) {
+      const bool is_new = !held.holders.has(slot);
+      held.holders.add(slot);
+      return is_new;
+    });
+  }
+  for (Block& block : machine_.memory.heap.blocks()) {
+    if (unfound_blocks_ == 0) return;
+    Node* const node = &block.node;
+    if (node->summary.must_be_found != 0 && find_loose(*node) == nullptr)
+      spread({&node, 1}, [](Loose& held) { return !std::exchange(held.is_adrift, true); });
+  }
+}
+
+void Splitter::add_own(Split::Own& own, int slot) {
+  Node& thread = machine_.threads.node_of(slot);
+  std::vector<const Node*>& linked = linked_[slot];
+  linked.clear();
+  own.nodes.assign(1, &thread);
+  // Own nodes count up from 1, and links down from -1.
+  const auto name_of = [&](Node& node) {
+    Loose* const held = find_loose(node);
+    if (held != nullptr && !held->is_shared()) {
+      if (held->own_number != 0) return held->own_number;
+      if (&node != &thread) own.nodes.push_back(&node);
+      return held->own_number = own.nodes.size();
+    }
+    const auto index = static_cast<Word>(std::ranges::find(linked, &node) - linked.begin());
+    if (index == linked.size()) linked.push_back(&node);
+    return ~index;
+  };
+  Hasher hasher;
+  hasher.add(slot == 0 ? 1 : 0);
+  hasher.add(name_of(thread));
+  for (std::size_t next = 0; next < own.nodes.size(); ++next) {
+    const Node& node = *own.nodes[next];
+    hasher.add(node.summary.hash);
+    for (Node* target : summaries_.edges_of(node)) hasher.add(name_of(*target));
+  }
+  own.body = hasher.value();
+  own.face = side_state_of_thread(machine_, slot);
+  add_subjects_of(own, slot);
+}
+
+void Splitter::add_subjects_of(Split::Own& own, int slot) {
+  const std::span<const Node* const> subjects = machine_.observation.subjects();
+  RankedSubjects ranked;
+  Word notes = 0;
+  for (std::size_t subject = 0; subject < subjects.size(); ++subject) {
+    const Loose* const held = find_loose(*subjects[subject]);
+    if (held == nullptr || held->is_shared() || !held->holders.has(slot)) continue;
+    ranked.add(subject, held->own_number);
+    notes += side_state_of_subject(machine_, subject, held->own_number);
+  }
+  own.body = Hasher::of(own.body, notes);
+  own.subjects = {ranked.list(), ranked.size()};
+}
+
+/// The rank rests on the shared part alone, so most steps need no other thread's to keep the order.
+void Splitter::rank_loose_blocks(const Split& split) {
+  constexpr Word scatter = 0x9e3779b97f4a7c15;
+  for (Loose& held : loose_) {
+    if (!held.is_shared()) continue;
+    held.rank += content_of(*held.node);
+    for (const Node* target : targets_of(*held.node)) {
+      held.rank = held.rank * scatter + content_of(*target) + number_of(*target);
+      if (Loose* const inner = find_loose(*target)) inner->is_inner = true;
+    }
+  }
+  const std::span<const Node* const> subjects = machine_.observation.subjects();
+  for (std::size_t subject = 0; subject < subjects.size(); ++subject) {
+    if (Loose* const held = find_loose(*subjects[subject]))
+      held->rank += side_state_of_subject(machine_, subject, 1);
+  }
+  for (const int slot : split.threads) {
+    for (std::size_t index = 0; index < linked_[slot].size(); ++index) {
+      if (Loose* const held = find_loose(*linked_[slot][index]))
+        held->signature += Hasher::term(split.owns[slot].body, split.owns[slot].face, index);
+    }
+  }
+}
+
+/// False if two of them cannot be told apart.
+bool Splitter::add_loose_blocks(Split& split, bool inner_ones) {
+  ranking_.clear();
+  for (Loose& held : loose_) {
+    if (held.is_shared() && held.is_inner == inner_ones && held.node->visit <= epoch_)
+      ranking_.push_back(&held);
+  }
+  std::ranges::sort(ranking_, {},
+                    [](const Loose* held) { return std::pair(held->rank, held->signature); });
+  for (std::size_t index = 1; index < ranking_.size(); ++index) {
+    if (ranking_[index - 1]->rank != ranking_[index]->rank) continue;
+    if (ranking_[index - 1]->signature == ranking_[index]->signature) return false;
+    split.has_ties = true;
+  }
+  hasher_.add(ranking_.size());
+  for (const Loose* held : ranking_) add_shared(split, *held->node);
+  walk_shared(split);
+  return true;
+}
+
+void Splitter::add_shared_subjects(Split& split) {
+  const std::span<const Node* const> subjects = machine_.observation.subjects();
+  RankedSubjects ranked;
+  Word notes = 0;
+  for (std::size_t subject = 0; subject < subjects.size(); ++subject) {
+    const Word number = names().number_of(*subjects[subject]);
+    if (number != 0) ranked.add(subject, number);
+    else if (find_loose(*subjects[subject]) != nullptr) continue;
+    notes += side_state_of_subject(machine_, subject, number);
+  }
+  hasher_.add(notes);
+  split.subjects = {ranked.list(), ranked.size()};
+}
+
+/// False if one of them is about a block that is in the state and is not rooted.
+bool Splitter::add_unjoined_groups(Split& split) {
+  const Heap& heap = machine_.memory.heap;
+  const auto is_loose = [&](const Block* block) {
+    return block != nullptr && block->live != 0 && find_loose(block->node) != nullptr;
+  };
+  split.left_behind = {};
+  for (const auto& [group, accesses] : machine_.threads.unjoined().all()) {
+    if (in_stacks(group) || is_loose(heap.find(group))) return false;
+    for (const TrailingAccesses::Access& access : machine_.execution.trailing_in(accesses)) {
+      const Block* const block = heap.find(access.word);
+      if (block == nullptr || is_loose(block)) return false;
+      if (names().of(access.word) == 0) continue;
+      const SharedNumber number = number_of(block->node);
+      split.left_behind.add(number, access.word - (number != 0 ? block->start : 0),
+                            access.written != 0);
+    }
+  }
+  hasher_.add(side_state_of_unjoined_groups(machine_, names()));
+  return true;
+}
+
+bool Splitter::split(Split& into) {
+  if (!may_split()) return false;
+  summaries_.settle();
+  const Heap& heap = machine_.memory.heap;
+  epoch_ = Node::reserve_numbers(heap.blocks().size() + max_threads);
+  first_record_ = epoch_ + 1;
+  unfound_blocks_ = heap.owned_count();
+  hasher_ = {};
+  walked_ = 0;
+  loose_.clear();
+  into.shared.clear();
+  into.has_ties = false;
+  into.threads = machine_.threads.alive();
+
+  hasher_.add(side_state_of_run(machine_));
+  add_roots(into);
+  find_holders();
+  for (const int slot : into.threads) add_own(into.owns[slot], slot);
+  if (std::ranges::any_of(loose_, &Loose::is_shared)) {
+    rank_loose_blocks(into);
+    // What is left after the first round lies on cycles.
+    if (!add_loose_blocks(into, false) || !add_loose_blocks(into, true)) return false;
+  }
+  for (const int slot : into.threads) {
+    std::vector<SharedNumber>& links = into.owns[slot].links;
+    links.clear();
+    for (const Node* node : linked_[slot]) links.push_back(number_of(*node));
+  }
+  add_shared_subjects(into);
+  if (!add_unjoined_groups(into)) return false;
+  into.hash = Hasher::of(hasher_.value());
+  return true;
+}
+
+/// One of the thread's own blocks counts as the start of the heap, which is in no block.
+Outline::Place Splitter::place_of(const Split::Own& own, Address address) const {
+  const Block* const block = machine_.memory.heap.find(address);
+  if (block == nullptr) return {.offset = in_model(address) ? heap_base : address};
+  if (block->kind == BlockKind::fixed) return {.offset = address};
+  const auto link = std::ranges::find(own.links, number_of(block->node));
+  if (link == own.links.end()) return {.offset = heap_base};
+  return {static_cast<int>(link - own.links.begin()), address - block->start};
+}
+
+Outline Splitter::outline_of(const Split& split, int slot) const {
+  const Split::Own& own = split.owns[slot];
+  const Thread& thread = machine_.threads[slot];
+  Outline outline{.operation = thread.pending.operation,
+                  .subject_count = own.subjects.count,
+                  .stance = {place_of(own, thread.group)},
+                  .trailing = {}};
+  if (outline.operation == Operation::wake) {
+    for (const Word operand : thread.pending.words())
+      outline.stance.push_back(place_of(own, operand));
+    // A notification reads the waiter's flag, and this one is in no shared part.
+    if (const Wait& wait = thread.pending.as<Wait>(); place_of(own, wait.flag).offset == heap_base)
+      outline.stance.push_back({.offset = Conditions::own_reasons_to_wake(wait)});
+  }
+  for (const TrailingAccesses::Access& access : machine_.execution.trailing_of(slot)) {
+    if (const Outline::Place word = place_of(own, access.word); word.offset != heap_base)
+      outline.trailing.push_back({word, access.written != 0});
+  }
+  return outline;
+}
+
+} // namespace ctlpool::engine::cached
