@@ -82,11 +82,13 @@ PartId PartTable::add_own(Recipe recipe, Word face) {
   for (const Outline::Access& access : outline.trailing)
     trailing.add(number_at(access.word), access.word.offset, access.is_written);
 
+  const Word lock = (Word{number_at(outline.lock)} << 48U) + outline.lock.offset;
   const Word body = hash_of_body(recipe.body, recipe.links);
   owns_.push_back({.hash = hash_of_own(body, face),
                    .look = Hasher::of(look.value()),
                    .links = links,
                    .trailing = trailing,
+                   .lock = outline.lock.offset != Outline::unshared ? lock : 0,
                    .face = face,
                    .body = body,
                    .subject_count = static_cast<std::uint8_t>(outline.subject_count),

@@ -55,6 +55,7 @@ public:
     Word look;  // its face and its stance
     Word links; // see bit_of
     Touches trailing;
+    Word lock; // names the shared mutex that its next step starts by taking; else 0
     Word face;
     Word body; // with its links
     std::uint8_t subject_count;

@@ -151,8 +151,10 @@ void StateSpace::expand(std::uint32_t shuffle) {
     const StepMemo::Entry& entry = memo[entries[mover]];
     makes_progress |= entry.readiness == Readiness::ready;
     if (entry.leading.may_race_with(leading)) [[unlikely]] {
+      const Word lock = memo.parts.own(parts.owns[mover]).lock;
       for (std::uint32_t other = 0; other < mover; ++other) {
-        if (entry.leading.may_race_with(memo[entries[other]].leading))
+        if (entry.leading.may_race_with(memo[entries[other]].leading) &&
+            (lock == 0 || lock != memo.parts.own(parts.owns[other]).lock))
           racers |= 1U << mover | 1U << other;
       }
     }

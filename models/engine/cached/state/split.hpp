@@ -14,7 +14,7 @@ namespace ctlpool::engine::cached {
 /// A state as a shared part, and a part for each thread.
 ///
 /// A block is a thread's own if no root and no other thread leads to it. The roots are the fixed
-/// blocks, the globals, and what the first thread points to. All other blocks are shared: those
+/// blocks, the globals, the first thread and what it points to. All other blocks are shared: those
 /// that a root leads to are *rooted*, and the rest are *loose*. A shared block that points to a
 /// thread, as a mutex does to its holder, gives that thread a number and nothing more.
 struct Split {
@@ -50,6 +50,7 @@ struct Split {
 /// All that is known of a thread's part without the machine. It holds under any numbering.
 struct Outline {
   static constexpr int no_link = -1;
+  static constexpr Word unshared = heap_base; // stands for any place in the thread's own part
 
   /// An offset in the block of a link, or else an address that needs no renaming.
   struct Place {
@@ -66,6 +67,7 @@ struct Outline {
   /// What a step that glances at the thread sees beside its face: its group, and what it waits for.
   std::vector<Place> stance;
   std::vector<Access> trailing;
+  Place lock{}; // the mutex that its next step starts by taking
 };
 
 } // namespace ctlpool::engine::cached

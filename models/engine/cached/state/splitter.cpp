@@ -70,6 +70,7 @@ void Splitter::add_roots(Split& split) {
   for (Block& global : machine_.memory.allocator.globals()) {
     if (global.kind != BlockKind::fixed) add_shared(split, global.node);
   }
+  add_shared(split, machine_.threads.node_of(0));
   const std::span<Node* const> of_the_first = summaries_.edges_of(machine_.threads[0].node);
   hasher_.add(of_the_first.size());
   for (Node* target : of_the_first) hasher_.add(add_shared(split, *target));
@@ -211,15 +212,16 @@ void Splitter::add_shared_subjects(Split& split) {
 /// False if one of them is about a block that is in the state and is not rooted.
 bool Splitter::add_unjoined_groups(Split& split) {
   const Heap& heap = machine_.memory.heap;
-  const auto is_loose = [&](const Block* block) {
-    return block != nullptr && block->live != 0 && find_loose(block->node) != nullptr;
+  const auto is_loose = [&](Address place) {
+    const Node* const node = names().target_of(place);
+    return node != nullptr && node->summary.hash != 0 && find_loose(*node) != nullptr;
   };
   split.left_behind = {};
   for (const auto& [group, accesses] : machine_.threads.unjoined().all()) {
-    if (in_stacks(group) || is_loose(heap.find(group))) return false;
+    if (is_loose(group)) return false;
     for (const TrailingAccesses::Access& access : machine_.execution.trailing_in(accesses)) {
       const Block* const block = heap.find(access.word);
-      if (block == nullptr || is_loose(block)) return false;
+      if (block == nullptr || is_loose(access.word)) return false;
       if (names().of(access.word) == 0) continue;
       const SharedNumber number = number_of(block->node);
       split.left_behind.add(number, access.word - (number != 0 ? block->start : 0),
@@ -264,14 +266,15 @@ bool Splitter::split(Split& into) {
   return true;
 }
 
-/// One of the thread's own blocks counts as the start of the heap, which is in no block.
 Outline::Place Splitter::place_of(const Split::Own& own, Address address) const {
+  const Node* const node = names().target_of(address);
   const Block* const block = machine_.memory.heap.find(address);
-  if (block == nullptr) return {.offset = in_model(address) ? heap_base : address};
-  if (block->kind == BlockKind::fixed) return {.offset = address};
-  const auto link = std::ranges::find(own.links, number_of(block->node));
-  if (link == own.links.end()) return {.offset = heap_base};
-  return {static_cast<int>(link - own.links.begin()), address - block->start};
+  if (node == nullptr || (block != nullptr && block->kind == BlockKind::fixed))
+    return {.offset = address};
+  const auto link = std::ranges::find(own.links, number_of(*node));
+  if (link == own.links.end()) return {.offset = Outline::unshared};
+  return {static_cast<int>(link - own.links.begin()),
+          block != nullptr ? address - block->start : stack_top(stack_owner(address)) - address};
 }
 
 Outline Splitter::outline_of(const Split& split, int slot) const {
@@ -281,15 +284,18 @@ Outline Splitter::outline_of(const Split& split, int slot) const {
                   .subject_count = own.subjects.count,
                   .stance = {place_of(own, thread.group)},
                   .trailing = {}};
+  if (outline.operation == Operation::lock)
+    outline.lock = place_of(own, thread.pending.as<MutexUse>().mutex);
   if (outline.operation == Operation::wake) {
+    outline.lock = place_of(own, thread.pending.as<Wait>().mutex);
     for (const Word operand : thread.pending.words())
       outline.stance.push_back(place_of(own, operand));
     // A notification reads the waiter's flag, and this one is in no shared part.
-    if (const Wait& wait = thread.pending.as<Wait>(); place_of(own, wait.flag).offset == heap_base)
+    if (const Wait& wait = thread.pending.as<Wait>(); place_of(own, wait.flag).offset == Outline::unshared)
       outline.stance.push_back({.offset = Conditions::own_reasons_to_wake(wait)});
   }
   for (const TrailingAccesses::Access& access : machine_.execution.trailing_of(slot)) {
-    if (const Outline::Place word = place_of(own, access.word); word.offset != heap_base)
+    if (const Outline::Place word = place_of(own, access.word); word.offset != Outline::unshared)
       outline.trailing.push_back({word, access.written != 0});
   }
   return outline;
