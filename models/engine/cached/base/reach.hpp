@@ -1,34 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <span>
 
 #include "engine/cached/base/node.hpp"
+#include "engine/cached/base/touches.hpp"
 
 namespace ctlpool::engine::cached {
-
-/// A node's place in the shared part of a state, from 1.
-using SharedNumber = std::uint32_t;
-
-/// Accesses to shared words that no lockset protects. Words may share a bit.
-struct Touches {
-  /// A fixed block needs no number: it has 0, and the word's address is the offset.
-  void add(SharedNumber number, Word offset, bool is_written) {
-    const Word place = (Word{number} << 40U) + offset / word_size;
-    (is_written ? writes : reads) |= Word{1} << (place * 0x9e3779b97f4a7c15 >> 58U);
-  }
-  void add(const Touches& other) {
-    reads |= other.reads;
-    writes |= other.writes;
-  }
-  [[nodiscard]] bool may_race_with(const Touches& other) const {
-    return ((writes & (other.reads | other.writes)) | (reads & other.writes)) != 0;
-  }
-  bool operator==(const Touches&) const = default;
-
-  Word reads = 0;
-  Word writes = 0;
-};
 
 /// Which other threads a step has looked at. It sees only their faces: see Split.
 enum class Glance : std::uint8_t { nobody, waiters, everybody };
@@ -40,8 +20,7 @@ public:
     Glance glance = Glance::nobody;
     bool has_strayed = false; // it has used something else
     bool has_stored = false;  // to an atomic that others may load
-    Touches leading{};        // up to where it commits
-    Touches all{};
+    std::span<const Touch> touches{}; // until the next start()
   };
 
   /// Forgets all claims.
@@ -53,10 +32,12 @@ public:
 
   void start() {
     report_ = {};
+    touch_count_ = 0;
     is_on_ = true;
   }
   Report stop() {
     is_on_ = false;
+    report_.touches = std::span(touches_).first(touch_count_);
     return report_;
   }
   [[nodiscard]] bool is_on() const { return is_on_; }
@@ -73,10 +54,12 @@ public:
   void note_touch(const Node& node, Address start, Address word, bool writes, bool is_leading) {
     const Word number = node.claim - first_claim_;
     if (number >= own) return;
-    Touches touch;
-    touch.add(static_cast<SharedNumber>(number), number == 0 ? word : word - start, writes);
-    report_.all.add(touch);
-    if (is_leading) report_.leading.add(touch);
+    const Touch touch{
+        shared_place(static_cast<SharedNumber>(number), number == 0 ? word : word - start), writes,
+        is_leading};
+    if (touch_count_ != 0 && touches_[touch_count_ - 1] == touch) return;
+    if (touch_count_ == touches_.size()) stray();
+    else touches_[touch_count_++] = touch;
   }
 
 private:
@@ -88,6 +71,8 @@ private:
   Word first_claim_ = 0;
   bool is_on_ = false;
   Report report_;
+  std::array<Touch, 256> touches_{}; // a step with more is not worth comparing with others
+  std::size_t touch_count_ = 0;
 };
 
 } // namespace ctlpool::engine::cached

@@ -25,6 +25,7 @@ StepMemo::EntryId Learner::learn(const Runner::Bookmark& at, const Parts& parts,
       .scope = entry.scope, .readiness = entry.readiness, .must_run = true};
 
   sightings_.clear();
+  touches_.clear();
   if (entry.readiness != Readiness::blocked) {
     entry.is_settled = is_known ? memo_[place.entry].is_settled
                                 : memo_.parts.own(parts.owns[mover]).loads &&
@@ -59,7 +60,9 @@ bool Learner::watch_all_ways(const Runner::Bookmark& at, std::uint32_t mover,
   while (transition.choices.advance()) {
     if (!watch(at, transition, entry)) return false;
   }
-  return true;
+  std::ranges::sort(touches_, {}, [](const Touch& touch) { return std::pair(!touch.is_leading, touch); });
+  touches_.erase(std::ranges::unique(touches_).begin(), touches_.end());
+  return touches_.size() <= UINT16_MAX;
 }
 
 /// Returns false if the step has to be run in every state.
@@ -79,8 +82,7 @@ bool Learner::watch(const Runner::Bookmark& at, Transition& transition, StepMemo
   for (const Split::Shared& shared : before_.shared)
     numbers_.push_back(stepper.shared_number_of(*shared.node));
   entry.scope = entry.scope.with({released_blocks(slot), reach.glance});
-  entry.leading.add(reach.leading);
-  entry.touches.add(reach.all);
+  touches_.insert(touches_.end(), reach.touches.begin(), reach.touches.end());
   Transition taken = transition;
   taken.choices.given = taken.choices.met;
   sightings_.push_back({.after = after,
@@ -127,11 +129,11 @@ Word Learner::released_blocks(int slot) const {
 }
 
 bool Learner::add_effects(const Parts& parts, std::uint32_t mover, StepMemo::Entry& entry) {
+  memo_.add_touches(entry, touches_);
   entry.first_effect = static_cast<EffectId>(memo_.effects.size());
   entry.effect_count = static_cast<std::uint32_t>(sightings_.size());
   return std::ranges::all_of(sightings_, [&](const Sighting& seen) {
     const std::uint32_t started = seen.after.count + (seen.thread_ends ? 1 : 0) - parts.count;
-    entry.may_end |= seen.thread_ends;
     entry.most_started = std::max(entry.most_started, static_cast<std::uint8_t>(started));
     return memo_.effects.add(parts, mover, entry.scope, seen, runner_.stepper().named_subjects());
   });
@@ -143,8 +145,7 @@ void Learner::compare(const StepMemo::Entry& known, const StepMemo::Entry& now, 
   if (now.must_run) runner_.belie("it uses something outside its key");
   if (now.readiness != known.readiness) runner_.belie("its readiness differs");
   if (!known.scope.covers(now.scope)) runner_.belie("it needs a wider scope");
-  if (now.leading != known.leading || now.touches != known.touches)
-    runner_.belie("it touches other words");
+  if (!std::ranges::equal(touches_, memo_.touches_of(known))) runner_.belie("it touches other words");
   const auto effects = std::views::iota(known.first_effect, known.first_effect + known.effect_count);
   const auto explains = [&](EffectId effect, const Sighting& seen) {
     return memo_.effects.explains(effect, parts, mover, seen);

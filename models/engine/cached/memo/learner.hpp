@@ -32,6 +32,7 @@ private:
   Split after_;
   std::vector<SharedNumber> numbers_; // the new one of each shared node
   std::vector<Sighting> sightings_;
+  std::vector<Touch> touches_; // of them all
 };
 
 } // namespace ctlpool::engine::cached

@@ -33,8 +33,7 @@ std::optional<Lineup> Lineup::with(ThreadSet alive) const {
 }
 
 template <class Add> std::uint32_t PartTable::intern(Word key, Add add) {
-  key = std::max<Word>(key, 1);
-  if (const auto known = ids_.find(key)) return *known;
+  if (const std::uint32_t known = ids_.find(key); known != IdTable::none) return known;
   const auto id = static_cast<std::uint32_t>(add());
   ids_.put(key, id);
   return id;
@@ -44,7 +43,8 @@ Parts PartTable::parts_of(const Split& split, const Lineup& lineup,
                           const std::function<Outline(int slot)>& outline_of) {
   Parts parts{.count = lineup.count};
   parts.shared = intern(split.hash, [&] {
-    shareds_.push_back({split.hash, split.left_behind, split.subjects.count});
+    shareds_.push_back({split.hash, filter_of(split.left_behind), split.subjects.count});
+    left_behind_.push_back(split.left_behind);
     return shareds_.size() - 1;
   });
   auto* subjects =
@@ -67,28 +67,24 @@ PartId PartTable::own_of(const Split::Own& own, const std::function<Outline()>& 
 
 PartId PartTable::add_own(Recipe recipe, Word face) {
   const Outline& outline = outlines_[recipe.outline];
-  const auto number_at = [&](const Outline::Place& place) {
-    return place.link == Outline::no_link ? 0 : recipe.links[place.link];
+  const auto name_of = [&](const Outline::Place& place) {
+    return shared_place(place.link == Outline::no_link ? 0 : recipe.links[place.link], place.offset);
   };
   Hasher look;
   look.add(face);
-  for (const Outline::Place& place : outline.stance) {
-    look.add(number_at(place));
-    look.add(place.offset);
-  }
+  for (const Outline::Place& place : outline.stance) look.add(name_of(place));
   Word links = 0;
   for (const SharedNumber number : recipe.links) links |= bit_of(number);
-  Touches trailing;
+  recipe.trailing.clear();
   for (const Outline::Access& access : outline.trailing)
-    trailing.add(number_at(access.word), access.word.offset, access.is_written);
+    recipe.trailing.push_back({name_of(access.word), access.is_written});
 
-  const Word lock = (Word{number_at(outline.lock)} << 48U) + outline.lock.offset;
   const Word body = hash_of_body(recipe.body, recipe.links);
   owns_.push_back({.hash = hash_of_own(body, face),
                    .look = Hasher::of(look.value()),
                    .links = links,
-                   .trailing = trailing,
-                   .lock = outline.lock.offset != Outline::unshared ? lock : 0,
+                   .trailing = filter_of(recipe.trailing),
+                   .lock = outline.lock.offset != Outline::unshared ? name_of(outline.lock) : 0,
                    .face = face,
                    .body = body,
                    .subject_count = static_cast<std::uint8_t>(outline.subject_count),
@@ -123,6 +119,19 @@ PartId PartTable::relinked(PartId id, RenumberingId renumbering) {
 
 PartId PartTable::with_face(PartId id, Word face) {
   return intern(hash_of_own(own(id).body, face), [&] { return add_own(recipes_[id], face); });
+}
+
+bool PartTable::may_race_with_trailing(const Parts& parts, std::uint32_t mover,
+                                       const TouchFilter& filter,
+                                       std::span<const Touch> touches) const {
+  for (std::uint32_t other = 0; other < parts.count; ++other) {
+    const PartId id = parts.owns[other];
+    if (filter.may_race_with(own(id).trailing) && other != mover &&
+        may_race(touches, recipes_[id].trailing))
+      return true;
+  }
+  return filter.may_race_with(shared(parts.shared).left_behind) &&
+         may_race(touches, left_behind_[parts.shared]);
 }
 
 std::span<const std::uint8_t> PartTable::subjects_at(const Parts& parts,

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "engine/cached/memo/id_table.hpp"
 #include "engine/cached/state/split.hpp"
-#include "engine/cached/state/state_table.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -17,8 +17,6 @@ using RenumberingId = std::uint32_t;
 
 /// A state as the numbers of its parts. A thread is known by its position.
 struct Parts {
-  /// A thread that is alone refutes no assumption, so its steps teach less than they seem to.
-  static constexpr std::uint32_t fewest_threads = 2;
   static constexpr std::uint32_t most_threads = 14;
 
   PartId shared = 0;
@@ -46,7 +44,7 @@ public:
 
   struct Shared {
     Word hash;
-    Touches left_behind;
+    TouchFilter left_behind;
     std::size_t subject_count;
   };
 
@@ -54,7 +52,7 @@ public:
     Word hash;
     Word look;  // its face and its stance
     Word links; // see bit_of
-    Touches trailing;
+    TouchFilter trailing;
     Word lock; // names the shared mutex that its next step starts by taking; else 0
     Word face;
     Word body; // with its links
@@ -66,12 +64,18 @@ public:
   /// Numbers may share a bit.
   static Word bit_of(SharedNumber number) { return Word{1} << number % 64; }
 
-  explicit PartTable(std::size_t most_bytes) : ids_(most_bytes, support::Sharing::this_process) {}
+  explicit PartTable(std::size_t most_bytes) : ids_(most_bytes) {}
 
   Parts parts_of(const Split& split, const Lineup& lineup,
                  const std::function<Outline(int slot)>& outline_of);
   [[nodiscard]] const Shared& shared(PartId id) const { return shareds_[id]; }
   [[nodiscard]] const Own& own(PartId id) const { return owns_[id]; }
+
+  /// Whether one of those could race with an access that another thread's last step has left in the
+  /// state.
+  [[nodiscard]] bool may_race_with_trailing(const Parts& parts, std::uint32_t mover,
+                                            const TouchFilter& filter,
+                                            std::span<const Touch> touches) const;
 
   /// These two do not depend on positions, nor on the order in which this process met the parts.
   [[nodiscard]] Word fingerprint(const Parts& parts) const {
@@ -95,11 +99,12 @@ public:
   PartId with_face(PartId id, Word face);
 
 private:
-  /// What is needed only to make another part from this one.
+  /// What is seldom needed, as to make another part from this one.
   struct Recipe {
     Word body;
     std::vector<SharedNumber> links;
     std::size_t outline;
+    std::vector<Touch> trailing{};
   };
 
   struct Renumbering {
@@ -112,8 +117,9 @@ private:
   PartId add_own(Recipe recipe, Word face);
   PartId relinked(PartId id, RenumberingId renumbering);
 
-  StateTable ids_;
+  IdTable ids_;
   std::vector<Shared> shareds_;
+  std::vector<std::vector<Touch>> left_behind_; // for each of shareds_
   std::vector<Own> owns_;
   std::vector<Recipe> recipes_; // for each of owns_
   std::vector<Outline> outlines_;

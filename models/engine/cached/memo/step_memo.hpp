@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "engine/cached/base/hasher.hpp"
@@ -16,19 +18,20 @@ namespace ctlpool::engine::cached {
 class StepMemo {
 public:
   using EntryId = std::uint32_t;
-  static constexpr EntryId unknown = ~EntryId{0};
+  static constexpr EntryId unknown = IdTable::none;
 
   struct Entry {
     Scope scope{};
-    Touches leading{};
-    Touches touches{};
+    TouchFilter filter{};
+    std::uint32_t first_touch = 0;
+    std::uint16_t touch_count = 0;
+    std::uint16_t leading_count = 0; // those come first
     EffectId first_effect = 0;
     std::uint32_t effect_count = 0;
     Readiness readiness = Readiness::blocked;
     bool needs_wider_scope = false; // which is `scope`; the other fields say nothing
     bool must_run = false;          // no effect describes it
     bool is_settled = false;        // it is a load that is taken early, and has one effect
-    bool may_end = false;
     std::uint8_t most_started = 0;
   };
 
@@ -40,14 +43,30 @@ public:
   };
 
   explicit StepMemo(std::size_t most_bytes)
-      : parts(most_bytes), ids_(most_bytes, support::Sharing::this_process) {}
+      : parts(most_bytes), ids_(most_bytes) {}
 
   [[nodiscard]] const Entry& operator[](EntryId id) const { return entries_[id]; }
 
+  [[nodiscard]] std::span<const Touch> touches_of(const Entry& entry) const {
+    return std::span(touches_).subspan(entry.first_touch, entry.touch_count);
+  }
+  [[nodiscard]] std::span<const Touch> leading_touches_of(const Entry& entry) const {
+    return touches_of(entry).first(entry.leading_count);
+  }
+  /// The leading ones must come first.
+  void add_touches(Entry& entry, std::span<const Touch> touches) {
+    entry.filter = filter_of(touches);
+    entry.first_touch = static_cast<std::uint32_t>(touches_.size());
+    entry.touch_count = static_cast<std::uint16_t>(touches.size());
+    entry.leading_count =
+        static_cast<std::uint16_t>(std::ranges::count_if(touches, &Touch::is_leading));
+    touches_.insert(touches_.end(), touches.begin(), touches.end());
+  }
+
   [[nodiscard]] Place find(const Parts& state, std::uint32_t mover) const {
-    Place place{key_of(Word{state.shared} << 32U | state.owns[mover]), {}, unknown};
+    Place place{Hasher::of(Word{state.shared} << 32U | state.owns[mover]), {}, unknown};
     for (;;) {
-      place.entry = ids_.find(place.key).value_or(unknown);
+      place.entry = ids_.find(place.key);
       if (place.entry == unknown || !entries_[place.entry].needs_wider_scope) return place;
       widen(place, state, mover, entries_[place.entry].scope);
     }
@@ -62,17 +81,26 @@ public:
     return put(place.key, entry);
   }
 
+  // Only the real run has the clocks that tell a race from accesses that are ordered.
+
+  /// Whether the step's effects do not serve in this state.
+  [[nodiscard]] bool must_run(const Parts& state, std::uint32_t mover, const Entry& entry) const {
+    return entry.must_run || state.count + entry.most_started > Parts::most_threads ||
+           (!entry.filter.is_empty() &&
+            parts.may_race_with_trailing(state, mover, entry.filter, touches_of(entry)));
+  }
+  /// The positions whose steps, with these entries, could race with each other before they commit.
+  [[nodiscard]] ThreadSet racers_in(const Parts& state, std::span<const EntryId> entries) const;
+
   PartTable parts;
   Effects effects{parts};
 
 private:
-  static Word key_of(Word value) { return std::max<Word>(Hasher::of(value), 1); }
-
   void widen(Place& place, const Parts& state, std::uint32_t mover, const Scope& scope) const {
     for (std::uint32_t position = 0; position < state.count; ++position) {
       if (position != mover) place.key += scope.share_of(parts.own(state.owns[position]));
     }
-    place.key = key_of(place.key);
+    place.key = Hasher::of(place.key);
     place.scope = scope;
   }
 
@@ -83,8 +111,9 @@ private:
     return id;
   }
 
-  StateTable ids_;
+  IdTable ids_;
   std::vector<Entry> entries_;
+  std::vector<Touch> touches_;
 };
 
 } // namespace ctlpool::engine::cached

@@ -67,7 +67,7 @@ void StateSpace::arrive_by_running() {
   parts_run_to_.count = 0;
   const ThreadSet alive = stepper_.alive();
   if (alive.empty()) return;
-  if (memo_ != nullptr && alive.size() >= static_cast<int>(Parts::fewest_threads)) {
+  if (memo_ != nullptr) {
     runner_.require_same_assumptions();
     const std::optional<Lineup> lineup = Lineup().with(alive);
     parts_run_to_ = runner_.take_apart(memo_->steps.parts, lineup, split_);
@@ -113,7 +113,8 @@ void StateSpace::enter(std::uint32_t shuffle) {
     frames_.back().bookmark = runner_.here(lineup_run_to_);
     frames_run_ = frames_.size();
   }
-  if (frames_.back().parts.is_split()) {
+  // A thread that is alone refutes no assumption, so its steps teach less than they seem to.
+  if (frames_.back().parts.count > 1) {
     if (!has_paid_) judge_the_memo();
     return expand(shuffle);
   }
@@ -131,8 +132,8 @@ void StateSpace::leave() {
   frames_run_ = std::min(frames_run_, frames_.size());
 }
 
-/// The machine must be at the last state.
 void StateSpace::run_every_step(std::uint32_t shuffle) {
+  runner_.return_to(catch_up());
   const ThreadSet threads = stepper_.runnable();
   if (stepper_.halted()) throw Halted();
   const int preferred = shuffle != 0 ? threads.nth(static_cast<int>(shuffle % threads.size())) : 0;
@@ -144,33 +145,19 @@ void StateSpace::expand(std::uint32_t shuffle) {
   const StepMemo& memo = memo_->steps;
   std::array<StepMemo::EntryId, Parts::most_threads> entries{};
   bool makes_progress = false;
-  std::uint32_t racers = 0;
-  Touches leading;
   for (std::uint32_t mover = 0; mover < parts.count; ++mover) {
     entries[mover] = entry_of(parts, mover, hops_.size());
-    const StepMemo::Entry& entry = memo[entries[mover]];
-    makes_progress |= entry.readiness == Readiness::ready;
-    if (entry.leading.may_race_with(leading)) [[unlikely]] {
-      const Word lock = memo.parts.own(parts.owns[mover]).lock;
-      for (std::uint32_t other = 0; other < mover; ++other) {
-        if (entry.leading.may_race_with(memo[entries[other]].leading) &&
-            (lock == 0 || lock != memo.parts.own(parts.owns[other]).lock))
-          racers |= 1U << mover | 1U << other;
-      }
-    }
-    leading.add(entry.leading);
+    makes_progress |= memo[entries[mover]].readiness == Readiness::ready;
   }
-  if (!makes_progress) { // a hang, or else a rest
-    runner_.return_to(catch_up());
-    return run_every_step(shuffle);
-  }
+  if (!makes_progress) return run_every_step(shuffle); // a hang, or else a rest
 
+  const ThreadSet racers = memo.racers_in(parts, entries);
   ThreadSet to_run;
   for (std::uint32_t turn = 0, mover = shuffle % parts.count; turn < parts.count;
        ++turn, mover = mover + 1 < parts.count ? mover + 1 : 0) {
     const StepMemo::Entry& entry = memo[entries[mover]];
     if (entry.readiness == Readiness::blocked) continue;
-    if ((racers >> mover & 1U) != 0 || entry.is_settled || must_run(parts, mover, entry)) {
+    if (racers.has(static_cast<int>(mover)) || entry.is_settled || memo.must_run(parts, mover, entry)) {
       to_run.add(catch_up().lineup.slots[mover]);
       continue;
     }
@@ -179,21 +166,6 @@ void StateSpace::expand(std::uint32_t shuffle) {
       add_successor({mover, effect});
   }
   if (!to_run.empty()) frames_.back().to_run = {catch_up().mark, to_run};
-}
-
-/// Only the real run has the clocks that tell a race from accesses that are ordered.
-bool StateSpace::must_run(const Parts& parts, std::uint32_t mover,
-                          const StepMemo::Entry& entry) const {
-  if (entry.must_run || (entry.may_end && parts.count == Parts::fewest_threads) ||
-      parts.count + entry.most_started > Parts::most_threads)
-    return true;
-  if (entry.touches == Touches()) return false;
-  const PartTable& table = memo_->steps.parts;
-  Touches earlier = table.shared(parts.shared).left_behind;
-  for (std::uint32_t other = 0; other < parts.count; ++other) {
-    if (other != mover) earlier.add(table.own(parts.owns[other]).trailing);
-  }
-  return entry.touches.may_race_with(earlier);
 }
 
 void StateSpace::take(Hop hop, Successor& successor) {
@@ -222,7 +194,7 @@ void StateSpace::add_successor(Hop hop) {
     if (memo.parts.own(parts.owns[loader]).loads &&
         hops_.size() - first_hop <= Stepper::most_early_loads) {
       const StepMemo::Entry& entry = memo[entry_of(parts, loader, first_hop)];
-      if (entry.is_settled && !must_run(parts, loader, entry)) {
+      if (entry.is_settled && !memo.must_run(parts, loader, entry)) {
         take({loader, entry.first_effect}, successor);
         continue;
       }

@@ -107,8 +107,6 @@ private:
   void look_ahead_for_races(bool is_explored);
   void run_every_step(std::uint32_t shuffle);
   void expand(std::uint32_t shuffle);
-  [[nodiscard]] bool must_run(const Parts& parts, std::uint32_t mover,
-                              const StepMemo::Entry& entry) const;
   void add_successor(Hop hop);
   void take(Hop hop, Successor& successor);
   StepMemo::EntryId entry_of(const Parts& parts, std::uint32_t mover, std::size_t first_hop);

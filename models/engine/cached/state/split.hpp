@@ -5,7 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "engine/cached/base/reach.hpp"
+#include "engine/cached/base/node.hpp"
+#include "engine/cached/base/touches.hpp"
 #include "engine/cached/base/thread_set.hpp"
 #include "engine/cached/state/subject_order.hpp"
 
@@ -42,7 +43,7 @@ struct Split {
   std::size_t rooted = 0;     // the first so many
   bool has_ties = false;      // like loose blocks are numbered by the bodies that point to them
   Subjects subjects;
-  Touches left_behind; // by threads that have ended, and are not joined
+  std::vector<Touch> left_behind; // by threads that have ended, and are not joined
   ThreadSet threads;
   std::array<Own, max_threads> owns;
 };

@@ -216,7 +216,7 @@ bool Splitter::add_unjoined_groups(Split& split) {
     const Node* const node = names().target_of(place);
     return node != nullptr && node->summary.hash != 0 && find_loose(*node) != nullptr;
   };
-  split.left_behind = {};
+  split.left_behind.clear();
   for (const auto& [group, accesses] : machine_.threads.unjoined().all()) {
     if (is_loose(group)) return false;
     for (const TrailingAccesses::Access& access : machine_.execution.trailing_in(accesses)) {
@@ -224,8 +224,9 @@ bool Splitter::add_unjoined_groups(Split& split) {
       if (block == nullptr || is_loose(access.word)) return false;
       if (names().of(access.word) == 0) continue;
       const SharedNumber number = number_of(block->node);
-      split.left_behind.add(number, access.word - (number != 0 ? block->start : 0),
-                            access.written != 0);
+      split.left_behind.push_back(
+          {shared_place(number, access.word - (number != 0 ? block->start : 0)),
+           access.written != 0});
     }
   }
   hasher_.add(side_state_of_unjoined_groups(machine_, names()));

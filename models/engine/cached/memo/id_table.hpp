@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "engine/cached/state/state_table.hpp"
+
+namespace ctlpool::engine::cached {
+
+/// A map from hashes to ids, for keys that are asked for again and again. A depth-first search
+/// keeps to few of them at a time, so the latest are kept where one load finds them.
+class IdTable {
+public:
+  static constexpr std::uint32_t none = ~std::uint32_t{0};
+
+  explicit IdTable(std::size_t most_bytes) : all_(most_bytes, support::Sharing::this_process) {}
+
+  [[nodiscard]] std::uint32_t find(Word key) const {
+    Latest& latest = latest_[key % latest_count];
+    if (latest.key != key) [[unlikely]]
+      latest = {key, all_.find(std::max<Word>(key, 1)).value_or(none)};
+    return latest.id;
+  }
+  void put(Word key, std::uint32_t id) {
+    all_.put(std::max<Word>(key, 1), id);
+    latest_[key % latest_count] = {key, id};
+  }
+
+private:
+  static constexpr std::size_t latest_count = 8192;
+
+  struct Latest {
+    Word key = 0;
+    std::uint32_t id = none;
+  };
+
+  StateTable all_;
+  mutable std::vector<Latest> latest_{latest_count};
+};
+
+} // namespace ctlpool::engine::cached
