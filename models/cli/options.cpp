@@ -66,6 +66,8 @@ void declare_search_options(Syntax& syntax, run::BatchSettings& settings) {
       "Loads may be stale as C++ allows (rc11, the default), or see the newest store (sc)");
   syntax.option("--history", "N", store_number(search.memory.history, 1, max_history),
                 "Let a load see only the newest N stores to an atomic");
+  syntax.flag("--audit", search.audits_memo,
+              "Memoise steps from the start, run each as well, and stop if the two differ");
   syntax.option("--runs", "N", store_number(search.runs, 1, any_number),
                 "How many schedules relacy-random and native sample");
   syntax.option("--seed", "N", store_number(search.seed, 0, any_number),

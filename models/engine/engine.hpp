@@ -231,8 +231,8 @@ struct Settings {
   std::uint64_t seed = 0;
   int jobs = 1;
   std::uint64_t steps_before_workers = 30'000; // a smaller search is not worth a fork
-  std::uint64_t states_before_memo = 4000;    // nor one smaller than this a memo of its steps
-  bool audits_memo = false;                   // each memoised step is run as well, and must agree
+  std::uint64_t states_before_memo = 4000;     // nor one smaller than this a memo of its steps
+  bool audits_memo = false;                    // each memoised step is run as well, and must agree
   bool has_side_searches = true; // for a shallow fault, and for a trace with no stale load
   const std::atomic<bool>* cancelled = nullptr;       // set by Ctrl-C
   std::function<void(const Progress&)> on_progress{}; // a few times a second

@@ -86,8 +86,8 @@ Checker::Checker(const fs::path& module, Route route)
       entry_(support::load_module(module, route == Route::user ? "ctlpool_program_main"
                                                                : "ctlpool_model_main")) {}
 
-engine::Exploration Checker::check(int index, const Program& program,
-                                   const std::optional<Split>& split) const {
+engine::Exploration Checker::check(int index, const Program& program, Way way,
+                                   const Split& split) const {
   const program::Spec spec{.folder = ".",
                            .sources = {"generated"},
                            .spurious_wakeups =
@@ -97,13 +97,15 @@ engine::Exploration Checker::check(int index, const Program& program,
   const engine::Program model{.main = entry_,
                               .spurious_wakeups = spec.spurious_wakeups,
                               .time_outs_are_progress = program.time_outs_are_progress};
-  Recorder recorder(index, users_observer, split ? split->head_start : 0);
+  Recorder recorder(index, users_observer, way == Way::workers ? split.head_start : 0);
   // A second search could make up for a fault that the reductions of the first have lost.
   engine::Settings settings{.time_limit_seconds = 60, .has_side_searches = false};
-  if (split) {
+  if (way == Way::workers) {
     settings.jobs = 2;
-    settings.steps_before_workers = split->steps_alone;
+    settings.steps_before_workers = split.steps_alone;
   }
+  if (way == Way::memo || (way == Way::workers && index % 2 == 1)) settings.states_before_memo = 0;
+  settings.audits_memo = way == Way::audit;
   return engine::cached::explore(route_ == Route::user ? users_observer.program(entry_) : model,
                                  recorder, settings);
 }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 #include "engine/engine.hpp"
 #include "properties/programs/program.hpp"
@@ -15,6 +17,11 @@ namespace ctlpool::oracle {
 /// Writes the source into the cache and compiles it, unless that has been done before.
 std::filesystem::path build(const std::string& source, Route route, const support::Layout& layout);
 
+/// How the checker searches. Programs as small as these get no memo unless it is asked for.
+enum class Way : std::uint8_t { whole, memo, audit, workers };
+inline constexpr auto way_names =
+    std::to_array<std::string_view>({"whole", "memo", "audit", "workers"});
+
 /// How a search is split between two processes.
 struct Split {
   std::uint64_t steps_alone = 0; // before the worker process starts
@@ -26,9 +33,9 @@ class Checker {
 public:
   Checker(const std::filesystem::path& module, Route route);
 
-  /// Searches in this process, and with a `split` in one more.
-  [[nodiscard]] engine::Exploration check(int index, const Program& program,
-                                          const std::optional<Split>& split) const;
+  /// `split` is only for Way::workers, where every other program has a memo.
+  [[nodiscard]] engine::Exploration check(int index, const Program& program, Way way,
+                                          const Split& split) const;
 
 private:
   Route route_;

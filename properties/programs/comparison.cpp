@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "properties/programs/checker.hpp"
 #include "properties/programs/source.hpp"
 #include "scenario/property.hpp"
 #include "support/region.hpp"
@@ -75,26 +74,28 @@ std::optional<Disagreement> judge(const Verdict& expected, const engine::Explora
 /// What the child process leaves for its parent.
 struct Report {
   std::size_t index;
-  int jobs;
+  Way way;
   std::array<char, 512> account;
   std::optional<FinalState> disputed;
 };
 
-void check_all(std::span<const Case> cases, const Checker& checker, int most_jobs, Report& report) {
+void check_all(std::span<const Case> cases, const Checker& checker, std::span<const Way> ways,
+               Report& report) {
   for (; report.index < cases.size(); ++report.index) {
     alarm(seconds_for_a_case);
     const Case& tested = cases[report.index];
-    std::optional<Split> split;
-    for (int jobs = 1; jobs <= most_jobs; ++jobs) {
-      report.jobs = jobs;
+    Split split;
+    for (const Way way : ways) {
+      report.way = way;
       const engine::Exploration found =
-          checker.check(static_cast<int>(report.index), tested.program, split);
+          checker.check(static_cast<int>(report.index), tested.program, way, split);
       if (const std::optional<Disagreement> disagreement = judge(tested.expected, found)) {
         report.disputed = disagreement->disputed;
         throw std::runtime_error(disagreement->account);
       }
       // By then the search has mostly stopped starting over, and each start costs a fork.
-      split = {found.transitions / 3, 1 + static_cast<int>(tested.expected.states % 32)};
+      if (way == Way::whole)
+        split = {found.transitions / 3, 1 + static_cast<int>(tested.expected.states % 32)};
     }
   }
 }
@@ -103,13 +104,13 @@ void check_all(std::span<const Case> cases, const Checker& checker, int most_job
 
 std::optional<Disagreement> compare(std::span<const Case> cases, std::size_t first,
                                     const std::filesystem::path& module, Route route,
-                                    int most_jobs) {
+                                    std::span<const Way> ways) {
   const support::Region shared(sizeof(Report), support::Sharing::with_children);
-  Report& report = *new (shared.as<void>()) Report{first, 1, {}, {}};
+  Report& report = *new (shared.as<void>()) Report{first, Way::whole, {}, {}};
   const pid_t child = support::fork_tied();
   if (child == 0) {
     try {
-      check_all(cases, Checker(module, route), most_jobs, report);
+      check_all(cases, Checker(module, route), ways, report);
     } catch (const std::exception& error) {
       std::strncpy(report.account.data(), error.what(), report.account.size() - 1);
     }
@@ -120,7 +121,7 @@ std::optional<Disagreement> compare(std::span<const Case> cases, std::size_t fir
   const std::string account = report.account[0] != 0
                                   ? report.account.data()
                                   : fmt::format("the checker dies with wait status {}", status);
-  return Disagreement{report.index, report.jobs, account, report.disputed};
+  return Disagreement{report.index, report.way, account, report.disputed};
 }
 
 } // namespace ctlpool::oracle

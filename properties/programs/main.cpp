@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 #include <rapidcheck.h>
 
+#include <algorithm>
 #include <iostream>
 #include <map>
+#include <sstream>
 
 #include "properties/programs/checker.hpp"
 #include "properties/programs/comparison.hpp"
@@ -18,8 +20,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* usage = "usage: program-properties user|model PROGRAMS_IN_A_BUILD MOST_JOBS "
-                              "shrink|first|count FAILURE.c";
+constexpr const char* usage = "usage: program-properties user|model PROGRAMS_IN_A_BUILD "
+                              "whole,memo,audit,workers shrink|first|count FAILURE.c";
 
 /// What follows a disagreement.
 enum class Mode : std::uint8_t { shrink, first, count };
@@ -35,8 +37,8 @@ struct Build {
 
 class Property {
 public:
-  Property(Route route, std::size_t size, int most_jobs, Mode mode)
-      : route_(route), size_(size), most_jobs_(most_jobs), mode_(mode) {}
+  Property(Route route, std::size_t size, std::vector<Way> ways, Mode mode)
+      : route_(route), size_(size), ways_(std::move(ways)), mode_(mode) {}
 
   bool holds() {
     return rc::check("the checker and the interpreter agree", [this] { test(*any_build()); }) &&
@@ -54,7 +56,8 @@ public:
     if (!smallest_) return;
     const auto& [program, disagreement] = *smallest_;
     std::string command = fmt::format("ctlpool check {} --jobs {} --allocation-failures never",
-                                      file.string(), disagreement.jobs);
+                                      file.string(), disagreement.way == Way::workers ? 2 : 1);
+    if (disagreement.way == Way::memo || disagreement.way == Way::audit) command += " --audit";
     if (program.spurious_wakeups)
       command += fmt::format(" --spurious-wakeups {}", *program.spurious_wakeups);
     const std::string origin = route_ == Route::user
@@ -86,14 +89,15 @@ private:
     const bool is_new = mode_ == Mode::count || !smallest_; // RapidCheck repeats a failure
     if (is_new) tally(cases);
     const fs::path module = build(source_of(cases, route_, harness_), route_, layout_);
-    for (std::size_t first = 0; const std::optional<Disagreement> found =
-                                    compare(cases, first, module, route_, most_jobs_);
+    for (std::size_t first = 0;
+         const std::optional<Disagreement> found = compare(cases, first, module, route_, ways_);
          first = found->index + 1) {
       smallest_ = {cases[found->index].program, *found};
       if (is_new) {
         ++disagreements_;
-        fmt::print("Program {} with --jobs {}: {}\n", programs_ - cases.size() + found->index + 1,
-                   found->jobs, found->account);
+        fmt::print("Program {}, searched as `{}`: {}\n",
+                   programs_ - cases.size() + found->index + 1,
+                   way_names.at(static_cast<std::size_t>(found->way)), found->account);
       }
       if (mode_ != Mode::count) RC_FAIL(found->account);
     }
@@ -111,7 +115,7 @@ private:
 
   Route route_;
   std::size_t size_;
-  int most_jobs_;
+  std::vector<Way> ways_;
   Mode mode_;
   support::Layout layout_ = support::Layout::of_this_program();
   fs::path harness_ = fs::canonical(layout_.source() / "models") / "../properties/programs/harness";
@@ -123,14 +127,26 @@ private:
   std::map<std::string_view, std::size_t> mix_;
 };
 
+std::vector<Way> ways_in(const std::string& list) {
+  std::vector<Way> ways;
+  std::istringstream names(list);
+  for (std::string name; std::getline(names, name, ',');) {
+    const auto* const known = std::ranges::find(way_names, name);
+    if (known == way_names.end()) throw std::runtime_error(usage);
+    ways.push_back(static_cast<Way>(known - way_names.begin()));
+  }
+  if (ways.empty()) throw std::runtime_error(usage);
+  return ways;
+}
+
 int run(const std::vector<std::string>& words) {
   const std::map<std::string, Route> routes{{"user", Route::user}, {"model", Route::model}};
   const std::map<std::string, Mode> modes{
       {"shrink", Mode::shrink}, {"first", Mode::first}, {"count", Mode::count}};
   if (words.size() != 5 || !routes.contains(words[0]) || std::atoi(words[1].c_str()) < 1 ||
-      (words[2] != "1" && words[2] != "2") || !modes.contains(words[3]))
+      !modes.contains(words[3]))
     throw std::runtime_error(usage);
-  Property property(routes.at(words[0]), std::stoi(words[1]), std::stoi(words[2]),
+  Property property(routes.at(words[0]), std::stoi(words[1]), ways_in(words[2]),
                     modes.at(words[3]));
   const bool holds = property.holds();
   property.print_mix();

@@ -10,9 +10,11 @@ $(BUILD)/program-properties: $$(call objects_of,$(ORACLE_SOURCES) $$(PROGRAM_SOU
 
 .PHONY: program-properties program-properties-long
 
+ALL_WAYS := whole,memo,audit,workers
+
 # $(1) builds of $(2) programs. The two routes are two targets, so each gets a core.
 compare_programs = RC_PARAMS="seed=$(SEED) max_success=$(1)" \
-  $< $* $(2) 2 shrink $(BUILD)/counterexample-$*.c
+  $< $* $(2) $(ALL_WAYS) shrink $(BUILD)/counterexample-$*.c
 
 properties: program-properties
 properties-long: program-properties-long

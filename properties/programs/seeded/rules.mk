@@ -31,11 +31,16 @@ SLOW_TO_FIND := program-early-load-hides-free program-early-load-ignores-future
 properties: $(addprefix seeded-reduction-,$(filter-out $(SLOW_TO_FIND),$(SEEDED_REDUCTIONS)))
 seeded-reductions: $(addprefix seeded-reduction-,$(SEEDED_REDUCTIONS)) ## show that the comparison with the interpreter can fail
 
-# The seed is fixed, since another might need many more programs for some bug. Only the bugs
-# that are named after workers need two jobs, and those named after programs need a user's program.
+# The seed is fixed, since another might need many more programs for some bug. A word in a bug's
+# name says what it takes to show: a user's program, a worker, a memo, or the audit of one.
+WAYS_FOR_worker := whole,workers
+WAYS_FOR_memo := memo
+WAYS_FOR_audit := audit
+WAYS_FOR_none = $(ALL_WAYS)
+ways_of = $(firstword $(foreach word,$(subst -, ,$(1)),$(WAYS_FOR_$(word))) whole)
 compare_up_to_failure = RC_PARAMS="seed=1 max_success=$(2)" \
-  $(1) $(if $(findstring -program-,$@),user,model) 500 \
-  $(if $(findstring -worker-,$@)$(findstring -none,$@),2,1) first $(BUILD)/$@.c >$(BUILD)/$@.log 2>&1
+  $(1) $(if $(findstring -program-,$@),user,model) 500 $(call ways_of,$@) \
+  first $(BUILD)/$@.c >$(BUILD)/$@.log 2>&1
 expect_disagreement = $(call compare_up_to_failure,$(1),20); \
   test $$? = 1 && sed -n 's/^Program /$@: program /p' $(BUILD)/$@.log | grep . || \
   { cat $(BUILD)/$@.log; echo "$@: the property misses its seeded bug"; exit 1; }

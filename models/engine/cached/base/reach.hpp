@@ -18,8 +18,8 @@ class Reach {
 public:
   struct Report {
     Glance glance = Glance::nobody;
-    bool has_strayed = false; // it has used something else
-    bool has_stored = false;  // to an atomic that others may load
+    bool has_strayed = false;         // it has used something else
+    bool has_stored = false;          // to an atomic that others may load
     std::span<const Touch> touches{}; // until the next start()
   };
 

@@ -54,7 +54,8 @@ inline TouchFilter filter_of(std::span<const Touch> touches) {
 
 inline bool may_race(std::span<const Touch> some, std::span<const Touch> others) {
   return std::ranges::any_of(some, [&](const Touch& touch) {
-    return std::ranges::any_of(others, [&](const Touch& other) { return touch.may_race_with(other); });
+    return std::ranges::any_of(others,
+                               [&](const Touch& other) { return touch.may_race_with(other); });
   });
 }
 

@@ -24,13 +24,15 @@ bool Effects::find_changes(Rest& rest, const Parts& before, std::uint32_t mover,
   if (after.count < staying) return false;
   const Involved involved(table_, before, mover, rest.scope);
   Subjects subjects;
-  rest.moves_subjects = table_.shared_subjects(before).size() != table_.shared_subjects(after).size();
+  rest.moves_subjects =
+      table_.shared_subjects(before).size() != table_.shared_subjects(after).size();
   const auto add_subjects = [&](std::span<const std::uint8_t> now, std::size_t count_before) {
     subjects.append(now);
     rest.moves_subjects |= now.size() != count_before;
   };
   subjects.append(table_.shared_subjects(after));
-  add_subjects(seen.thread_ends ? std::span<const std::uint8_t>() : table_.subjects_at(after, mover),
+  add_subjects(seen.thread_ends ? std::span<const std::uint8_t>()
+                                : table_.subjects_at(after, mover),
                table_.own(before.owns[mover]).subject_count);
   for (std::size_t index = 0; index < involved.size(); ++index) {
     const std::uint32_t position = involved[index];

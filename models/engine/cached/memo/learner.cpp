@@ -60,7 +60,8 @@ bool Learner::watch_all_ways(const Runner::Bookmark& at, std::uint32_t mover,
   while (transition.choices.advance()) {
     if (!watch(at, transition, entry)) return false;
   }
-  std::ranges::sort(touches_, {}, [](const Touch& touch) { return std::pair(!touch.is_leading, touch); });
+  std::ranges::sort(touches_, {},
+                    [](const Touch& touch) { return std::pair(!touch.is_leading, touch); });
   touches_.erase(std::ranges::unique(touches_).begin(), touches_.end());
   return touches_.size() <= UINT16_MAX;
 }
@@ -145,8 +146,10 @@ void Learner::compare(const StepMemo::Entry& known, const StepMemo::Entry& now, 
   if (now.must_run) runner_.belie("it uses something outside its key");
   if (now.readiness != known.readiness) runner_.belie("its readiness differs");
   if (!known.scope.covers(now.scope)) runner_.belie("it needs a wider scope");
-  if (!std::ranges::equal(touches_, memo_.touches_of(known))) runner_.belie("it touches other words");
-  const auto effects = std::views::iota(known.first_effect, known.first_effect + known.effect_count);
+  if (!std::ranges::equal(touches_, memo_.touches_of(known)))
+    runner_.belie("it touches other words");
+  const auto effects =
+      std::views::iota(known.first_effect, known.first_effect + known.effect_count);
   const auto explains = [&](EffectId effect, const Sighting& seen) {
     return memo_.effects.explains(effect, parts, mover, seen);
   };
@@ -155,7 +158,8 @@ void Learner::compare(const StepMemo::Entry& known, const StepMemo::Entry& now, 
       runner_.belie("it has a further result");
   }
   for (const EffectId effect : effects) {
-    if (std::ranges::none_of(sightings_, [&](const Sighting& seen) { return explains(effect, seen); }))
+    if (std::ranges::none_of(sightings_,
+                             [&](const Sighting& seen) { return explains(effect, seen); }))
       runner_.belie("it lacks a result");
   }
 }

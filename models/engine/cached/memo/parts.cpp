@@ -68,7 +68,8 @@ PartId PartTable::own_of(const Split::Own& own, const std::function<Outline()>& 
 PartId PartTable::add_own(Recipe recipe, Word face) {
   const Outline& outline = outlines_[recipe.outline];
   const auto name_of = [&](const Outline::Place& place) {
-    return shared_place(place.link == Outline::no_link ? 0 : recipe.links[place.link], place.offset);
+    return shared_place(place.link == Outline::no_link ? 0 : recipe.links[place.link],
+                        place.offset);
   };
   Hasher look;
   look.add(face);

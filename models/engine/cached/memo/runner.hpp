@@ -40,7 +40,9 @@ public:
 
   void restart();
   /// The summaries must be settled.
-  Bookmark here(const Lineup& lineup) { return {stepper_.mark(), steps_.size(), ++serial_, lineup}; }
+  Bookmark here(const Lineup& lineup) {
+    return {stepper_.mark(), steps_.size(), ++serial_, lineup};
+  }
   void return_to(const Bookmark& bookmark) {
     stepper_.restore(bookmark.mark);
     steps_.resize(bookmark.steps);

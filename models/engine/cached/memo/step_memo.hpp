@@ -42,8 +42,7 @@ public:
     EntryId entry;
   };
 
-  explicit StepMemo(std::size_t most_bytes)
-      : parts(most_bytes), ids_(most_bytes) {}
+  explicit StepMemo(std::size_t most_bytes) : parts(most_bytes), ids_(most_bytes) {}
 
   [[nodiscard]] const Entry& operator[](EntryId id) const { return entries_[id]; }
 

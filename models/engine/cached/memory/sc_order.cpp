@@ -14,6 +14,17 @@ template <class Binds> bool binds_past(const Store& store, Binds binds) {
   return later != nullptr;
 }
 
+/// Two shortcuts of one length make a longer one, so any event is a logarithm of hops away.
+void add_shortcut(ScOrder::Event& event) {
+  const ScOrder::Event* const previous = event.shortcut = event.previous;
+  if (previous == nullptr) return;
+  event.earlier_ones = previous->earlier_ones + 1;
+  const ScOrder::Event* const middle = previous->shortcut;
+  if (middle != nullptr && middle->shortcut != nullptr &&
+      previous->earlier_ones + middle->shortcut->earlier_ones == 2 * middle->earlier_ones)
+    event.shortcut = middle->shortcut;
+}
+
 } // namespace
 
 void ScOrder::begin_event(int thread, Address object) {
@@ -42,6 +53,7 @@ ScOrder::Event& ScOrder::add_event(int thread, Time time, Address atomic, const 
   Trail& trail = trails_[thread];
   Event& event = events[used_.events++];
   event = {trail.last, trail.last_fence, atomic, time, never, {}, before};
+  add_shortcut(event);
   event.heard.fill(never);
   event.before.events[thread] = time;
   undo_.save(&trail, 2 * word_size);
@@ -71,9 +83,8 @@ void ScOrder::add_fences(Before& into, const VectorClock& clock) const {
 
 void ScOrder::add_left_behind(Before& into, const VectorClock& clock) const {
   for (const int slot : slots()) {
-    const Event* event = trails_[slot].last;
-    while (event != nullptr && event->left_at > clock[slot]) event = event->previous;
-    if (event != nullptr) join(into, event->before);
+    if (const Event* const event = latest_with(&Event::left_at, slot, clock))
+      join(into, event->before);
   }
 }
 

@@ -26,6 +26,8 @@ public:
     Time left_at;      // its thread's first event elsewhere
     VectorClock heard; // its thread's next event, and the others' first at this atomic after it
     Before before;     // itself included
+    Event* shortcut = nullptr; // to an earlier one of its thread, so that a spin makes no long walk
+    std::uint32_t earlier_ones = 0;
   };
 
   /// An access that is about to read `store`, or to go right after it.
@@ -86,9 +88,7 @@ public:
   }
   /// The latest event in that slot which the clock knows; null if there is none.
   [[nodiscard]] Event* latest_known(int slot, const VectorClock& clock) const {
-    Event* event = trails_[slot].last;
-    while (event != nullptr && event->time > clock[slot]) event = event->previous;
-    return event;
+    return latest_with(&Event::time, slot, clock);
   }
   [[nodiscard]] const Trail& trail_of(int thread) const { return trails_[thread]; }
   /// Those that have had an event on this schedule.
@@ -102,6 +102,16 @@ private:
     bool has_a_fence = false;
   };
 
+  /// `time` must rise along a thread's events.
+  [[nodiscard]] Event* latest_with(Time Event::* time, int slot, const VectorClock& clock) const {
+    const auto is_too_late = [&](const Event* event) {
+      return event != nullptr && event->*time > clock[slot];
+    };
+    Event* event = trails_[slot].last;
+    while (is_too_late(event))
+      event = is_too_late(event->shortcut) ? event->shortcut : event->previous;
+    return event;
+  }
   Event& add_event(int thread, Time time, Address atomic, const Before& before);
   void add_latest(Before& into, const VectorClock& times) const;
   void hear(int thread, Time time, Address atomic);

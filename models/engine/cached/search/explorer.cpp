@@ -86,12 +86,15 @@ private:
   [[nodiscard]] std::uint64_t states() const {
     return settings_.bound ? shallow_.states() : finished_.size() + full_.open_states();
   }
+  [[nodiscard]] bool wants_a_memo() const {
+    return space_.should_start_splitting(settings_.audits_memo ? 0 : settings_.states_before_memo);
+  }
   [[nodiscard]] bool has_learned() const { return stepper_.assumptions_version() != version_; }
 
   /// Searches under the present assumptions, until it has an answer or they change.
   End attempt() {
     workers_.stop();
-    if (space_.should_start_splitting(settings_.states_before_memo)) space_.start_splitting();
+    if (wants_a_memo()) space_.start_splitting();
     Mailbox& mailbox = *mail_.as<Mailbox>();
     mailbox.claimed = mailbox.full = false;
     finished_.clear();
@@ -154,7 +157,7 @@ private:
       if (has_learned()) return End::learned;
       if (pause == Pause::found) return conclude(search.finding());
       if (pause == Pause::finished) return End::finished;
-      if (space_.should_start_splitting(settings_.states_before_memo)) return End::learned;
+      if (wants_a_memo()) return End::learned;
       steps -= stretch;
       result_.transitions += stretch;
       if (mail_.as<Mailbox>()->full) return conclude(read_mail());

@@ -30,7 +30,9 @@ void StateSpace::restart() {
   successors_.clear();
   hops_.clear();
   records_.clear();
-  arrive_by_running();
+  way_in_ = none;
+  parts_run_to_ = {};
+  arrival_ = {stepper_.fingerprint()};
 }
 
 bool StateSpace::next() {
@@ -157,7 +159,8 @@ void StateSpace::expand(std::uint32_t shuffle) {
        ++turn, mover = mover + 1 < parts.count ? mover + 1 : 0) {
     const StepMemo::Entry& entry = memo[entries[mover]];
     if (entry.readiness == Readiness::blocked) continue;
-    if (racers.has(static_cast<int>(mover)) || entry.is_settled || memo.must_run(parts, mover, entry)) {
+    if (racers.has(static_cast<int>(mover)) || entry.is_settled ||
+        memo.must_run(parts, mover, entry)) {
       to_run.add(catch_up().lineup.slots[mover]);
       continue;
     }
@@ -217,7 +220,8 @@ StepMemo::EntryId StateSpace::entry_of(const Parts& parts, std::uint32_t mover,
 }
 
 Runner::Bookmark StateSpace::replay(Runner::Bookmark from, Parts parts, std::span<const Hop> hops) {
-  for (const Hop& hop : hops) from = runner_.replay(memo_->steps, from, hop.mover, hop.effect, parts);
+  for (const Hop& hop : hops)
+    from = runner_.replay(memo_->steps, from, hop.mover, hop.effect, parts);
   return from;
 }
 

@@ -39,7 +39,8 @@ public:
   [[nodiscard]] SubjectOrder subject_order() const;
 
   /// These two follow an arrival. The first adds the state to the path; `shuffle` varies the order
-  /// of its transitions. The second is for a known state, whose steps all were taken if `is_finished`.
+  /// of its transitions. The second is for a known state, whose steps all were taken if
+  /// `is_finished`.
   void enter(std::uint32_t shuffle);
   void meet_again(bool is_finished);
   void leave();
@@ -61,7 +62,8 @@ public:
 
   /// States stay whole until this many that could have been split were entered, and most could.
   [[nodiscard]] bool should_start_splitting(std::uint64_t least_states) const {
-    return !splits_ && splittable_states_ >= least_states && 2 * splittable_states_ >= whole_states_;
+    return !splits_ && splittable_states_ >= least_states &&
+           2 * splittable_states_ >= whole_states_;
   }
   /// From the next restart() on, states have other fingerprints.
   void start_splitting() { splits_ = true; }

@@ -20,7 +20,8 @@ Word side_state_of_subject(const Machine& machine, std::size_t subject, Word num
   std::uint32_t note = 0;
   if (!memory.subjects.empty())
     std::memcpy(&note, memory.subjects.data() + subject * sizeof note, sizeof note);
-  const bool matters = number != 0 || (memory.is_unfinished != nullptr && memory.is_unfinished(note));
+  const bool matters =
+      number != 0 || (memory.is_unfinished != nullptr && memory.is_unfinished(note));
   return matters ? Hasher::of(number << 32U | note, 0) : 0;
 }
 

@@ -4,7 +4,8 @@
 
 #include "engine/cached/state/place_names.hpp"
 
-// What a state holds beside its graph of blocks and threads, whether it is hashed whole or in parts.
+// What a state holds beside its graph of blocks and threads, whether it is hashed whole or in
+// parts.
 namespace ctlpool::engine::cached {
 
 Word side_state_of_run(const Machine& machine);

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "engine/cached/base/node.hpp"
-#include "engine/cached/base/touches.hpp"
 #include "engine/cached/base/thread_set.hpp"
+#include "engine/cached/base/touches.hpp"
 #include "engine/cached/state/subject_order.hpp"
 
 namespace ctlpool::engine::cached {
@@ -38,7 +38,7 @@ struct Split {
     Subjects subjects;
   };
 
-  Word hash = 0; // of the shared part
+  Word hash = 0;              // of the shared part
   std::vector<Shared> shared; // each at its number less one
   std::size_t rooted = 0;     // the first so many
   bool has_ties = false;      // like loose blocks are numbered by the bodies that point to them

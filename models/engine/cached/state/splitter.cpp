@@ -292,7 +292,8 @@ Outline Splitter::outline_of(const Split& split, int slot) const {
     for (const Word operand : thread.pending.words())
       outline.stance.push_back(place_of(own, operand));
     // A notification reads the waiter's flag, and this one is in no shared part.
-    if (const Wait& wait = thread.pending.as<Wait>(); place_of(own, wait.flag).offset == Outline::unshared)
+    if (const Wait& wait = thread.pending.as<Wait>();
+        place_of(own, wait.flag).offset == Outline::unshared)
       outline.stance.push_back({.offset = Conditions::own_reasons_to_wake(wait)});
   }
   for (const TrailingAccesses::Access& access : machine_.execution.trailing_of(slot)) {

@@ -24,9 +24,8 @@ public:
   [[nodiscard]] Outline outline_of(const Split& split, int slot) const;
   /// 0 unless the node is shared.
   [[nodiscard]] SharedNumber number_of(const Node& node) const {
-    return static_cast<SharedNumber>(names().number_of(node) > fixed_count_
-                                         ? names().number_of(node) - fixed_count_
-                                         : 0);
+    return static_cast<SharedNumber>(
+        names().number_of(node) > fixed_count_ ? names().number_of(node) - fixed_count_ : 0);
   }
 
 private:

@@ -81,7 +81,9 @@ public:
     if (machine_.threads.has_node(*shared.node)) return {};
     return summaries_.edges().subspan(shared.summary.first_edge, shared.summary.edge_count);
   }
-  [[nodiscard]] std::size_t named_subjects() const { return machine_.observation.subjects().size(); }
+  [[nodiscard]] std::size_t named_subjects() const {
+    return machine_.observation.subjects().size();
+  }
   /// Makes the state one that may be returned to, as a fingerprint does.
   void settle() { summaries_.settle(); }
   void give_up_splitting() { machine_.assumptions.refute(Assumption::steps_recur); }

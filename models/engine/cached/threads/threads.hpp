@@ -49,9 +49,7 @@ public:
 
   [[nodiscard]] UnjoinedGroups& unjoined() { return unjoined_; }
   /// Whether no other thread is left, nor anything that one did which the running one might miss.
-  [[nodiscard]] bool is_alone() const {
-    return is_only(current_) && unjoined_.all().empty();
-  }
+  [[nodiscard]] bool is_alone() const { return is_only(current_) && unjoined_.all().empty(); }
 
   /// Its first turn calls `entry`, which must not return.
   void create(int slot, void (*entry)(), const NewThread& start);
