@@ -100,7 +100,7 @@ Monitor::Answer Monitor::took_completed(TaskId id) {
                        note.is_owed ? "is not complete" : "was taken before, or was rejected");
   });
   note.is_owed = false;
-  return scenario::number(task);
+  return answer_for(task);
 }
 
 std::optional<Complaint> Monitor::missed_completion() const {

@@ -113,6 +113,7 @@ struct ThreadContext {
   std::int8_t end_of_batch = 0;
   std::int8_t main_lock_depth = 0; // only an extended model counts it
   bool after_execute_has_error = false;
+  bool has_yet_to_read_ctl = false; // for `submitting`, whose note may later be another thread's
 };
 
 /// A thread in a timed wait of an extended model.

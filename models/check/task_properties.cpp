@@ -50,6 +50,7 @@ void Monitor::settle(int task, Fate fate) {
 void Monitor::task_submitted(const void* task) {
   context().submitting = static_cast<std::int8_t>(index_of(task));
   state_.tasks[context().submitting].stage = Stage::submitting;
+  context().has_yet_to_read_ctl = true;
   begin_hand_over();
 }
 
@@ -59,7 +60,9 @@ void Monitor::on_ctl_read(Ctl value) {
     self().saw_no_room |=
         worker_count_of(value) >= pool().setting(Setting::core) || state_.run.setters_under_way > 0;
   const int submitting = context().submitting;
-  if (submitting < 0 || state_.tasks[submitting].stage != Stage::submitting) return;
+  if (!std::exchange(context().has_yet_to_read_ctl, false) || submitting < 0 ||
+      state_.tasks[submitting].stage != Stage::submitting)
+    return;
   state_.tasks[submitting].stage = is_running(value) ? Stage::submitted : Stage::too_late;
 }
 

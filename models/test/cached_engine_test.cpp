@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
+#include <set>
+#include <stdexcept>
 #include <string>
 
 #include <fmt/format.h>
@@ -12,6 +15,7 @@
 #include "engine/cached/cached.hpp"
 #include "engine/cached/search/full_search.hpp"
 #include "engine/cached/state/state_table.hpp"
+#include "engine/notes.hpp"
 #include "executor/test/shim_contract.hpp"
 #include "run/scenario_run.hpp"
 #include "test/cached/cases.hpp"
@@ -41,18 +45,46 @@ const run::Model& cases() {
   return model;
 }
 
-Exploration explore(std::string name, int spurious_wakeups = 0,
-                    bool time_outs_are_progress = false) {
-  return engine::cached::explore({.main = cases().entry(),
-                                  .argument = name.data(),
-                                  .spurious_wakeups = spurious_wakeups,
-                                  .time_outs_are_progress = time_outs_are_progress},
-                                 probe, {});
+/// Has a note on each thread, which says whether that is inside.
+class Doorkeeper final : public engine::Observer {
+public:
+  void begin_run(engine::Control& control, bool traced) override {
+    probe.begin_run(control, traced);
+    notes = {};
+  }
+  engine::ObserverMemory memory() override {
+    return {.threads = {notes.bytes()}, .all = std::as_writable_bytes(std::span(&notes, 1))};
+  }
+
+  engine::ThreadNotes<std::int64_t> notes;
+  bool counts_in_secret = false;
+} doorkeeper;
+
+std::string verdict_of(const Exploration& found) {
+  if (found.fault) return fmt::format("a fault of kind {}", static_cast<int>(found.fault->kind));
+  return fmt::format("{} {}", summary(found),
+                     std::set(found.outcomes.begin(), found.outcomes.end()));
+}
+
+/// These programs are too small to get a memo, so each is also searched with one, and audited.
+Exploration explore(std::string name, int spurious_wakeups = 0, bool time_outs_are_progress = false,
+                    engine::Observer& observer = probe) {
+  const engine::Program program{.main = cases().entry(),
+                                .argument = name.data(),
+                                .spurious_wakeups = spurious_wakeups,
+                                .time_outs_are_progress = time_outs_are_progress};
+  const Exploration audited = engine::cached::explore(program, observer, {.audits_memo = true});
+  const Exploration memoised =
+      engine::cached::explore(program, observer, {.states_before_memo = 0});
+  const Exploration found = engine::cached::explore(program, observer, {});
+  CPPUNIT_ASSERT_EQUAL_MESSAGE(name, verdict_of(found), verdict_of(audited));
+  CPPUNIT_ASSERT_EQUAL_MESSAGE(name, verdict_of(found), verdict_of(memoised));
+  return found;
 }
 
 /// The first two subjects of each outcome, as "10 21".
-std::string outcomes_of(const std::string& name) {
-  const Exploration found = explore(name);
+std::string outcomes_of(const std::string& name, engine::Observer& observer = probe) {
+  const Exploration found = explore(name, 0, false, observer);
   CPPUNIT_ASSERT_EQUAL(std::string("every schedule"), summary(found));
   std::vector<std::string> outcomes;
   for (const engine::Outcome& outcome : found.outcomes)
@@ -135,22 +167,41 @@ CPPUNIT_TEST_FIXTURE(CachedEngineTest, has_a_limit_on_threads) {
 CPPUNIT_TEST_FIXTURE(CachedEngineTest, follows_no_path_once_another_process_has_learned) {
   namespace cached = engine::cached;
   constexpr auto unshared = support::Sharing::this_process;
-  std::string name = "opposite_lock_orders";
+  std::string name = "lost_update";
   const engine::Program program{.main = cases().entry(), .argument = name.data()};
   cached::Assumptions assumptions(unshared);
   cached::Stepper stepper(program, probe, assumptions);
   cached::StateTable table(std::size_t{16} << 20U, unshared);
   cached::OutcomeSets sets(std::size_t{16} << 20U, unshared);
-  cached::FullSearch search(stepper, table, sets);
+  cached::StateSpace space(stepper, std::size_t{1} << 20U, false);
+  space.start_splitting();
+  cached::FullSearch search(space, table, sets);
   for (std::uint64_t version = UINT64_MAX; version != assumptions.version();) {
     version = assumptions.version();
     table.clear();
     search.restart();
-    CPPUNIT_ASSERT(search.run(100'000) == cached::Pause::found);
+    const cached::Pause pause = search.run(100'000);
+    CPPUNIT_ASSERT(pause == cached::Pause::finished || version != assumptions.version());
   }
-  CPPUNIT_ASSERT(!search.finding().path.empty());
+  table.clear();
+  search.restart();
   assumptions.refute(cached::Assumption::locks_are_never_tried);
-  CPPUNIT_ASSERT(search.finding().path.empty());
+  CPPUNIT_ASSERT(search.run(100'000) == cached::Pause::out_of_steps);
+  CPPUNIT_ASSERT_EQUAL(std::uint64_t{0}, table.size());
+}
+
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, a_memoised_step_rests_on_the_notes_that_it_reads) {
+  CPPUNIT_ASSERT_EQUAL(std::string("10 20 30"), outcomes_of("count_those_inside", doorkeeper));
+}
+
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, the_audit_notices_a_step_that_reads_outside_its_key) {
+  doorkeeper.counts_in_secret = true;
+  CPPUNIT_ASSERT_THROW(explore("count_those_inside", 0, false, doorkeeper), std::logic_error);
+  doorkeeper.counts_in_secret = false;
+}
+
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, like_blocks_that_two_threads_hold_keep_their_subjects) {
+  CPPUNIT_ASSERT_EQUAL(std::string("11 12 21 22"), outcomes_of("like_blocks_held_in_pairs"));
 }
 
 CPPUNIT_TEST_FIXTURE(CachedEngineTest, the_table_keeps_its_entries_as_it_grows) {
@@ -172,6 +223,15 @@ CPPUNIT_TEST_FIXTURE(CachedEngineTest, the_table_keeps_its_entries_as_it_grows) 
 void expect(bool holds) { probe.expect(holds, "an expectation failed"); }
 void record(int subject, int value) { probe.record(subject, value); }
 void record_for(const void* object, int value) { record(object == subjects[0] ? 0 : 1, value); }
+void set_inside(bool is_inside) {
+  doorkeeper.notes[probe.control().current_thread()] = is_inside ? 1 : 0;
+}
+int count_inside() {
+  const engine::NoteUses before = engine::note_uses;
+  const auto count = std::reduce(doorkeeper.notes.begin(), doorkeeper.notes.end());
+  if (doorkeeper.counts_in_secret) engine::note_uses = before;
+  return static_cast<int>(count);
+}
 void name_subject(int subject, const void* object) {
   subjects.at(subject) = object;
   probe.control().name_subject(subject, object);

@@ -1,9 +1,11 @@
 // Small programs for the tests of the cached engine. This file is compiled with the pass.
 
+#include <array>
 #include <memory>
 #include <mutex>
 #include <stdexcept>
 #include <string_view>
+#include <utility>
 
 #include "engine/cached/abi/shim.hpp"
 #include "executor/test/shim_contract.hpp"
@@ -155,6 +157,41 @@ void like_subjects_take_turns(Shared& shared) {
       [&] { shared.flag.store(1); });
 }
 
+/// Coming in and going out change nothing in memory, so only the observer's notes tell.
+void count_those_inside(Shared& shared) {
+  const auto visit = [&] {
+    shared.flag.store(0);
+    set_inside(true);
+    shared.flag.store(0);
+    set_inside(false);
+  };
+  together<Shim>(visit, visit, [&] {
+    shared.flag.store(0);
+    record(0, 1 + count_inside());
+  });
+}
+
+/// Each block is taken from a root by one thread and handed to another, so that no root leads to
+/// it.
+void like_blocks_held_in_pairs(Shared& shared) {
+  std::array<Counter*, 2> blocks{};
+  const auto use = [&](int subject) {
+    Counter* const block = std::exchange(blocks.at(subject), nullptr);
+    Shim::ThreadGroup helpers;
+    auto helper = std::make_unique<Shim::Thread>(Task([block] { block->store(1); }));
+    helpers.start(helper);
+    record_for(block, 1 + block->load());
+    helpers.join_all();
+    delete block;
+  };
+  together<Shim>([&] { shared.flag.store(0); }); // blocks from now on are not fixed
+  for (int subject = 0; subject < 2; ++subject) {
+    blocks.at(subject) = new Counter(0);
+    name_subject(subject, blocks.at(subject));
+  }
+  together<Shim>([&] { use(0); }, [&] { use(1); });
+}
+
 /// Only the last thread to finish looks at the counter, long after the search has left it out.
 void counter_that_is_read_at_last(Shared& shared) {
   const auto count_if_first = [&] {
@@ -261,6 +298,8 @@ void run(std::string_view name) {
   else if (name == "spin_until_released") spin_until_released(*shared);
   else if (name == "spin_on_a_missed_pulse") spin_on_a_missed_pulse(*shared);
   else if (name == "like_subjects_take_turns") like_subjects_take_turns(*shared);
+  else if (name == "count_those_inside") count_those_inside(*shared);
+  else if (name == "like_blocks_held_in_pairs") like_blocks_held_in_pairs(*shared);
   else if (name == "counter_that_is_read_at_last") counter_that_is_read_at_last(*shared);
   else if (name == "value_that_comes_late") value_that_comes_late(*shared);
   else if (name == "settled_load_after_a_free") settled_load_after_a_free(*shared);

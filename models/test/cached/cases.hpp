@@ -4,6 +4,8 @@
 namespace ctlpool::test {
 
 void expect(bool holds);
+int count_inside();
+void set_inside(bool is_inside);
 void name_subject(int subject, const void* object);
 void record(int subject, int value);
 void record_for(const void* object, int value);

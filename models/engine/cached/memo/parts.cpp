@@ -43,8 +43,7 @@ Parts PartTable::parts_of(const Split& split, const Lineup& lineup,
                           const std::function<Outline(int slot)>& outline_of) {
   Parts parts{.count = lineup.count};
   parts.shared = intern(split.hash, [&] {
-    shareds_.push_back({split.hash, filter_of(split.left_behind), split.subjects.count});
-    left_behind_.push_back(split.left_behind);
+    shareds_.push_back({split.hash, split.subjects.count});
     return shareds_.size() - 1;
   });
   auto* subjects =
@@ -131,8 +130,7 @@ bool PartTable::may_race_with_trailing(const Parts& parts, std::uint32_t mover,
         may_race(touches, recipes_[id].trailing))
       return true;
   }
-  return filter.may_race_with(shared(parts.shared).left_behind) &&
-         may_race(touches, left_behind_[parts.shared]);
+  return false;
 }
 
 std::span<const std::uint8_t> PartTable::subjects_at(const Parts& parts,

@@ -44,7 +44,6 @@ public:
 
   struct Shared {
     Word hash;
-    TouchFilter left_behind;
     std::size_t subject_count;
   };
 
@@ -119,7 +118,6 @@ private:
 
   IdTable ids_;
   std::vector<Shared> shareds_;
-  std::vector<std::vector<Touch>> left_behind_; // for each of shareds_
   std::vector<Own> owns_;
   std::vector<Recipe> recipes_; // for each of owns_
   std::vector<Outline> outlines_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/cached/base/reach.hpp"
 #include "engine/cached/memo/parts.hpp"
 
 namespace ctlpool::engine::cached {

@@ -247,14 +247,15 @@ void StateSpace::lose_the_way() {
   throw std::logic_error("the way to a livelock cannot be found again");
 }
 
-/// Learning a step costs several times as much as running it. The share of steps that are new falls
-/// as a search goes on, so one that has paid by the end of its trial keeps its memo.
+/// Learning a step costs several times as much as running it, and the share of steps that are new
+/// falls as a search goes on. So the memo may be dearer at first, and stays once it has paid.
 void StateSpace::judge_the_memo() {
-  constexpr std::uint64_t trial = 60'000 * cost_of_a_transition;
+  constexpr std::uint64_t grace = 10'000 * cost_of_a_transition;
   const std::uint64_t cost = runner_.cost() - cost_before_memo_;
-  if (cost < trial || runner_.audits()) return;
-  has_paid_ = cost <= (transitions_ - transitions_before_memo_) * cost_of_a_transition;
-  if (has_paid_) return;
+  const std::uint64_t cost_without =
+      (transitions_ - transitions_before_memo_) * cost_of_a_transition;
+  has_paid_ = cost + grace < cost_without;
+  if (cost <= cost_without + grace || runner_.audits()) return;
   stepper_.give_up_splitting();
   throw Outdated();
 }

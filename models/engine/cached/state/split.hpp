@@ -43,7 +43,6 @@ struct Split {
   std::size_t rooted = 0;     // the first so many
   bool has_ties = false;      // like loose blocks are numbered by the bodies that point to them
   Subjects subjects;
-  std::vector<Touch> left_behind; // by threads that have ended, and are not joined
   ThreadSet threads;
   std::array<Own, max_threads> owns;
 };

@@ -210,24 +210,15 @@ void Splitter::add_shared_subjects(Split& split) {
 }
 
 /// False if one of them is about a block that is in the state and is not rooted.
-bool Splitter::add_unjoined_groups(Split& split) {
-  const Heap& heap = machine_.memory.heap;
+bool Splitter::add_unjoined_groups() {
   const auto is_loose = [&](Address place) {
     const Node* const node = names().target_of(place);
     return node != nullptr && node->summary.hash != 0 && find_loose(*node) != nullptr;
   };
-  split.left_behind.clear();
   for (const auto& [group, accesses] : machine_.threads.unjoined().all()) {
-    if (is_loose(group)) return false;
-    for (const TrailingAccesses::Access& access : machine_.execution.trailing_in(accesses)) {
-      const Block* const block = heap.find(access.word);
-      if (block == nullptr || is_loose(access.word)) return false;
-      if (names().of(access.word) == 0) continue;
-      const SharedNumber number = number_of(block->node);
-      split.left_behind.push_back(
-          {shared_place(number, access.word - (number != 0 ? block->start : 0)),
-           access.written != 0});
-    }
+    if (is_loose(group) || std::ranges::any_of(machine_.execution.trailing_in(accesses), is_loose,
+                                               &TrailingAccesses::Access::word))
+      return false;
   }
   hasher_.add(side_state_of_unjoined_groups(machine_, names()));
   return true;
@@ -262,7 +253,7 @@ bool Splitter::split(Split& into) {
     for (const Node* node : linked_[slot]) links.push_back(number_of(*node));
   }
   add_shared_subjects(into);
-  if (!add_unjoined_groups(into)) return false;
+  if (!add_unjoined_groups()) return false;
   into.hash = Hasher::of(hasher_.value());
   return true;
 }

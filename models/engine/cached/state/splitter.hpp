@@ -58,7 +58,7 @@ private:
   void rank_loose_blocks(const Split& split);
   bool add_loose_blocks(Split& split, bool inner_ones);
   void add_shared_subjects(Split& split);
-  bool add_unjoined_groups(Split& split);
+  bool add_unjoined_groups();
   [[nodiscard]] Outline::Place place_of(const Split::Own& own, Address address) const;
 
   Machine& machine_;
