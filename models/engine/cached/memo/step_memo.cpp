@@ -5,8 +5,10 @@ namespace ctlpool::engine::cached {
 ThreadSet StepMemo::racers_in(const Parts& state, std::span<const EntryId> entries) const {
   ThreadSet racers;
   ThreadSet leaders;
+  bool has_unknown_step = false;
   for (int mover = 0; mover < static_cast<int>(state.count); ++mover) {
     const Entry& entry = entries_[entries[mover]];
+    has_unknown_step |= entry.must_run;
     if (entry.leading_count == 0) continue;
     const Word lock = parts.own(state.owns[mover]).lock;
     for (const int other : leaders) {
@@ -20,7 +22,7 @@ ThreadSet StepMemo::racers_in(const Parts& state, std::span<const EntryId> entri
     }
     leaders.add(mover);
   }
-  return racers;
+  return has_unknown_step ? leaders : racers;
 }
 
 } // namespace ctlpool::engine::cached
