@@ -15,6 +15,7 @@
 #include "pass/objects.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
+#include "pass/tag_maps.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -150,7 +151,8 @@ private:
     auto* const call = llvm::dyn_cast_or_null<llvm::CallInst>(before);
     const llvm::StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
     const bool reads = llvm::isa<llvm::LoadInst>(access);
-    if ((reads ? name != load_shadow && name != test_shadow : name != store_shadow) ||
+    if ((reads ? name != load_shadow && name != test_shadow
+               : name != store_shadow && name != store_typed) ||
         call->getArgOperand(0) != address || call->getDebugLoc() != access.getDebugLoc() ||
         call->getArgOperand(1) != builder_.getInt64(size_of(llvm::getLoadStoreType(&access))))
       return false;
@@ -159,7 +161,19 @@ private:
     return true;
   }
 
+  /// It comes after the read, whose own faults say more.
+  void check_type(llvm::LoadInst& load) {
+    const std::uint32_t type = description_of(load);
+    if (type == 0 || llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(load.getOperand(0))))
+      return;
+    llvm::IRBuilder<> after(load.getNextNode());
+    after.SetCurrentDebugLocation(load.getDebugLoc());
+    emit(after, "ctlpool_check_type",
+         {load.getPointerOperand(), after.getInt64(size_of(load.getType())), after.getInt32(type)});
+  }
+
   void hook_plain(llvm::Instruction& instruction) {
+    if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) check_type(*load);
     if (report_with_shadow(instruction)) return;
     if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
       llvm::Value* const is_unused = whether_unused(*load);

@@ -9,6 +9,7 @@
 #include <llvm/IR/DebugInfo.h>
 
 #include "pass/check_builder.hpp"
+#include "pass/declarations.hpp"
 #include "pass/program.hpp"
 
 namespace ctlpool::pass {
@@ -42,19 +43,8 @@ bool has_an_anchor(const llvm::DINode* node) { // NOLINT(misc-no-recursion): as 
   }
 }
 
-/// Null unless the function is a constructor.
-const llvm::DICompositeType* class_constructed_by(const llvm::Function& function) {
-  const llvm::DISubprogram* const source = function.getSubprogram();
-  const auto* const owner = source != nullptr
-                                ? llvm::dyn_cast_or_null<llvm::DICompositeType>(source->getScope())
-                                : nullptr;
-  return owner != nullptr && owner->getName().split('<').first == source->getName().split('<').first
-             ? owner
-             : nullptr;
-}
-
 void erase_anchors_in_constructor(llvm::Function& function) {
-  if (!has_an_anchor(class_constructed_by(function))) return;
+  if (!is_a_constructor(function) || !has_an_anchor(class_of(function))) return;
   // This size leaves out the virtual bases, which may have been constructed already.
   llvm::Argument* const self = function.getArg(0);
   const std::uint64_t size =

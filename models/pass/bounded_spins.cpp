@@ -8,7 +8,9 @@
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 
 #include "pass/program.hpp"
+#include "pass/seals.hpp"
 #include "pass/stages.hpp"
+#include "pass/tag_maps.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -28,8 +30,8 @@ Conduct conduct_of(const llvm::Instruction& instruction, int depth = 0) {
   if (callee == nullptr || depth == deepest_call) return Conduct::acts;
   if (callee->isDeclaration()) {
     if (callee->isIntrinsic() && !call->mayWriteToMemory()) return Conduct::reads;
-    const bool only_checks =
-        call->doesNotReturn() || callee->getName().starts_with("ctlpool_check_");
+    const bool only_checks = call->doesNotReturn() || is_a_seal(call) || is_a_tag_marker(call) ||
+                             callee->getName().starts_with("ctlpool_check_");
     return only_checks ? Conduct::reads : Conduct::acts;
   }
   Conduct conduct = Conduct::idles;

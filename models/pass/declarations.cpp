@@ -21,10 +21,22 @@ const llvm::DIType* type_in_signature(const llvm::Function* function, unsigned i
 const llvm::DIType* type_of_variable(const llvm::Value* variable) {
   if (const auto* const local = llvm::dyn_cast<llvm::AllocaInst>(variable))
     return declaration_of(*local) != nullptr ? declaration_of(*local)->getType() : nullptr;
-  llvm::SmallVector<llvm::DIGlobalVariableExpression*> found;
-  if (const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(variable))
-    global->getDebugInfo(found);
-  return found.empty() ? nullptr : found[0]->getVariable()->getType();
+  const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(variable);
+  const llvm::DIGlobalVariable* const source =
+      global != nullptr ? declaration_of(*global) : nullptr;
+  return source != nullptr ? source->getType() : nullptr;
+}
+
+/// A structured binding and a member of an anonymous union are declared as variables too.
+bool is_all_of(const llvm::AllocaInst& local, const llvm::DILocalVariable& variable) {
+  const std::optional<llvm::TypeSize> size = local.getAllocationSize(local.getDataLayout());
+  return !size || local.getAllocatedType()->isSingleValueType() ||
+         (!variable.isArtificial() && *size == size_in_bytes(variable.getType()));
+}
+
+/// A parameter cannot have metadata, so its function has it.
+std::string key_of(const llvm::Argument& parameter) {
+  return (declaration_key + "." + llvm::Twine(parameter.getArgNo())).str();
 }
 
 const llvm::DIType* type_that_takes(const llvm::Use& use) {
@@ -41,9 +53,22 @@ const llvm::DIType* type_that_takes(const llvm::Use& use) {
 
 void keep_declarations(llvm::Function& function) {
   if (is_library_file(file_of(function))) return;
+  for (llvm::Argument& parameter : function.args()) {
+    for (const llvm::DbgVariableRecord* record : llvm::findDVRDeclares(&parameter))
+      function.setMetadata(key_of(parameter), record->getVariable());
+    for (llvm::User* user : parameter.users()) { // its address may be kept for the debugger
+      auto* const store = llvm::dyn_cast<llvm::StoreInst>(user);
+      if (store == nullptr) continue;
+      for (const llvm::DbgVariableRecord* record : llvm::findDVRDeclares(store->getOperand(1))) {
+        if (record->getExpression()->isDeref())
+          function.setMetadata(key_of(parameter), record->getVariable());
+      }
+    }
+  }
   for (llvm::AllocaInst* local : all_of_kind<llvm::AllocaInst>(function)) {
     for (const llvm::DbgVariableRecord* record : llvm::findDVRDeclares(local)) {
-      if (record->getExpression()->getNumElements() == 0)
+      if (record->getExpression()->getNumElements() == 0 &&
+          is_all_of(*local, *record->getVariable()))
         local->setMetadata(declaration_key, record->getVariable());
     }
     for (const llvm::DbgVariableRecord* record : llvm::at::getDVRAssignmentMarkers(local))
@@ -55,6 +80,26 @@ const llvm::DILocalVariable* declaration_of(const llvm::AllocaInst& local) {
   return llvm::cast_or_null<llvm::DILocalVariable>(local.getMetadata(declaration_key));
 }
 
+const llvm::DILocalVariable* declaration_of(const llvm::Argument& parameter) {
+  return llvm::cast_or_null<llvm::DILocalVariable>(
+      parameter.getParent()->getMetadata(key_of(parameter)));
+}
+
+void copy_declaration(const llvm::Argument& parameter, llvm::AllocaInst& copy) {
+  copy.setMetadata(declaration_key, parameter.getParent()->getMetadata(key_of(parameter)));
+}
+
+const llvm::DIGlobalVariable* declaration_of(const llvm::GlobalVariable& variable) {
+  llvm::SmallVector<llvm::DIGlobalVariableExpression*> found;
+  variable.getDebugInfo(found);
+  return found.size() == 1 ? found[0]->getVariable() : nullptr; // an anonymous union has more
+}
+
+bool is_of_cpp(const llvm::DICompileUnit& unit) {
+  return llvm::dwarf::isCPlusPlus(
+      static_cast<llvm::dwarf::SourceLanguage>(unit.getSourceLanguage()));
+}
+
 const llvm::DIType* unqualified(const llvm::DIType* type) {
   using namespace llvm::dwarf;
   while (type != nullptr && llvm::is_contained({DW_TAG_typedef, DW_TAG_const_type,
@@ -62,6 +107,56 @@ const llvm::DIType* unqualified(const llvm::DIType* type) {
                                                type->getTag()))
     type = llvm::cast<llvm::DIDerivedType>(type)->getBaseType();
   return type;
+}
+
+const llvm::DIType* element_of(const llvm::DIType* type) {
+  type = unqualified(type);
+  while (type != nullptr && type->getTag() == llvm::dwarf::DW_TAG_array_type)
+    type = unqualified(llvm::cast<llvm::DICompositeType>(type)->getBaseType());
+  return type;
+}
+
+std::size_t size_in_bytes(const llvm::DIType* type) {
+  type = unqualified(type);
+  if (type != nullptr && type->getTag() == llvm::dwarf::DW_TAG_atomic_type)
+    type = unqualified(llvm::cast<llvm::DIDerivedType>(type)->getBaseType());
+  return type != nullptr ? type->getSizeInBits() / CHAR_BIT : 0;
+}
+
+llvm::SmallVector<const llvm::DIDerivedType*> parts_of(const llvm::DICompositeType& owner) {
+  llvm::SmallVector<const llvm::DIDerivedType*> parts;
+  for (const llvm::DINode* element : owner.getElements()) {
+    const auto* const part = llvm::dyn_cast<llvm::DIDerivedType>(element);
+    if (part != nullptr && !part->isStaticMember() &&
+        (part->getTag() == llvm::dwarf::DW_TAG_member ||
+         part->getTag() == llvm::dwarf::DW_TAG_inheritance))
+      parts.push_back(part);
+  }
+  return parts;
+}
+
+const llvm::DICompositeType* class_of(const llvm::Function& function) {
+  const llvm::DISubprogram* const source = function.getSubprogram();
+  return source != nullptr ? llvm::dyn_cast_or_null<llvm::DICompositeType>(source->getScope())
+                           : nullptr;
+}
+
+bool is_a_constructor(const llvm::Function& function) {
+  const llvm::DICompositeType* const owner = class_of(function);
+  return owner != nullptr && !function.arg_empty() &&
+         owner->getName().split('<').first == plain_name_of(function);
+}
+
+bool is_a_destructor(const llvm::Function& function) {
+  llvm::StringRef symbol = function.getName();
+  symbol.consume_front("model.");
+  symbol = symbol.split('.').first;
+  return (symbol.ends_with("D1Ev") || symbol.ends_with("D2Ev")) &&
+         (function.isDeclaration() || plain_name_of(function).starts_with("~"));
+}
+
+bool calls_a_destructor(const llvm::CallBase& call) {
+  return call.getCalledFunction() != nullptr && is_a_destructor(*call.getCalledFunction());
 }
 
 const llvm::DIBasicType* declared_target_of(const llvm::Use& address) {

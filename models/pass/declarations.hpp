@@ -11,8 +11,28 @@ void keep_declarations(llvm::Function& function);
 /// Null if that has not been done for this one.
 const llvm::DILocalVariable* declaration_of(const llvm::AllocaInst& local);
 
+/// Only for a parameter that is passed in memory, or a result that is made in place.
+const llvm::DILocalVariable* declaration_of(const llvm::Argument& parameter);
+void copy_declaration(const llvm::Argument& parameter, llvm::AllocaInst& copy);
+const llvm::DIGlobalVariable* declaration_of(const llvm::GlobalVariable& variable);
+
+bool is_of_cpp(const llvm::DICompileUnit& unit);
+
 /// Without typedefs and qualifiers.
 const llvm::DIType* unqualified(const llvm::DIType* type);
+/// The same, and without the dimensions of an array.
+const llvm::DIType* element_of(const llvm::DIType* type);
+/// It is 0 if the debug information does not say.
+std::size_t size_in_bytes(const llvm::DIType* type);
+/// The bases and the members that an object has.
+llvm::SmallVector<const llvm::DIDerivedType*> parts_of(const llvm::DICompositeType& owner);
+
+/// Null unless the function is a member of one.
+const llvm::DICompositeType* class_of(const llvm::Function& function);
+bool is_a_constructor(const llvm::Function& function);
+/// The deleting destructor and the thunks do not count, since they call one that does.
+bool is_a_destructor(const llvm::Function& function);
+bool calls_a_destructor(const llvm::CallBase& call);
 
 /// If the address goes into a variable, a parameter or a result that is declared as a pointer to a
 /// number or a character: the type of that. Otherwise null.

@@ -12,6 +12,7 @@
 #include "pass/faults.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
+#include "pass/tag_maps.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -44,8 +45,9 @@ std::pair<unsigned, const llvm::DILocation*> users_line_of(const Instruction& in
 bool is_outside_the_heap(const Value* address) {
   const Value* const object = llvm::getUnderlyingObject(address);
   const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(object);
-  return global != nullptr ? global->isConstant() || global->isDeclaration()
-                           : llvm::isa<llvm::AllocaInst>(object);
+  return global != nullptr
+             ? (global->isConstant() && !global->isThreadLocal()) || global->isDeclaration()
+             : llvm::isa<llvm::AllocaInst>(object);
 }
 
 class Tracker {
@@ -215,11 +217,12 @@ private:
     return shadow;
   }
 
-  void store(Value* address, llvm::Type* type, Value* shadow) {
+  void store(Value* address, llvm::Type* type, Value* shadow, std::uint32_t description = 0) {
     for_each_word(address, type, [&](Value* word, Value* size, std::uint64_t bit) {
       Value* const part = bit == 0 ? shadow : builder_.CreateLShr(shadow, bit);
-      emit(builder_, store_shadow,
-           {word, size, builder_.CreateZExtOrTrunc(part, builder_.getInt64Ty())});
+      Value* const bits = builder_.CreateZExtOrTrunc(part, builder_.getInt64Ty());
+      if (description == 0) emit(builder_, store_shadow, {word, size, bits});
+      else emit(builder_, store_typed, {word, size, bits, builder_.getInt32(description)});
     });
   }
 
@@ -234,7 +237,7 @@ private:
 
     Value* const value = access.getOperand(is_store ? 0 : access.getNumOperands() - 1);
     Value* const written = shadow_at(value, access);
-    if (is_store) return store(address, value->getType(), written), nullptr;
+    if (is_store) return store(address, value->getType(), written, description_of(access)), nullptr;
     Value* const old = load(address, value->getType());
     if (auto* const exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&access))
       return visit_exchange(*exchange, old, written);

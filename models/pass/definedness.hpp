@@ -42,5 +42,6 @@ void define_unseen_writes(llvm::IRBuilder<>& builder, llvm::CallBase& call);
 inline constexpr llvm::StringLiteral load_shadow = "ctlpool_load_shadow";
 inline constexpr llvm::StringLiteral test_shadow = "ctlpool_test_shadow";
 inline constexpr llvm::StringLiteral store_shadow = "ctlpool_store_shadow";
+inline constexpr llvm::StringLiteral store_typed = "ctlpool_store_typed";
 
 } // namespace ctlpool::pass

@@ -5,13 +5,17 @@
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
+#include "pass/aliasing.hpp"
 #include "pass/allocation_failures.hpp"
 #include "pass/check_builder.hpp"
+#include "pass/declarations.hpp"
+#include "pass/destroyed_objects.hpp"
 #include "pass/lifetimes.hpp"
 #include "pass/members.hpp"
 #include "pass/node_iterators.hpp"
 #include "pass/null_uses.hpp"
 #include "pass/overflow.hpp"
+#include "pass/placement_new.hpp"
 #include "pass/printf_format.hpp"
 #include "pass/program.hpp"
 #include "pass/seals.hpp"
@@ -89,6 +93,7 @@ void copy_in_callee(llvm::Argument& argument) {
   llvm::AllocaInst* const copy = builder.CreateAlloca(argument.getParamByValType());
   copy->setAlignment(std::max(copy->getAlign(), argument.getParamAlign().valueOrOne()));
   argument.replaceAllUsesWith(copy);
+  copy_declaration(argument, *copy);
   builder.SetInsertPointPastAllocas(argument.getParent());
   builder.SetCurrentDebugLocation(start_of(*argument.getParent()));
   builder.CreateMemCpy(copy, copy->getAlign(), &argument, llvm::Align(),
@@ -148,11 +153,12 @@ void test_bool(llvm::LoadInst& load) {
 }
 
 void expose_faults_of_objects(llvm::Module& module) {
+  seal_const_variables(module);
   for (llvm::Function& function : module) {
-    if (!is_a_users_program(module) && !is_of_an_extension(function)) continue;
-    mark_null_uses(function);
-    seal_const_variables(function);
+    if (is_a_users_program(module) || is_of_an_extension(function)) mark_null_uses(function);
   }
+  mark_destroyed_objects(module);
+  mark_access_types(module);
   mark_members(module);
   check_node_iterators(module);
   for (llvm::Function& function : module) {
@@ -184,16 +190,19 @@ bool is_accessed(const llvm::User* address) { // NOLINT(misc-no-recursion): as d
 }
 
 void expose_faults(llvm::Module& module) {
-  for (llvm::Function& function : module) mark_overflows(function);
+  mark_placement_new(module);
+  for (llvm::Function& function : module) {
+    mark_overflows(function);
+    for (llvm::Argument& argument : function.args()) {
+      if (!function.isDeclaration() && argument.hasByValAttr()) copy_in_callee(argument);
+    }
+  }
   // A scenario names the failures that it wants.
   if (is_a_users_program(module)) let_allocations_fail(module);
   expose_faults_of_objects(module);
   for (llvm::Function& function : module) {
     if (function.isDeclaration()) continue;
     function.removeFnAttr(llvm::Attribute::Memory);
-    for (llvm::Argument& argument : function.args()) {
-      if (argument.hasByValAttr()) copy_in_callee(argument);
-    }
     for (llvm::Instruction* instruction : all_of_kind<llvm::Instruction>(function)) {
       if (uses_a_folded_fault(*instruction))
         fail_if(llvm::ConstantInt::getTrue(module.getContext()), *instruction,

@@ -32,6 +32,11 @@ bool is_uninitialised(const llvm::Value& value);
 /// Once nothing can fold them any more, such values are zero, like fresh memory.
 void zero_uninitialised(llvm::Module& module);
 
+/// Whether some path leads from one of `earlier` to one of `later`, and not by way of a barrier.
+bool may_come_after(llvm::ArrayRef<llvm::Instruction*> later,
+                    llvm::ArrayRef<llvm::Instruction*> earlier,
+                    llvm::ArrayRef<llvm::Instruction*> barriers);
+
 /// Whether some path leads from the variable's end to one of these, and not by way of its start.
 bool may_be_dead_at(llvm::AllocaInst& local, llvm::ArrayRef<llvm::Instruction*> uses);
 

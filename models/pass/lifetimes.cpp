@@ -4,6 +4,7 @@
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "pass/check_builder.hpp"
+#include "pass/declarations.hpp"
 #include "pass/program.hpp"
 
 namespace ctlpool::pass {
@@ -42,12 +43,6 @@ void move_out_of_the_frame(llvm::AllocaInst& local) {
   local.eraseFromParent();
 }
 
-/// The others are the deleting destructor and the thunks, which call one of these.
-bool is_a_destructor(const llvm::Function& function) {
-  return plain_name_of(function).starts_with("~") &&
-         (function.getName().ends_with("D1Ev") || function.getName().ends_with("D2Ev"));
-}
-
 /// This leaves out the padding at the end, where a neighbour may lie. An empty class has one byte,
 /// which is not its own either.
 std::uint64_t bytes_destroyed_by(const llvm::Function& destructor) {
@@ -67,7 +62,7 @@ std::uint64_t bytes_of_an_element(llvm::Function& function, llvm::DITemplatePara
   if (type != nullptr && type->getSizeInBits() != 0) return type->getSizeInBits() / CHAR_BIT;
   for (const llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
     llvm::Function* const callee = call->getCalledFunction();
-    if (callee != nullptr && is_a_destructor(*callee)) return bytes_destroyed_by(*callee);
+    if (calls_a_destructor(*call)) return bytes_destroyed_by(*callee);
     if (callee != nullptr && plain_name_of(*callee).starts_with("destroy"))
       return bytes_of_an_element(*callee, {});
   }

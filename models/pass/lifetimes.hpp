@@ -14,7 +14,7 @@ void move_coroutine_locals(llvm::Function& function);
 /// bytes undefined.
 void mark_end_of_object(llvm::Function& function);
 
-/// It takes an address and a constant size.
+/// It takes an address and a size.
 inline constexpr llvm::StringLiteral end_object = "ctlpool_end_object";
 
 inline bool ends_an_object(const llvm::Value* value) {

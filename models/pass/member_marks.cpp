@@ -9,9 +9,11 @@
 #include "pass/declarations.hpp"
 #include "pass/faults.hpp"
 #include "pass/members.hpp"
+#include "pass/named_arrays.hpp"
 #include "pass/null_uses.hpp"
 #include "pass/program.hpp"
 #include "pass/seals.hpp"
+#include "pass/tag_maps.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -23,6 +25,7 @@ using llvm::Type;
 using llvm::Value;
 
 constexpr std::int64_t has_a_fixed_size = -1;
+constexpr llvm::StringLiteral construct_globals = "model.ctlpool_construct_globals";
 
 struct Field {
   llvm::StructType* structure;
@@ -151,30 +154,53 @@ bool is_more_than_accessed(const Value& address) {
   });
 }
 
-/// The characters of a short string lie within the string, and a long one has room to spare. So a
-/// pointer to them gets the bounds of the characters and their final zero.
-void mark_characters(llvm::CallBase& call) {
+/// Empty unless the call is to a method of std::string.
+llvm::StringRef string_method_called_by(const llvm::CallBase& call) {
   const llvm::Function* const callee = call.getCalledFunction();
   if (callee == nullptr ||
       !callee->getName().contains("St7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE") ||
-      !callee->getName().starts_with("model._ZN") || !is_more_than_accessed(call) ||
-      !llvm::is_contained({"data", "c_str", "operator[]", "at", "front"}, plain_name_of(*callee)) ||
-      !callee->getSubprogram()->getScope()->getName().starts_with("basic_string<"))
+      !callee->getName().starts_with("model._ZN") || class_of(*callee) == nullptr ||
+      !class_of(*callee)->getName().starts_with("basic_string<"))
+    return "";
+  return plain_name_of(*callee);
+}
+
+/// The characters of a short string lie within the string, and a long one has room to spare. So a
+/// pointer to them gets the bounds of the characters and their final zero.
+Value* with_bounds_of_characters(llvm::Instruction& next, Value* string, Value* pointer) {
+  using namespace engine::cached;
+  CheckBuilder builder(&next);
+  Value* const first = builder.CreateLoad(builder.getPtrTy(), string);
+  Value* const length = builder.CreateLoad( // it follows the pointer to the characters
+      builder.getInt64Ty(), builder.CreateConstGEP1_64(builder.getPtrTy(), string, 1));
+  Value* const is_short = builder.CreateICmpEQ(
+      first, builder.CreateConstGEP1_64(builder.getInt8Ty(), string, offset_of_short_characters));
+  Value* const flags = builder.CreateSelect(
+      is_short, builder.getInt64(holds_bytes + of_a_string + of_a_short_string + 1),
+      builder.getInt64(holds_bytes + of_a_string + 1));
+  Value* const extent =
+      builder.CreateSelect(builder.CreateICmpULT(length, builder.getInt64(member_size_mask)),
+                           builder.CreateAdd(length, flags), builder.getInt64(0));
+  Value* const index = builder.CreatePtrDiff(builder.getInt8Ty(), pointer, first);
+  Value* const start = builder.CreatePtrAdd(pointer, builder.CreateNeg(index));
+  return builder.CreatePtrAdd(emit_marker(next, start, extent, has_a_fixed_size), index);
+}
+
+/// An iterator comes back as a pointer, and a string_view as a length and a pointer.
+void mark_characters(llvm::CallBase& call) {
+  const llvm::StringRef method = string_method_called_by(call);
+  const bool is_a_view = method == "operator basic_string_view";
+  if (!is_a_view && !(is_more_than_accessed(call) &&
+                      llvm::is_contained({"data", "c_str", "operator[]", "at", "front", "back",
+                                          "begin", "cbegin", "end", "cend"},
+                                         method)))
     return;
   const auto uses = llvm::to_vector(llvm::make_pointer_range(call.uses()));
   llvm::Instruction& next = *place_after(call);
-  CheckBuilder builder(&next);
-  Value* const index = call.arg_size() > 1 ? call.getArgOperand(1) : builder.getInt64(0);
-  Value* const length = builder.CreateLoad( // it follows the pointer to the characters
-      builder.getInt64Ty(),
-      builder.CreateConstGEP1_64(builder.getPtrTy(), call.getArgOperand(0), 1));
-  Value* const extent = builder.CreateSelect(
-      builder.CreateICmpULT(length, builder.getInt64(engine::cached::member_size_mask)),
-      builder.CreateAdd(length, builder.getInt64(1 + holds_bytes + engine::cached::of_a_string)),
-      builder.getInt64(0));
-  Value* const first = builder.CreatePtrAdd(&call, builder.CreateNeg(index));
-  Value* const marked =
-      builder.CreatePtrAdd(emit_marker(next, first, extent, has_a_fixed_size), index);
+  llvm::IRBuilder<> builder(&next);
+  Value* marked = with_bounds_of_characters(
+      next, call.getArgOperand(0), is_a_view ? builder.CreateExtractValue(&call, 1) : &call);
+  if (is_a_view) marked = builder.CreateInsertValue(&call, marked, 1);
   for (llvm::Use* use : uses) use->set(marked);
 }
 
@@ -185,13 +211,50 @@ public:
   void mark_those_in(llvm::Function& function) {
     is_std_array_ = is_library_file(file_of(function));
     if (is_std_array_ && !file_of(function).ends_with("/array")) return;
+    const NamedArrays named(function);
     for (llvm::Instruction* user : all_of_kind<llvm::Instruction>(function)) {
-      for (llvm::Use& use : user->operands()) mark(use);
+      if (is_a_tag_marker(user) || is_a_seal(user)) continue;
+      for (llvm::Use& use : user->operands()) {
+        if (const std::optional<NamedArray> array = named.at(use))
+          pass_through_marker(use, extent_of(*array));
+        else mark(use);
+      }
     }
     for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) mark_characters(*call);
+    if (!is_the_programs_own(function)) return;
+    for (llvm::MemCpyInst* copy : all_of_kind<llvm::MemCpyInst>(function)) {
+      auto* const value = llvm::dyn_cast<llvm::GlobalVariable>(copy->getRawSource());
+      if (value != nullptr && value->getName().starts_with("__const."))
+        store_again(named_arrays_in(*value, token_at(copy->getDebugLoc())), copy->getRawDest(),
+                    *copy->getNextNode());
+    }
+  }
+
+  void mark_those_in(llvm::GlobalVariable& global) {
+    const llvm::DIGlobalVariable* const source = declaration_of(global);
+    if (source == nullptr || !is_the_programs_own(source->getFilename()) || global.isConstant() ||
+        global.isThreadLocal() || global.getInitializer()->isNullValue())
+      return;
+    const Token* name = token_at(source->getFilename(), source->getLine(), 0);
+    while (name->line == source->getLine() && name->text != source->getName()) ++name;
+    if (name->text == source->getName())
+      store_again(named_arrays_in(global, name + 1), &global,
+                  global.getParent()->getFunction(construct_globals)->getEntryBlock().front());
   }
 
 private:
+  /// A constant initialiser gives its pointers no bounds.
+  void store_again(llvm::ArrayRef<InitialPointer> pointers, Value* variable,
+                   llvm::Instruction& before) const {
+    llvm::IRBuilder<> builder(&before);
+    for (const InitialPointer& pointer : pointers) {
+      llvm::StoreInst* const store = builder.CreateAlignedStore(
+          pointer.value, builder.CreateConstGEP1_64(builder.getInt8Ty(), variable, pointer.offset),
+          llvm::Align());
+      pass_through_marker(store->getOperandUse(0), extent_of(pointer.array));
+    }
+  }
+
   // NOLINTNEXTLINE(misc-no-recursion): as deep as the type
   void mark(llvm::Use& use) {
     if (!use->getType()->isPointerTy()) return;
@@ -313,8 +376,11 @@ private:
 
   [[nodiscard]] std::uint64_t size_of(Type* type) const { return layout_.getTypeAllocSize(type); }
   [[nodiscard]] std::uint64_t extent_of(Type* array) const {
-    if (size_of(array) > engine::cached::member_size_mask) return 0;
-    return size_of(array) | (innermost_element_of(array)->isIntegerTy(8) ? holds_bytes : 0);
+    return extent_of(NamedArray{size_of(array), innermost_element_of(array)->isIntegerTy(8)});
+  }
+  static std::uint64_t extent_of(NamedArray array) {
+    if (array.size > engine::cached::member_size_mask) return 0;
+    return array.size | (array.is_of_bytes ? holds_bytes : 0);
   }
 
   const llvm::DataLayout& layout_;
@@ -327,6 +393,8 @@ private:
 void mark_members(llvm::Module& module) {
   MemberMarker marker(module);
   for (llvm::Function& function : module) marker.mark_those_in(function);
+  if (!is_a_users_program(module)) return;
+  for (llvm::GlobalVariable& global : module.globals()) marker.mark_those_in(global);
 }
 
 void hide_dead_locals_from_comparisons(llvm::Function& function) {

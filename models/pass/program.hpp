@@ -6,6 +6,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include "support/aliasing.hpp"
 #include "support/origin.hpp"
 
 // The stages of `opt -passes=ctlpool-program`, which takes a user's whole program as one module
@@ -103,6 +104,20 @@ inline bool is_of_an_extension(const llvm::Function& function) {
   const llvm::StringRef file = file_of(function);
   return !file.empty() && !is_library_file(file) && support::executor_header(file).empty() &&
          support::origin_in_model(file) != support::Origin::checker;
+}
+
+/// As opposed to the runtime, and to the model of a scenario.
+inline bool is_compiled_with_the_program(const llvm::Function& function) {
+  return function.getSubprogram() != nullptr && !function.isDeclaration() &&
+         function.hasFnAttribute(support::aliasing_attribute);
+}
+
+/// In a program: whether it is neither the C++ library's, the checker's nor the executor's.
+inline bool is_the_programs_own(llvm::StringRef file) {
+  return !is_library_file(file) && support::executor_header(file).empty();
+}
+inline bool is_the_programs_own(const llvm::Function& function) {
+  return is_compiled_with_the_program(function) && is_the_programs_own(file_of(function));
 }
 
 /// As in the source, with no class and no template arguments.

@@ -6,6 +6,7 @@
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
+#include "pass/aliasing.hpp"
 #include "pass/faults.hpp"
 #include "pass/lifetimes.hpp"
 #include "pass/members.hpp"
@@ -30,8 +31,11 @@ std::optional<std::uint64_t> bytes_accessed(const llvm::Use& use) {
     const auto* const length = llvm::dyn_cast<llvm::ConstantInt>(fill->getLength());
     return length != nullptr ? std::optional(length->getZExtValue()) : std::nullopt;
   }
-  if (user != nullptr && ends_an_object(user))
-    return llvm::cast<llvm::ConstantInt>(user->getOperand(1))->getZExtValue();
+  if (user != nullptr && (ends_an_object(user) || is_a_tag_marker(user))) {
+    const auto* const size = llvm::dyn_cast<llvm::ConstantInt>(user->getOperand(1));
+    if (size == nullptr) return std::nullopt;
+    return ends_an_object(user) ? size->getZExtValue() : 0; // the engine cuts tags to size
+  }
   if (llvm::isa_and_nonnull<llvm::LoadInst>(user) ||
       (llvm::isa_and_nonnull<llvm::StoreInst>(user) && use.getOperandNo() == 1))
     return user->getDataLayout().getTypeStoreSize(llvm::getLoadStoreType(user));
@@ -113,6 +117,14 @@ void erase_unread(llvm::AllocaInst& local, const Instructions& fills) {
   local.eraseFromParent();
 }
 
+void erase_tag_markers(Instructions& accesses) {
+  llvm::erase_if(accesses, [](llvm::Instruction* access) {
+    const bool is_a_marker = is_a_tag_marker(access);
+    if (is_a_marker) access->eraseFromParent();
+    return is_a_marker;
+  });
+}
+
 struct Locals {
   llvm::SmallVector<llvm::AllocaInst*> safe;
   llvm::SmallVector<llvm::AllocaInst*> unsafe;
@@ -125,9 +137,13 @@ Locals sort_locals(llvm::Function& function) {
     if (!local->isStaticAlloca()) continue;
     const std::uint64_t size = *local->getAllocationSize(function.getDataLayout());
     Instructions accesses;
-    if (!collect_accesses(*local, size, accesses) || may_be_dead_at(*local, accesses)) {
+    if (!collect_accesses(*local, size, accesses) || may_be_dead_at(*local, accesses) ||
+        needs_its_tags(*local, accesses)) {
       locals.unsafe.push_back(local);
-    } else if (llvm::all_of(accesses, llvm::IsaPred<llvm::MemSetInst>)) {
+      continue;
+    }
+    erase_tag_markers(accesses);
+    if (llvm::all_of(accesses, llvm::IsaPred<llvm::MemSetInst>)) {
       erase_unread(*local, accesses);
     } else {
       for (llvm::Instruction* access : accesses) set_volatile(*access, false);
@@ -149,7 +165,8 @@ llvm::Constant* constant_read_by(llvm::LoadInst& load) {
   if (constant == nullptr || !constant->isConstant() || !constant->hasDefinitiveInitializer() ||
       offset.isNegative() ||
       offset.getZExtValue() + layout.getTypeStoreSize(load.getType()) >
-          layout.getTypeAllocSize(constant->getValueType()))
+          layout.getTypeAllocSize(constant->getValueType()) ||
+      !is_read_as_declared(*constant, offset.getZExtValue(), load))
     return nullptr;
   return llvm::ConstantFoldLoadFromConst(constant->getInitializer(), load.getType(), offset,
                                          layout);
@@ -243,28 +260,33 @@ void zero_uninitialised(llvm::Module& module) {
   }
 }
 
-bool may_be_dead_at(llvm::AllocaInst& local, llvm::ArrayRef<llvm::Instruction*> uses) {
-  llvm::SmallDenseMap<const llvm::BasicBlock*, llvm::SmallVector<llvm::IntrinsicInst*, 2>> markers;
-  for (llvm::User* user : local.users()) {
-    if (auto* const marker = llvm::dyn_cast<llvm::LifetimeIntrinsic>(user))
-      markers[marker->getParent()].push_back(marker);
-  }
-  if (markers.empty()) return false;
+bool may_come_after(llvm::ArrayRef<llvm::Instruction*> later,
+                    llvm::ArrayRef<llvm::Instruction*> earlier,
+                    llvm::ArrayRef<llvm::Instruction*> barriers) {
+  if (earlier.empty()) return false;
+  llvm::SmallDenseMap<const llvm::BasicBlock*, Instructions> marks;
+  for (llvm::Instruction* mark : llvm::concat<llvm::Instruction* const>(earlier, barriers))
+    marks[mark->getParent()].push_back(mark);
   llvm::SmallPtrSet<const llvm::BasicBlock*, 16> seen;
-  for (Instructions places(uses); !places.empty();) {
+  for (Instructions places(later); !places.empty();) {
     llvm::Instruction* const place = places.pop_back_val();
-    const llvm::IntrinsicInst* latest = nullptr;
-    for (const llvm::IntrinsicInst* marker : markers.lookup(place->getParent())) {
-      if (marker->comesBefore(place) && (latest == nullptr || latest->comesBefore(marker)))
-        latest = marker;
+    const llvm::Instruction* latest = nullptr;
+    for (const llvm::Instruction* mark : marks.lookup(place->getParent())) {
+      if (mark->comesBefore(place) && (latest == nullptr || latest->comesBefore(mark)))
+        latest = mark;
     }
-    if (latest != nullptr && latest->getIntrinsicID() == llvm::Intrinsic::lifetime_end) return true;
+    if (latest != nullptr && llvm::is_contained(earlier, latest)) return true;
     if (latest != nullptr) continue;
     for (llvm::BasicBlock* before : llvm::predecessors(place->getParent())) {
       if (seen.insert(before).second) places.push_back(before->getTerminator());
     }
   }
   return false;
+}
+
+bool may_be_dead_at(llvm::AllocaInst& local, llvm::ArrayRef<llvm::Instruction*> uses) {
+  return may_come_after(uses, markers_of(local, llvm::Intrinsic::lifetime_end),
+                        markers_of(local, llvm::Intrinsic::lifetime_start));
 }
 
 bool is_used_within(llvm::Value& address, std::uint64_t size) {

@@ -6,9 +6,11 @@
 #include <llvm/IR/ReplaceConstant.h>
 
 #include "engine/cached/abi/memory_abi.hpp"
+#include "pass/aliasing.hpp"
 #include "pass/faults.hpp"
 #include "pass/objects.hpp"
 #include "pass/program.hpp"
+#include "pass/seals.hpp"
 #include "pass/stages.hpp"
 
 namespace ctlpool::pass {
@@ -22,6 +24,7 @@ std::uint64_t size_of(const llvm::GlobalVariable& variable) {
 
 /// The variable stays behind as the constant that holds its first value.
 void initialise(Builder& builder, llvm::Value* address, llvm::GlobalVariable& variable) {
+  declare_types_of(variable, address, builder);
   if (variable.getInitializer()->isNullValue()) {
     variable.eraseFromParent();
     return;
@@ -49,8 +52,8 @@ public:
     builder_.CreateRetVoid();
   }
 
-  /// They share one block for each thread. One that could be overrun or outlived gets a block of
-  /// its own, and the shared block points to that.
+  /// They share one block for each thread. One that could be overrun or outlived, or is const, gets
+  /// a block of its own, and the shared block points to that.
   void move_thread_locals() {
     begin("ctlpool_new_thread_locals");
     llvm::CallInst* const block =
@@ -76,7 +79,10 @@ public:
         builder_.CreateStore(own, place_in(builder_, block, offset, false));
       }
       redirect_thread_local(*variable, offset, is_apart);
-      initialise(builder_, place_in(builder_, block, offset, is_apart), *variable);
+      const bool is_const = variable->isConstant();
+      llvm::Value* const place = place_in(builder_, block, offset, is_apart);
+      initialise(builder_, place, *variable);
+      if (is_const && is_apart) emit(builder_, seal_variable, {place});
     }
     block->setArgOperand(0, builder_.getInt64(std::max<std::uint64_t>(size, 1)));
     block->setArgOperand(1, builder_.getInt64(widest.value()));
@@ -94,9 +100,9 @@ private:
     llvm::SmallVector<llvm::DIGlobalVariableExpression*> sources;
     variable.getDebugInfo(sources);
     return !sources.empty() && !is_library_file(sources[0]->getVariable()->getFilename()) &&
-           !llvm::all_of(variable.users(), [&](llvm::User* user) {
-             return is_lookup(user) && is_used_within(*user, size_of(variable));
-           });
+           (variable.isConstant() || !llvm::all_of(variable.users(), [&](llvm::User* user) {
+              return is_lookup(user) && is_used_within(*user, size_of(variable));
+            }));
   }
 
   static llvm::Value* place_in(Builder& builder, llvm::Value* block, std::uint64_t offset,
@@ -158,6 +164,10 @@ private:
 void lay_out_globals(Builder& builder, llvm::ArrayRef<llvm::GlobalVariable*> globals) {
   const std::size_t least_gap = least_gap_in(*builder.GetInsertBlock()->getModule());
   emit(builder, "ctlpool_widen_gaps", {builder.getInt64(least_gap)});
+  for (llvm::GlobalVariable& constant : builder.GetInsertBlock()->getModule()->globals()) {
+    if (constant.isConstant() && !constant.isThreadLocal())
+      declare_types_of(constant, &constant, builder);
+  }
   std::size_t top = 0;
   for (llvm::GlobalVariable* variable : globals) {
     const std::uint64_t size = size_of(*variable);

@@ -6,6 +6,7 @@
 
 #include "builder/compile.hpp"
 #include "program/program.hpp"
+#include "support/aliasing.hpp"
 #include "support/input.hpp"
 #include "support/origin.hpp"
 #include "support/system.hpp"
@@ -26,6 +27,21 @@ Command stand_ins(const Spec& spec, const support::Layout& layout) {
   if (spec.shim == ShimChoice::native) return {"-I", program / "include"};
   return {"-I",         program / "pool/include",  "-I", program / "include",
           "-idirafter", layout.source() / "models"};
+}
+
+/// What the pass reads from the compiler's output: the type of each access, the macros,
+/// and a null test before each placement new.
+Command clues_for_the_pass(const std::string& source, const Spec& spec) {
+  std::string_view aliasing = support::strict_aliasing;
+  for (const std::string& flag : spec.flags) {
+    if (flag == "-fstrict-aliasing") aliasing = support::strict_aliasing;
+    if (flag == "-fno-strict-aliasing") aliasing = support::relaxed_aliasing;
+  }
+  Command flags{"-fstrict-aliasing", "-fdebug-macro",
+                "-Xclang",           "-default-function-attr",
+                "-Xclang",           fmt::format("{}={}", support::aliasing_attribute, aliasing)};
+  if (!is_c(source)) flags.emplace_back("-fcheck-new");
+  return flags;
 }
 
 /// The flags of the user come after the defaults, and before what the checker depends on.
@@ -50,6 +66,7 @@ builder::Unit unit_for(const std::string& source, const Spec& spec, const fs::pa
                 "-Xclang", "-disable-llvm-passes", "-Xclang", "-default-function-attr", "-Xclang",
                 fmt::format("{}={}", support::allocation_failures_attribute,
                             name_of(spec.allocation_failures))});
+  std::ranges::copy(clues_for_the_pass(source, spec), std::back_inserter(flags));
   if (!is_c(source) && spec.shim == ShimChoice::model) flags.emplace_back("-frtti"); // for queues
   // These two make signed integers wrap, but clang would test them all the same.
   if (std::ranges::count(spec.flags, "-fwrapv") > 0 ||
@@ -64,8 +81,9 @@ builder::Unit unit_for(const std::string& source, const Spec& spec, const fs::pa
   return {source.starts_with('-') ? "./" + source : source, flags};
 }
 
-void link(const std::string& name, const Command& objects, const fs::path& output,
+void link(const Spec& spec, const Command& objects, const fs::path& output,
           const support::Layout& layout) {
+  const std::string& name = spec.sources.at(0);
   const std::string whole = output.string() + ".whole.bc";
   const std::string instrumented = output.string() + ".instrumented.bc";
   Command join{"llvm-link-19", "-o", whole};
@@ -73,7 +91,8 @@ void link(const std::string& name, const Command& objects, const fs::path& outpu
   support::run_tool(join, ".", name + " does not link:");
   support::run_tool({"opt-19", "-load-pass-plugin=" + layout.pass().string(),
                      "-passes=ctlpool-program", "-ctlpool-runtime=" + layout.runtime().string(),
-                     whole, "-o", instrumented},
+                     "-ctlpool-folder=" + fs::path(spec.folder).string(), whole, "-o",
+                     instrumented},
                     ".", name + " cannot be checked:");
   support::run_tool({"clang++-19", "-O1", "-fPIC", "-Xclang", "-disable-llvm-passes", "-mllvm",
                      "-enable-tail-merge=false", "-shared", "-Wl,-Bsymbolic", instrumented,
@@ -109,7 +128,7 @@ fs::path build(const Spec& spec, const support::Layout& layout, const builder::V
       recipe.units.push_back(unit_for(source, spec, headers, layout));
   }
   recipe.link = [&](const Command& objects, const fs::path& output) {
-    link(recipe.name, objects, output, layout);
+    link(spec, objects, output, layout);
   };
   // Apart from the executor's models, which `make install` copies.
   return builder::compile(recipe, {layout.home, layout.cache / "programs"});

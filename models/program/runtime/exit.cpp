@@ -3,6 +3,7 @@
 #include <bit>
 #include <utility>
 
+#include "engine/cached/abi/tag_abi.hpp"
 #include "program/runtime/ordering.hpp"
 #include "program/runtime/runtime.hpp"
 
@@ -64,6 +65,7 @@ void ctlpool::runtime::end_process(int status, bool main_has_returned) {
   if (std::exchange(is_exiting, true)) ctlpool_misused("exit() is called while the program exits");
   end_thread_by_exit();
   while (const Handler* const handler = take_handler()) {
+    ctlpool_unseal_variable(handler->argument); // it may be a const global and its destructor
     handler->function(handler->argument);
     delete handler;
   }

@@ -3,6 +3,7 @@
 #include <climits>
 #include <utility>
 
+#include "engine/cached/abi/tag_abi.hpp"
 #include "program/runtime/holds.hpp"
 #include "program/runtime/runtime.hpp"
 
@@ -37,6 +38,7 @@ ExitAction* take_all(ExitAction** link, ExitStage stage, ExitAction* taken = nul
 void run(ExitAction** link) {
   const ExitAction action = **link;
   delete std::exchange(*link, action.next);
+  ctlpool_unseal_variable(action.argument); // it may be a const variable and its destructor
   action.function(action.argument);
 }
 

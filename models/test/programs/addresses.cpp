@@ -298,7 +298,8 @@ CASE(seeds_with_the_address_of_a_constant) { // incomplete
 
 CASE(seeds_with_half_a_pointer) { // incomplete
   first = new int(0);
-  std::srand(*reinterpret_cast<const unsigned*>(&first));
+  using Half [[gnu::may_alias]] = unsigned;
+  std::srand(*reinterpret_cast<const Half*>(&first));
 }
 
 CASE(prints_an_address) { // verified

@@ -168,15 +168,26 @@ static struct {
   int age;
 } person;
 
-CASE(pointer_leaves_a_leading_array) { // incomplete
-  // says: may have been made from that array or from the whole
+CASE(pointer_leaves_a_leading_array) { // no-crash
   char* name = person.name;
+  strcpy(name, "Anne"); // here
+}
+
+CASE(sum_leaves_a_leading_array) { // no-crash
+  *(person.name + (zero + 4)) = 1; // here
+}
+
+#define NAME_OF(whole) ((whole).name)
+
+CASE(pointer_leaves_an_array_that_a_macro_names) { // incomplete
+  // says: may have been made from that array or from the whole
+  char* name = NAME_OF(person);
   strcpy(name, "Anne");
 }
 
-CASE(sum_leaves_a_leading_array) { // incomplete
+CASE(sum_leaves_an_array_that_a_macro_names) { // incomplete
   // says: may have been made from that array or from the whole
-  *(person.name + (zero + 4)) = 1;
+  *(NAME_OF(person) + (zero + 4)) = 1;
 }
 
 CASE(leading_array_and_whole_are_told_apart) { // verified
@@ -206,4 +217,36 @@ CASE(once_holds_rubbish) { // no-crash
 CASE(once_is_initialised) { // verified
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, nothing);
+}
+
+// ---- Types
+
+struct Sample {
+  int id;
+  float level;
+};
+
+CASE(allocated_float_is_read_as_an_int) { // no-crash
+  // says: a float is read as an int
+  struct Sample* const sample = malloc(sizeof *sample);
+  *sample = (struct Sample){1, 2};
+  assert(*(int*)&sample->level != 0); // here
+}
+
+CASE(allocated_storage_takes_the_type_of_each_store) { // verified
+  void* const block = calloc(1, sizeof(double));
+  assert(*(long*)block == 0);
+  *(double*)block = 1;
+  ((struct Sample*)block)->id = 2;
+  assert(*(unsigned*)block == 2);
+  const float level = 3;
+  memcpy(block, &level, sizeof level);
+  assert(*(float*)block == 3);
+  free(block);
+}
+
+CASE(const_structure_is_changed_at_once) { // no-crash
+  // says: a const variable is changed
+  const struct Sample sample = {rand(), 2};
+  ((struct Sample*)&sample)->id = 1; // here
 }

@@ -102,6 +102,42 @@ CASE(string_is_filled_through_pointers) { // verified
   assert(strlen(text.c_str()) == 24 && text[0] == '4');
 }
 
+CASE(short_string_has_grown) { // no-use-after-free
+  // says: after its characters have moved
+  std::string text = "abc";
+  const char* const old = text.c_str();
+  text += std::string(20, 'x');
+  std::printf("%s", old); // here
+}
+
+CASE(view_of_a_short_string_that_has_grown) { // no-use-after-free
+  Person person;
+  const std::string_view view = person.name;
+  person.name.reserve(40);
+  assert(view[1] != 'x'); // here
+}
+
+CASE(iterator_of_a_short_string_that_has_grown) { // no-use-after-free
+  std::string text = "abc";
+  for (const char letter : text) text.append(20, letter); // here
+}
+
+CASE(strings_are_walked_and_viewed) { // verified
+  std::string text = "a b";
+  const char* const kept = text.c_str();
+  for (char& letter : text) letter = letter == ' ' ? '-' : letter;
+  assert(*kept == 'a' && std::string_view(text).substr(1) == "-b" && (&text.back())[-2] == 'a');
+  text.insert(text.erase(text.begin() + 1), 20, 'x');
+  text.append(text.begin(), text.end());
+  text += text.c_str();
+  std::string other = "0123456789";
+  other.append(other.c_str());
+  other = "0123456789";
+  other.shrink_to_fit();
+  other.insert(2, std::string_view(other));
+  assert(std::string(text.cbegin(), text.cend()).size() == 88 && other[12] == '2');
+}
+
 CASE(stream_writes_past_its_source) { // no-crash
   const char text[4] = "abc";
   std::ostringstream out;

@@ -144,7 +144,7 @@ CASE(element_is_popped_during_its_use) { // no-data-race
   together([] { numbers.pop_back(); }, [&last = numbers.back()] { sink = last; });
 }
 
-CASE(task_is_popped_before_it_runs) { // no-uninitialised-read
+CASE(task_is_popped_before_it_runs) { // no-use-after-free
   std::queue<std::function<void()>> tasks;
   tasks.push([] { ++sink; });
   const auto& task = tasks.front();

@@ -132,6 +132,56 @@ __attribute__((noinline)) int checksum(const void* object, size_t size) {
   return sum;
 }
 
+CASE(global_array_is_passed_as_bytes) { // no-crash
+  sink = checksum(global.name, 9);      // here
+}
+
+CASE(global_array_takes_the_size_of_its_structure) { // no-crash
+  memset(global.name, 0, sizeof global);             // here
+}
+
+CASE(global_array_is_kept_in_a_structure) { // no-crash
+  struct {
+    unsigned char* bytes;
+  } view = {(unsigned char*)global.name};
+  view.bytes[8 + zero] = 1; // here
+}
+
+CASE(initialised_global_starts_with_structures) { // no-crash
+  static struct {
+    struct Point {
+      int x, y;
+    } points[2];
+    int counts[40];
+  } shapes[2] = {{.counts = {1}}};
+  struct Point* const point = shapes[1].points;
+  point[2 + zero].x = 1; // here
+}
+
+static void* first_name = global.name;
+
+CASE(global_pointer_starts_at_an_array) { // no-crash
+  memset(first_name, 0, 9);               // here
+}
+
+#define WHOLE (&global)
+#define NAME global.name
+
+CASE(macro_names_a_global_array) { // no-crash
+  memset(NAME, 0, sizeof global);  // here
+}
+
+CASE(call_names_a_global_and_its_array) {       // no-crash
+  memmove(global.name, &global, sizeof global); // here
+}
+
+CASE(global_is_named_beside_its_array) { // verified
+  assert(checksum(global.name, 8) == checksum(&global, sizeof global));
+  memmove(WHOLE, global.name, 8), sink = checksum(WHOLE, sizeof global + checksum(global.name, 1));
+  const void* const whole = &global;
+  assert(checksum(whole, sizeof global) == 0);
+}
+
 CASE(bytes_of_the_whole) { // verified
   struct Account account;
   memset(&account, 0, sizeof account);

@@ -203,6 +203,12 @@ CPPUNIT_TEST_FIXTURE(ProgramTest, lets_integers_wrap_if_the_flags_say_so) {
   here_.expect("ctlpool check wraps.c -- -fwrapv", 0, "verified");
 }
 
+CPPUNIT_TEST_FIXTURE(ProgramTest, lets_types_alias_if_the_flags_say_so) {
+  here_.write("bits.c", "float one = 1;\nint main(void) { return *(int*)&one == 0; }\n");
+  here_.expect("ctlpool check bits.c", 1, "a float is read as an int");
+  here_.expect("ctlpool check bits.c -- -fno-strict-aliasing", 0, "verified");
+}
+
 CPPUNIT_TEST_FIXTURE(ProgramTest, lets_a_program_write_to_its_arguments) {
   here_.write("words.c", R"(int main(int count, char** words) {
   words[0] = words[1];

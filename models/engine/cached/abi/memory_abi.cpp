@@ -39,9 +39,6 @@ void ctlpool_end_local(void* block) noexcept {
   if (in_heap(address_of(block))) memory.locals.end(*memory.heap.find(address_of(block)));
   else std::free(block);
 }
-void ctlpool_seal_variable(const void* block) noexcept {
-  Machine::active().memory.allocator.seal(address_of(block));
-}
 void ctlpool_end_unwound_locals() noexcept {
   if (Machine::is_peeking()) return;
   Machine::active().memory.unseen_writes.settle(); // of a call that has thrown

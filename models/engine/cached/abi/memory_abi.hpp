@@ -19,8 +19,6 @@ void* ctlpool_begin_local(std::size_t size, std::size_t alignment, std::uint32_t
 void* ctlpool_begin_coroutine_local(std::size_t size, std::size_t alignment) noexcept;
 /// For both kinds. It may be given null.
 void ctlpool_end_local(void* block) noexcept;
-/// The variable is const, and has its value.
-void ctlpool_seal_variable(const void* block) noexcept;
 /// Comes at each landing pad, and ends the variables of the functions that the exception has left.
 void ctlpool_end_unwound_locals() noexcept;
 /// Fails the run if `derived` is too far outside the object of `base` to be known for one of its.

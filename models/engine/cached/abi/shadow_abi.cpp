@@ -19,14 +19,21 @@ std::string_view describe_use(ValueUse use) {
 }
 
 /// Every write of the program's also writes a shadow.
-void require_unsealed(const Block* block, const void* address, std::size_t size) {
-  if (block != nullptr && block->contents.is_sealed && size != 0 &&
-      block->holds(address_of(address), size)) [[unlikely]]
-    Machine::active().execution.fail(FaultKind::crash, "a const variable is changed");
+void write_untyped(const void* address, std::size_t size) {
+  Memory& memory = Machine::active().memory;
+  memory.tags.write_untyped(memory.heap.find(address_of(address)), address_of(address), size);
 }
 
-void require_unsealed(const void* address, std::size_t size) {
-  require_unsealed(Machine::active().memory.heap.find(address_of(address)), address, size);
+void forget_tags(const void* address, std::size_t size) {
+  Machine::active().memory.tags.forget(address_of(address), size);
+}
+
+void store_typed(Block* block, Address address, std::size_t size, std::uint64_t shadow,
+                 std::uint32_t description) {
+  Memory& memory = Machine::active().memory;
+  if (block != nullptr) memory.tags.write(*block, address, size, description);
+  memory.shadows.store(block, address, size, shadow);
+  memory.members.forget(address, size);
 }
 
 } // namespace
@@ -37,7 +44,7 @@ std::uint64_t ctlpool_load_shadow(const void* address, std::size_t size) noexcep
   return shadow_memory().load(address_of(address), size);
 }
 void ctlpool_store_shadow(void* address, std::size_t size, std::uint64_t shadow) noexcept {
-  require_unsealed(address, size);
+  write_untyped(address, size);
   shadow_memory().store(address_of(address), size, shadow);
   member_bounds().forget(address_of(address), size);
 }
@@ -54,20 +61,32 @@ void ctlpool_store_shadow_and_write(void* address, std::size_t size,
   Memory& memory = Machine::active().memory;
   const Block* const block =
       memory.accesses.access(address_of(address), size, Accesses::Use::write);
-  require_unsealed(block, address, size);
+  memory.tags.write_untyped(block, address_of(address), size);
   memory.shadows.store(block, address_of(address), size, shadow);
   memory.members.forget(address_of(address), size);
+}
+void ctlpool_store_typed(void* address, std::size_t size, std::uint64_t shadow,
+                         std::uint32_t description) noexcept {
+  Block* const block = Machine::active().memory.heap.find(address_of(address));
+  store_typed(block != nullptr && block->holds(address_of(address), size) ? block : nullptr,
+              address_of(address), size, shadow, description);
+}
+void ctlpool_store_typed_and_write(void* address, std::size_t size, std::uint64_t shadow,
+                                   std::uint32_t description) noexcept {
+  store_typed(
+      Machine::active().memory.accesses.access(address_of(address), size, Accesses::Use::write),
+      address_of(address), size, shadow, description);
 }
 void ctlpool_test_shadow_and_read(const void* address, std::size_t size, ValueUse use) noexcept {
   if (ctlpool_load_shadow_and_read(address, size) != 0) ctlpool_uses_uninitialised(use);
 }
 void ctlpool_fill_shadow(void* address, std::size_t size, std::uint8_t shadow) noexcept {
-  require_unsealed(address, size);
+  write_untyped(address, size);
   shadow_memory().fill(address_of(address), size, shadow);
   member_bounds().forget(address_of(address), size);
 }
 void ctlpool_copy_shadow(void* to, const void* from, std::size_t size) noexcept {
-  require_unsealed(to, size);
+  write_untyped(to, size);
   shadow_memory().copy(address_of(to), address_of(from), size);
   member_bounds().copy(address_of(to), address_of(from), size);
 }
@@ -75,12 +94,14 @@ void ctlpool_end_object(void* address, std::size_t size) noexcept {
   shadow_memory().fill(address_of(address), size, 0xff);
 }
 void ctlpool_watch_object(const void* address, std::size_t size) noexcept {
+  forget_tags(address, size);
   unseen_writes().watch_object(address_of(address), size);
 }
 void ctlpool_watch_with_buffers(const void* address, std::size_t size) noexcept {
   unseen_writes().watch_with_buffers(address_of(address), size);
 }
 void ctlpool_watch_text(const void* address, std::size_t size) noexcept {
+  forget_tags(address, size);
   unseen_writes().watch_text(address_of(address), size);
 }
 void ctlpool_settle_watches() noexcept { unseen_writes().settle(); }
@@ -91,6 +112,7 @@ void ctlpool_uses_uninitialised(ValueUse use) noexcept {
 void ctlpool_use_value(int /*value*/) noexcept {}
 void ctlpool_define(void* address, std::size_t size) noexcept {
   // The library may only have read it, so a seal is no obstacle.
+  forget_tags(address, size);
   shadow_memory().fill(address_of(address), size, 0);
   member_bounds().forget(address_of(address), size);
 }

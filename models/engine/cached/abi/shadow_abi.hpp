@@ -21,6 +21,11 @@ std::uint64_t ctlpool_load_shadow_and_read(const void* address, std::size_t size
 void ctlpool_store_shadow_and_write(void* address, std::size_t size, std::uint64_t shadow) noexcept;
 void ctlpool_test_shadow_and_read(const void* address, std::size_t size,
                                   ctlpool::engine::cached::ValueUse use) noexcept;
+/// The two stores, for one that has a type: see base/object_tag.hpp.
+void ctlpool_store_typed(void* address, std::size_t size, std::uint64_t shadow,
+                         std::uint32_t description) noexcept;
+void ctlpool_store_typed_and_write(void* address, std::size_t size, std::uint64_t shadow,
+                                   std::uint32_t description) noexcept;
 void ctlpool_fill_shadow(void* address, std::size_t size, std::uint8_t shadow) noexcept;
 void ctlpool_copy_shadow(void* to, const void* from, std::size_t size) noexcept;
 /// A destructor has run, so the object's bytes are undefined.

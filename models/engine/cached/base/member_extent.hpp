@@ -16,7 +16,10 @@ inline constexpr std::uint32_t of_a_row = 1U << 29U;
 inline constexpr std::uint32_t of_a_string = 1U << 28U;
 /// The code does not say whether the array was meant, or the bytes of the whole that it starts.
 inline constexpr std::uint32_t may_be_the_whole = 1U << 27U;
-inline constexpr std::uint32_t member_size_mask = may_be_the_whole - 1;
+/// The characters lie within their string, which has the pointer to them this far before.
+inline constexpr std::uint32_t of_a_short_string = 1U << 26U;
+inline constexpr std::uintptr_t offset_of_short_characters = 16;
+inline constexpr std::uint32_t member_size_mask = of_a_short_string - 1;
 
 /// A call has a slot for each of its first arguments, and its result takes the last two.
 inline constexpr unsigned member_slot_count = 16;

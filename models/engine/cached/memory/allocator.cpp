@@ -65,13 +65,6 @@ void Allocator::end_shared_object(Address object) {
   block->contents.object_has_ended = true;
 }
 
-void Allocator::seal(Address variable) {
-  Block* const block = heap_.find(variable);
-  if (block == nullptr || block->contents.is_sealed) return;
-  undo_.save(block->contents);
-  block->contents.is_sealed = true;
-}
-
 void Allocator::add_global(Address address, std::size_t size, std::size_t alignment) {
   if (heap_[allocate(size, alignment, Storage::global)].start != address)
     execution_.reach_limit(

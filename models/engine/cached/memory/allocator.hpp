@@ -32,9 +32,6 @@ public:
   /// They are the first blocks of the heap.
   [[nodiscard]] std::span<Block> globals() const { return heap_.blocks().first(phase_.globals); }
 
-  /// The program may no longer write to this variable. That follows from where its thread is, so it
-  /// is no part of the state.
-  void seal(Address variable);
   /// From the second thread on, addresses depend on the schedule.
   void end_set_up();
   void set_collectable(bool on);

@@ -49,6 +49,7 @@ struct Block {
     bool object_has_ended;     // they are not that, but what make_shared had put there
     bool has_member_pointers;  // see MemberBounds
     bool is_sealed;            // a const variable that has its value
+    bool has_tags;             // see ObjectTags
   } contents;
 
   /// The writes of the step that allocated it, if another thread could miss them. No release comes

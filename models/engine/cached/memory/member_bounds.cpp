@@ -10,6 +10,7 @@ namespace ctlpool::engine::cached {
 
 void MemberBounds::check(Address address, std::size_t size, Member member) const {
   if (member.extent == 0 || size == 0) return;
+  if ((member.extent & of_a_short_string) != 0) require_still_short(member.start);
   const std::size_t room = member.extent & member_size_mask;
   const std::size_t offset = address - member.start;
   if (offset < room && (size <= room - offset || (member.extent & bytes_may_pass) != 0)) return;
@@ -29,6 +30,15 @@ void MemberBounds::check(Address address, std::size_t size, Member member) const
   execution_.fail(FaultKind::crash, (address < member.start ? "an access lies before the start of "
                                                             : "an access runs past the end of ") +
                                         part);
+}
+
+void MemberBounds::require_still_short(Address characters) const {
+  const Address string = characters - offset_of_short_characters;
+  const Block* const block = heap_.find(string);
+  if (block == nullptr || !block->holds(string, word_size) || *at(string) == characters) return;
+  execution_.note_access(characters, 1, Doing::uses);
+  execution_.fail(FaultKind::use_after_free,
+                  "a pointer into a string is used after its characters have moved", characters);
 }
 
 Word MemberBounds::stretch(Member member, std::size_t padding) const {

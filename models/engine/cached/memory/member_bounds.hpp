@@ -55,6 +55,7 @@ private:
   [[nodiscard]] Word* entry_of(Address place) const {
     return entries_ + (place - heap_base) / word_size;
   }
+  void require_still_short(Address characters) const;
   [[nodiscard]] Word read(Address place) const;
   void write(Address place, Word entry);
   void clear(Address start, std::size_t size);

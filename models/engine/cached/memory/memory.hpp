@@ -7,6 +7,7 @@
 #include "engine/cached/memory/locals.hpp"
 #include "engine/cached/memory/member_bounds.hpp"
 #include "engine/cached/memory/memory_model.hpp"
+#include "engine/cached/memory/object_tags.hpp"
 #include "engine/cached/memory/shadow_memory.hpp"
 #include "engine/cached/memory/unseen_writes.hpp"
 
@@ -21,7 +22,7 @@ struct Memory {
         allocator(execution, heap, accesses, races, undo),
         locals(execution, threads, heap, accesses, allocator), shadows(heap, undo),
         unseen_writes(heap, shadows, undo), members(execution, heap, assumptions, undo),
-        failure(execution, undo),
+        tags(execution, heap, shadows, assumptions, undo), failure(execution, undo),
         addresses(execution, threads, heap, model.histories, assumptions, undo),
         assumptions_(assumptions), undo_(undo) {}
 
@@ -55,6 +56,7 @@ struct Memory {
   ShadowMemory shadows;
   UnseenWrites unseen_writes;
   MemberBounds members;
+  ObjectTags tags;
   AllocationFailure failure;
   Addresses addresses;
 

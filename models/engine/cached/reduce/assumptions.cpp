@@ -21,6 +21,15 @@ void Assumptions::note_fence(MemoryOrder order) {
   if (!holds(Assumption::loads_see_the_newest)) refute(Assumption::sc_order_is_the_schedule);
 }
 
+void Assumptions::add_type(TypeUsage& usage, Word ones, Word zeros) {
+  std::atomic_ref(usage.ones).fetch_or(ones);
+  const Word all_zeros = std::atomic_ref(usage.zeros).fetch_or(zeros) | zeros;
+  const Word differences = std::atomic_ref(usage.ones).load() & all_zeros;
+  Word mixed = 0;
+  for (Word byte = 0xff; byte != 0; byte <<= 8U) mixed |= (differences & byte) != 0 ? byte : 0;
+  learn(usage.mixed, mixed);
+}
+
 void Assumptions::add_habits(WordUsage& usage, Word bytes, Word wanted) {
   const Word known = std::atomic_ref(usage.habits).fetch_or(wanted);
   const AtomicHabits before = AtomicHabits::in(known & bytes);

@@ -42,6 +42,14 @@ struct WordUsage {
   [[nodiscard]] Word unprotected() const { return unprotected_in(lost_locks); }
 };
 
+/// The types as which one word in every block of a class is read and written, byte by byte. While a
+/// byte has only one, no read of it can fail, so a state need not say whether it has that or none.
+struct TypeUsage {
+  Word ones;  // the bits that are 1 in the number of some type
+  Word zeros; // and those that are 0 in some
+  Word mixed; // 0xff for a byte that has had two
+};
+
 /// What holds of most programs, and saves states or time while it does.
 enum class Assumption : std::uint8_t {
   locks_are_never_tried,   // so taking one is a right mover, and releasing it a left mover
@@ -122,6 +130,14 @@ public:
   }
 
   [[nodiscard]] WordUsage& word(std::uint32_t index) const { return known_->words[index]; }
+
+  [[nodiscard]] TypeUsage& types_at(std::uint32_t index) const { return known_->types[index]; }
+  void note_type(TypeUsage& usage, Word bytes, std::uint8_t type) {
+    const Word ones = type * each_byte & bytes;
+    const Word zeros = bytes & ~ones;
+    if (((ones & ~usage.ones) | (zeros & ~usage.zeros)) != 0) [[unlikely]]
+      add_type(usage, ones, zeros);
+  }
 
   /// Whether a local variable of this class has been used by a thread other than its own.
   [[nodiscard]] bool is_shared(std::uint32_t site_class) const {
@@ -240,6 +256,7 @@ private:
     Footprints footprints;
     alignas(64) std::array<WordUsage, first_site_word + site_words + widest_class> words;
     std::array<Word, site_words> shared_sites;
+    std::array<TypeUsage, first_site_word + site_words + widest_class> types;
   };
 
   static constexpr Word bit_of(Assumption assumption) {
@@ -247,6 +264,7 @@ private:
   }
   void invalidate() { std::atomic_ref(known_->version).fetch_add(1); }
 
+  void add_type(TypeUsage& usage, Word ones, Word zeros);
   void add_habits(WordUsage& usage, Word bytes, Word wanted);
   void give_up_newest_only(bool inverts_seq_cst);
 

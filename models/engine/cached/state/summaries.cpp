@@ -117,6 +117,12 @@ private:
   }
   if (block.contents.has_member_pointers) [[unlikely]]
     builder.add_shadow(machine_.memory.members.words_of(block).subspan(first, end - first));
+  for (std::uint32_t index = first; block.contents.has_tags && index < end; ++index) {
+    if (const Word tags = machine_.memory.tags.in_state(block, address_of(words + index))) {
+      builder.add_plain(~Word{index});
+      builder.add_plain(tags);
+    }
+  }
 }
 
 /// Gaps keep the chunks of different blocks apart, so a chunk is known by its address.

@@ -1,0 +1,44 @@
+#include "engine/cached/abi/tag_abi.hpp"
+
+#include "engine/cached/machine/machine.hpp"
+
+namespace ctlpool::engine::cached {
+namespace {
+
+ObjectTags& object_tags() { return Machine::active().memory.tags; }
+
+} // namespace
+
+extern "C" {
+
+void ctlpool_check_type(const void* address, std::size_t size, std::uint32_t type) noexcept {
+  if (!Machine::is_peeking()) object_tags().check_read(address_of(address), size, type);
+}
+void ctlpool_declare_types(const void* address, std::size_t size, TagMap types) noexcept {
+  if (!Machine::is_peeking()) object_tags().declare(address_of(address), size, types);
+}
+
+void ctlpool_begin_in_place(const void* address, std::size_t size) noexcept {
+  object_tags().begin_object(address_of(address), size);
+}
+void ctlpool_end_in_place(const void* address, std::size_t size, TagMap types) noexcept {
+  // It is a write, so that it races with a use that is not ordered before it.
+  Memory& memory = Machine::active().memory;
+  if (const Block* const block = memory.heap.find(address_of(address));
+      block != nullptr && block->has_in_use(address_of(address), size))
+    memory.accesses.access(address_of(address), size, Accesses::Use::write);
+  object_tags().end_object(address_of(address), size, types);
+}
+void ctlpool_check_object(const void* address, std::size_t size, bool if_owned) noexcept {
+  object_tags().require_object(address_of(address), size, if_owned);
+}
+
+void ctlpool_seal_variable(const void* block) noexcept { object_tags().seal(address_of(block)); }
+void ctlpool_seal_parts(const void* block, TagMap const_bytes) noexcept {
+  object_tags().seal_parts(address_of(block), const_bytes);
+}
+void ctlpool_unseal_variable(const void* block) noexcept {
+  object_tags().unseal(address_of(block));
+}
+}
+} // namespace ctlpool::engine::cached

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "engine/cached/base/object_tag.hpp"
+
+// What a program tells the engine of its objects' types, constness and lives: see
+// memory/object_tags.hpp. The writes are in shadow_abi.hpp.
+extern "C" {
+
+/// It follows the read.
+void ctlpool_check_type(const void* address, std::size_t size, std::uint32_t type) noexcept;
+void ctlpool_declare_types(const void* address, std::size_t size,
+                           ctlpool::engine::cached::TagMap types) noexcept;
+
+/// A new object takes these bytes. The size may reach past the block, if it is not known.
+void ctlpool_begin_in_place(const void* address, std::size_t size) noexcept;
+/// The map is empty unless the library owns the storage.
+void ctlpool_end_in_place(const void* address, std::size_t size,
+                          ctlpool::engine::cached::TagMap types) noexcept;
+void ctlpool_check_object(const void* address, std::size_t size, bool if_owned) noexcept;
+
+/// The variable is const, and has its value.
+void ctlpool_seal_variable(const void* block) noexcept;
+void ctlpool_seal_parts(const void* block, ctlpool::engine::cached::TagMap const_bytes) noexcept;
+/// Its destructor is about to run. It may be given any address.
+void ctlpool_unseal_variable(const void* block) noexcept;
+}

@@ -1,0 +1,116 @@
+#include "pass/const_bytes.hpp"
+
+#include <llvm/BinaryFormat/Dwarf.h>
+
+#include "pass/declarations.hpp"
+#include "pass/program.hpp"
+#include "pass/source_text.hpp"
+
+namespace ctlpool::pass {
+namespace {
+
+bool is_declared_const(const llvm::DIType* type) {
+  using namespace llvm::dwarf;
+  while (type != nullptr && (type->getTag() == DW_TAG_array_type || unqualified(type) != type)) {
+    if (type->getTag() == DW_TAG_const_type) return true;
+    const auto* const array = llvm::dyn_cast<llvm::DICompositeType>(type);
+    type = array != nullptr ? array->getBaseType()
+                            : llvm::cast<llvm::DIDerivedType>(type)->getBaseType();
+  }
+  return false;
+}
+
+/// An object that is made in a buffer, as by std::function, is no part of the const one around it.
+bool may_hold_an_object(const llvm::DIDerivedType& member, const llvm::DICompositeType& owner) {
+  const llvm::DIType* const element = element_of(member.getBaseType());
+  if (element == unqualified(member.getBaseType()) || size_in_bytes(element) != 1) return false;
+  if (is_library_file(owner.getFilename()))
+    return member.getName() != "_M_local_buf" && member.getName() != "_M_elems";
+  return owner.getTag() == llvm::dwarf::DW_TAG_union_type || member.getAlignInBits() != 0 ||
+         owner.getAlignInBits() != 0;
+}
+
+} // namespace
+
+const Tags& ConstBytes::of(const llvm::DIType* type) {
+  const auto [entry, is_new] = known_.try_emplace(type);
+  if (is_new && is_declared_const(type)) {
+    entry->second.assign(size_in_bytes(element_of(type)), engine::cached::is_const_byte);
+    open_parts(entry->second, element_of(type));
+  }
+  return entry->second;
+}
+
+// NOLINTBEGIN(misc-no-recursion): as deep as the type, or as the macros
+
+/// `bytes` starts with an object of that type, and reaches to the end of the whole.
+void ConstBytes::open_parts(llvm::MutableArrayRef<Tag> bytes, const llvm::DIType* type) {
+  const auto* const whole = llvm::dyn_cast_or_null<llvm::DICompositeType>(element_of(type));
+  if (whole == nullptr || whole->getTag() == llvm::dwarf::DW_TAG_enumeration_type) return;
+  const std::size_t size = size_in_bytes(whole);
+  if (whole->isForwardDecl()) {
+    std::ranges::fill(size != 0 ? bytes.take_front(size_in_bytes(type)) : bytes, 0);
+    return;
+  }
+  for (std::size_t done = 0; size != 0 && done < std::min(size_in_bytes(type), bytes.size());
+       done += size) {
+    for (const llvm::DIDerivedType* member : parts_of(*whole))
+      open_member(bytes.drop_front(done), *member, *whole);
+  }
+}
+
+void ConstBytes::open_member(llvm::MutableArrayRef<Tag> bytes, const llvm::DIDerivedType& member,
+                             const llvm::DICompositeType& owner) {
+  if (member.isVirtual()) { // a base, which may be anywhere after this
+    Tags base(size_in_bytes(member.getBaseType()), engine::cached::is_const_byte);
+    open_parts(base, member.getBaseType());
+    if (base.empty() || llvm::is_contained(base, 0)) std::ranges::fill(bytes, 0);
+    return;
+  }
+  const std::uint64_t first_bit =
+      member.isBitField()
+          ? llvm::cast<llvm::ConstantInt>(member.getStorageOffsetInBits())->getZExtValue()
+          : member.getOffsetInBits();
+  bytes = bytes.drop_front(std::min<std::size_t>(first_bit / CHAR_BIT, bytes.size()));
+  if (member.getName().empty() || member.isArtificial() ||
+      (!may_hold_an_object(member, owner) && !may_be_mutable(member)))
+    return open_parts(bytes, member.getBaseType());
+  // A write to a bit-field rewrites its neighbours too.
+  std::ranges::fill(bytes.take_front(member.isBitField()
+                                         ? size_in_bytes(&owner) - (first_bit / CHAR_BIT)
+                                         : member.getSizeInBits() / CHAR_BIT),
+                    0);
+}
+
+bool ConstBytes::means_mutable(llvm::StringRef word) {
+  const auto [known, is_new] = mutable_words_.try_emplace(word, false);
+  if (!is_new) return known->second;
+  for (const Token* token : definitions_of(word)) {
+    for (; !token->is_an_end(); ++token) {
+      if (means_mutable(token->text)) return mutable_words_[word] = true;
+    }
+  }
+  return false;
+}
+// NOLINTEND(misc-no-recursion)
+
+/// Looks at the whole declaration around each mention of its name on its line.
+bool ConstBytes::may_be_mutable(const llvm::DIDerivedType& member) {
+  bool is_found = false;
+  for (const Token* name = token_at(member.getFilename(), member.getLine(), 0);
+       !name->is_an_end() && name->line == member.getLine(); ++name) {
+    if (name->text != member.getName()) continue;
+    is_found = true;
+    for (const int step : {-1, 1}) {
+      int braces = 0;
+      for (const Token* word = name; !word->is_an_end(); word += step) {
+        if (word->text == "{" || word->text == "}") braces += step * word->nesting();
+        if (braces < 0 || (braces == 0 && word->text == ";")) break;
+        if (braces == 0 && means_mutable(word->text)) return true;
+      }
+    }
+  }
+  return !is_found;
+}
+
+} // namespace ctlpool::pass

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+
+#include <llvm/ADT/StringMap.h>
+
+#include "pass/tag_maps.hpp"
+
+namespace ctlpool::pass {
+
+/// Tells which bytes of a const object are const: all but its mutable members, and the buffers in
+/// which other objects live. Debug information does not show `mutable`, so the text is read.
+class ConstBytes {
+public:
+  /// For one element, if the type is an array. A byte in doubt has 0, as do the others that may
+  /// change. It is empty if the type is not const.
+  const Tags& of(const llvm::DIType* type);
+
+private:
+  void open_parts(llvm::MutableArrayRef<Tag> bytes, const llvm::DIType* type);
+  void open_member(llvm::MutableArrayRef<Tag> bytes, const llvm::DIDerivedType& member,
+                   const llvm::DICompositeType& owner);
+  bool may_be_mutable(const llvm::DIDerivedType& member);
+  bool means_mutable(llvm::StringRef word);
+
+  llvm::StringMap<bool> mutable_words_{{"mutable", true}};
+  std::map<const llvm::DIType*, Tags> known_;
+};
+
+} // namespace ctlpool::pass

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Instructions.h>
+
+#include "engine/cached/abi/tag_abi.hpp"
+
+// What the stages that give the bytes of objects their tags have in common: see
+// engine/cached/abi/tag_abi.hpp.
+namespace ctlpool::pass {
+
+using engine::cached::Tag;
+/// One for each byte of a type.
+using Tags = std::vector<Tag>;
+
+// Each of these markers takes an address and a size first.
+inline constexpr llvm::StringLiteral declare_types = "ctlpool_declare_types";
+inline constexpr llvm::StringLiteral begin_in_place = "ctlpool_begin_in_place";
+inline constexpr llvm::StringLiteral end_in_place = "ctlpool_end_in_place";
+inline constexpr llvm::StringLiteral check_object = "ctlpool_check_object";
+
+bool is_a_call_of(const llvm::Value* value, llvm::StringRef name);
+bool is_a_tag_marker(const llvm::Value* value);
+
+/// Emits a call that keeps no pointer, and has no say in what is inlined. A map comes last.
+void emit_tag_call(llvm::Instruction& before, llvm::StringRef name,
+                   llvm::ArrayRef<llvm::Value*> arguments, const Tags* map = nullptr);
+void mark_bytes(llvm::Instruction& before, llvm::StringRef marker, llvm::Value* address,
+                std::uint64_t size, const Tags* map = nullptr);
+/// That of a marker which declares types.
+llvm::ArrayRef<Tag> map_in(const llvm::Instruction& marker);
+
+/// The type of a plain load or store, with the flags of a write. It is 0 for most other accesses.
+std::uint32_t description_of(const llvm::Instruction& access);
+void add_to_description(llvm::Instruction& access, std::uint32_t bits);
+
+/// Whether the engine might find fault with these accesses and markers, which are all that one
+/// local variable has. If not, it can do without its tags.
+bool needs_its_tags(llvm::AllocaInst& local, llvm::ArrayRef<llvm::Instruction*> accesses);
+
+} // namespace ctlpool::pass

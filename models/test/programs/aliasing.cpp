@@ -1,0 +1,185 @@
+// Reads of an object as another type, and the ways that the aliasing rules allow.
+// flags: -w
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstdint>
+#include <numeric>
+#include <sstream>
+#include <variant>
+#include <vector>
+
+#include "cases.h"
+#include "together.hpp"
+
+int zero = 0;
+long sink = 0;
+
+struct Pair {
+  int whole;
+  float part;
+};
+enum class Colour { red, green };
+
+template <class T> __attribute__((noinline)) T read_as(const void* object) {
+  return *static_cast<const T*>(object);
+}
+
+CASE(local_float_as_an_int) { // no-crash
+  // says: a float is read as an int
+  float number = 1;
+  sink = *reinterpret_cast<int*>(&number); // here
+}
+
+CASE(float_is_written_as_an_int) { // no-crash
+  // says: an int is read as a float
+  float number = 1;
+  *reinterpret_cast<unsigned*>(&number) = 0;
+  assert(number == 0); // here
+}
+
+CASE(long_as_a_long_long) { // no-crash
+  long number = 1;
+  sink = *reinterpret_cast<long long*>(&number); // here
+}
+
+CASE(halves_as_a_whole) { // no-crash
+  std::uint16_t halves[2] = {1, 2};
+  sink = *reinterpret_cast<std::uint32_t*>(halves); // here
+}
+
+CASE(pointer_as_a_number) { // no-crash
+  // says: a pointer is read as a long
+  int* const pointer = &zero;
+  sink = read_as<std::uintptr_t>(&pointer) != 0; // here
+}
+
+CASE(enumeration_as_an_int) { // no-crash
+  // says: an enumeration is read as an int
+  Colour colour = Colour::green;
+  sink = read_as<int>(&colour); // here
+}
+
+double global = 1;
+const float constants[] = {1, 2};
+
+CASE(global_as_a_long) {         // no-crash
+  sink = read_as<long>(&global); // here
+}
+
+CASE(constant_as_an_int) {                         // no-crash
+  sink = *reinterpret_cast<const int*>(constants); // here
+}
+
+CASE(constant_through_a_call) {              // no-crash
+  sink = read_as<int>(constants + 1 + zero); // here
+}
+
+static int bits_of_part(Pair pair) { return *reinterpret_cast<int*>(&pair.part); }
+
+CASE(member_of_a_parameter) {     // no-crash
+  sink = bits_of_part({zero, 1}); // here
+}
+
+CASE(member_of_a_copy) { // no-crash
+  const std::vector<Pair> pairs(2, Pair{zero, 1});
+  sink = read_as<int>(&pairs[1].part); // here
+}
+
+CASE(library_reads_the_elements) { // no-crash
+  std::vector<float> numbers{1, 2};
+  numbers.reserve(8);
+  const int* const first = reinterpret_cast<int*>(numbers.data());
+  sink = std::accumulate(first, first + 1, 0); // here
+}
+
+// Both schedules end with the same bytes, and only in one are they a float.
+template <bool FloatStarts> void race_to_write_zero() {
+  alignas(int) static char room[4];
+  static std::atomic<int> turn;
+  const auto write = [](auto value) {
+    for (int free = 0; !turn.compare_exchange_strong(free, 1);) free = 0;
+    new (room) decltype(value)(value);
+    turn = 0;
+  };
+  if (FloatStarts) together([&] { write(0.0F); }, [&] { write(0); });
+  else together([&] { write(0); }, [&] { write(0.0F); });
+  together([] { turn = 1; }, [] { turn = 2; });
+  sink = read_as<int>(room);
+}
+
+CASE(type_depends_on_the_schedule) { // no-crash
+  race_to_write_zero<true>();
+}
+
+CASE(type_depends_on_the_other_schedule) { // no-crash
+  race_to_write_zero<false>();
+}
+
+CASE(bytes_copies_and_twins) { // verified
+  typedef int __attribute__((may_alias)) AnyInt;
+  float number = 1;
+  int bits = -1;
+  assert(read_as<unsigned>(&bits) > 0 && read_as<std::byte>(&number) == std::byte{0});
+  memcpy(&bits, &number, sizeof bits);
+  assert(read_as<int>(&bits) == std::bit_cast<int>(number));
+  assert(*reinterpret_cast<AnyInt*>(&number) == bits);
+  *reinterpret_cast<AnyInt*>(&number) = 0;
+  reinterpret_cast<unsigned char*>(&bits)[0] = 1;
+  assert(read_as<float>(&number) == 0 && read_as<int>(&bits) % 2 == 1);
+}
+
+CASE(unions_are_copied_and_read) { // verified
+  union Either {
+    float part;
+    int whole;
+    short halves[2];
+  };
+  struct Tagged {
+    int tag;
+    Either value;
+  } first{1, {.whole = 2}};
+  const std::vector<Tagged> copies(2, first);
+  assert(read_as<int>(&copies[1].value.whole) == 2 && copies[0].value.halves[zero] == 2);
+  first.value.part = 1;
+  assert(read_as<float>(&first.value.part) == 1 && first.value.whole != 0);
+}
+
+static Pair make_pair() { return {zero, 2}; }
+
+CASE(parts_keep_their_own_types) { // verified
+  struct Base {
+    const int key = 1;
+    float level = 2;
+  };
+  struct Derived : Pair {
+    Derived() : Pair{1, 2} {}
+  };
+  const auto [whole, part] = make_pair();
+  auto [key, level] = Base();
+  ++level;
+  union {
+    float as_float = 1;
+    int as_int;
+  };
+  const Derived originals[2];
+  std::vector<Derived> copies(2);
+  std::copy(std::rbegin(originals), std::rend(originals), copies.begin());
+  assert(read_as<float>(&part) + read_as<float>(&level) + read_as<float>(&as_float) == 6);
+  assert(read_as<float>(&copies[1].part) == 2);
+}
+
+CASE(storage_gets_another_type) { // verified
+  long storage[2] = {1, 2};
+  assert(*new (storage) double(1) == 1);
+  const Pair pair{1, 2};
+  assert(read_as<float>(&(new (storage + 1) Pair(pair))->part) == 2);
+  std::istringstream("3") >> *new (storage) int;
+  assert(read_as<int>(storage) == 3);
+  std::variant<int, float> either = 1;
+  either = 2.0F;
+  std::atomic<float> sum = std::get<float>(either);
+  sum += 1;
+  std::atomic<Colour> colour = Colour::red;
+  assert(sum == 3 && colour.exchange(Colour::green) == Colour::red);
+}
