@@ -174,7 +174,7 @@ CPPUNIT_TEST_FIXTURE(CachedEngineTest, follows_no_path_once_another_process_has_
   cached::StateTable table(std::size_t{16} << 20U, unshared);
   cached::OutcomeSets sets(std::size_t{16} << 20U, unshared);
   cached::StateSpace space(stepper, std::size_t{1} << 20U, false);
-  space.start_splitting();
+  space.set_splitting(true);
   cached::FullSearch search(space, table, sets);
   for (std::uint64_t version = UINT64_MAX; version != assumptions.version();) {
     version = assumptions.version();

@@ -9,6 +9,7 @@
 
 #include "engine/budget.hpp"
 #include "engine/cached/search/full_search.hpp"
+#include "engine/cached/search/memo_trial.hpp"
 #include "engine/cached/search/random_walks.hpp"
 #include "engine/cached/search/replay.hpp"
 #include "engine/cached/search/shallow_search.hpp"
@@ -61,6 +62,7 @@ public:
                  [](const Halt& /*halt*/) { return true; }) {}
 
   Exploration run() {
+    space_.set_splitting(settings_.audits_memo || settings_.states_before_memo == 0);
     try {
       while (attempt() == End::learned) {
       }
@@ -73,7 +75,7 @@ public:
     }
     stepper_.before_each_step({});
     workers_.stop();
-    result_.states = states();
+    result_.states = std::max(states(), states_in_trial_);
     if (leak_ && !result_.fault) report_leak();
     if (!settings_.bound) result_.transitions = space_.transitions() - transitions_before_;
     return result_;
@@ -86,15 +88,11 @@ private:
   [[nodiscard]] std::uint64_t states() const {
     return settings_.bound ? shallow_.states() : finished_.size() + full_.open_states();
   }
-  [[nodiscard]] bool wants_a_memo() const {
-    return space_.should_start_splitting(settings_.audits_memo ? 0 : settings_.states_before_memo);
-  }
   [[nodiscard]] bool has_learned() const { return stepper_.assumptions_version() != version_; }
 
   /// Searches under the present assumptions, until it has an answer or they change.
   End attempt() {
     workers_.stop();
-    if (wants_a_memo()) space_.start_splitting();
     Mailbox& mailbox = *mail_.as<Mailbox>();
     mailbox.claimed = mailbox.full = false;
     finished_.clear();
@@ -107,6 +105,9 @@ private:
     shallow_bound_ = 0;
     shallow_credit_ = shallow_price_ = 0;
     for (std::uint64_t done = 0;;) {
+      if (!space_.splits() && memo_trial_.is_due()) {
+        if (const End end = try_a_memo(); end != End::out_of_steps) return end;
+      }
       if (done >= settings_.steps_before_workers && workers_.empty()) start_workers();
       // A new round loses the states that are still open, which are many in a large cycle.
       const bool loses_much = full_.open_states() > done / 256;
@@ -121,6 +122,27 @@ private:
       if (end == End::out_of_steps) end = advance(walks_, round / walk_share);
       if (end != End::out_of_steps) return end;
     }
+  }
+
+  /// The trial has tables of its own, so the search goes on where it was if the memo fails.
+  End try_a_memo() {
+    StateTable finished(table_bytes(settings_) / 4, support::Sharing::this_process);
+    OutcomeSets sets(table_bytes(settings_) / 4, support::Sharing::this_process);
+    FullSearch trial(space_, finished, sets);
+    space_.set_splitting(true);
+    memo_trial_.begin();
+    trial.restart();
+    End end = End::out_of_steps;
+    while (end == End::out_of_steps && memo_trial_.verdict() == MemoTrial::Verdict::undecided)
+      end = advance(trial, steps_between_looks);
+    memo_trial_.end();
+    if (end == End::done) states_in_trial_ = finished.size() + trial.open_states();
+    if (end == End::finished ||
+        (end == End::out_of_steps && memo_trial_.verdict() == MemoTrial::Verdict::pays))
+      return End::learned;
+    space_.set_splitting(false);
+    if (end == End::out_of_steps) memo_trial_.postpone();
+    return end;
   }
 
   End search_within_bound() {
@@ -157,7 +179,6 @@ private:
       if (has_learned()) return End::learned;
       if (pause == Pause::found) return conclude(search.finding());
       if (pause == Pause::finished) return End::finished;
-      if (wants_a_memo()) return End::learned;
       steps -= stretch;
       result_.transitions += stretch;
       if (mail_.as<Mailbox>()->full) return conclude(read_mail());
@@ -292,12 +313,14 @@ private:
   OutcomeSets sets_;
   StateSpace space_;
   FullSearch full_;
+  MemoTrial memo_trial_{space_, settings_.states_before_memo};
   support::Region mail_;
   ShallowSearch shallow_;
   RandomWalks walks_{stepper_, settings_.seed};
   WorkerProcesses workers_;
   std::uint64_t version_ = 0;
   std::uint64_t transitions_before_ = 0; // by attempts that were given up
+  std::uint64_t states_in_trial_ = 0; // if that has ended the search
   std::uint64_t looks_ = 0;
   int shallow_bound_ = 0;
   std::uint64_t shallow_credit_ = 0;

@@ -22,8 +22,6 @@ void StateSpace::restart() {
     memo_.reset();
     memo_ = std::make_unique<Memo>(runner_, most_bytes_);
     version_of_memo_ = runner_.version();
-    cost_before_memo_ = runner_.cost();
-    transitions_before_memo_ = transitions_;
   }
   frames_.clear();
   frames_run_ = 0;
@@ -91,6 +89,7 @@ void StateSpace::meet_again(bool is_finished) {
 void StateSpace::look_ahead_for_races(bool is_explored) {
   const ThreadSet rivals = stepper_.possible_rivals(is_explored);
   if (rivals.empty()) return;
+  runner_.charge(rivals.size() * Runner::cost_of_a_step);
   const Runner::Bookmark here = runner_.here({});
   std::optional<Transition> halting;
   const bool goes_on = look_ahead(stepper_, rivals, &Branching::advance, halting);
@@ -116,12 +115,11 @@ void StateSpace::enter(std::uint32_t shuffle) {
     frames_run_ = frames_.size();
   }
   // A thread that is alone refutes no assumption, so its steps teach less than they seem to.
-  if (frames_.back().parts.count > 1) {
-    if (!has_paid_) judge_the_memo();
-    return expand(shuffle);
-  }
+  if (frames_.back().parts.count > 1) return expand(shuffle);
+  if (!splits_) {
   ++whole_states_;
-  if (!splits_ && stepper_.may_split()) ++splittable_states_;
+    if (stepper_.may_split()) ++splittable_states_;
+  }
   run_every_step(shuffle);
 }
 
@@ -245,19 +243,6 @@ void StateSpace::lose_the_way() {
   if (memo_ != nullptr) runner_.belie("the way to a livelock cannot be found again");
   runner_.require_same_assumptions();
   throw std::logic_error("the way to a livelock cannot be found again");
-}
-
-/// Learning a step costs several times as much as running it, and the share of steps that are new
-/// falls as a search goes on. So the memo may be dearer at first, and stays once it has paid.
-void StateSpace::judge_the_memo() {
-  constexpr std::uint64_t grace = 10'000 * cost_of_a_transition;
-  const std::uint64_t cost = runner_.cost() - cost_before_memo_;
-  const std::uint64_t cost_without =
-      (transitions_ - transitions_before_memo_) * cost_of_a_transition;
-  has_paid_ = cost + grace < cost_without;
-  if (cost <= cost_without + grace || runner_.audits()) return;
-  stepper_.give_up_splitting();
-  throw Outdated();
 }
 
 } // namespace ctlpool::engine::cached

@@ -60,13 +60,12 @@ public:
   [[nodiscard]] std::uint64_t work() const { return runner_.cost() / cost_of_a_transition; }
   [[nodiscard]] std::uint64_t transitions() const { return transitions_; }
 
-  /// States stay whole until this many that could have been split were entered, and most could.
-  [[nodiscard]] bool should_start_splitting(std::uint64_t least_states) const {
-    return !splits_ && splittable_states_ >= least_states &&
-           2 * splittable_states_ >= whole_states_;
-  }
-  /// From the next restart() on, states have other fingerprints.
-  void start_splitting() { splits_ = true; }
+  /// Of those that were entered while none was split: all, and those that could have been.
+  [[nodiscard]] std::uint64_t whole_states() const { return whole_states_; }
+  [[nodiscard]] std::uint64_t splittable_states() const { return splittable_states_; }
+  /// It takes effect at the next restart(), and gives states other fingerprints.
+  void set_splitting(bool splits) { splits_ = splits; }
+  [[nodiscard]] bool splits() const { return splits_; }
 
 private:
   static constexpr std::uint64_t cost_of_a_transition =
@@ -114,13 +113,11 @@ private:
   StepMemo::EntryId entry_of(const Parts& parts, std::uint32_t mover, std::size_t first_hop);
   Runner::Bookmark replay(Runner::Bookmark from, Parts parts, std::span<const Hop> hops);
   const Runner::Bookmark& catch_up();
-  void judge_the_memo();
 
   Stepper& stepper_;
   Runner runner_;
   std::size_t most_bytes_;
   bool splits_ = false;
-  bool has_paid_ = false;
   std::unique_ptr<Memo> memo_;
   std::uint64_t version_of_memo_ = 0;
   Split split_;
@@ -139,8 +136,6 @@ private:
   std::uint64_t transitions_ = 0;
   std::uint64_t whole_states_ = 0;
   std::uint64_t splittable_states_ = 0;
-  std::uint64_t cost_before_memo_ = 0;
-  std::uint64_t transitions_before_memo_ = 0;
 };
 
 } // namespace ctlpool::engine::cached

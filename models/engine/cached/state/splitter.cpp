@@ -9,7 +9,7 @@ namespace ctlpool::engine::cached {
 
 bool Splitter::may_split() const {
   const Assumptions& assumptions = machine_.assumptions;
-  return assumptions.holds(Assumption::steps_recur) &&
+  return assumptions.holds(Assumption::steps_follow_from_keys) &&
          assumptions.holds(Assumption::communication_synchronises) &&
          assumptions.holds(Assumption::loads_see_the_newest) &&
          assumptions.holds(Assumption::stacks_are_private) &&

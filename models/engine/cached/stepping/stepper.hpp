@@ -86,7 +86,7 @@ public:
   }
   /// Makes the state one that may be returned to, as a fingerprint does.
   void settle() { summaries_.settle(); }
-  void give_up_splitting() { machine_.assumptions.refute(Assumption::steps_recur); }
+  void give_up_splitting() { machine_.assumptions.refute(Assumption::steps_follow_from_keys); }
 
   [[nodiscard]] Readiness readiness(int slot) const { return machine_.scheduler.readiness(slot); }
   bool waits_at_a_settled_load(int slot) { return early_loads_.waits_at_a_settled_load(slot); }
