@@ -64,6 +64,7 @@ jobs:
       - run: make races
       - run: make seeded-reductions
       - run: make audit AUDIT_SHARD=1/1
+      - run: make test-programs ONLY=ProgramCases CASE_OPTIONS=--audit
       - run: make test-engines ENGINES_SHARD=1/1 ENGINES_RUNS=5000
 
   # The checker against an interpreter, on 200,000 programs that are new each night.

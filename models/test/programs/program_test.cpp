@@ -103,7 +103,7 @@ public:
     for (const Case& one : found.cases) {
       const Ran ran = here.run("cd $MODELS/test/programs; ctlpool check " + file_ +
                                found.other_sources + " --json --arguments " + one.name +
-                               found.options + one.options + " --" + found.flags);
+                               found.options + one.options + " $CASE_OPTIONS --" + found.flags);
       if (const std::string complaint = complaint_about(one, ran); !complaint.empty())
         complaints += one.name + " should be " + one.outcome + ", but " + complaint + "\n";
     }

@@ -1,4 +1,5 @@
 # `make test-programs ONLY=waiting` runs the tests whose names hold that word.
+# CASE_OPTIONS=--audit gives that option to every CASE.
 .PHONY: test-programs
 
 # These programs are inputs for the checker, and many are wrong on purpose.

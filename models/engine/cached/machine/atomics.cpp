@@ -159,6 +159,7 @@ void Atomics::apply(const AtomicUse& use, Block* block, MemoryModel::Access acce
   else model.write(access, store, value);
   if (exposure != Exposure::shared) return;
   threads_.reach().note_store();
+  if (program_.mixes_accesses) threads_.reach().glance_at(Glance::waiters); // for SpinRounds::note
   if (block != nullptr && block->kind == BlockKind::fixed && store == nullptr)
     assumptions_.note_change(atomic, old, value);
   memory_.heap.publish();

@@ -36,8 +36,12 @@ public:
     const unsigned before = rounds_.events[thread];
     // A store that is yet to come may get before this read in the order of seq_cst events.
     const bool may_lag = poll.is_stale || !assumptions_.holds(Assumption::sc_order_is_the_schedule);
+    // News matters only beside a stale read. Until there can be one, states do not hold the clocks
+    // that tell it.
+    const bool is_news =
+        poll.is_news && (may_lag || !assumptions_.holds(Assumption::loads_see_the_newest));
     const unsigned after =
-        before | has_polled | (may_lag ? was_stale : 0) | (poll.is_news ? had_news : 0);
+        before | has_polled | (may_lag ? was_stale : 0) | (is_news ? had_news : 0);
     // Two reads give what they gave if they could have been made at one moment, or were old news.
     const bool may_differ =
         (before & has_polled) != 0 &&

@@ -89,7 +89,7 @@ PartId PartTable::add_own(Recipe recipe, Word face) {
                    .body = body,
                    .subject_count = static_cast<std::uint8_t>(outline.subject_count),
                    .loads = outline.operation == Operation::load,
-                   .waits = outline.operation == Operation::wake});
+                   .waits = outline.operation == Operation::wake || outline.is_polling});
   recipes_.push_back(std::move(recipe));
   return static_cast<PartId>(owns_.size() - 1);
 }

@@ -56,8 +56,8 @@ public:
     Word face;
     Word body; // with its links
     std::uint8_t subject_count;
-    bool loads; // these two are about its next operation
-    bool waits;
+    bool loads; // next
+    bool waits; // on a condition, or by polling
   };
 
   /// Numbers may share a bit.

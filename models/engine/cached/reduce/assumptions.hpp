@@ -68,7 +68,7 @@ enum class Assumption : std::uint8_t {
   addresses_do_not_escape,         // into numbers that the search cannot follow
   counters_cannot_overflow,        // so one that nothing reads may have any value
   no_time_is_rounded,              // or none in floating point decides anything
-  steps_follow_from_keys, // so that one which was memoised need not be run
+  steps_follow_from_keys,          // so that one which was memoised need not be run
   nothing_leaks, // once a leak is known, the search goes on past leaks, for a worse fault
 };
 

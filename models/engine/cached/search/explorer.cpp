@@ -320,7 +320,7 @@ private:
   WorkerProcesses workers_;
   std::uint64_t version_ = 0;
   std::uint64_t transitions_before_ = 0; // by attempts that were given up
-  std::uint64_t states_in_trial_ = 0; // if that has ended the search
+  std::uint64_t states_in_trial_ = 0;    // if that has ended the search
   std::uint64_t looks_ = 0;
   int shallow_bound_ = 0;
   std::uint64_t shallow_credit_ = 0;

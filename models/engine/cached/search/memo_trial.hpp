@@ -28,9 +28,7 @@ public:
     first_ = now();
     whole_ = {first_.work - in_trials_.work, first_.transitions - in_trials_.transitions};
   }
-  void end() {
-    in_trials_ = {now().work - whole_.work, now().transitions - whole_.transitions};
-  }
+  void end() { in_trials_ = {now().work - whole_.work, now().transitions - whole_.transitions}; }
   void postpone() { due_at_ = 4 * space_.splittable_states(); }
 
   /// To adopt it is to start over, so the later that comes, the more it must save.

@@ -63,6 +63,7 @@ struct Outline {
   };
 
   Operation operation{};
+  bool is_polling = false; // see SpinRounds
   std::size_t subject_count = 0;
   /// What a step that glances at the thread sees beside its face: its group, and what it waits for.
   std::vector<Place> stance;

@@ -15,7 +15,7 @@ bool Splitter::may_split() const {
          assumptions.holds(Assumption::stacks_are_private) &&
          assumptions.holds(Assumption::dead_addresses_are_not_compared) &&
          !machine_.keeps_addresses() && machine_.memory.addresses.placement().decisions().empty() &&
-         machine_.clock.timeline().is_untouched() && !machine_.rounds.any_under_way();
+         machine_.clock.timeline().is_untouched();
 }
 
 /// A walk that comes to a thread stops there.
@@ -273,6 +273,7 @@ Outline Splitter::outline_of(const Split& split, int slot) const {
   const Split::Own& own = split.owns[slot];
   const Thread& thread = machine_.threads[slot];
   Outline outline{.operation = thread.pending.operation,
+                  .is_polling = machine_.rounds.share_of_state(slot) != 0,
                   .subject_count = own.subjects.count,
                   .stance = {place_of(own, thread.group)},
                   .trailing = {}};
