@@ -49,6 +49,7 @@ public:
 
   /// The same, but with nothing at the time-out. Without one it does not wait, and never throws.
   std::optional<Future> poll(Duration timeout = std::chrono::nanoseconds(0)) {
+    completed_->origin.require_same_process();
     const auto deadline = Shim::deadline_after(timeout);
     std::list<Future>& futures = completed_->futures;
     std::unique_lock lock(completed_->mutex);
@@ -63,6 +64,7 @@ public:
 
 private:
   struct Completed {
+    [[no_unique_address]] typename PlatformOf<Shim>::Origin origin;
     typename Shim::Mutex mutex;
     typename Shim::Condition not_empty;
     std::list<Future> futures; // under mutex
@@ -78,6 +80,7 @@ private:
     Witness& operator=(Witness&&) = delete;
     ~Witness() {
       if (!completed_ || !entry_.front().valid()) return;
+      if (completed_->origin.is_inherited()) return;
       const std::lock_guard lock(completed_->mutex);
       completed_->futures.splice(completed_->futures.end(), entry_);
       completed_->not_empty.notify_one();

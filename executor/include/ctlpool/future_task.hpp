@@ -124,7 +124,8 @@ protected:
 
   /// Calls a function with a token that both cancel(true) and the pool's token stop.
   template <class F> decltype(auto) call_with_token(F& function, const std::stop_token& of_pool) {
-    const std::stop_callback relay(of_pool, [this] { stop_source_.request_stop(); });
+    auto stop = [this] { stop_source_.request_stop(); };
+    const detail::LeftAloneByChild<Shim, std::stop_callback<decltype(stop)>> relay(of_pool, stop);
     return function(stop_source_.get_token());
   }
 
@@ -139,6 +140,7 @@ private:
     runner_.store(nullptr);
     // A cancel that has read runner_ must deliver its interrupt before this thread's next task.
     const FutureState state = state_.load();
+    if (origin_.is_inherited()) return state; // the task has forked, and left that cancel behind
     if (state == FutureState::interrupting) state_.await(FutureState::interrupted);
     if (state >= FutureState::cancelled) let_go_once();
     else if (state != FutureState::fresh) let_go();
@@ -175,6 +177,7 @@ private:
   }
 
   void finish_completion() {
+    if (origin_.is_inherited()) return; // the waiters are in the parent
     const std::lock_guard lock(mutex_);
     done_.notify_all();
   }

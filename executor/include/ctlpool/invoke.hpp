@@ -32,7 +32,7 @@ public:
     Witness(Witness&&) noexcept = default;
     Witness& operator=(Witness&&) = delete;
     ~Witness() {
-      if (all_) all_->record(index_);
+      if (all_ && !all_->is_inherited()) all_->record(index_);
     }
 
   private:
@@ -43,12 +43,16 @@ public:
   /// Sets memory aside before any task runs, since a destructor cannot report the lack of it.
   void expect(std::size_t tasks) { order_.resize(tasks); }
 
+  [[nodiscard]] bool is_inherited() const { return origin_.is_inherited(); }
+
   std::size_t count() {
+    origin_.require_same_process();
     const std::lock_guard lock(mutex_);
     return count_;
   }
 
   bool await(std::size_t count, typename Shim::Deadline deadline) {
+    origin_.require_same_process();
     std::unique_lock lock(mutex_);
     awaited_ = count;
     return this_thread::wait_until<Shim>(reached_, lock, deadline, [&] { return count_ >= count; });
@@ -64,6 +68,7 @@ private:
     if (count_ == awaited_) reached_.notify_one();
   }
 
+  [[no_unique_address]] typename PlatformOf<Shim>::Origin origin_;
   typename Shim::Mutex mutex_;
   typename Shim::Condition reached_;
   std::vector<std::size_t> order_; // from count_ on, under mutex_
@@ -138,6 +143,7 @@ private:
 
   /// Last first, so that an interrupted worker does not go on to the next of them.
   void cancel_rest() {
+    if (done_->is_inherited()) return; // a task that the caller ran has forked
     for (std::size_t index = futures_.size(); index > 0; --index) futures_[index - 1].cancel(true);
   }
 

@@ -15,8 +15,10 @@ struct PlainPlatform {
   /// While one exists, a request to cancel the calling thread waits.
   struct NoCancellation {};
 
-  /// The process in which a pool or a future was made, which a forked child is not.
+  /// The process in which a pool or a future was made, which a forked child is not. The child has
+  /// no other thread, so it must take no lock that one of those may have held.
   struct Origin {
+    [[nodiscard]] static constexpr bool is_inherited() { return false; }
     void require_same_process() const {}
   };
 
@@ -60,4 +62,25 @@ struct PlatformFor<Shim> : std::type_identity<typename Shim::Platform> {};
 
 template <class Shim> using PlatformOf = typename detail::PlatformFor<Shim>::type;
 
+namespace detail {
+
+/// A T whose destructor takes a lock, which a child that is forked during its life does not run.
+template <class Shim, class T> class LeftAloneByChild {
+public:
+  template <class... Arguments>
+  explicit LeftAloneByChild(const Arguments&... arguments) : value(arguments...) {}
+  LeftAloneByChild(const LeftAloneByChild&) = delete;
+  LeftAloneByChild& operator=(const LeftAloneByChild&) = delete;
+  ~LeftAloneByChild() {
+    if (!origin_.is_inherited()) value.~T();
+  }
+
+private:
+  [[no_unique_address]] typename PlatformOf<Shim>::Origin origin_;
+  union {
+    T value;
+  };
+};
+
+} // namespace detail
 } // namespace ctlpool

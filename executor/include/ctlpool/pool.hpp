@@ -389,10 +389,11 @@ protected:
     std::exception_ptr error = attempt_task([&] {
       if (before_execute_) before_execute_(Thread::current(), task);
       const std::exception_ptr thrown = attempt_task(task);
+      Platform::end_thread_if_inherited(origin_);
       if (after_execute_) after_execute_(task, thrown); // Departure 4: once, even if it throws
       if (thrown) std::rethrow_exception(thrown);
     });
-    Platform::end_thread_if_inherited(origin_);
+    Platform::end_thread_if_inherited(origin_); // a hook may fork too
     task = {};
     worker.completed_tasks.add(1);
     return error;

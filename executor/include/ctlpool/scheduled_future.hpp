@@ -109,6 +109,7 @@ private:
       if (!pool.can_run_periodic()) return this->abandon();
       auto call = calling();
       if (!this->run_and_reset(call)) return;
+      if (pool.origin().is_inherited()) return; // the next run is the parent's
       timer.set_next_run_time();
       pool.re_execute_periodic(Task(std::exchange(runner, {}), timer.id), timer, *this);
     };

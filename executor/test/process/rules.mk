@@ -34,5 +34,5 @@ $(foreach compiler,gcc clang,$(eval $(call process_build,$(compiler))))
 
 .PHONY: test-process
 test-executor: test-process
-test-process: $(PROCESS)/bare_host-gcc
+test-process: $(PROCESS)/bare_host-gcc $(PROCESS)/child_of_a_task-clang
 	executor/test/process/run.sh $(PROCESS)

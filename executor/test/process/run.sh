@@ -20,6 +20,7 @@ run_each_situation() {
   for situation in $situations; do expect_status 42 "$1" "$situation" "${@:2}"; done
 }
 
+run_each_situation "$folder/child_of_a_task-clang"
 for compiler in gcc clang; do
   run_each_situation "$folder/exit_and_fork-$compiler"
   other=$folder/other-$compiler.so

@@ -55,7 +55,7 @@ private:
   /// Every call is as if in a forked child.
   struct ForkedShim : Shim {
     struct Platform : PlainPlatform {
-      struct Origin {
+      struct Origin : PlainPlatform::Origin {
         void require_same_process() const { throw std::logic_error("forked"); }
       };
     };
