@@ -100,21 +100,26 @@ void Monitor::remove_returned(bool removed) {
     return fmt::format("{} gives {}, though it has {}removed {}", own_step(), removed,
                        removed ? "not " : "", name_of(task));
   });
-  const bool may_come_back = terms_.tasks[task].period > 0 || has_extension_;
+  const bool may_come_back = terms_of(task).period > 0 || has_extension_;
   require(may_come_back || (queued_tasks() & bit_of(task)) == 0, Property::call_results,
           [&] { return fmt::format("{} leaves {} in the queue", own_step(), name_of(task)); });
 }
 
-std::uint32_t Monitor::cancelled_in_queue() {
+Purgeable Monitor::cancelled_in_queue() {
   std::uint32_t cancelled = 0;
-  for (int task = 0; task < std::ssize(scenario_.tasks); ++task) {
+  for (int task = 0; task < task_slots(); ++task) {
     if (state_.tasks[task].future == Promise::cancelled) cancelled |= bit_of(task);
   }
-  return cancelled == 0 || has_extension_ ? 0 : cancelled & queued_tasks();
+  cancelled = cancelled == 0 || has_extension_ ? 0 : cancelled & queued_tasks();
+  if (!is_open_ || cancelled == 0) return {.tasks = cancelled};
+  for (int skipped = control_->choose(std::popcount(cancelled)); skipped > 0; --skipped)
+    cancelled &= cancelled - 1;
+  return {.instance = state_.ids.at(std::countr_zero(cancelled))};
 }
 
-void Monitor::purge_returned(std::uint32_t cancelled) {
-  const std::uint32_t left = cancelled == 0 ? 0 : cancelled & queued_tasks();
+void Monitor::purge_returned(Purgeable cancelled) {
+  if (const int task = task_with(cancelled.instance); task >= 0) cancelled.tasks = bit_of(task);
+  const std::uint64_t left = cancelled.tasks == 0 ? 0 : cancelled.tasks & queued_tasks();
   require(left == 0, Property::call_results, [&] {
     return fmt::format("{} leaves {} in the queue, which was cancelled before", own_step(),
                        name_of(std::countr_zero(left)));
@@ -183,7 +188,7 @@ void Monitor::batch_begins(const void* first_task, int count) {
 
 Answer Monitor::as_answer(const void* task) const {
   const int index = index_of(task);
-  return index < std::ssize(scenario_.tasks) ? scenario::number(index) : Answer::unstated;
+  return index < task_slots() ? scenario::number(index) : Answer::unstated;
 }
 
 void Monitor::batch_ends(const void* first_task, const Step& step, Answer answer) {
@@ -212,7 +217,7 @@ void Monitor::batch_ends(const void* first_task, const Step& step, Answer answer
     return fmt::format("{} gives {} to {}, which does not fit what became of its tasks",
                        scenario::name_of(step.action),
                        answer == Answer::unstated ? "wrong results"
-                                                  : spell(answer, step.action, scenario_),
+                                                  : spell(by_kind(answer), step.action, scenario_),
                        own_name());
   });
 }

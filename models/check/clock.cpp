@@ -16,9 +16,9 @@ void* Monitor::clock() const { return clock_; }
 /// shift all later times alike.
 int Monitor::ticks_that_matter() const {
   int ticks = state_.run.ticks_that_matter_to_steps;
-  for (std::size_t task = 0; task < scenario_.tasks.size(); ++task) {
+  for (int task = 0; task < task_slots(); ++task) {
     const TaskNote& note = state_.tasks[task];
-    const TaskTerms& terms = terms_.tasks[task];
+    const TaskTerms& terms = terms_of(task);
     if (!note.has_time) continue;
     const int periods_to_come =
         terms.how == scenario::Action::schedule_at_fixed_rate ? terms.last_run - 1 - note.runs : 0;
@@ -33,7 +33,7 @@ int Monitor::clock_read() {
   const int task = std::exchange(context().timing, -1);
   if (task >= 0 && state_.tasks[task].stage != Stage::settled) {
     TaskNote& note = state_.tasks[task];
-    const TaskTerms& terms = terms_.tasks[task];
+    const TaskTerms& terms = terms_of(task);
     note.has_time = true;
     note.ticks_left = static_cast<std::int8_t>(
         scenario_.pool.block_timeout.value_or(note.runs == 0 ? terms.delay : terms.period));

@@ -11,8 +11,8 @@ namespace ctlpool::check {
 
 /// False also if the order is not known, as for equals that two threads handed over.
 bool Monitor::comes_before(int task, int other) const {
-  const TaskTerms& terms = terms_.tasks[task];
-  const TaskTerms& others = terms_.tasks[other];
+  const TaskTerms& terms = terms_of(task);
+  const TaskTerms& others = terms_of(other);
   int lead = terms.priority - others.priority;
   if (scenario_.pool.queue == scenario::QueueKind::delay) {
     // A timer whose lateness was once cut off can have caught up no further than this.
@@ -22,9 +22,9 @@ bool Monitor::comes_before(int task, int other) const {
     if (std::min(ticks, other_ticks) < least_exact) return false;
     lead = other_ticks - ticks;
   }
-  return lead != 0 ? lead > 0
-                   : terms.script == others.script &&
-                         std::pair(terms.position, task) < std::pair(others.position, other);
+  if (lead != 0 || is_instance(task) || is_instance(other)) return lead > 0;
+  return terms.script == others.script &&
+         std::pair(terms.position, task) < std::pair(others.position, other);
 }
 
 /// Of two tasks that were both queued at the last survey, one that has left since did so while one
@@ -36,7 +36,7 @@ void Monitor::survey_queue() {
     for (const TaskId id : pool().look().queued) {
       if (const int task = task_with(id); task >= 0) is_queued.set(task);
     }
-    const int count = static_cast<int>(scenario_.tasks.size());
+    const int count = task_slots();
     for (int left = 0; left < count; ++left) {
       if (!state_.tasks[left].was_seen_queued || is_queued[left]) continue;
       for (int stays = 0; stays < count; ++stays) {
@@ -100,7 +100,7 @@ Monitor::Answer Monitor::took_completed(TaskId id) {
                        note.is_owed ? "is not complete" : "was taken before, or was rejected");
   });
   note.is_owed = false;
-  return scenario::number(task);
+  return scenario::number(kind_of(task));
 }
 
 std::optional<Complaint> Monitor::missed_completion() const {

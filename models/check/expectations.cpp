@@ -78,9 +78,10 @@ std::vector<std::string> Monitor::unstated_refusals() const {
 void Monitor::hold_against_never(int task, Fate fate) {
   if (!scenario_.expect || scenario_.expect->never.empty()) return;
   const bool is_named = std::ranges::any_of(scenario_.expect->never, [&](const auto& barred) {
-    const auto found = barred.find(name_of(task));
+    const auto found = barred.find(scenario_.tasks[task].name);
     return found != barred.end() && found->second == fate;
   });
+  if (!is_named && scenario_.tasks[task].is_open) return; // the next of its kind may meet any fate
   state_.barred_fates.at(task) = is_named ? fate : harmless;
   if (is_named) check_never(/*is_final=*/false);
 }

@@ -32,13 +32,13 @@ template <class Shim, class Executor, class Interpreter> class FurtherSteps {
   using Token = typename Interpreter::Token;
 
 public:
-  static Answer perform(const Instruction& instruction, Executor& executor, const Token* token) {
+  static Answer perform(const Instruction& instruction, const Actor* task, Executor& executor, const Token* token) {
     const Step& step = instruction.step;
-    if (needs_a_future(step.action)) return ask_future(*instruction.task, step, executor);
+    if (needs_a_future(step.action)) return ask_future(*task, step, executor);
     if (is_a_getter(step.action)) return read(step.action, executor);
     if (sets_a_timer_policy(step.action)) return set_timer_policy(step, *executor.scheduler());
     switch (step.action) {
-    case Action::try_execute: return try_execute(*instruction.task, step, executor);
+    case Action::try_execute: return try_execute(*task, step, executor);
     case Action::invoke_all:
     case Action::invoke_any: return invoke(instruction, executor.real());
     case Action::take_completed: return take_completed(step, executor);
@@ -67,18 +67,36 @@ private:
 
   static Answer try_execute(const Actor& task, const Step& step, Executor& executor) {
     Witness<Shim>()->task_submitted(&task);
+    auto* const handle = task.handle.get();
     const TaskId id = executor.try_execute(Job(task), step);
-    if (task.handle) task.handle->id.store(id);
+    if (handle != nullptr) handle->id.store(id);
     return scenario::yes_if(id != TaskId::none);
   }
 
   static Answer invoke(const Instruction& instruction, Real& pool) {
     const Instruction* const first = instruction.batch;
+    if constexpr (scenario::CanPause<Shim>) {
+      if (first != nullptr && first->task->is_open) return invoke_kinds(instruction, pool);
+    }
     const void* const first_task = first == nullptr ? nullptr : first->task;
     const Doing doing(Activity::invoking);
     Witness<Shim>()->batch_begins(first_task, instruction.step.numbers[0]);
     const Answer answer = invoke_batch(instruction, pool);
     Witness<Shim>()->batch_ends(first_task, instruction.step, answer);
+    return Witness<Shim>()->by_kind(answer);
+  }
+
+  static Answer invoke_kinds(const Instruction& instruction, Real& pool) {
+    int to_come = instruction.step.numbers[0];
+    std::vector<Instruction> batch(to_come);
+    const Instruction* kind = instruction.batch;
+    for (Instruction& entry : batch) {
+      entry.task = &Interpreter::Open::instance_of(*std::exchange(kind, kind->next)->task, --to_come);
+      entry.next = to_come > 0 ? &entry + 1 : nullptr;
+      Witness<Shim>()->hold(entry.task);
+    }
+    const Answer answer = invoke({.step = instruction.step, .batch = batch.data()}, pool);
+    for (const Instruction& entry : batch) Witness<Shim>()->let_go(entry.task);
     return answer;
   }
 

@@ -24,8 +24,9 @@ std::vector<const scenario::Step*> setters_of(const scenario::Scenario& scenario
 
 } // namespace
 
-Monitor::Monitor(const scenario::Scenario& scenario, trace::Tracer& tracer)
-    : PoolObserver(tracer), scenario_(scenario), terms_(scenario), setters_(setters_of(scenario)),
+Monitor::Monitor(const scenario::Scenario& scenario, trace::Tracer& tracer,
+                 std::optional<int> most_calls)
+    : PoolObserver(tracer), scenario_(scenario), terms_(scenario), most_calls_(most_calls), setters_(setters_of(scenario)),
       refusals_(setters_.size() + 1, support::Sharing::with_children) {
   keep_notes_in({&state_.pool, 1});
 }
@@ -42,12 +43,14 @@ void Monitor::begin_run(engine::Control& control, bool traced) {
   clients_.clear();
   steps_.clear();
   current_steps_ = {};
+  ordinals_ = {};
+  if (traced) calls_traced_ = 0;
 }
 
 engine::ObserverMemory Monitor::memory() {
-  const std::size_t used =
-      is_extended_ ? sizeof state_
-                   : offsetof(MonitorState, ids) + scenario_.tasks.size() * sizeof(TaskId);
+  std::size_t used = offsetof(MonitorState, ids) + scenario_.tasks.size() * sizeof(TaskId);
+  if (is_open_) used = offsetof(MonitorState, sleepers);
+  if (is_extended_) used = sizeof state_;
   engine::ObserverMemory memory{.whole = {std::as_bytes(std::span(&state_.run, 1))},
                                 .threads = {std::as_bytes(std::span(state_.threads))},
                                 .subjects = std::as_bytes(std::span(state_.tasks)),
@@ -57,6 +60,8 @@ engine::ObserverMemory Monitor::memory() {
                                 }};
   if (scenario_.expect && !scenario_.expect->never.empty())
     memory.whole.push_back(std::as_bytes(std::span(state_.barred_fates)));
+  if (is_open_) memory.whole.push_back(std::as_bytes(std::span(&state_.open, 1)));
+  memory.has_outcomes = !is_open_;
   add_pools_to(memory);
   return memory;
 }
@@ -80,7 +85,11 @@ std::vector<std::string> Monitor::names_of(const std::vector<TaskId>& ids) const
 }
 
 int Monitor::index_of(const void* task) const {
-  return static_cast<int>(std::ranges::find(task_addresses_, task) - task_addresses_.begin());
+  const auto place_in = [task](const auto& addresses) {
+    return static_cast<int>(std::ranges::find(addresses, task) - addresses.begin());
+  };
+  const int index = place_in(task_addresses_);
+  return is_open_ && is_instance(index) ? place_in(state_.instances.addresses) : index;
 }
 
 int Monitor::task_with(TaskId id) const {
@@ -92,7 +101,8 @@ int Monitor::task_with(TaskId id) const {
 int Monitor::name_task(const void* task, int index) {
   task_addresses_.at(index) = task;
   control_->name_subject(index, task);
-  return terms_.tasks.at(index).is_expected ? index + 1 : 0;
+  // With no outcomes to be renamed along with the tasks, a fate is known only by its task's name.
+  return terms_.tasks.at(index).is_expected || is_open_ ? index + 1 : 0;
 }
 
 void Monitor::name_client(const void* client, const scenario::Script& script) {
@@ -143,6 +153,7 @@ bool Monitor::lets_thread_start() {
   if (fails) --state_.run.start_failures_left;
   else if (self().activity == Activity::prestarting) count_prestart();
   state_.run.lacked_a_thread |= fails;
+  if (is_open_ && !fails) count_worker_thread();
   return !fails;
 }
 

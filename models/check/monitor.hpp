@@ -4,11 +4,13 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "check/monitor_state.hpp"
+#include "check/open_findings.hpp"
 #include "check/pool/pool_observer.hpp"
 #include "check/terms.hpp"
 #include "ctlpool/future_task.hpp"
@@ -44,6 +46,12 @@ struct StepStart {
   std::int32_t due = 0; // a tick
 };
 
+/// The cancelled tasks that a purge must take off the queue.
+struct Purgeable {
+  std::uint64_t tasks = 0;         // a bit for each
+  TaskId instance = TaskId::none; // one of those whose slots may be reused; the search tries each
+};
+
 /// Why nothing moves.
 enum class Rest : std::uint8_t { final, awaited, timed };
 
@@ -65,7 +73,9 @@ public:
   using Step = scenario::Step;
   using Fate = scenario::Fate;
 
-  Monitor(const scenario::Scenario& scenario, trace::Tracer& tracer);
+  /// `most_calls` cuts off each run in which the open clients together would make more.
+  Monitor(const scenario::Scenario& scenario, trace::Tracer& tracer,
+          std::optional<int> most_calls = {});
 
   static Monitor& active();
   PoolMonitor& pool();
@@ -94,6 +104,30 @@ public:
   /// A call has returned that promises at least this state.
   void shutdown_returned(Ctl promised);
 
+  // ---- Open clients and their bounds (open_clients.cpp)
+
+  void client_idles();
+  [[nodiscard]] bool is_shut_down() const;
+  /// Returns the number of a call, from 1, or 0 if the client stops.
+  int choose_call(int offered);
+  bool has_room_for_a_task();
+  [[nodiscard]] bool is_at_thread_bound() const;
+  [[nodiscard]] const OpenFindings& findings() const { return findings_; }
+  /// By open clients, in the last run that was traced.
+  [[nodiscard]] int calls_traced() const { return calls_traced_; }
+
+  // ---- Tasks that are made of kinds (instances.cpp)
+
+  /// The same number for each step of a menu that is about one kind, if any goes back to its task.
+  [[nodiscard]] int place_for_latest(const scenario::Script& menu, const Step& step) const;
+  /// The `to_come` tasks that are named next get the slots that follow.
+  void name_instance(const void* task, const void* kind, int to_come);
+  /// These two do nothing for other tasks.
+  void hold(const void* task);
+  void let_go(const void* task);
+  /// Puts its kind in the place of a task.
+  [[nodiscard]] Answer by_kind(Answer answer) const;
+
   // ---- What the scenario expects (expectations.cpp)
 
   StepStart step_begins(const void* instruction, const Step& step, bool is_interrupted);
@@ -108,9 +142,8 @@ public:
   void await_returned(bool is_terminated, bool may_time_out);
   void cancel_returned(const void* task, bool may_interrupt, bool cancelled);
   void remove_returned(bool removed);
-  /// A bit for each task.
-  std::uint32_t cancelled_in_queue();
-  void purge_returned(std::uint32_t cancelled);
+  Purgeable cancelled_in_queue();
+  void purge_returned(Purgeable cancelled);
   /// For each entry of shutdown_now's list.
   void task_returned(TaskId id, TaskId previous);
   void prestart_returned(int started, bool all);
@@ -235,7 +268,7 @@ private:
   bool lets_thread_start() override;
   void on_rollback() override;
   void on_worker_leave(bool was_killed) override;
-  void on_thread_end() override { end_errand(); }
+  void on_thread_end() override;
   void on_setting(Setting which, std::int64_t before) override;
   void on_offer(bool accepted) override;
   void on_size_seen(std::size_t size) override;
@@ -244,7 +277,17 @@ private:
   ThreadNote& self() { return state_.threads[control_->current_thread()]; }
   ThreadContext& context() { return state_.contexts[control_->current_thread()]; }
   [[nodiscard]] int index_of(const void* task) const;
-  [[nodiscard]] const std::string& name_of(int task) const { return scenario_.tasks[task].name; }
+  [[nodiscard]] int task_slots() const {
+    return static_cast<int>(is_open_ ? scenario::max_tasks : scenario_.tasks.size());
+  }
+  [[nodiscard]] bool is_instance(int task) const { return task >= std::ssize(scenario_.tasks); }
+  /// A task of the scenario's own is its own kind.
+  [[nodiscard]] int kind_of(int task) const {
+    return is_instance(task) ? state_.instances.kinds.at(task) : task;
+  }
+  [[nodiscard]] const TaskTerms& terms_of(int task) const { return terms_.tasks[kind_of(task)]; }
+  [[nodiscard]] const void* address_of_task(int task) const;
+  [[nodiscard]] std::string name_of(int task) const;
   [[nodiscard]] Ctl ctl() const { return state_.pool.pool.ctl(); }
   [[nodiscard]] const PoolThreadNote& in_pool(int slot) const { return state_.pool.threads[slot]; }
   [[nodiscard]] Phase phase() const { return in_pool(control_->current_thread()).phase; }
@@ -252,6 +295,9 @@ private:
   [[nodiscard]] bool is_under_way(Activity activity) const;
   [[nodiscard]] std::string own_step() const;
 
+  [[nodiscard]] int first_of_free_slots(int count) const;
+  void count_task();
+  void count_worker_thread();
   void check_time_and_flag(StepStart start, Answer answer, bool is_interrupted);
   void note_refusal(const Step& step);
   void hold_against_never(int task, Fate fate);
@@ -267,6 +313,7 @@ private:
   [[nodiscard]] std::size_t queue_capacity() const;
   void require_of_queue(bool holds, std::string_view does, TaskId id, std::string_view though);
   std::optional<Complaint> compare_line();
+  [[nodiscard]] bool is_in_order(std::span<const TaskId> queued) const;
   [[nodiscard]] std::uint32_t queued_tasks();
   [[nodiscard]] bool is_refused_now(const Step& setter);
   [[nodiscard]] bool is_in_force(const Step& setter);
@@ -297,6 +344,9 @@ private:
   const scenario::Scenario& scenario_;
   const Terms terms_;
   const bool is_extended_ = is_extended(scenario_);
+  const bool is_open_ = is_open(scenario_);
+  const std::optional<int> most_calls_;
+  OpenFindings findings_;
   std::vector<const Step*> setters_;
   support::Region refusals_; // a byte for each of those, which any process of a search may set
   MonitorState state_;
@@ -315,6 +365,8 @@ private:
   std::vector<std::pair<const void*, const scenario::Script*>> clients_;
   std::vector<std::pair<const void*, const scenario::Step*>> steps_;
   std::array<const scenario::Step*, engine::max_threads> current_steps_{};
+  std::array<int, scenario::max_tasks> ordinals_{}; // of an instance; for a kind, that of its last
+  int calls_traced_ = 0;
 };
 
 } // namespace ctlpool::check

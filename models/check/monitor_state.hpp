@@ -32,6 +32,14 @@ struct alignas(8) RunNote {
   std::uint8_t unused : 6 = 0;
 };
 
+/// What the bounds of an open scenario count. A count that no bound asks for stays 0.
+struct alignas(8) OpenNote {
+  std::uint8_t workers_alive = 0;
+  std::uint8_t tasks_made = 0;
+  std::uint8_t calls = 0;
+  std::array<std::uint8_t, 5> unused{};
+};
+
 struct alignas(8) ThreadNote {
   bool is_client = false;
   scenario::Activity activity = scenario::Activity::nothing_special;
@@ -137,6 +145,15 @@ struct Tally {
   std::int16_t most_largest = 0;  // and that can have been
 };
 
+/// The tasks that are made of kinds, by slot.
+struct Instances {
+  std::array<const void*, scenario::max_tasks> addresses{};
+  std::array<std::uint8_t, scenario::max_tasks> kinds{};
+  /// By its callable, its future, and a client that will go back to it.
+  std::array<std::uint8_t, scenario::max_tasks> holds{};
+  std::int8_t next_in_batch = 0;
+};
+
 struct MonitorState {
   PoolNotes pool{};
   RunNote run{};
@@ -149,12 +166,16 @@ struct MonitorState {
   Tally tally{};
   // Of the tasks that `never` names. It is part of the state, and those tasks are not renamed.
   std::array<scenario::Fate, scenario::max_tasks> barred_fates{};
-  // The heap and the stacks hold the same as the rest. Only an extended model has sleepers.
+  // The heap and the stacks hold the same as the rest. Only an open scenario has the two after
+  // `ids`, and only an extended model has sleepers.
   std::array<TaskId, scenario::max_tasks> ids{};
+  OpenNote open{};
+  Instances instances{};
   std::array<Sleeper, engine::max_threads> sleepers{};
 };
 
 static_assert(sizeof(RunNote) == 16 && sizeof(ThreadNote) == 8 && sizeof(TaskNote) == 4);
+static_assert(sizeof(OpenNote) == 8);
 static_assert(scenario::max_runs < 8, "TaskNote::runs has three bits");
 static_assert(scenario::max_tasks == engine::max_subjects);
 

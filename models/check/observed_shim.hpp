@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <type_traits>
 
 #include "check/monitor.hpp"
 #include "check/pool/monitored_shim.hpp"
 #include "engine/model_shim.hpp"
+#include "scenario/open_client.hpp"
 
 namespace ctlpool::check {
 
@@ -22,6 +24,11 @@ template <engine::ModelShim Base> struct Observed : Monitored<Base> {
   public:
     explicit FutureAtomic(FutureState value)
         : value_(value), task_(Witness<Base>()->future_created()) {}
+    FutureAtomic(const FutureAtomic&) = delete;
+    FutureAtomic& operator=(const FutureAtomic&) = delete;
+    ~FutureAtomic() {
+      if constexpr (scenario::CanPause<Base>) Witness<Base>()->let_go(task_);
+    }
 
     [[nodiscard]] FutureState load() const { return value_.load(); }
     void await(FutureState value) const { value_.await(value); }
@@ -66,6 +73,14 @@ template <engine::ModelShim Base> struct Observed : Monitored<Base> {
 
   struct ThreadGroup : Monitored<Base>::ThreadGroup {
     ~ThreadGroup() { Witness<Base>()->thread_group_goes(this); }
+
+    bool start(std::unique_ptr<typename Base::Thread>& thread) {
+      // Others may act on what this step has done so far, and a worker may end and so make room.
+      if constexpr (scenario::CanPause<Base>) {
+        if (Witness<Base>()->is_at_thread_bound()) Base::pause();
+      }
+      return Monitored<Base>::ThreadGroup::start(thread);
+    }
   };
 
   static TaskId unique_id() {

@@ -2,7 +2,9 @@
 // must be those of a plain list with that capacity. Ranks are in companion_properties.cpp.
 
 #include <algorithm>
+#include <functional>
 #include <span>
+#include <vector>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -86,6 +88,22 @@ void Monitor::require_of_queue(bool holds, std::string_view does, TaskId id,
   });
 }
 
+bool Monitor::is_in_order(std::span<const TaskId> queued) const {
+  const std::span expected = state_.line.tasks();
+  if (scenario_.pool.queue != scenario::QueueKind::priority)
+    return std::ranges::equal(queued, expected);
+  if (!is_open_ || has_extension_) return std::ranges::is_permutation(queued, expected);
+  // No script tells which of two equals came first, but the line does.
+  const auto priority = [this](TaskId id) {
+    const int task = task_with(id);
+    return task < 0 ? 0 : terms_of(task).priority;
+  };
+  std::vector<TaskId> ranked;
+  for (const TaskId id : expected)
+    ranked.insert(std::ranges::upper_bound(ranked, priority(id), std::greater(), priority), id);
+  return std::ranges::equal(queued, ranked);
+}
+
 // Since this holds after every change, the line is a function of the model's state.
 std::optional<Complaint> Monitor::compare_line() {
   const PoolView view = pool().look();
@@ -93,10 +111,7 @@ std::optional<Complaint> Monitor::compare_line() {
   Line& line = state_.line;
   if (line.is_known()) {
     const std::span expected = line.tasks();
-    const bool agrees = scenario_.pool.queue == scenario::QueueKind::priority
-                            ? std::ranges::is_permutation(view.queued, expected)
-                            : std::ranges::equal(view.queued, expected);
-    if (!agrees)
+    if (!is_in_order(view.queued))
       return Complaint{Property::queue_order,
                        fmt::format("the queue holds [{}], and should hold [{}]",
                                    fmt::join(names_of(view.queued), ", "),

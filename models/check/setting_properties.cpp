@@ -150,7 +150,7 @@ void Monitor::pool_showed(Action getter, Answer before, Answer answer) {
 Answer Monitor::shown_by_future(const void* task, Action getter) {
   const int index = index_of(task);
   const TaskNote& note = state_.tasks[index];
-  const bool repeats = terms_.tasks[index].period > 0;
+  const bool repeats = terms_of(index).period > 0;
   if (getter == Action::is_done) return yes_if(is_done(task));
   if (getter == Action::is_cancelled) return yes_if(note.future >= Promise::abandoned);
   if (getter == Action::is_periodic) return yes_if(repeats);

@@ -101,7 +101,7 @@ std::optional<Complaint> Monitor::wrong_statistics() {
 }
 
 bool Monitor::fits_statistics(Action getter, int least, int answer) const {
-  const int tasks = static_cast<int>(scenario_.tasks.size());
+  const int tasks = task_slots();
   const int workers = state_.run.lacked_a_thread ? engine::max_threads : state_.tally.most_largest;
   const int begun = state_.tally.tasks_begun;
   const auto is_up_to = [&](int most) { return answer >= least && answer <= most; };

@@ -43,8 +43,9 @@ void Monitor::settle(int task, Fate fate) {
   note([&] { return fmt::format("{} {}", name_of(task), phrase_for(fate)); });
   state_.tasks[task].stage = Stage::settled;
   state_.tasks[task].refusal = Refusal::none;
-  control_->record(task, static_cast<std::uint8_t>(fate));
-  if (terms_.tasks[task].is_expected) hold_against_never(task, fate);
+  if (!is_open_) control_->record(task, static_cast<std::uint8_t>(fate));
+  else if (!control_->is_trying_a_value()) findings_.add(kind_of(task), fate);
+  if (terms_of(task).is_expected) hold_against_never(kind_of(task), fate);
 }
 
 void Monitor::task_submitted(const void* task) {
@@ -68,14 +69,14 @@ void Monitor::task_identified(TaskId id) {
   if (task < 0 || state_.ids.at(task) != TaskId::none) return;
   state_.ids.at(task) = id;
   // A batch is made first, and nothing tells when each of its tasks is handed over.
-  if (invokes(terms_.tasks[task].how)) task = -1;
+  if (invokes(terms_of(task).how)) task = -1;
 }
 
 const void* Monitor::handler_begins(TaskId id) {
   runs_unlocked("the rejection handler");
   const int task = task_with(id);
   const bool is_the_submitted =
-      task >= 0 && (task == context().submitting || invokes(terms_.tasks[task].how));
+      task >= 0 && (task == context().submitting || invokes(terms_of(task).how));
   require(is_the_submitted || has_extension_, Property::hooks, [&] {
     return fmt::format("the rejection handler is given another task than the one of {}",
                        own_name());
@@ -83,7 +84,7 @@ const void* Monitor::handler_begins(TaskId id) {
   if (is_the_submitted) context().submitting = static_cast<std::int8_t>(task);
   task_refused();
   state_.tasks.at(context().submitting).refusal = Refusal::quiet;
-  return task_addresses_.at(context().submitting);
+  return address_of_task(context().submitting);
 }
 
 void Monitor::handler_ends(const void* task, bool threw, bool kept_task) {
@@ -183,10 +184,11 @@ void Monitor::task_dropped(const void* task) {
   if (self().activity == Activity::removing && context().target == index) self().deeds = 1;
   settle_unrun(index);
   if (!caller_has_future) note.future = Promise::none;
-  require(note.future != Promise::pending || terms_.tasks[index].is_cancellable,
+  require(note.future != Promise::pending || terms_of(index).is_cancellable,
           Property::future_completes, [&] {
             return fmt::format("{} is gone, but its future never completes", name_of(index));
           });
+  let_go(task);
 }
 
 const void* Monitor::future_created() {
@@ -196,7 +198,9 @@ const void* Monitor::future_created() {
     state_.tasks.at(own.submitting).stage = is_running(ctl()) ? Stage::submitted : Stage::too_late;
   }
   state_.tasks.at(context().submitting).future = Promise::pending;
-  return task_addresses_.at(context().submitting);
+  const void* const task = address_of_task(context().submitting);
+  hold(task);
+  return task;
 }
 
 void Monitor::future_changed(const void* task, FutureState to) {
@@ -211,7 +215,7 @@ void Monitor::future_changed(const void* task, FutureState to) {
           [&] { return fmt::format("the future of {} completes twice", name_of(index)); });
   note.future = next;
   // The submitter of a Task shares it until the call returns, and so may destroy it much later.
-  if (next == Promise::abandoned && terms_.tasks[index].how == Action::submit_task)
+  if (next == Promise::abandoned && terms_of(index).how == Action::submit_task)
     settle_unrun(index);
   if (to == FutureState::interrupting) note.may_be_interrupted = true;
   if (self().activity == Activity::cancelling && context().target == index &&
@@ -234,7 +238,7 @@ void Monitor::got(const void* task, bool was_done, Answer answer) {
   }
   const Promise future = state_.tasks[index].future;
   const bool has_a_value =
-      answer == Answer::ran || (answer == Answer::empty && terms_.tasks[index].is_taken);
+      answer == Answer::ran || (answer == Answer::empty && terms_of(index).is_taken);
   const bool agrees = (has_a_value && future == Promise::returned) ||
                       (answer == Answer::threw && future == Promise::threw) ||
                       (answer == Answer::abandoned && future == Promise::abandoned) ||

@@ -45,7 +45,6 @@ void add_effects(Terms& terms, const scenario::Step& step) {
   if (action == Action::take) terms.tasks.at(step.argument).is_taken = true;
   if (action == Action::set_core || action == Action::resize)
     terms.largest_core = std::max(terms.largest_core, step.argument);
-  if (changes_a_setting(action)) ++terms.setters;
   if (action == Action::set_policy) {
     terms.policy_changes = true;
     terms.may_discard_oldest |=
@@ -77,6 +76,7 @@ Terms::Terms(const scenario::Scenario& scenario)
       for (std::size_t position = 0; position < script.steps.size(); ++position) {
         add_hand_overs(*this, scenario, script, position);
         add_effects(*this, script.steps[position]);
+        if (changes_a_setting(script.steps[position].action)) setters += script.is_open ? 2 : 1;
       }
     }
   }

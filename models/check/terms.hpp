@@ -36,7 +36,7 @@ struct Terms {
   PolicyValues execute_delayed;
   PolicyValues remove_on_cancel;
   int largest_core = 0;
-  int setters = 0; // steps that change a size, the keep-alive time or core_timeout
+  int setters = 0; // of a size, the keep-alive time or core_timeout; 2 for one that may repeat
   bool policy_changes = false;
   bool may_discard_oldest = false;
   bool clients_may_be_interrupted = false; // by another thread

@@ -18,7 +18,7 @@ void Monitor::hand_over_begins(const void* task) {
   const int index = index_of(task);
   if (scenario_.pool.queue == scenario::QueueKind::delay)
     context().timing = static_cast<std::int8_t>(index);
-  state_.tasks[index].is_owed = terms_.tasks[index].how == scenario::Action::submit_to_service;
+  state_.tasks[index].is_owed = terms_of(index).how == scenario::Action::submit_to_service;
 }
 
 void Monitor::hand_over_ends(const void* task, bool accepted) {
@@ -34,15 +34,15 @@ void Monitor::bar_run(int task) {
   TaskNote& note = state_.tasks[task];
   const bool must_stop = ctl() >= Ctl::stop || !terms_.continue_periodic.can_be_on;
   if (note.future == Promise::cancelled) note.bar = Bar::cancel;
-  else if (terms_.tasks[task].period > 0 && !is_running(ctl()) && must_stop)
+  else if (terms_of(task).period > 0 && !is_running(ctl()) && must_stop)
     note.bar = Bar::shutdown;
 }
 
 void Monitor::run_begins(const void* task) {
   const int index = index_of(task);
   TaskNote& note = state_.tasks[index];
-  const TaskTerms& terms = terms_.tasks[index];
-  const std::string& name = name_of(index);
+  const TaskTerms& terms = terms_of(index);
+  const std::string name = name_of(index);
   require(terms.period == 0 || note.stage != Stage::running, Property::no_overlap, [&] {
     return fmt::format("{} starts {}, whose last run has not ended", own_name(), name);
   });
@@ -72,7 +72,7 @@ void Monitor::run_begins(const void* task) {
 bool Monitor::is_on_run(int run) { return state_.tasks.at(context().running).runs + 1 == run; }
 
 bool Monitor::runs_again(int task, bool threw) {
-  const TaskTerms& terms = terms_.tasks[task];
+  const TaskTerms& terms = terms_of(task);
   if (terms.period == 0 || threw) return false;
   TaskNote& timer = state_.tasks[task];
   ++timer.runs;
@@ -95,11 +95,11 @@ void Monitor::drop_begins(const void* task) {
   const bool has_another_cause =
       note.refusal != Refusal::none || activity == Activity::returning || self().task_is_vetoed ||
       (activity == Activity::removing && context().target == index) ||
-      (note.future == Promise::cancelled && terms_.tasks[index].is_cancellable);
+      (note.future == Promise::cancelled && terms_of(index).is_cancellable);
   if (scenario_.pool.queue != scenario::QueueKind::delay || note.stage == Stage::settled ||
       note.future < Promise::abandoned || has_another_cause)
     return;
-  const TaskTerms& terms = terms_.tasks[index];
+  const TaskTerms& terms = terms_of(index);
   const bool a_policy_allows_it = terms.period > 0
                                       ? terms_.continue_periodic.can_be_off
                                       : terms.delay > 0 && terms_.execute_delayed.can_be_off;
@@ -119,7 +119,7 @@ std::optional<Complaint> Monitor::timers_at_rest(const PoolView& view) const {
     const int task = task_with(id);
     if (task < 0) continue; // an extension's own
     const TaskNote& note = state_.tasks[task];
-    const std::string& name = name_of(task);
+    const std::string name = name_of(task);
     const bool is_to_come = note.ticks_left > 0;
     const bool is_cancelled = note.future == Promise::cancelled;
     if (is_cancelled && !terms_.remove_on_cancel.can_be_off)
@@ -129,7 +129,7 @@ std::optional<Complaint> Monitor::timers_at_rest(const PoolView& view) const {
       return Complaint{Property::termination,
                        fmt::format("{} is cancelled, but keeps the pool from terminating for {}",
                                    name, in_ticks(note.ticks_left))};
-    const bool is_kept = terms_.tasks[task].period > 0 ? view.continues_periodic
+    const bool is_kept = terms_of(task).period > 0 ? view.continues_periodic
                                                        : view.executes_delayed || !is_to_come;
     if (is_shut_down && !is_kept)
       return Complaint{Property::timer_policies,

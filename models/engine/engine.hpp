@@ -150,13 +150,25 @@ public:
   /// Gives a subject's value (1 to 15) in the outcome, once. It is output only: a search that
   /// caches states leaves it out of them, so the observer must not depend on it.
   virtual void record(int subject, std::uint8_t value) = 0;
-  /// Says that the heap block at `object` stands for `subject`, before any second thread starts.
+  /// Says that the heap block at `object` stands for `subject`. If the observer records outcomes,
+  /// that is before any second thread starts. If not, a subject may go on to another block.
   virtual void name_subject(int subject, const void* object) = 0;
   /// Observer::memory() now gives more, all of which is zero so far. A note that is zero adds
   /// nothing to a state, so states from before still count.
   virtual void memory_has_grown() {}
   /// Whether a pool has made a stale load on this schedule, and so has its events in another order.
   virtual bool has_a_pool_lagged() { return false; }
+
+  // ---- For an open scenario, which only the cached engine searches
+
+  /// Frees a subject's block, with no check for races.
+  virtual void free_subject(const void* /*object*/) {}
+  /// Ends this run with no fault and no outcome, and does not return.
+  virtual void cut_off() {}
+  /// Ends the search at a limit of the observer's, and does not return.
+  virtual void give_up(std::string_view /*phrase*/) {}
+  /// Whether this step only tries a load on some value, and so may be part of no schedule.
+  virtual bool is_trying_a_value() { return false; }
 
 protected:
   Control() = default;
@@ -173,6 +185,7 @@ struct ObserverMemory {
   std::span<std::byte> all{};                        // contains the three above
   /// Whether a subject's note can still matter once nothing in the program refers to the subject.
   bool (*is_unfinished)(std::uint32_t note) = nullptr;
+  bool has_outcomes = true; // if not, a search need not know which subject is which
 };
 
 /// Watches the runs of a program and judges them.
@@ -232,6 +245,7 @@ struct Settings {
   int jobs = 1;
   std::uint64_t steps_before_workers = 30'000; // a smaller search is not worth a fork
   bool has_side_searches = true; // for a shallow fault, and for a trace with no stale load
+  bool looks_past_leaks = true;  // for a worse fault
   const std::atomic<bool>* cancelled = nullptr;       // set by Ctrl-C
   std::function<void(const Progress&)> on_progress{}; // a few times a second
 };

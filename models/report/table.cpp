@@ -6,6 +6,7 @@
 #include <cctype>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "report/sweep_text.hpp"
 #include "run/json.hpp"
@@ -37,6 +38,19 @@ std::string outcomes_of(const run::Result& result) {
     text += "  " + scenario::to_toml(outcome) + "\n";
   if (shown < result.outcomes.size())
     text += fmt::format("  and {} more, which --json lists\n", result.outcomes.size() - shown);
+  return text;
+}
+
+std::string fates_of(const run::Result& result) {
+  if (result.fates.empty()) return {};
+  std::string text = result.verdict == Verdict::verified ? "fates:\n" : "fates seen:\n";
+  for (const auto& [task, fates] : result.fates) {
+    std::string_view before = ": ";
+    text += "  " + task;
+    for (const scenario::Fate fate : fates)
+      text.append(std::exchange(before, ", ")).append(name_of(fate));
+    text += "\n";
+  }
   return text;
 }
 
@@ -130,7 +144,7 @@ std::string details(const run::Record& record, const TraceStyle& style) {
   const run::Result& result = record.result;
   if (result.sweep) return run::printable(causes_text(result.sweep->causes));
   std::string text =
-      result.violation ? trace_text(*result.violation, style) : run::printable(outcomes_of(result));
+      result.violation ? trace_text(*result.violation, style) : run::printable(outcomes_of(result) + fates_of(result));
   for (const std::string& note : result.notes) text += "note: " + run::printable(note) + "\n";
   return text;
 }

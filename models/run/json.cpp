@@ -41,6 +41,13 @@ Json write_outcome(const scenario::Outcome& outcome) {
   return json;
 }
 
+Json write_fates(const scenario::Fates& fates) {
+  Json json = Json::object();
+  for (const auto& [task, reached] : fates)
+    json[task] = list_of(reached, [](scenario::Fate fate) { return name_of(fate); });
+  return json;
+}
+
 Json write_frame(const SourceFrame& frame) {
   return {{"function", frame.function}, {"file", frame.file}, {"line", frame.line}};
 }
@@ -132,10 +139,21 @@ Ctl read_ctl(const Json& json) {
   return ctl_of(*state, json.at("count").get<int>() & count_mask);
 }
 
+scenario::Fate read_fate(const Json& json) {
+  return read_name<scenario::Fate>(json, "fate", scenario::fate_names);
+}
+
+scenario::Fates read_fates(const Json& json) {
+  scenario::Fates fates;
+  for (const auto& [task, reached] : json.get_ref<const Json::object_t&>())
+    fates[task] = read_list(reached, read_fate);
+  return fates;
+}
+
 scenario::Outcome read_outcome(const Json& json) {
   scenario::Outcome outcome;
   for (const auto& [task, fate] : json.get_ref<const Json::object_t&>())
-    outcome[task] = read_name<scenario::Fate>(fate, "fate", scenario::fate_names);
+    outcome[task] = read_fate(fate);
   return outcome;
 }
 
@@ -205,6 +223,7 @@ Result read_result(const Json& json) {
   for (const Json& edge : json.at("ctl_transitions"))
     result.ctl_transitions.emplace(read_ctl(edge.at(0)), read_ctl(edge.at(1)));
   if (result.verdict == Verdict::violated) result.violation = read_violation(json.at("violation"));
+  if (json.contains("fates")) result.fates = read_fates(json.at("fates"));
   if (json.contains("sweep")) result.sweep = read_tally(json.at("sweep"));
   return result;
 }
@@ -235,6 +254,7 @@ Json write_record(const Record& record) {
   if (!result.limit.empty()) json["limit"] = result.limit;
   json["notes"] = result.notes;
   json["outcomes"] = list_of(result.outcomes, write_outcome);
+  if (!result.fates.empty()) json["fates"] = write_fates(result.fates);
   json["ctl_transitions"] = list_of(result.ctl_transitions, write_transition);
   json["shard"] = {{"index", shard.index},
                    {"count", shard.count},

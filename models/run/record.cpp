@@ -18,9 +18,13 @@ bool fits(const scenario::Outcome& outcome, const scenario::Outcome& wanted) {
 }
 
 std::string unseen_outcomes(const Result& result, const scenario::Expectation& expect) {
+  std::vector<scenario::Outcome> outcomes = result.outcomes;
+  for (const auto& [task, fates] : result.fates) {
+    for (const scenario::Fate fate : fates) outcomes.push_back({{task, fate}});
+  }
   std::vector<std::string> unseen;
   for (const scenario::Outcome& wanted : expect.reaches) {
-    if (std::ranges::none_of(result.outcomes, [&](const auto& seen) { return fits(seen, wanted); }))
+    if (std::ranges::none_of(outcomes, [&](const auto& seen) { return fits(seen, wanted); }))
       unseen.push_back(scenario::to_toml(wanted));
   }
   return fmt::to_string(fmt::join(unseen, " or "));

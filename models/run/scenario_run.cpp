@@ -2,6 +2,7 @@
 
 #include "check/monitor.hpp"
 #include "run/execution.hpp"
+#include "run/open_run.hpp"
 #include "scenario/parser.hpp"
 #include "support/origin.hpp"
 
@@ -37,17 +38,23 @@ trace::Tracer tracer_for(EngineKind engine) {
   return {engine != EngineKind::native, is_under_test};
 }
 
+void complete(Result& result, const scenario::Scenario& scenario, const Model& model,
+              const check::Monitor& monitor) {
+  result.scenario = scenario.name;
+  result.variant = model.variant();
+  result.ctl_transitions = monitor.ctl_edges().all();
+  for (std::string& note : monitor.unstated_refusals()) result.notes.push_back(std::move(note));
+}
+
 Result check_scenario(const scenario::Scenario& scenario, const Model& model, EngineKind engine,
                       const engine::Settings& settings) {
+  if (is_open(scenario)) return check_open_scenario(scenario, model, engine, settings);
   trace::Tracer tracer = tracer_for(engine);
   check::Monitor monitor(scenario, tracer);
   const Execution execution{program_for(scenario, model), monitor, tracer};
   Result result = execution.check(
       engine, settings, [&](const engine::Outcome& fates) { return outcome_of(fates, scenario); });
-  result.scenario = scenario.name;
-  result.variant = model.variant();
-  result.ctl_transitions = monitor.ctl_edges().all();
-  for (std::string& note : monitor.unstated_refusals()) result.notes.push_back(std::move(note));
+  complete(result, scenario, model, monitor);
   return result;
 }
 

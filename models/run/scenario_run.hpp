@@ -7,6 +7,10 @@
 #include "support/modules.hpp"
 #include "trace/tracer.hpp"
 
+namespace ctlpool::check {
+class Monitor;
+} // namespace ctlpool::check
+
 namespace ctlpool::run {
 
 /// The scenario interpreter and one variant of the executor, compiled for one family of engines.
@@ -38,5 +42,9 @@ Replay replay(const scenario::Scenario& scenario, const Model& model,
 // The parts of check_scenario(), for those who drive an engine themselves.
 engine::Program program_for(const scenario::Scenario& scenario, const Model& model);
 trace::Tracer tracer_for(EngineKind engine);
+
+/// Adds the names of what was checked, and what the monitor has gathered over the search.
+void complete(Result& result, const scenario::Scenario& scenario, const Model& model,
+              const check::Monitor& monitor);
 
 } // namespace ctlpool::run

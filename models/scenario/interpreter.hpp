@@ -10,6 +10,7 @@
 #include "ctlpool/executor.hpp"
 #include "scenario/activity.hpp"
 #include "scenario/linked_scripts.hpp"
+#include "scenario/open_client.hpp"
 
 namespace ctlpool::scenario {
 
@@ -32,17 +33,19 @@ public:
   using Future = typename Scripts::Future;
   using Real = BasicThreadPoolExecutor<Shim>;
   using Doing = scenario::Doing<Witness>;
+  using Open = OpenClient<Shim, Witness, Interpreter>;
 
   static void run_client(const Actor& client) {
     Witness()->client_begins(&client);
     auto* const interruptible = is_extended ? client.interruptible : nullptr;
     if (interruptible != nullptr) interruptible->runs_on(&Shim::Thread::current());
-    run_script(client.script, *client.executor, nullptr);
+    if (!client.is_open) run_script(client.script, *client.executor, nullptr);
+    else if constexpr (CanPause<Shim>) Open::run(client);
     if (interruptible != nullptr) interruptible->runs_on(nullptr);
     Witness()->client_ends();
   }
 
-  // ---- The further steps use these too
+  // ---- The further steps and open clients use these too
 
   /// That of a running task.
   struct Token {
@@ -78,6 +81,27 @@ public:
     const Actor* task_ = nullptr;
   };
 
+  /// Returns false for a step that throws. `task` is the one that it names, or a kind.
+  static bool run_step(const Instruction& instruction, const Actor* task, Executor& executor,
+                       const Token* token) {
+    if constexpr (CanPause<Shim>) {
+      if (task != nullptr && task->is_open) task = &Open::instance_of(*task);
+    }
+    const Step& step = instruction.step;
+    const auto before = Witness()->step_begins(&instruction, step, Shim::peek_interrupted());
+    if (throws(step)) return false;
+    // Most steps leave the state as soon as they have begun, since only these outlast them.
+    const Step* const stating = step.stated ? &step : nullptr;
+    auto* const callers =
+        is_extended && step.action != Action::rest && step.action != Action::destroy
+            ? instruction.count
+            : nullptr;
+    const Answer answer = attempt(instruction, task, executor, token);
+    Witness()->step_ends(stating, before, answer, Shim::peek_interrupted());
+    if (callers != nullptr) callers->add(-1);
+    return true;
+  }
+
   static Duration time_out_of([[maybe_unused]] const Step& step) {
     if constexpr (is_extended) {
       if (is_timed(step)) return step.within * Shim::tick;
@@ -87,7 +111,7 @@ public:
 
   /// Null if the task was rejected.
   static const Future* future_of(const Actor& task) {
-    task.handle->submitted.wait();
+    if (task.handle->is_shared) task.handle->submitted.wait();
     return task.handle->future.valid() ? &task.handle->future : nullptr;
   }
 
@@ -164,31 +188,20 @@ private:
   static bool run_script(const Instruction* next, Executor& executor, const Token* token) {
     while (next != nullptr) {
       const Instruction& instruction = *std::exchange(next, next->next);
-      const Step& step = instruction.step;
-      const auto before = Witness()->step_begins(&instruction, step, Shim::peek_interrupted());
-      if (throws(step)) return false;
-      // Most steps leave the state as soon as they have begun, since only these outlast them.
-      const Step* const stating = step.stated ? &step : nullptr;
-      auto* const callers =
-          is_extended && step.action != Action::rest && step.action != Action::destroy
-              ? instruction.count
-              : nullptr;
-      const Answer answer = attempt(instruction, executor, token);
-      Witness()->step_ends(stating, before, answer, Shim::peek_interrupted());
-      if (callers != nullptr) callers->add(-1);
+      if (!run_step(instruction, instruction.task, executor, token)) return false;
     }
     return true;
   }
 
-  static Answer attempt(const Instruction& instruction, Executor& executor,
+  static Answer attempt(const Instruction& instruction, const Actor* task, Executor& executor,
                         [[maybe_unused]] const Token* token) {
     try {
       if constexpr (is_extended) {
         const Action action = instruction.step.action;
         if (scenario::is_extended(action) && !keeps_a_future(action))
-          return Executor::template Steps<Interpreter>::perform(instruction, executor, token);
+          return Executor::template Steps<Interpreter>::perform(instruction, task, executor, token);
       }
-      return perform(instruction, executor);
+      return perform(instruction, task, executor);
     } catch (const Interrupted&) {
       Witness()->interrupt_seen();
       return Answer::interrupted;
@@ -199,16 +212,16 @@ private:
     }
   }
 
-  static Answer perform(const Instruction& instruction, Executor& executor) {
+  static Answer perform(const Instruction& instruction, const Actor* task, Executor& executor) {
     const Step& step = instruction.step;
     Real& pool = real(executor);
-    if (keeps_a_future(step.action)) return submit(*instruction.task, step, executor);
+    if (keeps_a_future(step.action)) return submit(*task, step, executor);
     switch (step.action) {
-    case Action::execute: execute(*instruction.task, step, executor); break;
-    case Action::get: return get(*instruction.task, time_out_of(step));
-    case Action::cancel: return cancel(*instruction.task, false);
-    case Action::cancel_interrupt: return cancel(*instruction.task, true);
-    case Action::remove: return remove(*instruction.task, pool);
+    case Action::execute: execute(*task, step, executor); break;
+    case Action::get: return get(*task, time_out_of(step));
+    case Action::cancel: return cancel(*task, false);
+    case Action::cancel_interrupt: return cancel(*task, true);
+    case Action::remove: return remove(*task, pool);
     case Action::purge: purge(pool); break;
     case Action::shutdown:
       pool.shutdown();
@@ -255,7 +268,7 @@ private:
     if (handle->wants_id) handle->id.store(future.task_id());
     if (!handle->wants_future) return answer;
     handle->future = std::move(future);
-    handle->submitted.open();
+    if (handle->is_shared) handle->submitted.open();
     return answer;
   }
 

@@ -47,6 +47,7 @@ public:
     typename Shim::template Atomic<TaskId> id{TaskId::none};
     bool wants_id = false;
     bool wants_future = false;
+    bool is_shared = true; // if not, only the thread that hands the task over uses it
     Future future; // stays empty if the task was rejected
     Gate submitted;
   };
@@ -61,9 +62,12 @@ public:
     Interruptible<Shim>* interruptible = nullptr; // of a client that a step interrupts
     int label = 0; // sets a task apart from like ones, if the scenario expects something of it
     bool takes_token = false;
+    bool is_open = false; // as in Script
   };
 
   struct Instruction {
+    static constexpr int no_place = -1;
+
     Step step{}; // its argument is 0 if that is a task, a gate or a client
     const Instruction* next = nullptr;
     Actor* task = nullptr;
@@ -73,6 +77,7 @@ public:
     /// For `rest`, the rests so far. For `destroy`, and for the last step by which another client
     /// calls the pool, the clients that have yet to take that step.
     Count* count = nullptr;
+    int place = no_place; // where an open client keeps its latest task of this kind
   };
 
   // No vector here grows, since the code for that would be compiled into every model.
@@ -106,9 +111,12 @@ public:
 
 private:
   static std::size_t most_instructions(const Scenario& scenario) {
-    std::size_t count = is_extended ? scenario.tasks.size() : 0; // each may be in a batch
-    for (const Script& client : scenario.clients) count += client.steps.size();
-    for (const Script& task : scenario.tasks) count += task.steps.size();
+    std::size_t count = 0;
+    for (const auto* scripts : {&scenario.clients, &scenario.tasks}) {
+      for (const Script& script : *scripts) {
+        for (const Step& step : script.steps) count += invokes(step.action) ? 1 + step.numbers[0] : 1;
+      }
+    }
     return count;
   }
 
@@ -119,10 +127,12 @@ private:
   }
 
   void link(const Script& script, Actor& actor, bool marks_last_call) {
+    actor.is_open = script.is_open;
     for (std::size_t index = script.steps.size(); index-- > 0;) {
       const Step& step = script.steps[index];
       Instruction& instruction = add_instruction(actor.script);
       instruction.step = step;
+      if (script.is_open) instruction.place = Witness()->place_for_latest(script, step);
       if (names_a_task(step.action)) instruction.task = &task_for(instruction.step);
       else if (names_a_gate(step.action))
         instruction.gate = gates_[std::exchange(instruction.step.argument, 0)].get();

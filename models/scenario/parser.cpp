@@ -30,13 +30,32 @@ Faults read_faults(const Field& table, const PoolSettings& pool) {
   return faults;
 }
 
-std::vector<WrittenScript> read_scripts(const Field* table) {
+Bounds read_bounds(const Field& table) {
+  const Section section(table, "[bounds] key", {"threads", "tasks"});
+  const auto bound = [&](std::string_view key) {
+    const Field* const field = section.find(key);
+    return field == nullptr ? std::nullopt : std::optional(field->integer(1, max_bound));
+  };
+  return {.threads = bound("threads"), .tasks = bound("tasks")};
+}
+
+Field read_menu(const Field& client) {
+  constexpr std::string_view example = R"({ any = ["execute t", "shutdown"] })";
+  const Section section(client, "key of an open client", {"any"});
+  const Field menu = section.require("any", fmt::format("an open client is written {}", example));
+  if (menu.node->is_array() && menu.node->as_array()->empty())
+    throw support::InputError(menu.place, "'any' lists no call");
+  return menu;
+}
+
+std::vector<WrittenScript> read_scripts(const Field* table, bool may_be_open) {
   constexpr std::string_view wanted = R"(a list of steps, such as ["execute a", "shutdown"])";
   std::vector<WrittenScript> scripts;
   if (table == nullptr) return scripts;
   for (const Field& entry : table->entries()) {
-    scripts.push_back({std::string(entry.key), entry.place});
-    for (const Field& step : entry.elements(wanted))
+    const bool has_a_menu = may_be_open && entry.node->is_table();
+    scripts.push_back({.name = std::string(entry.key), .place = entry.place, .is_open = has_a_menu});
+    for (const Field& step : (has_a_menu ? read_menu(entry) : entry).elements(wanted))
       scripts.back().steps.push_back({step.text(wanted), step.place});
   }
   return scripts;
@@ -67,6 +86,21 @@ void check_never(const Expectation& expect, support::Place place) {
   }
 }
 
+/// The search of an open scenario keeps the fates of each name, and not which go together.
+void require_one_fate(const Outcome& outcome, support::Place place) {
+  if (outcome.size() != 1 || outcome.begin()->second == Fate::none)
+    throw support::InputError(
+        place, fmt::format("{} cannot be told with an open client: give one task one fate other "
+                           "than \"none\"",
+                           to_toml(outcome)));
+}
+
+bool names_a_kind(const Outcome& outcome, const Scenario& scenario) {
+  return std::ranges::any_of(scenario.tasks, [&](const Script& task) {
+    return task.is_open && outcome.contains(task.name);
+  });
+}
+
 Expectation read_expectation(const Field& table, const Scenario& scenario) {
   const Section section(table, "[expect] key", {"verdict", "property", "reaches", "never"});
   const Field* const verdict = section.find("verdict");
@@ -84,10 +118,16 @@ Expectation read_expectation(const Field& table, const Scenario& scenario) {
                                 "'reaches' cannot go with an expected violation, because "
                                 "the search stops at the first one");
     expect.reaches = read_outcomes(*reaches, scenario);
+    for (const Outcome& wanted : expect.reaches) {
+      if (is_open(scenario)) require_one_fate(wanted, reaches->place);
+    }
   }
   if (const Field* never = section.find("never")) {
     expect.never = read_outcomes(*never, scenario);
     check_never(expect, never->place);
+    for (const Outcome& barred : expect.never) {
+      if (names_a_kind(barred, scenario)) require_one_fate(barred, never->place);
+    }
   }
   return expect;
 }
@@ -133,13 +173,18 @@ toml::table read_toml(std::string_view text, const std::string& file) {
 Scenario parse(std::string_view text, const std::string& file) {
   const toml::table root = read_toml(text, file);
   const Section sections({"", &root, {file}}, "section",
-                         {"pool", "clients", "tasks", "faults", "expect"});
+                         {"pool", "clients", "tasks", "faults", "bounds", "expect"});
   Scenario scenario{.name = std::filesystem::path(file).stem()};
   scenario.pool = read_pool(sections.require("pool", "there is no [pool] section"));
   const Field& clients = sections.require("clients", "there is no [clients] section");
-  const std::vector<WrittenScript> client_scripts = read_scripts(&clients);
+  const std::vector<WrittenScript> client_scripts = read_scripts(&clients, /*may_be_open=*/true);
   if (client_scripts.empty()) throw support::InputError(clients.place, "[clients] lists no client");
-  link_scripts(client_scripts, read_scripts(sections.find("tasks")), scenario);
+  if (const Field* bounds = sections.find("bounds")) {
+    if (std::ranges::none_of(client_scripts, &WrittenScript::is_open))
+      throw support::InputError(bounds->place, "[bounds] is for a scenario with an open client");
+    scenario.bounds = read_bounds(*bounds);
+  }
+  link_scripts(client_scripts, read_scripts(sections.find("tasks"), /*may_be_open=*/false), scenario);
   if (const Field* faults = sections.find("faults"))
     scenario.faults = read_faults(*faults, scenario.pool);
   if (const Field* expect = sections.find("expect"))

@@ -22,6 +22,9 @@ inline constexpr std::size_t max_clients = 16;
 inline constexpr std::size_t max_gates = 32;
 inline constexpr std::size_t max_steps_in_a_script = 256;
 inline constexpr int max_faults = 100;
+inline constexpr std::size_t max_calls_in_a_menu = 64;
+inline constexpr std::size_t max_kinds_kept = 4; // whose futures or ids one open client uses
+inline constexpr int max_bound = 30;
 
 enum class QueueKind : std::uint8_t { array, linked, synchronous, priority, delay };
 inline constexpr auto queue_names =
@@ -38,6 +41,9 @@ inline constexpr auto basic_policy_names = std::span(policy_names).first<4>();
 struct Script {
   std::string name;
   std::vector<Step> steps{};
+  /// An open client takes any of its steps, any number of times. An open task is a kind, of which
+  /// each step that hands it over makes a new task.
+  bool is_open = false;
 };
 
 /// `none` is a task that nobody handed to the pool on this schedule.
@@ -58,6 +64,9 @@ inline constexpr auto fate_names =
 
 /// One way to end: the fate of each task by name. Tasks whose fate is `none` are left out.
 using Outcome = std::map<std::string, Fate>;
+
+/// For an open scenario: the fates that a task, or any of a kind, can meet, in the order of Fate.
+using Fates = std::map<std::string, std::vector<Fate>>;
 
 struct PoolSettings {
   int core = 1;
@@ -91,6 +100,12 @@ struct Faults {
   std::array<int, hook_names.size()> throws{}; // by Hook
 };
 
+/// Only an open scenario has any.
+struct Bounds {
+  std::optional<int> threads{}; // of workers, alive at once
+  std::optional<int> tasks{};   // that are made of kinds, in one run
+};
+
 struct Expectation {
   std::optional<Property> violated{}; // without it, the verdict must be a pass
   std::vector<Outcome> reaches{};     // each may name only some of the tasks
@@ -105,6 +120,7 @@ struct Scenario {
   std::vector<std::string> gates{};
   Faults faults{};
   std::optional<Expectation> expect{};
+  Bounds bounds{};
 };
 
 constexpr std::string_view name_of(QueueKind queue) {
@@ -138,6 +154,10 @@ inline bool is_extended(const Scenario& scenario) {
   const auto needs_it = [](const Step& step) { return is_extended(step.action) || is_timed(step); };
   return scenario.pool.queue >= QueueKind::priority || scenario.pool.policy == Policy::block ||
          scenario.faults.throws != Faults().throws || find_step(scenario, needs_it) != nullptr;
+}
+
+inline bool is_open(const Scenario& scenario) {
+  return std::ranges::any_of(scenario.clients, &Script::is_open);
 }
 
 inline bool has_a_probe(const Scenario& scenario) {

@@ -184,9 +184,11 @@ void check_count(std::size_t count, std::size_t limit, std::string_view things,
 Lines read_script(const WrittenScript& script, const PoolSettings& pool) {
   check_name(script.name, script.place);
   check_count(script.steps.size(), max_steps_in_a_script, "steps in one script", script.place);
+  if (script.is_open)
+    check_count(script.steps.size(), max_calls_in_a_menu, "calls in 'any'", script.place);
   Lines lines;
   for (const WrittenStep& step : script.steps) {
-    if (!lines.empty() && lines.back().step.action == Action::raise)
+    if (!script.is_open && !lines.empty() && lines.back().step.action == Action::raise)
       throw support::InputError(step.place, support::quote(step.text) +
                                                 " comes after 'throw' and would never run");
     lines.push_back(read_step(step, pool));

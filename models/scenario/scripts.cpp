@@ -6,6 +6,7 @@
 #include <deque>
 #include <utility>
 
+#include "scenario/open_rules.hpp"
 #include "scenario/script_lines.hpp"
 
 namespace ctlpool::scenario {
@@ -22,8 +23,11 @@ public:
 
   void link() {
     number_tasks();
+    find_kinds();
+    check_repeats();
     for (const WrittenScript& task : written_tasks_) require_task(scenario_, task.name, task.place);
     for (std::size_t script = 0; script < scripts_.size(); ++script) resolve(script);
+    if (is_open(scenario_)) check_open_scripts(scripts_, scenario_);
     check_gates();
     check_completions();
     check_probes();
@@ -36,6 +40,12 @@ private:
   Scenario& scenario_;
   std::deque<Lines> scripts_;      // the clients', then the tasks'; references survive growth
   std::vector<Line> hand_overs_{}; // by task
+  std::vector<Line> repeats_{};    // the hand-overs that are not the first of their task
+
+  Script& linked(std::size_t script) {
+    const std::size_t clients = scenario_.clients.size();
+    return script < clients ? scenario_.clients[script] : scenario_.tasks[script - clients];
+  }
 
   void add_client(const WrittenScript& client) {
     check_count(scripts_.size() + 1, max_clients, "clients", client.place);
@@ -49,7 +59,7 @@ private:
         throw support::InputError(line.place, fmt::format("only a task has a stop token for '{}'",
                                                           name_of(line.step.action)));
     }
-    scenario_.clients.push_back({client.name});
+    scenario_.clients.push_back({.name = client.name, .is_open = client.is_open});
   }
 
   void number_tasks() {
@@ -57,18 +67,47 @@ private:
     for (std::size_t script = 0; script < scripts_.size(); ++script) {
       for (const Line& line : scripts_[script]) {
         if (hands_over(line.step.action)) add_task(line);
-        for (const std::string& name : line.batch) add_task({line.step, name, line.place});
+        for (const std::string& name : line.batch) add_task({line.step, name, line.place, line.batch});
       }
     }
   }
 
+  /// Whatever an open client or a kind hands over is a kind.
+  void find_kinds() {
+    for (bool found = true; std::exchange(found, false);) {
+      const auto mark = [&](const std::string& name, const Line& line) {
+        found |= !std::exchange(scenario_.tasks[index_of(name, line)].is_open, true);
+      };
+      for (std::size_t script = 0; script < scripts_.size(); ++script) {
+        if (!linked(script).is_open) continue;
+        for (const Line& line : scripts_[script]) {
+          if (hands_over(line.step.action)) mark(line.name, line);
+          for (const std::string& name : line.batch) mark(name, line);
+        }
+      }
+    }
+  }
+
+  void check_repeats() const {
+    for (const Line& line : repeats_) {
+      const int task = index_of(line.name, line);
+      const Line& first = hand_overs_[task];
+      const bool is_a_kind = scenario_.tasks[task].is_open;
+      const bool is_alike = line.step.action == first.step.action &&
+                            line.step.numbers == first.step.numbers &&
+                            line.step.priority == first.step.priority &&
+                            line.batch == first.batch && std::ranges::count(line.batch, line.name) < 2;
+      if (is_a_kind && is_alike) continue;
+      throw support::InputError(
+          line.place, fmt::format("task '{}' is handed to the pool {}, first on line {}; give each "
+                                  "{} its own name",
+                                  line.name, is_a_kind ? "in two ways" : "twice", first.place.line,
+                                  is_a_kind ? "kind" : "task"));
+    }
+  }
+
   void add_task(const Line& line) {
-    if (const auto first = std::ranges::find(hand_overs_, line.name, &Line::name);
-        first != hand_overs_.end())
-      throw support::InputError(line.place,
-                                fmt::format("task '{}' is handed to the pool twice, first on "
-                                            "line {}; give each task its own name",
-                                            line.name, first->place.line));
+    if (std::ranges::count(hand_overs_, line.name, &Line::name) > 0) return repeats_.push_back(line);
     check_count(hand_overs_.size() + 1, max_tasks, "tasks", line.place);
     hand_overs_.push_back(line);
     scenario_.tasks.push_back({line.name});
@@ -111,9 +150,6 @@ private:
   }
 
   void resolve(std::size_t script) {
-    const std::size_t clients = scenario_.clients.size();
-    Script& linked =
-        script < clients ? scenario_.clients[script] : scenario_.tasks[script - clients];
     for (Line& line : scripts_[script]) {
       if (names_a_task(line.step.action)) line.step.argument = task_of(line);
       if (names_a_gate(line.step.action)) line.step.argument = gate_of(line);
@@ -122,7 +158,7 @@ private:
       refuse_ambiguous_result(line);
       for (std::size_t index = 0; index < line.stated_tasks.size(); ++index)
         line.step.stated.any_of.at(index) = number(stated_task(line.stated_tasks[index], line));
-      linked.steps.push_back(line.step);
+      linked(script).steps.push_back(line.step);
     }
   }
 
@@ -280,7 +316,8 @@ private:
         for (; can_step(script); ++next[script], moved = true) {
           const Step step = scripts_[script][next[script]].step;
           const std::size_t task = clients + static_cast<std::size_t>(step.argument);
-          if (needs_a_future(step.action) && !started[task]) break;
+          const bool is_a_menu = script < clients && scenario_.clients[script].is_open;
+          if (needs_a_future(step.action) && !started[task] && !is_a_menu) break;
           for (int nth = 0; nth < tasks_handed_over_by(step); ++nth) started[task + nth] = true;
         }
       }

@@ -18,9 +18,10 @@ struct WrittenScript {
   std::string name;
   support::Place place;
   std::vector<WrittenStep> steps{};
+  bool is_open = false; // the steps are a menu
 };
 
-/// Fills in the scenario's clients, tasks and gates. Throws InputError.
+/// Fills in the scenario's clients, tasks and gates, given its pool and bounds. Throws InputError.
 void link_scripts(const std::vector<WrittenScript>& clients,
                   const std::vector<WrittenScript>& tasks, Scenario& scenario);
 

@@ -15,7 +15,7 @@ inline constexpr int max_runs = 7;  // of a periodic task
 inline constexpr int max_priority = 99;
 
 enum class Action : std::uint8_t {
-  execute,          // argument: a task; each task is handed over by exactly one step
+  execute,          // argument: a task; one step hands it over, unless it is a kind
   submit,           // argument: a task
   get,              // argument: a submitted task; waits until its submit has returned
   cancel,           // the same
@@ -151,9 +151,11 @@ constexpr bool needs_a_future(Action action) {
   return (action >= Action::get && action <= Action::cancel_interrupt) ||
          (action >= Action::take && action <= Action::remove_timer);
 }
-constexpr bool names_a_task(Action action) {
-  return hands_over(action) || needs_a_future(action) || action == Action::remove;
+/// Whether it needs what the call that handed its task over has returned.
+constexpr bool uses_a_handle(Action action) {
+  return needs_a_future(action) || action == Action::remove;
 }
+constexpr bool names_a_task(Action action) { return hands_over(action) || uses_a_handle(action); }
 constexpr bool names_a_gate(Action action) {
   return action == Action::open || action == Action::wait;
 }

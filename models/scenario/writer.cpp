@@ -22,10 +22,22 @@ std::string write_pool(const PoolSettings& pool) {
   return text;
 }
 
-std::string write_script(const Script& script, const Scenario& scenario) {
+std::string write_steps(const Script& script, const Scenario& scenario) {
   std::vector<std::string> steps;
   for (const Step& step : script.steps) steps.push_back('"' + spell(step, scenario) + '"');
-  return fmt::format("{} = [{}]\n", script.name, fmt::join(steps, ", "));
+  return fmt::format("[{}]", fmt::join(steps, ", "));
+}
+
+std::string write_client(const Script& client, const Scenario& scenario) {
+  const std::string steps = write_steps(client, scenario);
+  return client.name + " = " + (client.is_open ? "{ any = " + steps + " }" : steps) + "\n";
+}
+
+std::string write_bounds(const Bounds& bounds) {
+  std::string text;
+  if (bounds.threads) text += fmt::format("threads = {}\n", *bounds.threads);
+  if (bounds.tasks) text += fmt::format("tasks = {}\n", *bounds.tasks);
+  return text;
 }
 
 std::string write_faults(const Faults& faults) {
@@ -114,13 +126,14 @@ std::string to_toml(const Outcome& outcome) {
 
 std::string to_toml(const Scenario& scenario) {
   std::string clients;
-  for (const Script& client : scenario.clients) clients += write_script(client, scenario);
+  for (const Script& client : scenario.clients) clients += write_client(client, scenario);
   std::string tasks;
   for (const Script& task : scenario.tasks) {
-    if (!task.steps.empty()) tasks += write_script(task, scenario);
+    if (!task.steps.empty()) tasks += task.name + " = " + write_steps(task, scenario) + "\n";
   }
   return write_pool(scenario.pool) + section("clients", clients) + section("tasks", tasks) +
          section("faults", write_faults(scenario.faults)) +
+         section("bounds", write_bounds(scenario.bounds)) +
          section("expect", scenario.expect ? write_expectation(*scenario.expect) : "");
 }
 

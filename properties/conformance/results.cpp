@@ -45,6 +45,7 @@ std::optional<std::string> beyond_the_protocol(const scenario::Scenario& scenari
     return !is_basic(each.action) || is_timed(each) || each.argument < 0;
   });
   if (step != nullptr) return fmt::format("step `{}`", spell_for_port(*step, scenario));
+  if (is_open(scenario)) return "open client";
   if (is_extended(scenario)) return "hook that throws at any moment";
   return std::nullopt;
 }

@@ -12,6 +12,7 @@
  * @typedef {{ scenario: string, variant: string, engine: string, verdict: string, status: string,
  *   reason?: string, states: number, seconds: number, notes: string[],
  *   outcomes: Record<string, string>[], ctl_transitions: [Ctl, Ctl][], violation?: Violation,
+ *   fates?: Record<string, string[]>,
  *   sweep?: { passed: number, violated: number, incomplete: number,
  *     causes: { cause: string, count: number, message: string, text: string }[] } }} Result
  */
@@ -304,7 +305,7 @@ function list(title, items) {
 }
 
 /** @param {Result} result */
-function remarksOn({ violation, outcomes, notes, sweep, verdict }) {
+function remarksOn({ violation, outcomes, fates, notes, sweep, verdict }) {
   const parties = (violation?.participants ?? []).map(({ thread, doing, frames }) => [
     make("span", "failed", `${thread} ${doing} `),
     link(spellPlace(frames.at(-1)), () => view?.showSource(frames, frames.at(-1))),
@@ -317,6 +318,7 @@ function remarksOn({ violation, outcomes, notes, sweep, verdict }) {
     )
     .filter((text) => text !== "")
     .map((text) => [text]);
+  const reached = Object.entries(fates ?? {}).map(([task, all]) => [`${task}: ${all.join(", ")}`]);
   const causes = (sweep?.causes ?? []).map(({ cause, count, message, text }) => [
     `${cause} (${count}): ${message}`,
     make("pre", "", text),
@@ -324,6 +326,7 @@ function remarksOn({ violation, outcomes, notes, sweep, verdict }) {
   return [
     ...list("At the end", parties),
     ...list(verdict === "verified" ? "Outcomes" : "Outcomes seen", endings),
+    ...list(verdict === "verified" ? "Fates" : "Fates seen", reached),
     ...list("Causes", causes),
     ...list(
       "Notes",

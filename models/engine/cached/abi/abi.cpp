@@ -69,6 +69,7 @@ void ctlpool_sched_join(const void* group) noexcept {
   Machine::active().lifecycle.join(address_of(group));
 }
 void ctlpool_sched_rest() noexcept { Machine::active().lifecycle.rest(); }
+void ctlpool_sched_pause() noexcept { Machine::active().lifecycle.pause(); }
 void ctlpool_retire_group(const void* group) noexcept {
   Machine::active().lifecycle.retire_group(address_of(group));
 }

@@ -51,6 +51,8 @@ void ctlpool_sched_spawn(void (*body)(void*), void* argument, const void* group)
 /// Blocks until every thread of the group has ended.
 void ctlpool_sched_join(const void* group) noexcept;
 void ctlpool_sched_rest() noexcept;
+/// Lets other threads run. What the caller does next is one step with its next operation.
+void ctlpool_sched_pause() noexcept;
 /// Fails the run if a thread of the group is still alive.
 void ctlpool_retire_group(const void* group) noexcept;
 const void* ctlpool_current_group() noexcept;

@@ -122,6 +122,7 @@ struct CachedShim {
   static TaskId unique_id() { return TaskId{ctlpool_fresh_name()}; }
 
   static void await_rest() { ctlpool_sched_rest(); }
+  static void pause() { ctlpool_sched_pause(); }
   static bool peek_interrupted() { return ctlpool_peek_flag(Thread::current_flag()); }
   static Duration short_time() { return std::chrono::seconds(1); }
   struct Section {};

@@ -99,6 +99,11 @@ void Lifecycle::yield() {
   execution_.finish(Operation::yield);
 }
 
+void Lifecycle::pause() {
+  execution_.begin(Mover::right, Operation::yield);
+  execution_.finish(Operation::yield);
+}
+
 void Lifecycle::retire_group(Address group) {
   if (!threads_.members_of(group).empty())
     execution_.fail(FaultKind::leak,

@@ -25,6 +25,8 @@ public:
   void rest();
   /// Lets other threads run.
   void yield();
+  /// Ends the step, as a lock that is always free would.
+  void pause();
   /// Fails the run if a thread of the group is still alive.
   void retire_group(Address group);
   [[noreturn]] void end_process(bool looks_for_leaks);

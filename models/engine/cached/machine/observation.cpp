@@ -71,9 +71,21 @@ void Observation::record(int subject, std::uint8_t value) {
 }
 
 void Observation::name_subject(int subject, const void* object) {
+  undo_.save(subjects_.at(subject));
   subjects_.at(subject) = &memory_.heap.find(address_of(object))->node;
   undo_.save(subject_count_);
   subject_count_ = std::max(subject_count_, static_cast<std::size_t>(subject) + 1);
+}
+
+void Observation::free_subject(const void* object) {
+  execution_.end_any_peek();
+  memory_.heap.free(*memory_.heap.find(address_of(object)));
+}
+
+void Observation::cut_off() {
+  execution_.end_any_peek();
+  threads_.end_all();
+  threads_.leave();
 }
 
 } // namespace ctlpool::engine::cached

@@ -42,6 +42,10 @@ public:
   void name_subject(int subject, const void* object) override;
   void memory_has_grown() override;
   bool has_a_pool_lagged() override { return stale_.has_a_pool_lagged(); }
+  void free_subject(const void* object) override;
+  void cut_off() override;
+  void give_up(std::string_view phrase) override { execution_.reach_limit(phrase); }
+  bool is_trying_a_value() override { return execution_.mode().unmerged; }
 
 private:
   Observer& observer_;

@@ -242,7 +242,8 @@ private:
         !ends_in_livelock(stepper_, schedule))
       thresholds.keep_durations();
     if (has_learned()) return End::learned;
-    if (finding.halt.fault->kind == FaultKind::leak && !leak_ && finding.halt.address != 0) {
+    if (finding.halt.fault->kind == FaultKind::leak && !leak_ && finding.halt.address != 0 &&
+        settings_.looks_past_leaks) {
       leak_ = {std::move(schedule), *finding.halt.fault};
       stepper_.pass_over_leaks();
       return End::learned;

@@ -118,7 +118,7 @@ void Fingerprinter::add_notes() {
   for (std::size_t subject = 0; subject < subjects.size(); ++subject) {
     const Word number = number_of(*subjects[subject]);
     order_.numbers[subject] = static_cast<std::uint16_t>(number);
-    order_.key += Hasher::of(number * max_subjects + subject);
+    if (memory.has_outcomes) order_.key += Hasher::of(number * max_subjects + subject);
     const auto note = static_cast<std::uint32_t>(element<std::uint32_t>(memory.subjects, subject));
     if (number != 0 || (memory.is_unfinished != nullptr && memory.is_unfinished(note)))
       notes += Hasher::of(number << 32U | note, 0);

@@ -1,0 +1,104 @@
+#include "run/open_run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "check/monitor.hpp"
+#include "run/execution.hpp"
+#include "support/stopwatch.hpp"
+
+namespace ctlpool::run {
+namespace {
+
+constexpr int most_calls_tried = 32;
+constexpr double least_seconds_for_fewer_calls = 10;
+
+struct OpenSearch {
+  Result result;
+  int calls = 0; // that the open clients make in the trace
+};
+
+scenario::Fates fates_in(const check::OpenFindings& findings, const scenario::Scenario& scenario) {
+  scenario::Fates fates;
+  for (int task = 0; task < std::ssize(scenario.tasks); ++task) {
+    for (std::uint8_t fate = 1; fate < std::ssize(scenario::fate_names); ++fate) {
+      if (findings.has(task, scenario::Fate{fate}))
+        fates[scenario.tasks[task].name].push_back(scenario::Fate{fate});
+    }
+  }
+  return fates;
+}
+
+void note_cuts(const check::OpenFindings& findings, const scenario::Bounds& bounds, Result& result) {
+  const auto note = [&](check::Bound bound, std::optional<int> most, std::string_view key) {
+    if (!most || !findings.has_cut(bound)) return;
+    if (result.verdict == Verdict::verified) result.verdict = Verdict::bounded;
+    result.notes.push_back(fmt::format("the bound {} = {} cut some schedules off", key, *most));
+  };
+  note(check::Bound::threads, bounds.threads, "threads");
+  note(check::Bound::tasks, bounds.tasks, "tasks");
+}
+
+OpenSearch search_open(const scenario::Scenario& scenario, const Model& model,
+                       engine::Settings settings, std::optional<int> most_calls = {}) {
+  settings.looks_past_leaks = false; // each further call could leak, and so make a new state
+  trace::Tracer tracer = tracer_for(EngineKind::cached);
+  check::Monitor monitor(scenario, tracer, most_calls);
+  Result result =
+      Execution{program_for(scenario, model), monitor, tracer}.check(EngineKind::cached, settings, {});
+  complete(result, scenario, model, monitor);
+  if (!result.violation) {
+    result.fates = fates_in(monitor.findings(), scenario);
+    note_cuts(monitor.findings(), scenario.bounds, result);
+  }
+  return {std::move(result), monitor.calls_traced()};
+}
+
+bool is_a_leak(const Result& result) {
+  return result.violation && result.violation->property == Property::no_leak;
+}
+
+/// Searches again with no call, one call and so on, until a violation shows. Each search gets half
+/// of the time that is left, since ruling a number out takes far longer than finding a fault.
+void drop_needless_calls(OpenSearch& found, const scenario::Scenario& scenario, const Model& model,
+                         engine::Settings settings) {
+  Result& result = found.result;
+  double seconds = std::max(least_seconds_for_fewer_calls, result.seconds);
+  if (settings.time_limit_seconds)
+    seconds = std::min(seconds, *settings.time_limit_seconds - result.seconds);
+  settings.on_progress = {};
+  const support::Stopwatch stopwatch;
+  int ruled_out = 0; // every number of calls below it
+  for (int calls = 0; calls < std::min(found.calls, most_calls_tried); ++calls) {
+    settings.time_limit_seconds = (seconds - stopwatch.seconds()) / 2;
+    if (settings.time_limit_seconds <= 0) break;
+    OpenSearch shorter = search_open(scenario, model, settings, calls);
+    if (shorter.result.violation && (is_a_leak(result) || !is_a_leak(shorter.result))) {
+      result.violation = std::move(shorter.result.violation);
+      found.calls = shorter.calls;
+    } else if (shorter.result.verdict != Verdict::incomplete) {
+      ruled_out = calls + 1;
+    }
+  }
+  if (ruled_out < found.calls)
+    result.notes.emplace_back("the search for a trace with fewer calls did not finish");
+  result.seconds += stopwatch.seconds();
+}
+
+} // namespace
+
+Result check_open_scenario(const scenario::Scenario& scenario, const Model& model,
+                           EngineKind engine, const engine::Settings& settings) {
+  if (engine != EngineKind::cached)
+    return {.scenario = scenario.name,
+            .variant = model.variant(),
+            .engine = engine,
+            .limit = "an open client, whose runs have no end for an engine that keeps no states; "
+                     "use --engine cached"};
+  OpenSearch found = search_open(scenario, model, settings);
+  if (found.result.violation) drop_needless_calls(found, scenario, model, settings);
+  return std::move(found.result);
+}
+
+} // namespace ctlpool::run
