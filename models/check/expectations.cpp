@@ -20,13 +20,17 @@ constexpr Fate harmless{scenario::fate_names.size()};
 
 } // namespace
 
-StepStart Monitor::step_begins(const void* instruction, const Step& step, bool is_interrupted) {
+StepStart Monitor::step_begins(const void* instruction, const Step& step, const void* task,
+                               bool is_interrupted) {
   end_errand();
   note([&] {
     const Step* const written =
         std::ranges::find(steps_, instruction, &decltype(steps_)::value_type::first)->second;
     current_steps_.at(control_->current_thread()) = written;
-    return spell(*written, scenario_);
+    std::string text = spell(*written, scenario_);
+    if (task == nullptr) return text;
+    return text.replace(text.find(' ') + 1, scenario_.tasks[written->argument].name.size(),
+                        name_of(index_of(task)));
   });
   if (traced_) tracer_.note_is_call();
 

@@ -32,7 +32,8 @@ template <class Shim, class Executor, class Interpreter> class FurtherSteps {
   using Token = typename Interpreter::Token;
 
 public:
-  static Answer perform(const Instruction& instruction, const Actor* task, Executor& executor, const Token* token) {
+  static Answer perform(const Instruction& instruction, const Actor* task, Executor& executor,
+                        const Token* token) {
     const Step& step = instruction.step;
     if (needs_a_future(step.action)) return ask_future(*task, step, executor);
     if (is_a_getter(step.action)) return read(step.action, executor);
@@ -91,7 +92,8 @@ private:
     std::vector<Instruction> batch(to_come);
     const Instruction* kind = instruction.batch;
     for (Instruction& entry : batch) {
-      entry.task = &Interpreter::Open::instance_of(*std::exchange(kind, kind->next)->task, --to_come);
+      entry.task =
+          &Interpreter::Open::instance_of(*std::exchange(kind, kind->next)->task, --to_come);
       entry.next = to_come > 0 ? &entry + 1 : nullptr;
       Witness<Shim>()->hold(entry.task);
     }

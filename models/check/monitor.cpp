@@ -26,7 +26,8 @@ std::vector<const scenario::Step*> setters_of(const scenario::Scenario& scenario
 
 Monitor::Monitor(const scenario::Scenario& scenario, trace::Tracer& tracer,
                  std::optional<int> most_calls)
-    : PoolObserver(tracer), scenario_(scenario), terms_(scenario), most_calls_(most_calls), setters_(setters_of(scenario)),
+    : PoolObserver(tracer), scenario_(scenario), terms_(scenario), most_calls_(most_calls),
+      setters_(setters_of(scenario)),
       refusals_(setters_.size() + 1, support::Sharing::with_children) {
   keep_notes_in({&state_.pool, 1});
 }

@@ -48,7 +48,7 @@ struct StepStart {
 
 /// The cancelled tasks that a purge must take off the queue.
 struct Purgeable {
-  std::uint64_t tasks = 0;         // a bit for each
+  std::uint64_t tasks = 0;        // a bit for each
   TaskId instance = TaskId::none; // one of those whose slots may be reused; the search tries each
 };
 
@@ -130,7 +130,9 @@ public:
 
   // ---- What the scenario expects (expectations.cpp)
 
-  StepStart step_begins(const void* instruction, const Step& step, bool is_interrupted);
+  /// `task` is the one that it names, or null.
+  StepStart step_begins(const void* instruction, const Step& step, const void* task,
+                        bool is_interrupted);
   /// `stating` is the step if it states its result, and otherwise null.
   void step_ends(const Step* stating, StepStart start, Answer answer, bool is_interrupted);
   /// After a search: a note for each setter that was refused, though its step states no result.

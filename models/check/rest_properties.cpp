@@ -94,11 +94,13 @@ void Monitor::thread_group_goes(const void* group) {
 void Monitor::destroyed() {
   for (int index = 0; index < task_slots(); ++index) {
     const TaskNote& note = state_.tasks[index];
-    require(note.stage == Stage::unsubmitted || note.stage == Stage::settled, Property::task_fate,
-            [&] { return fmt::format("the pool is gone, and {} has met no fate", name_of(index)); });
+    require(
+        note.stage == Stage::unsubmitted || note.stage == Stage::settled, Property::task_fate,
+        [&] { return fmt::format("the pool is gone, and {} has met no fate", name_of(index)); });
     require(note.future != Promise::pending && note.future != Promise::completing,
             Property::future_completes, [&] {
-              return fmt::format("the pool is gone, and the future of {} is not complete", name_of(index));
+              return fmt::format("the pool is gone, and the future of {} is not complete",
+                                 name_of(index));
             });
   }
   require(state_.run.errors_owed == 0, Property::hooks, [] {

@@ -184,10 +184,9 @@ void Monitor::task_dropped(const void* task) {
   if (self().activity == Activity::removing && context().target == index) self().deeds = 1;
   settle_unrun(index);
   if (!caller_has_future) note.future = Promise::none;
-  require(note.future != Promise::pending || terms_of(index).is_cancellable,
-          Property::future_completes, [&] {
-            return fmt::format("{} is gone, but its future never completes", name_of(index));
-          });
+  require(
+      note.future != Promise::pending || terms_of(index).is_cancellable, Property::future_completes,
+      [&] { return fmt::format("{} is gone, but its future never completes", name_of(index)); });
   let_go(task);
 }
 
@@ -215,8 +214,7 @@ void Monitor::future_changed(const void* task, FutureState to) {
           [&] { return fmt::format("the future of {} completes twice", name_of(index)); });
   note.future = next;
   // The submitter of a Task shares it until the call returns, and so may destroy it much later.
-  if (next == Promise::abandoned && terms_of(index).how == Action::submit_task)
-    settle_unrun(index);
+  if (next == Promise::abandoned && terms_of(index).how == Action::submit_task) settle_unrun(index);
   if (to == FutureState::interrupting) note.may_be_interrupted = true;
   if (self().activity == Activity::cancelling && context().target == index &&
       (to == FutureState::cancelled || to == FutureState::interrupting))

@@ -34,8 +34,7 @@ void Monitor::bar_run(int task) {
   TaskNote& note = state_.tasks[task];
   const bool must_stop = ctl() >= Ctl::stop || !terms_.continue_periodic.can_be_on;
   if (note.future == Promise::cancelled) note.bar = Bar::cancel;
-  else if (terms_of(task).period > 0 && !is_running(ctl()) && must_stop)
-    note.bar = Bar::shutdown;
+  else if (terms_of(task).period > 0 && !is_running(ctl()) && must_stop) note.bar = Bar::shutdown;
 }
 
 void Monitor::run_begins(const void* task) {
@@ -129,8 +128,8 @@ std::optional<Complaint> Monitor::timers_at_rest(const PoolView& view) const {
       return Complaint{Property::termination,
                        fmt::format("{} is cancelled, but keeps the pool from terminating for {}",
                                    name, in_ticks(note.ticks_left))};
-    const bool is_kept = terms_of(task).period > 0 ? view.continues_periodic
-                                                       : view.executes_delayed || !is_to_come;
+    const bool is_kept =
+        terms_of(task).period > 0 ? view.continues_periodic : view.executes_delayed || !is_to_come;
     if (is_shut_down && !is_kept)
       return Complaint{Property::timer_policies,
                        name + " stays in the queue after the shutdown, against its policy"};

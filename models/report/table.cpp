@@ -42,9 +42,9 @@ std::string outcomes_of(const run::Result& result) {
 }
 
 std::string fates_of(const run::Result& result) {
-  if (result.fates.empty()) return {};
+  if (!result.fates || result.fates->empty()) return {};
   std::string text = result.verdict == Verdict::verified ? "fates:\n" : "fates seen:\n";
-  for (const auto& [task, fates] : result.fates) {
+  for (const auto& [task, fates] : *result.fates) {
     std::string_view before = ": ";
     text += "  " + task;
     for (const scenario::Fate fate : fates)
@@ -143,8 +143,8 @@ std::string table_row(const run::Record& record) {
 std::string details(const run::Record& record, const TraceStyle& style) {
   const run::Result& result = record.result;
   if (result.sweep) return run::printable(causes_text(result.sweep->causes));
-  std::string text =
-      result.violation ? trace_text(*result.violation, style) : run::printable(outcomes_of(result) + fates_of(result));
+  std::string text = result.violation ? trace_text(*result.violation, style)
+                                      : run::printable(outcomes_of(result) + fates_of(result));
   for (const std::string& note : result.notes) text += "note: " + run::printable(note) + "\n";
   return text;
 }

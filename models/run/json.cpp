@@ -254,7 +254,7 @@ Json write_record(const Record& record) {
   if (!result.limit.empty()) json["limit"] = result.limit;
   json["notes"] = result.notes;
   json["outcomes"] = list_of(result.outcomes, write_outcome);
-  if (!result.fates.empty()) json["fates"] = write_fates(result.fates);
+  if (result.fates) json["fates"] = write_fates(*result.fates);
   json["ctl_transitions"] = list_of(result.ctl_transitions, write_transition);
   json["shard"] = {{"index", shard.index},
                    {"count", shard.count},

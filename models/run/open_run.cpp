@@ -30,7 +30,8 @@ scenario::Fates fates_in(const check::OpenFindings& findings, const scenario::Sc
   return fates;
 }
 
-void note_cuts(const check::OpenFindings& findings, const scenario::Bounds& bounds, Result& result) {
+void note_cuts(const check::OpenFindings& findings, const scenario::Bounds& bounds,
+               Result& result) {
   const auto note = [&](check::Bound bound, std::optional<int> most, std::string_view key) {
     if (!most || !findings.has_cut(bound)) return;
     if (result.verdict == Verdict::verified) result.verdict = Verdict::bounded;
@@ -45,13 +46,11 @@ OpenSearch search_open(const scenario::Scenario& scenario, const Model& model,
   settings.looks_past_leaks = false; // each further call could leak, and so make a new state
   trace::Tracer tracer = tracer_for(EngineKind::cached);
   check::Monitor monitor(scenario, tracer, most_calls);
-  Result result =
-      Execution{program_for(scenario, model), monitor, tracer}.check(EngineKind::cached, settings, {});
+  Result result = Execution{program_for(scenario, model), monitor, tracer}.check(EngineKind::cached,
+                                                                                 settings, {});
   complete(result, scenario, model, monitor);
-  if (!result.violation) {
-    result.fates = fates_in(monitor.findings(), scenario);
-    note_cuts(monitor.findings(), scenario.bounds, result);
-  }
+  result.fates = result.violation ? scenario::Fates() : fates_in(monitor.findings(), scenario);
+  if (!result.violation) note_cuts(monitor.findings(), scenario.bounds, result);
   return {std::move(result), monitor.calls_traced()};
 }
 
@@ -95,7 +94,8 @@ Result check_open_scenario(const scenario::Scenario& scenario, const Model& mode
             .variant = model.variant(),
             .engine = engine,
             .limit = "an open client, whose runs have no end for an engine that keeps no states; "
-                     "use --engine cached"};
+                     "use --engine cached",
+            .fates = scenario::Fates()};
   OpenSearch found = search_open(scenario, model, settings);
   if (found.result.violation) drop_needless_calls(found, scenario, model, settings);
   return std::move(found.result);

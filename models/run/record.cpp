@@ -19,7 +19,7 @@ bool fits(const scenario::Outcome& outcome, const scenario::Outcome& wanted) {
 
 std::string unseen_outcomes(const Result& result, const scenario::Expectation& expect) {
   std::vector<scenario::Outcome> outcomes = result.outcomes;
-  for (const auto& [task, fates] : result.fates) {
+  for (const auto& [task, fates] : result.fates.value_or(scenario::Fates())) {
     for (const scenario::Fate fate : fates) outcomes.push_back({{task, fate}});
   }
   std::vector<std::string> unseen;

@@ -74,7 +74,7 @@ struct Result {
   engine::Limit::Kind limit_kind = engine::Limit::Kind::other; // not in reports
   std::vector<std::string> notes{};
   std::optional<Tally> sweep{};
-  scenario::Fates fates{}; // of an open scenario, which has no outcomes
+  std::optional<scenario::Fates> fates{}; // of an open scenario, which has no outcomes
 };
 
 } // namespace ctlpool::run

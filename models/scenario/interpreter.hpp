@@ -88,7 +88,7 @@ public:
       if (task != nullptr && task->is_open) task = &Open::instance_of(*task);
     }
     const Step& step = instruction.step;
-    const auto before = Witness()->step_begins(&instruction, step, Shim::peek_interrupted());
+    const auto before = Witness()->step_begins(&instruction, step, task, Shim::peek_interrupted());
     if (throws(step)) return false;
     // Most steps leave the state as soon as they have begun, since only these outlast them.
     const Step* const stating = step.stated ? &step : nullptr;

@@ -48,7 +48,7 @@ public:
     bool wants_id = false;
     bool wants_future = false;
     bool is_shared = true; // if not, only the thread that hands the task over uses it
-    Future future; // stays empty if the task was rejected
+    Future future;         // stays empty if the task was rejected
     Gate submitted;
   };
 
@@ -114,7 +114,8 @@ private:
     std::size_t count = 0;
     for (const auto* scripts : {&scenario.clients, &scenario.tasks}) {
       for (const Script& script : *scripts) {
-        for (const Step& step : script.steps) count += invokes(step.action) ? 1 + step.numbers[0] : 1;
+        for (const Step& step : script.steps)
+          count += invokes(step.action) ? 1 + step.numbers[0] : 1;
       }
     }
     return count;

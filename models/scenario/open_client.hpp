@@ -70,7 +70,8 @@ private:
     const bool is_kept = call.place != Instruction::no_place;
     const bool renews = is_kept && hands_over(call.step.action);
     if (renews) renew(latest[call.place], *call.task);
-    Interpreter::run_step(call, is_kept ? latest[call.place] : call.task, *client.executor, nullptr);
+    Interpreter::run_step(call, is_kept ? latest[call.place] : call.task, *client.executor,
+                          nullptr);
     if (renews && !was_accepted(*latest[call.place]->handle)) let_go(latest[call.place]);
   }
 

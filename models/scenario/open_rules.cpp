@@ -54,9 +54,10 @@ private:
     if (action == Action::destroy)
       refuse(line, "an open client has no last call, after which the pool could be destroyed");
     if (action == Action::probe) refuse(line, "a probe cannot go with an open client");
-    const bool counts = action == Action::task_count || action == Action::completed_task_count;
+    const bool counts = action >= Action::pool_size && action <= Action::completed_task_count;
     if (counts && !scenario_.bounds.tasks && std::ranges::any_of(scenario_.tasks, &Script::is_open))
-      refuse(line, fmt::format("that count grows without end, and so would the search; {}",
+      refuse(line, fmt::format("that reads the pool's count of tasks, which would grow without "
+                               "end, and so would the search; {}",
                                bound_the_tasks));
   }
 
@@ -79,7 +80,8 @@ private:
     const Step& step = line.step;
     if (step.action == Action::raise) refuse(line, "an open client may stop at any time anyway");
     if (step.action == Action::rest)
-      refuse(line, "an open client cannot wait for rest; each rest after it has stopped is checked");
+      refuse(line,
+             "an open client cannot wait for rest; each rest after it has stopped is checked");
     if (step.action == Action::wait_interrupt)
       refuse(line, "an open client would wait once more than it is interrupted");
     if (step.action == Action::take_completed && !is_timed(step))

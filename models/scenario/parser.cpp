@@ -54,7 +54,8 @@ std::vector<WrittenScript> read_scripts(const Field* table, bool may_be_open) {
   if (table == nullptr) return scripts;
   for (const Field& entry : table->entries()) {
     const bool has_a_menu = may_be_open && entry.node->is_table();
-    scripts.push_back({.name = std::string(entry.key), .place = entry.place, .is_open = has_a_menu});
+    scripts.push_back(
+        {.name = std::string(entry.key), .place = entry.place, .is_open = has_a_menu});
     for (const Field& step : (has_a_menu ? read_menu(entry) : entry).elements(wanted))
       scripts.back().steps.push_back({step.text(wanted), step.place});
   }
@@ -184,7 +185,8 @@ Scenario parse(std::string_view text, const std::string& file) {
       throw support::InputError(bounds->place, "[bounds] is for a scenario with an open client");
     scenario.bounds = read_bounds(*bounds);
   }
-  link_scripts(client_scripts, read_scripts(sections.find("tasks"), /*may_be_open=*/false), scenario);
+  link_scripts(client_scripts, read_scripts(sections.find("tasks"), /*may_be_open=*/false),
+               scenario);
   if (const Field* faults = sections.find("faults"))
     scenario.faults = read_faults(*faults, scenario.pool);
   if (const Field* expect = sections.find("expect"))

@@ -67,7 +67,8 @@ private:
     for (std::size_t script = 0; script < scripts_.size(); ++script) {
       for (const Line& line : scripts_[script]) {
         if (hands_over(line.step.action)) add_task(line);
-        for (const std::string& name : line.batch) add_task({line.step, name, line.place, line.batch});
+        for (const std::string& name : line.batch)
+          add_task({line.step, name, line.place, line.batch});
       }
     }
   }
@@ -93,10 +94,10 @@ private:
       const int task = index_of(line.name, line);
       const Line& first = hand_overs_[task];
       const bool is_a_kind = scenario_.tasks[task].is_open;
-      const bool is_alike = line.step.action == first.step.action &&
-                            line.step.numbers == first.step.numbers &&
-                            line.step.priority == first.step.priority &&
-                            line.batch == first.batch && std::ranges::count(line.batch, line.name) < 2;
+      const bool is_alike =
+          line.step.action == first.step.action && line.step.numbers == first.step.numbers &&
+          line.step.priority == first.step.priority && line.batch == first.batch &&
+          std::ranges::count(line.batch, line.name) < 2;
       if (is_a_kind && is_alike) continue;
       throw support::InputError(
           line.place, fmt::format("task '{}' is handed to the pool {}, first on line {}; give each "
@@ -107,7 +108,8 @@ private:
   }
 
   void add_task(const Line& line) {
-    if (std::ranges::count(hand_overs_, line.name, &Line::name) > 0) return repeats_.push_back(line);
+    if (std::ranges::count(hand_overs_, line.name, &Line::name) > 0)
+      return repeats_.push_back(line);
     check_count(hand_overs_.size() + 1, max_tasks, "tasks", line.place);
     hand_overs_.push_back(line);
     scenario_.tasks.push_back({line.name});

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Usage: relacy.sh CTLPOOL SEARCHES.txt CACHED.json [OPTION...]
-# The second half of `make verify`: checks on Relacy each scenario that CACHED.json has a result for.
+# The second half of `make verify`: checks on Relacy each scenario that CACHED.json has a result for,
+# but for the open ones, whose results have `fates`.
 # The options are those that `ctlpool check` was given for it. Each report, CACHED.json too, gets a
 # twin with Relacy's results: NAME.relacy.xml beside NAME.xml.
 set -euo pipefail
@@ -50,7 +51,7 @@ done <"$searches"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-files=$(jq -r .file "$cached")
+files=$(jq -r 'select(.fates | not).file' "$cached")
 if [[ -z $files ]]; then exit 0; fi # a shard with no scenario
 mapfile -t files <<<"$files"
 count=${#files[@]}
@@ -62,7 +63,7 @@ while IFS=$'\t' read -r scenario file; do
   else
     unlisted+=("$file")
   fi
-done < <(jq -r '"\(.scenario)\t\(.file)"' "$cached")
+done < <(jq -r 'select(.fates | not) | "\(.scenario)\t\(.file)"' "$cached")
 
 # Only the counts matter here. A scenario that fails does so again below.
 if ((${#unlisted[@]} > 0)); then

@@ -2,8 +2,8 @@
 
 VERIFY_OPTIONS ?=
 
-verify: $(BUILD)/ctlpool model-cached model-relacy | packages-jq ## check every schedule of the scenarios in models/suite, then ask Relacy
-	$(BUILD)/ctlpool check models/suite --save-json $(BUILD)/verify.json $(VERIFY_OPTIONS)
+verify: $(BUILD)/ctlpool model-cached model-relacy | packages-jq ## check every schedule of the scenarios in models/suite and models/open/quick, then ask Relacy
+	$(BUILD)/ctlpool check models/suite models/open/quick --save-json $(BUILD)/verify.json $(VERIFY_OPTIONS)
 	models/suite/relacy.sh $(BUILD)/ctlpool models/suite/relacy-searches.txt $(BUILD)/verify.json $(VERIFY_OPTIONS)
 
 check-counts: verify ## verify, then fail if a state count has doubled since it was recorded
