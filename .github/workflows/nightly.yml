@@ -65,6 +65,15 @@ jobs:
       - run: make seeded-reductions
       - run: make test-engines ENGINES_SHARD=1/1 ENGINES_RUNS=5000
 
+  open-scenarios:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 300
+    steps:
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
+      - uses: actions/checkout@v4
+      - run: make verify-long VERIFY_OPTIONS="--time-limit 3600"
+
   # The checker against an interpreter, on 200,000 programs that are new each night.
   programs:
     runs-on: ubuntu-latest

@@ -25,8 +25,8 @@ std::vector<const scenario::Step*> setters_of(const scenario::Scenario& scenario
 } // namespace
 
 Monitor::Monitor(const scenario::Scenario& scenario, trace::Tracer& tracer,
-                 std::optional<int> most_calls)
-    : PoolObserver(tracer), scenario_(scenario), terms_(scenario), most_calls_(most_calls),
+                 const CallLimits* limits)
+    : PoolObserver(tracer), scenario_(scenario), terms_(scenario), limits_(limits),
       setters_(setters_of(scenario)),
       refusals_(setters_.size() + 1, support::Sharing::with_children) {
   keep_notes_in({&state_.pool, 1});
@@ -45,7 +45,7 @@ void Monitor::begin_run(engine::Control& control, bool traced) {
   steps_.clear();
   current_steps_ = {};
   ordinals_ = {};
-  if (traced) calls_traced_ = 0;
+  if (traced) calls_traced_ = {};
 }
 
 engine::ObserverMemory Monitor::memory() {
@@ -154,7 +154,8 @@ bool Monitor::lets_thread_start() {
   if (fails) --state_.run.start_failures_left;
   else if (self().activity == Activity::prestarting) count_prestart();
   state_.run.lacked_a_thread |= fails;
-  if (is_open_ && !fails) count_worker_thread();
+  if (is_open_ && fails) count_failed_start();
+  else if (is_open_) count_worker_thread();
   return !fails;
 }
 

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "check/call_limits.hpp"
 #include "check/monitor_state.hpp"
 #include "check/open_findings.hpp"
 #include "check/pool/pool_observer.hpp"
@@ -73,9 +74,10 @@ public:
   using Step = scenario::Step;
   using Fate = scenario::Fate;
 
-  /// `most_calls` cuts off each run in which the open clients together would make more.
+  /// A run is cut off where it would go beyond `limits`. It has the same choices as without them,
+  /// so its schedule replays without them too.
   Monitor(const scenario::Scenario& scenario, trace::Tracer& tracer,
-          std::optional<int> most_calls = {});
+          const CallLimits* limits = nullptr);
 
   static Monitor& active();
   PoolMonitor& pool();
@@ -110,11 +112,12 @@ public:
   [[nodiscard]] bool is_shut_down() const;
   /// Returns the number of a call, from 1, or 0 if the client stops.
   int choose_call(int offered);
+  void call_chosen(const Step& step, const void* task);
   bool has_room_for_a_task();
   [[nodiscard]] bool is_at_thread_bound() const;
   [[nodiscard]] const OpenFindings& findings() const { return findings_; }
-  /// By open clients, in the last run that was traced.
-  [[nodiscard]] int calls_traced() const { return calls_traced_; }
+  /// In the last run that was traced.
+  [[nodiscard]] const CallLimits& calls_traced() const { return calls_traced_; }
 
   // ---- Tasks that are made of kinds (instances.cpp)
 
@@ -300,6 +303,7 @@ private:
   [[nodiscard]] int first_of_free_slots(int count) const;
   void count_task();
   void count_worker_thread();
+  void count_failed_start();
   void check_time_and_flag(StepStart start, Answer answer, bool is_interrupted);
   void note_refusal(const Step& step);
   void hold_against_never(int task, Fate fate);
@@ -347,7 +351,7 @@ private:
   const Terms terms_;
   const bool is_extended_ = is_extended(scenario_);
   const bool is_open_ = is_open(scenario_);
-  const std::optional<int> most_calls_;
+  const CallLimits* const limits_;
   OpenFindings findings_;
   std::vector<const Step*> setters_;
   support::Region refusals_; // a byte for each of those, which any process of a search may set
@@ -368,7 +372,7 @@ private:
   std::vector<std::pair<const void*, const scenario::Step*>> steps_;
   std::array<const scenario::Step*, engine::max_threads> current_steps_{};
   std::array<int, scenario::max_tasks> ordinals_{}; // of an instance; for a kind, that of its last
-  int calls_traced_ = 0;
+  CallLimits calls_traced_;
 };
 
 } // namespace ctlpool::check

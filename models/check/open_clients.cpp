@@ -1,5 +1,7 @@
 // What open clients choose, and the bounds that cut their runs off.
 
+#include <algorithm>
+
 #include "check/monitor.hpp"
 
 namespace ctlpool::check {
@@ -18,13 +20,24 @@ void Monitor::client_idles() {
 
 bool Monitor::is_shut_down() const { return !is_running(ctl()); }
 
-int Monitor::choose_call(int offered) {
-  const int chosen = control_->choose(offered + 1);
-  if (chosen == 0) return 0;
-  // The choice is the same with no such limit, so a schedule that is found here replays there.
-  if (most_calls_ && state_.open.calls++ == *most_calls_) control_->cut_off();
-  if (traced_) ++calls_traced_;
-  return chosen;
+int Monitor::choose_call(int offered) { return control_->choose(offered + 1); }
+
+void Monitor::call_chosen(const Step& step, const void* task) {
+  const CallLimits::Call call{step, task == nullptr ? -1 : index_of(task)};
+  if (limits_ != nullptr &&
+      (state_.open.calls++ == limits_->count || std::ranges::count(limits_->calls, call) == 0))
+    control_->cut_off();
+  const auto add = [&] {
+    ++calls_traced_.count;
+    if (std::ranges::count(calls_traced_.calls, call) == 0) calls_traced_.calls.push_back(call);
+  };
+  if (traced_) control_->run_as_host(std::cref(add));
+}
+
+void Monitor::count_failed_start() {
+  const int failed = scenario_.faults.thread_start - state_.run.start_failures_left;
+  if (limits_ != nullptr && failed > limits_->failed_starts) control_->cut_off();
+  if (traced_) calls_traced_.failed_starts = failed;
 }
 
 bool Monitor::has_room_for_a_task() {

@@ -91,7 +91,8 @@ private:
     const run::ModelChoice options = choose_code(support::Layout::of_this_program());
     scenario::Scenario scenario = scenario::parse(saved_.content, files_[0] + " (its scenario)");
     scenario.name = saved_.name;
-    scenario.expect.reset(); // a violation fails here, even if the scenario's file expects it
+    // A violation fails here, even if the scenario's file expects it. `never` may be its cause.
+    if (scenario.expect) scenario.expect = {.never = std::move(scenario.expect->never)};
     const run::Model model = options.load_for({&scenario, 1}).front();
     deliver(job_for(scenario, files_[0], model, options.engine),
             [&](const engine::Schedule& moves) { return run::replay(scenario, model, moves); });

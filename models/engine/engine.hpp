@@ -245,7 +245,7 @@ struct Settings {
   int jobs = 1;
   std::uint64_t steps_before_workers = 30'000; // a smaller search is not worth a fork
   bool has_side_searches = true; // for a shallow fault, and for a trace with no stale load
-  bool looks_past_leaks = true;  // for a worse fault
+  bool leaks_pile_up = false;    // without end, so the first that is found ends the search
   const std::atomic<bool>* cancelled = nullptr;       // set by Ctrl-C
   std::function<void(const Progress&)> on_progress{}; // a few times a second
 };

@@ -11,12 +11,12 @@
 namespace ctlpool::run {
 namespace {
 
-constexpr int most_calls_tried = 32;
-constexpr double least_seconds_for_fewer_calls = 10;
+constexpr int most_calls_tried = 200;
+constexpr double least_seconds_for_fewer_calls = 20;
 
 struct OpenSearch {
   Result result;
-  int calls = 0; // that the open clients make in the trace
+  check::CallLimits calls; // of the trace
 };
 
 scenario::Fates fates_in(const check::OpenFindings& findings, const scenario::Scenario& scenario) {
@@ -42,10 +42,10 @@ void note_cuts(const check::OpenFindings& findings, const scenario::Bounds& boun
 }
 
 OpenSearch search_open(const scenario::Scenario& scenario, const Model& model,
-                       engine::Settings settings, std::optional<int> most_calls = {}) {
-  settings.looks_past_leaks = false; // each further call could leak, and so make a new state
+                       engine::Settings settings, const check::CallLimits* limits = nullptr) {
+  settings.leaks_pile_up = limits == nullptr;
   trace::Tracer tracer = tracer_for(EngineKind::cached);
-  check::Monitor monitor(scenario, tracer, most_calls);
+  check::Monitor monitor(scenario, tracer, limits);
   Result result = Execution{program_for(scenario, model), monitor, tracer}.check(EngineKind::cached,
                                                                                  settings, {});
   complete(result, scenario, model, monitor);
@@ -58,8 +58,9 @@ bool is_a_leak(const Result& result) {
   return result.violation && result.violation->property == Property::no_leak;
 }
 
-/// Searches again with no call, one call and so on, until a violation shows. Each search gets half
-/// of the time that is left, since ruling a number out takes far longer than finding a fault.
+/// Searches again with none of the trace's calls, one of them and so on, until a violation shows.
+/// Each search gets half of the time that is left, since ruling a number out may take far longer
+/// than finding a fault.
 void drop_needless_calls(OpenSearch& found, const scenario::Scenario& scenario, const Model& model,
                          engine::Settings settings) {
   Result& result = found.result;
@@ -68,19 +69,23 @@ void drop_needless_calls(OpenSearch& found, const scenario::Scenario& scenario, 
     seconds = std::min(seconds, *settings.time_limit_seconds - result.seconds);
   settings.on_progress = {};
   const support::Stopwatch stopwatch;
+  check::CallLimits limits = found.calls;
   int ruled_out = 0; // every number of calls below it
-  for (int calls = 0; calls < std::min(found.calls, most_calls_tried); ++calls) {
+  // The trace of a leak has not been shortened at all, so one with as many calls is better too.
+  const int end = std::min(found.calls.count + (is_a_leak(result) ? 1 : 0), most_calls_tried);
+  for (int calls = 0; calls < end; ++calls) {
     settings.time_limit_seconds = (seconds - stopwatch.seconds()) / 2;
     if (settings.time_limit_seconds <= 0) break;
-    OpenSearch shorter = search_open(scenario, model, settings, calls);
+    limits.count = calls;
+    OpenSearch shorter = search_open(scenario, model, settings, &limits);
     if (shorter.result.violation && (is_a_leak(result) || !is_a_leak(shorter.result))) {
       result.violation = std::move(shorter.result.violation);
-      found.calls = shorter.calls;
-    } else if (shorter.result.verdict != Verdict::incomplete) {
-      ruled_out = calls + 1;
+      found.calls = std::move(shorter.calls);
+      break;
     }
+    if (shorter.result.verdict != Verdict::incomplete) ruled_out = calls + 1;
   }
-  if (ruled_out < found.calls)
+  if (ruled_out < found.calls.count)
     result.notes.emplace_back("the search for a trace with fewer calls did not finish");
   result.seconds += stopwatch.seconds();
 }

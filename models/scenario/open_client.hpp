@@ -67,6 +67,7 @@ private:
   }
 
   static void make(const Instruction& call, Latest& latest, const Actor& client) {
+    Witness()->call_chosen(call.step, call.task);
     const bool is_kept = call.place != Instruction::no_place;
     const bool renews = is_kept && hands_over(call.step.action);
     if (renews) renew(latest[call.place], *call.task);

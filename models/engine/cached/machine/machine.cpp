@@ -72,7 +72,8 @@ bool Machine::step(Transition& transition) {
   give_turn(transition.thread);
   // What a new thread does before its first operation commutes with everything.
   ThreadSet& unstarted = lifecycle.unstarted();
-  while (!unstarted.empty() && !execution.halt() && !execution.mode().unreduced) {
+  while (!unstarted.empty() && !threads.alive().empty() && !execution.halt() &&
+         !execution.mode().unreduced) {
     const int slot = unstarted.first();
     unstarted.remove(slot);
     give_turn(slot);

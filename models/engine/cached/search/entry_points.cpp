@@ -98,7 +98,8 @@ Exploration search_beside_bound_2(const Program& program, Observer& observer,
     if (stepper != nullptr) std::destroy_at(stepper);
     const Settings own{.memory_limit_bytes = settings.memory_limit_bytes,
                        .bound = BoundedProcess::bound,
-                       .memory = settings.memory};
+                       .memory = settings.memory,
+                       .leaks_pile_up = settings.leaks_pile_up};
     Budget own_budget(own);
     return search(program, observer, own, own_budget, stepper, interlude);
   });

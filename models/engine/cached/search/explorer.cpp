@@ -231,7 +231,8 @@ private:
     if (!has_learned()) doubt_summaries_on(stepper_, finding.path);
     if (has_learned()) return End::learned;
     if (!finding.halt.fault) return stop(finding.halt.limit);
-    if (!is_livelock)
+    const bool is_last = finding.halt.fault->kind == FaultKind::leak && settings_.leaks_pile_up;
+    if (!is_livelock && !is_last)
       shorten(stepper_, finding, table_bytes(settings_),
               [this] { return has_learned() || budget_.spent(states()); });
     if (!is_livelock && !has_learned()) doubt_summaries_on(stepper_, finding.path);
@@ -243,7 +244,7 @@ private:
       thresholds.keep_durations();
     if (has_learned()) return End::learned;
     if (finding.halt.fault->kind == FaultKind::leak && !leak_ && finding.halt.address != 0 &&
-        settings_.looks_past_leaks) {
+        !is_last) {
       leak_ = {std::move(schedule), *finding.halt.fault};
       stepper_.pass_over_leaks();
       return End::learned;
