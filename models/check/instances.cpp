@@ -39,7 +39,13 @@ int Monitor::first_of_free_slots(int count) const {
   const auto mark = [&](int task) {
     if (task >= 0) is_in_a_call.set(task);
   };
-  for (const ThreadContext& thread : state_.contexts) mark(thread.submitting);
+  for (int slot = 0; slot < engine::max_threads; ++slot) {
+    const ThreadContext& thread = state_.contexts[slot];
+    mark(thread.submitting);
+    // A periodic task passes itself on to its next run before its worker is done with it.
+    mark(thread.timing);
+    if (in_pool(slot).phase != Phase::between_tasks) mark(thread.offered);
+  }
   for (int task = 0; task < task_slots(); ++task) {
     if (state_.tasks[task].stage == Stage::running) mark(state_.outer_submissions.at(task));
   }
