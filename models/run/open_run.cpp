@@ -22,9 +22,9 @@ struct OpenSearch {
 scenario::Fates fates_in(const check::OpenFindings& findings, const scenario::Scenario& scenario) {
   scenario::Fates fates;
   for (int task = 0; task < std::ssize(scenario.tasks); ++task) {
-    for (std::uint8_t fate = 1; fate < std::ssize(scenario::fate_names); ++fate) {
-      if (findings.has(task, scenario::Fate{fate}))
-        fates[scenario.tasks[task].name].push_back(scenario::Fate{fate});
+    for (std::size_t index = 0; index < scenario::fate_names.size(); ++index) {
+      const auto fate = static_cast<scenario::Fate>(index);
+      if (findings.has(task, fate)) fates[scenario.tasks[task].name].push_back(fate);
     }
   }
   return fates;
