@@ -20,13 +20,17 @@ constexpr Fate harmless{scenario::fate_names.size()};
 
 } // namespace
 
-StepStart Monitor::step_begins(const void* instruction, const Step& step, bool is_interrupted) {
+StepStart Monitor::step_begins(const void* instruction, const Step& step, const void* task,
+                               bool is_interrupted) {
   end_errand();
   note([&] {
     const Step* const written =
         std::ranges::find(steps_, instruction, &decltype(steps_)::value_type::first)->second;
     current_steps_.at(control_->current_thread()) = written;
-    return spell(*written, scenario_);
+    std::string text = spell(*written, scenario_);
+    if (task == nullptr) return text;
+    return text.replace(text.find(' ') + 1, scenario_.tasks[written->argument].name.size(),
+                        name_of(index_of(task)));
   });
   if (traced_) tracer_.note_is_call();
 
@@ -78,9 +82,10 @@ std::vector<std::string> Monitor::unstated_refusals() const {
 void Monitor::hold_against_never(int task, Fate fate) {
   if (!scenario_.expect || scenario_.expect->never.empty()) return;
   const bool is_named = std::ranges::any_of(scenario_.expect->never, [&](const auto& barred) {
-    const auto found = barred.find(name_of(task));
+    const auto found = barred.find(scenario_.tasks[task].name);
     return found != barred.end() && found->second == fate;
   });
+  if (!is_named && scenario_.tasks[task].is_open) return; // the next of its kind may meet any fate
   state_.barred_fates.at(task) = is_named ? fate : harmless;
   if (is_named) check_never(/*is_final=*/false);
 }

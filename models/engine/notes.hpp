@@ -18,6 +18,18 @@ struct NoteUses {
 };
 inline NoteUses note_uses;
 
+/// For uses of notes that decide nothing but a name, such as a search for a free one.
+class UnreportedUses {
+public:
+  UnreportedUses() = default;
+  UnreportedUses(const UnreportedUses&) = delete;
+  UnreportedUses& operator=(const UnreportedUses&) = delete;
+  ~UnreportedUses() { note_uses = before_; }
+
+private:
+  NoteUses before_ = note_uses;
+};
+
 /// An observer's array with a note for each thread or subject. It reports each use.
 template <class Note, std::uint32_t NoteUses::* Uses> class Notes {
 public:

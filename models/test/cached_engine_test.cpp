@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <stdexcept>
 #include <string>
@@ -227,10 +228,9 @@ void set_inside(bool is_inside) {
   doorkeeper.notes[probe.control().current_thread()] = is_inside ? 1 : 0;
 }
 int count_inside() {
-  const engine::NoteUses before = engine::note_uses;
-  const auto count = std::reduce(doorkeeper.notes.begin(), doorkeeper.notes.end());
-  if (doorkeeper.counts_in_secret) engine::note_uses = before;
-  return static_cast<int>(count);
+  std::optional<engine::UnreportedUses> secret;
+  if (doorkeeper.counts_in_secret) secret.emplace();
+  return static_cast<int>(std::reduce(doorkeeper.notes.begin(), doorkeeper.notes.end()));
 }
 void name_subject(int subject, const void* object) {
   subjects.at(subject) = object;

@@ -78,7 +78,8 @@ bool Effects::find_records(Rest& rest, const Subjects& in_scope, const Outcome& 
 bool Effects::add(const Parts& before, std::uint32_t mover, const Scope& scope,
                   const Sighting& seen, std::size_t named_subjects) {
   Rest rest{.scope = scope};
-  if (!find_changes(rest, before, mover, seen)) return false;
+  const bool ends_run = seen.after.count == 0;
+  if (!ends_run && !find_changes(rest, before, mover, seen)) return false;
   if (seen.recorded) {
     const Subjects in_scope =
         subjects_in_scope(before, mover, scope, Involved(table_, before, mover, scope));
@@ -87,7 +88,7 @@ bool Effects::add(const Parts& before, std::uint32_t mover, const Scope& scope,
   const bool changes_others = !rest.changes.empty() || !rest.started.empty();
   const bool has_rest =
       changes_others || seen.thread_ends || rest.moves_subjects || !rest.records.empty();
-  effects_.push_back({.shared = seen.after.shared,
+  effects_.push_back({.shared = ends_run ? none : seen.after.shared,
                       .own = seen.thread_ends ? none : seen.after.owns[mover],
                       .renumbering = seen.renumbering,
                       .rest = has_rest ? static_cast<std::uint32_t>(rests_.size()) : none,
@@ -124,8 +125,10 @@ void Effects::record(EffectId id, std::uint32_t mover, const Parts& before,
 }
 
 void Effects::apply_fully(const Effect& effect, std::uint32_t mover, Parts& parts) {
+  const Parts before = std::exchange(parts, {});
+  if (effect.shared == none) return;
+  parts = before;
   const Rest& rest = rests_[effect.rest];
-  const Parts before = parts;
   const Involved involved(table_, before, mover, rest.changes.empty() ? Scope() : rest.scope);
   for (std::uint32_t position = 0; position < before.count; ++position) {
     const PartId old = before.owns[position];

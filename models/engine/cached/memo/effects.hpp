@@ -11,7 +11,7 @@ namespace ctlpool::engine::cached {
 
 /// One way in which a step went on the real code.
 struct Sighting {
-  Parts after;
+  Parts after; // with no thread if the run has ended
   bool thread_ends;
   RenumberingId renumbering;
   std::optional<Outcome> recorded;
@@ -29,7 +29,7 @@ public:
   static constexpr std::uint32_t none = ~std::uint32_t{0};
 
   struct Effect {
-    PartId shared;
+    PartId shared; // `none` if the run ends
     PartId own; // `none` if the thread ends
     RenumberingId renumbering;
     std::uint32_t rest; // `none` if there is no more to it than those three

@@ -76,13 +76,17 @@ bool Learner::watch(const Runner::Bookmark& at, Transition& transition, StepMemo
   const Reach::Report reach = stepper.stop_watching(before_, slot);
   stepper.remember_footprint();
   if (reach.has_strayed) return false;
-  const Parts after = runner_.take_apart(memo_.parts, at.lineup.with(stepper.alive()), after_);
-  if (!after.is_split()) return false;
-
+  Parts after;
+  Word released = 0;
   numbers_.clear();
-  for (const Split::Shared& shared : before_.shared)
-    numbers_.push_back(stepper.shared_number_of(*shared.node));
-  entry.scope = entry.scope.with({released_blocks(slot), reach.glance});
+  if (!stepper.alive().empty()) {
+    after = runner_.take_apart(memo_.parts, at.lineup.with(stepper.alive()), after_);
+    if (!after.is_split()) return false;
+    for (const Split::Shared& shared : before_.shared)
+      numbers_.push_back(stepper.shared_number_of(*shared.node));
+    released = released_blocks(slot);
+  }
+  entry.scope = entry.scope.with({released, reach.glance});
   touches_.insert(touches_.end(), reach.touches.begin(), reach.touches.end());
   Transition taken = transition;
   taken.choices.given = taken.choices.met;
@@ -134,7 +138,8 @@ bool Learner::add_effects(const Parts& parts, std::uint32_t mover, StepMemo::Ent
   entry.first_effect = static_cast<EffectId>(memo_.effects.size());
   entry.effect_count = static_cast<std::uint32_t>(sightings_.size());
   return std::ranges::all_of(sightings_, [&](const Sighting& seen) {
-    const std::uint32_t started = seen.after.count + (seen.thread_ends ? 1 : 0) - parts.count;
+    const std::uint32_t threads = seen.after.count + (seen.thread_ends ? 1 : 0);
+    const std::uint32_t started = std::max(threads, parts.count) - parts.count;
     entry.most_started = std::max(entry.most_started, static_cast<std::uint8_t>(started));
     return memo_.effects.add(parts, mover, entry.scope, seen, runner_.stepper().named_subjects());
   });

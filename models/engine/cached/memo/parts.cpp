@@ -43,16 +43,16 @@ Parts PartTable::parts_of(const Split& split, const Lineup& lineup,
                           const std::function<Outline(int slot)>& outline_of) {
   Parts parts{.count = lineup.count};
   parts.shared = intern(split.hash, [&] {
-    shareds_.push_back({split.hash, split.subjects.count});
+    shareds_.push_back({split.hash, split.has_outcomes ? split.subjects.count : 0});
     return shareds_.size() - 1;
   });
   auto* subjects =
-      std::copy_n(split.subjects.list.begin(), split.subjects.count, parts.subjects.begin());
+      std::copy_n(split.subjects.list.begin(), shared(parts.shared).subject_count, parts.subjects.begin());
   for (std::uint32_t position = 0; position < parts.count; ++position) {
     const int slot = lineup.slots[position];
     const Split::Own& own = split.owns[slot];
     parts.owns[position] = own_of(own, [&outline_of, slot] { return outline_of(slot); });
-    subjects = std::copy_n(own.subjects.list.begin(), own.subjects.count, subjects);
+    subjects = std::copy_n(own.subjects.list.begin(), owns_[parts.owns[position]].subject_count, subjects);
   }
   return parts;
 }

@@ -202,7 +202,7 @@ void StateSpace::add_successor(Hop hop) {
     }
     ++loader;
   }
-  successor.fingerprint = memo.parts.fingerprint(parts);
+  successor.fingerprint = parts.count != 0 ? memo.parts.fingerprint(parts) : 0;
   successor.end_hop = static_cast<std::uint32_t>(hops_.size());
 }
 

@@ -98,7 +98,7 @@ void Fingerprinter::add_notes() {
   const std::span<const Node* const> subjects = machine_.observation.subjects();
   for (std::size_t subject = 0; subject < subjects.size(); ++subject) {
     const Word number = number_of(*subjects[subject]);
-    if (number != 0) ranked.add(subject, number);
+    if (number != 0 && machine_.observation.notes().has_outcomes) ranked.add(subject, number);
     notes += side_state_of_subject(machine_, subject, number);
   }
   order_ = {ranked.list()};

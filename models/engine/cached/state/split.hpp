@@ -43,6 +43,7 @@ struct Split {
   std::size_t rooted = 0;     // the first so many
   bool has_ties = false;      // like loose blocks are numbered by the bodies that point to them
   Subjects subjects;
+  bool has_outcomes = true; // if not, it does not matter which subject is which
   ThreadSet threads;
   std::array<Own, max_threads> owns;
 };

@@ -236,6 +236,7 @@ bool Splitter::split(Split& into) {
   loose_.clear();
   into.shared.clear();
   into.has_ties = false;
+  into.has_outcomes = machine_.observation.notes().has_outcomes;
   into.threads = machine_.threads.alive();
 
   hasher_.add(side_state_of_run(machine_));
@@ -274,7 +275,7 @@ Outline Splitter::outline_of(const Split& split, int slot) const {
   const Thread& thread = machine_.threads[slot];
   Outline outline{.operation = thread.pending.operation,
                   .is_polling = machine_.rounds.share_of_state(slot) != 0,
-                  .subject_count = own.subjects.count,
+                  .subject_count = split.has_outcomes ? own.subjects.count : 0,
                   .stance = {place_of(own, thread.group)},
                   .trailing = {}};
   if (outline.operation == Operation::lock)

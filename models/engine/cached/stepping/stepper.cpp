@@ -103,7 +103,12 @@ Reach::Report Stepper::stop_watching(const Split& claimed, int slot) {
   for (const int started : alive()) {
     if (!claimed.threads.has(started)) own_threads |= 1U << started;
   }
-  std::uint32_t foreign_subjects = static_cast<std::uint32_t>((Word{1} << named_subjects()) - 1);
+  std::uint32_t foreign_subjects = 0;
+  const std::span<const Node* const> named = machine_.observation.subjects();
+  for (std::size_t subject = 0; subject < named.size(); ++subject) {
+    if (!machine_.memory.heap.is_new(reinterpret_cast<const Block&>(*named[subject])))
+      foreign_subjects |= 1U << subject;
+  }
   for (const Split::Subjects* subjects : {&claimed.subjects, &claimed.owns[slot].subjects}) {
     for (const std::uint8_t subject : std::span(subjects->list).first(subjects->count))
       foreign_subjects &= ~(1U << (subject - 1U));
