@@ -107,10 +107,10 @@ void Monitor::remove_returned(bool removed) {
 
 Purgeable Monitor::cancelled_in_queue() {
   std::uint32_t cancelled = 0;
-  for (int task = 0; task < task_slots(); ++task) {
+  for (std::uint32_t left = has_extension_ ? 0 : queued_tasks(); left != 0; left &= left - 1) {
+    const int task = std::countr_zero(left);
     if (state_.tasks[task].future == Promise::cancelled) cancelled |= bit_of(task);
   }
-  cancelled = cancelled == 0 || has_extension_ ? 0 : cancelled & queued_tasks();
   if (!is_open_ || cancelled == 0) return {.tasks = cancelled};
   for (int skipped = control_->choose(std::popcount(cancelled)); skipped > 0; --skipped)
     cancelled &= cancelled - 1;

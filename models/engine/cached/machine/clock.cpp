@@ -53,9 +53,8 @@ TimeVariables Clock::held(int running_thread) const {
         },
         [&](Address start, std::size_t size) { found |= held_in(at(start), size); });
   }
-  for (const Block& block : memory_.heap.blocks()) {
-    if (block.live != 0) found |= held_in(at(block.start), block.size);
-  }
+  for (const Block& block : memory_.heap.live_blocks())
+    found |= held_in(at(block.start), block.size);
   outlook_.for_each_window(running_thread, [&](const History& history, Outlook::Window window) {
     const Store* store = window.has_summary ? history.oldest : window.oldest;
     for (; store != history.newest; store = store->newer)

@@ -39,6 +39,12 @@ Block* Heap::add_name() {
   return &(block = fresh);
 }
 
+LiveLinks& Heap::edit_links(std::uint32_t index) {
+  if (index == LiveLinks::none) return extent_.ends;
+  if (index < first_new_) undo_.save(blocks_[index].links);
+  return blocks_[index].links;
+}
+
 Block* Heap::allocate(std::size_t size, std::size_t alignment, BlockKind kind) {
   if (size > heap_size || alignment > heap_size) return nullptr;
   const auto [offset, end] =
@@ -61,6 +67,8 @@ Block* Heap::allocate(std::size_t size, std::size_t alignment, BlockKind kind) {
   if (kind != BlockKind::collectable) ++extent_.owned;
   if (kind == BlockKind::library) ++extent_.of_the_library;
 
+  block->links = {.older = std::exchange(extent_.ends.older, index_of(*block))};
+  edit_links(block->links.older).newer = index_of(*block);
   block->live = 1;
   block->start = heap_base + offset;
   block->size = static_cast<std::uint32_t>(size);
@@ -93,6 +101,8 @@ void Heap::free(Block& block) {
   }
   block.node.summary = {};
   block.live = 0;
+  edit_links(block.links.older).newer = block.links.newer;
+  edit_links(block.links.newer).older = block.links.older;
   if (block.kind != BlockKind::collectable) --extent_.owned;
   if (block.kind == BlockKind::library) --extent_.of_the_library;
 }
@@ -114,16 +124,17 @@ void Heap::save_whole(Block& block) {
 
 void Heap::before_unseen_writes() {
   if (std::exchange(all_saved_, true)) return;
-  for (Block& block : blocks().first(first_new_)) {
-    if (block.live != 0) save_whole(block);
+  for (Block& block : live_blocks()) {
+    if (!is_new(block)) save_whole(block);
   }
 }
 
 void Heap::before_writes_to_exceptions() {
-  Block* block = blocks_ + extent_.count; // they are usually among the newest
-  for (std::uint32_t left = extent_.of_the_library; left > 0;) {
-    if ((--block)->kind != BlockKind::library || block->live == 0) continue;
-    if (!is_new(*block)) save_whole(*block);
+  std::uint32_t left = extent_.of_the_library;
+  for (Block& block : live_blocks_from_the_newest()) {
+    if (left == 0) return;
+    if (block.kind != BlockKind::library) continue;
+    if (!is_new(block)) save_whole(block);
     --left;
   }
 }

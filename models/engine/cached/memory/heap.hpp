@@ -9,6 +9,7 @@
 #include "engine/cached/base/node.hpp"
 #include "engine/cached/base/storage.hpp"
 #include "engine/cached/base/undo_log.hpp"
+#include "engine/cached/memory/live_list.hpp"
 #include "engine/cached/reduce/assumptions.hpp"
 #include "engine/cached/threads/threads.hpp"
 
@@ -43,6 +44,7 @@ struct Block {
   static constexpr std::uint32_t chunk_words = 8;
   Word dirty_chunks;
   Block* next_dirty;
+  LiveLinks links;
 
   struct alignas(word_size) Contents {
     std::uint32_t spare_bytes; // at its end: the capacity of a vector that no element uses
@@ -186,6 +188,12 @@ public:
 
   /// In the order of their identities.
   [[nodiscard]] std::span<Block> blocks() const { return {blocks_, extent_.count}; }
+  [[nodiscard]] LiveRange<Block> live_blocks() const {
+    return {blocks_, extent_.ends.newer, &LiveLinks::newer};
+  }
+  [[nodiscard]] LiveRange<Block> live_blocks_from_the_newest() const {
+    return {blocks_, extent_.ends.older, &LiveLinks::older};
+  }
   /// Live or not.
   [[nodiscard]] std::span<Block* const> fixed_blocks() const {
     return {fixed_.data(), extent_.fixed};
@@ -201,12 +209,14 @@ private:
     std::uint32_t fixed = 0;
     std::uint32_t fixed_bytes = 0;    // as if they had no gaps
     std::uint32_t of_the_library = 0; // live ones
+    LiveLinks ends;                   // it stands before the oldest live block, and after the newest
   };
 
   [[nodiscard]] std::uint32_t index_of(const Block& block) const {
     return static_cast<std::uint32_t>(&block - blocks_);
   }
   void save_whole(Block& block);
+  LiveLinks& edit_links(std::uint32_t index);
 
   const Threads& threads_;
   Reach& reach_ = threads_.reach();

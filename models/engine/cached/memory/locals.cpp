@@ -1,7 +1,5 @@
 #include "engine/cached/memory/locals.hpp"
 
-#include <ranges>
-
 namespace ctlpool::engine::cached {
 
 Block& Locals::begin(const Declaration& variable, Address frame) {
@@ -33,7 +31,7 @@ void Locals::end(Block& block) {
 }
 
 void Locals::end_deeper_than(Address frame) {
-  for (Block& block : heap_.blocks() | std::views::reverse) {
+  for (Block& block : heap_.live_blocks_from_the_newest()) {
     if (block.storage != Storage::local || !in_stack_of(threads_.current(), block.live)) continue;
     if (block.live >= frame) return;
     end(block);

@@ -36,7 +36,6 @@ void StateSpace::restart() {
 bool StateSpace::next() {
   Frame& frame = frames_.back();
   if (frame.next == successors_.size()) return run_next(frame);
-  ++transitions_;
   runner_.charge(1);
   way_in_ = frame.next++;
   const Successor& successor = successors_[way_in_];
@@ -117,7 +116,7 @@ void StateSpace::enter(std::uint32_t shuffle) {
   // A thread that is alone refutes no assumption, so its steps teach less than they seem to.
   if (frames_.back().parts.count > 1) return expand(shuffle);
   if (!splits_) {
-    ++whole_states_;
+  ++whole_states_;
     if (stepper_.may_split()) ++splittable_states_;
   }
   run_every_step(shuffle);
@@ -188,6 +187,7 @@ void StateSpace::add_successor(Hop hop) {
   const std::size_t first_hop = hops_.size();
   Successor& successor = successors_.emplace_back(frames_.back().parts, 0, first_hop, 0, none);
   const Parts& parts = successor.parts;
+  ++transitions_; // now, since its learning has been paid for
   take(hop, successor);
   const bool concerns_all = memo.effects[hop.effect].may_settle_others;
   for (std::uint32_t loader = concerns_all ? 0 : hop.mover;

@@ -81,7 +81,7 @@ void Fingerprinter::add_remaining_threads() {
 
 /// They are leaks, unless a collectable block that has left the state still owns them.
 void Fingerprinter::add_unreachable_blocks() {
-  for (Block& block : machine_.memory.heap.blocks()) {
+  for (Block& block : machine_.memory.heap.live_blocks()) {
     if (unfound_blocks_ == 0) return;
     if (block.node.summary.must_be_found == 0 || number_of(block.node) != 0) continue;
     add_root(block.node);

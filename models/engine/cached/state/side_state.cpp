@@ -15,8 +15,14 @@ Word side_state_of_thread(const Machine& machine, int slot) {
          machine.rounds.share_of_state(slot) * scatter;
 }
 
+bool holds_its_note(const Machine& machine, std::size_t subject) {
+  return machine.observation.notes().has_outcomes ||
+         machine.observation.subjects()[subject]->summary.hash != 0;
+}
+
 Word side_state_of_subject(const Machine& machine, std::size_t subject, Word number) {
   const ObserverMemory& memory = machine.observation.notes();
+  if (!holds_its_note(machine, subject)) number = 0;
   std::uint32_t note = 0;
   if (!memory.subjects.empty())
     std::memcpy(&note, memory.subjects.data() + subject * sizeof note, sizeof note);

@@ -99,7 +99,7 @@ void Splitter::find_holders() {
       return is_new;
     });
   }
-  for (Block& block : machine_.memory.heap.blocks()) {
+  for (Block& block : machine_.memory.heap.live_blocks()) {
     if (unfound_blocks_ == 0) return;
     Node* const node = &block.node;
     if (node->summary.must_be_found != 0 && find_loose(*node) == nullptr)
@@ -143,7 +143,7 @@ void Splitter::add_subjects_of(Split::Own& own, int slot) {
   Word notes = 0;
   for (std::size_t subject = 0; subject < subjects.size(); ++subject) {
     const Loose* const held = find_loose(*subjects[subject]);
-    if (held == nullptr || held->is_shared() || !held->holders.has(slot)) continue;
+    if (held == nullptr || held->is_shared() || !held->holders.has(slot) || !holds_its_note(machine_, subject)) continue;
     ranked.add(subject, held->own_number);
     notes += side_state_of_subject(machine_, subject, held->own_number);
   }
@@ -164,7 +164,7 @@ void Splitter::rank_loose_blocks(const Split& split) {
   }
   const std::span<const Node* const> subjects = machine_.observation.subjects();
   for (std::size_t subject = 0; subject < subjects.size(); ++subject) {
-    if (Loose* const held = find_loose(*subjects[subject]))
+    if (Loose* const held = find_loose(*subjects[subject]); held != nullptr && holds_its_note(machine_, subject))
       held->rank += side_state_of_subject(machine_, subject, 1);
   }
   for (const int slot : split.threads) {
@@ -201,8 +201,10 @@ void Splitter::add_shared_subjects(Split& split) {
   Word notes = 0;
   for (std::size_t subject = 0; subject < subjects.size(); ++subject) {
     const Word number = names().number_of(*subjects[subject]);
-    if (number != 0) ranked.add(subject, number);
-    else if (find_loose(*subjects[subject]) != nullptr) continue;
+    if (holds_its_note(machine_, subject)) {
+      if (number != 0) ranked.add(subject, number);
+      else if (find_loose(*subjects[subject]) != nullptr) continue;
+    }
     notes += side_state_of_subject(machine_, subject, number);
   }
   hasher_.add(notes);
