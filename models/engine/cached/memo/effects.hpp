@@ -30,7 +30,7 @@ public:
 
   struct Effect {
     PartId shared; // `none` if the run ends
-    PartId own; // `none` if the thread ends
+    PartId own;    // `none` if the thread ends
     RenumberingId renumbering;
     std::uint32_t rest; // `none` if there is no more to it than those three
     bool was_lucky;

@@ -46,13 +46,14 @@ Parts PartTable::parts_of(const Split& split, const Lineup& lineup,
     shareds_.push_back({split.hash, split.has_outcomes ? split.subjects.count : 0});
     return shareds_.size() - 1;
   });
-  auto* subjects =
-      std::copy_n(split.subjects.list.begin(), shared(parts.shared).subject_count, parts.subjects.begin());
+  auto* subjects = std::copy_n(split.subjects.list.begin(), shared(parts.shared).subject_count,
+                               parts.subjects.begin());
   for (std::uint32_t position = 0; position < parts.count; ++position) {
     const int slot = lineup.slots[position];
     const Split::Own& own = split.owns[slot];
     parts.owns[position] = own_of(own, [&outline_of, slot] { return outline_of(slot); });
-    subjects = std::copy_n(own.subjects.list.begin(), owns_[parts.owns[position]].subject_count, subjects);
+    subjects =
+        std::copy_n(own.subjects.list.begin(), owns_[parts.owns[position]].subject_count, subjects);
   }
   return parts;
 }

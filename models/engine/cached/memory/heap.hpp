@@ -209,7 +209,7 @@ private:
     std::uint32_t fixed = 0;
     std::uint32_t fixed_bytes = 0;    // as if they had no gaps
     std::uint32_t of_the_library = 0; // live ones
-    LiveLinks ends;                   // it stands before the oldest live block, and after the newest
+    LiveLinks ends; // it stands before the oldest live block, and after the newest
   };
 
   [[nodiscard]] std::uint32_t index_of(const Block& block) const {

@@ -116,7 +116,7 @@ void StateSpace::enter(std::uint32_t shuffle) {
   // A thread that is alone refutes no assumption, so its steps teach less than they seem to.
   if (frames_.back().parts.count > 1) return expand(shuffle);
   if (!splits_) {
-  ++whole_states_;
+    ++whole_states_;
     if (stepper_.may_split()) ++splittable_states_;
   }
   run_every_step(shuffle);

@@ -143,7 +143,9 @@ void Splitter::add_subjects_of(Split::Own& own, int slot) {
   Word notes = 0;
   for (std::size_t subject = 0; subject < subjects.size(); ++subject) {
     const Loose* const held = find_loose(*subjects[subject]);
-    if (held == nullptr || held->is_shared() || !held->holders.has(slot) || !holds_its_note(machine_, subject)) continue;
+    if (held == nullptr || held->is_shared() || !held->holders.has(slot) ||
+        !holds_its_note(machine_, subject))
+      continue;
     ranked.add(subject, held->own_number);
     notes += side_state_of_subject(machine_, subject, held->own_number);
   }
@@ -164,7 +166,8 @@ void Splitter::rank_loose_blocks(const Split& split) {
   }
   const std::span<const Node* const> subjects = machine_.observation.subjects();
   for (std::size_t subject = 0; subject < subjects.size(); ++subject) {
-    if (Loose* const held = find_loose(*subjects[subject]); held != nullptr && holds_its_note(machine_, subject))
+    if (Loose* const held = find_loose(*subjects[subject]);
+        held != nullptr && holds_its_note(machine_, subject))
       held->rank += side_state_of_subject(machine_, subject, 1);
   }
   for (const int slot : split.threads) {
