@@ -15,10 +15,10 @@ StepMemo::EntryId Learner::learn(const Runner::Bookmark& at, const Parts& parts,
   const int slot = at.lineup.slots[mover];
   look_before(at, parts);
 
-  stepper.claim(before_, slot);
-  stepper.start_watching();
+  stepper.watcher().claim(before_, slot);
+  stepper.watcher().start();
   StepMemo::Entry entry{.readiness = stepper.readiness(slot)};
-  const Reach::Report reach = stepper.stop_watching(before_, slot);
+  const Reach::Report reach = stepper.watcher().stop();
   if (reach.has_strayed) runner_.belie("whether it can be taken depends on other threads");
   entry.scope = place.scope.with({.glance = reach.glance});
   const StepMemo::Entry unmemoised{
@@ -71,9 +71,9 @@ bool Learner::watch(const Runner::Bookmark& at, Transition& transition, StepMemo
   Stepper& stepper = runner_.stepper();
   const int slot = transition.thread;
   runner_.return_to(at);
-  stepper.start_watching();
+  stepper.watcher().start();
   runner_.step(transition);
-  const Reach::Report reach = stepper.stop_watching(before_, slot);
+  const Reach::Report reach = stepper.watcher().stop();
   stepper.remember_footprint();
   if (reach.has_strayed) return false;
   Parts after;

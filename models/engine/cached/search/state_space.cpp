@@ -8,21 +8,12 @@
 
 namespace ctlpool::engine::cached {
 
-void StateSpace::return_to_start() {
-  runner_.require_same_assumptions();
-  while (frames_.size() > 1) leave();
-  frames_.back().to_run = {frames_.back().bookmark.mark, ThreadSet::only(0)};
-}
-
 void StateSpace::restart() {
   runner_.restart();
-  if (!stepper_.may_split() || !splits_) {
-    memo_.reset();
-  } else if (memo_ == nullptr || version_of_memo_ != runner_.version()) {
-    memo_.reset();
-    memo_ = std::make_unique<Memo>(runner_, most_bytes_);
-    version_of_memo_ = runner_.version();
-  }
+  const bool needs_a_memo = splits_ && stepper_.may_split();
+  if (!needs_a_memo || version_of_memo_ != runner_.version()) memo_.reset();
+  if (needs_a_memo && memo_ == nullptr) memo_ = std::make_unique<Memo>(runner_, most_bytes_);
+  version_of_memo_ = runner_.version();
   frames_.clear();
   frames_run_ = 0;
   successors_.clear();
@@ -31,6 +22,12 @@ void StateSpace::restart() {
   way_in_ = none;
   parts_run_to_ = {};
   arrival_ = {stepper_.fingerprint()};
+}
+
+void StateSpace::return_to_start() {
+  runner_.require_same_assumptions();
+  while (frames_.size() > 1) leave();
+  frames_.back().to_run = {frames_.back().bookmark.mark, ThreadSet::only(0)};
 }
 
 bool StateSpace::next() {
@@ -94,8 +91,10 @@ void StateSpace::look_ahead_for_races(bool is_explored) {
   const bool goes_on = look_ahead(stepper_, rivals, &Branching::advance, halting);
   if (!goes_on && !halting) throw Halted();
   runner_.return_to(here);
-  if (halting && !stepper_.advance(*halting, &runner_.steps())) throw Halted();
-  if (halting) throw Outdated(); // only a change of the assumptions can make it go another way
+  if (!halting) return;
+  if (!stepper_.advance(*halting, &runner_.steps())) throw Halted();
+  runner_.require_same_assumptions();
+  throw std::logic_error("a step that had halted did not when it was taken again");
 }
 
 void StateSpace::enter(std::uint32_t shuffle) {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <functional>
 
-#include "engine/notes.hpp"
-
 namespace ctlpool::engine::cached {
 
 bool Stepper::step(Transition& transition) {
@@ -81,42 +79,6 @@ void Stepper::absorb(int thread) {
     if (!recorded_) recorded_.emplace();
     std::ranges::transform(*recorded_, *recorded, recorded_->begin(), std::bit_or<>());
   }
-}
-
-void Stepper::claim(const Split& split, int slot) {
-  Reach& reach = machine_.reach;
-  reach.renew_claims();
-  for (Block* block : machine_.memory.heap.fixed_blocks()) reach.claim_fixed(block->node);
-  for (Node* node : split.owns[slot].nodes) reach.claim_own(*node);
-  for (SharedNumber number = 1; number <= split.shared.size(); ++number)
-    reach.claim_shared(*split.shared[number - 1].node, number);
-}
-
-void Stepper::start_watching() {
-  note_uses = {};
-  machine_.reach.start();
-}
-
-Reach::Report Stepper::stop_watching(const Split& claimed, int slot) {
-  Reach::Report report = machine_.reach.stop();
-  std::uint32_t own_threads = 1U << slot;
-  for (const int started : alive()) {
-    if (!claimed.threads.has(started)) own_threads |= 1U << started;
-  }
-  std::uint32_t foreign_subjects = 0;
-  const std::span<const Node* const> named = machine_.observation.subjects();
-  for (std::size_t subject = 0; subject < named.size(); ++subject) {
-    if (!machine_.memory.heap.is_new(reinterpret_cast<const Block&>(*named[subject])))
-      foreign_subjects |= 1U << subject;
-  }
-  for (const Split::Subjects* subjects : {&claimed.subjects, &claimed.owns[slot].subjects}) {
-    for (const std::uint8_t subject : std::span(subjects->list).first(subjects->count))
-      foreign_subjects &= ~(1U << (subject - 1U));
-  }
-  if ((note_uses.threads & ~own_threads) != 0) report.glance = Glance::everybody;
-  report.has_strayed |=
-      (note_uses.stacks & ~own_threads) != 0 || (note_uses.subjects & foreign_subjects) != 0;
-  return report;
 }
 
 void Stepper::for_each_changed_part(int thread, const std::function<void(const Part&)>& visit) {

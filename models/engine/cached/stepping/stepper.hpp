@@ -6,6 +6,7 @@
 #include "engine/cached/state/fingerprint.hpp"
 #include "engine/cached/state/splitter.hpp"
 #include "engine/cached/stepping/early_loads.hpp"
+#include "engine/cached/stepping/watcher.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -90,10 +91,7 @@ public:
 
   [[nodiscard]] Readiness readiness(int slot) const { return machine_.scheduler.readiness(slot); }
   bool waits_at_a_settled_load(int slot) { return early_loads_.waits_at_a_settled_load(slot); }
-  /// Lets the steps that are watched use the shared part of the present state, and that thread's.
-  void claim(const Split& split, int slot);
-  void start_watching();
-  Reach::Report stop_watching(const Split& claimed, int slot);
+  [[nodiscard]] Watcher& watcher() { return watcher_; }
   /// For possible_rivals(), after a step(). advance() does it by itself.
   void remember_footprint() { machine_.assumptions.footprints().add(mover_before_, footprint_); }
 
@@ -143,6 +141,7 @@ private:
   Summaries summaries_{machine_};
   Fingerprinter fingerprinter_{machine_, summaries_};
   Splitter splitter_{machine_, summaries_};
+  Watcher watcher_{machine_};
   EarlyLoads early_loads_{machine_, summaries_};
   OwnStates own_states_{machine_, summaries_};
   std::function<void()> before_each_step_;
