@@ -246,6 +246,7 @@ private:
   void lower_atomic(llvm::Instruction& instruction) {
     AtomicAccess access{};
     if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
+      if (description_of(*load) != 0 && is_the_programs_own(author_of(*load))) check_type(*load);
       load->replaceAllUsesWith(
           perform(*load, access, load->getOrdering(), load->getPointerOperand(), load->getType()));
     } else if (auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) {

@@ -6,6 +6,9 @@
 
 #include "pass/declarations.hpp"
 #include "pass/program.hpp"
+#include "pass/seals.hpp"
+#include "pass/source_text.hpp"
+#include "pass/stages.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -97,6 +100,54 @@ Tags declared_types_of(const llvm::GlobalVariable& variable) {
   return has_a_type(types) ? types : Tags();
 }
 
+bool is_a_scalar(const llvm::DIType* type) {
+  return unqualified(type) != nullptr && !name_of_scalar(*unqualified(type)).empty();
+}
+
+/// One that is only used by its name, and as its own type, needs no marker.
+void fix_type_of(llvm::AllocaInst& local) {
+  const llvm::DILocalVariable* const source = declaration_of(local);
+  if (source == nullptr || !local.isStaticAlloca() || !is_a_scalar(source->getType())) return;
+  const Tags type = types_within(*local.getModule(), source->getType());
+  if (!has_a_type(type) || llvm::all_of(local.users(), [&](const llvm::User* user) {
+        if (llvm::getLoadStorePointerOperand(user) != &local)
+          return llvm::isa<llvm::LifetimeIntrinsic>(user) || is_a_seal(user);
+        const Tag used_as =
+            description_of(*llvm::cast<llvm::Instruction>(user)) & engine::cached::type_bits;
+        return used_as <= character_type || used_as == type[0];
+      }))
+    return;
+  auto starts = markers_of(local, llvm::Intrinsic::lifetime_start);
+  if (starts.empty()) starts.push_back(&local);
+  for (llvm::Instruction* start : starts)
+    mark_bytes(*start->getNextNode(), fix_type, &local, type.size(), &type);
+}
+
+/// Only the text shows that the operand of a builtin is a member, which may be a union's.
+bool names_a_member(const llvm::LoadInst& atomic) {
+  if (!atomic.getDebugLoc()) return true;
+  const Token* const name = token_at(atomic.getDebugLoc());
+  if (name->is_an_end() || name[1].text != "(") return true;
+  if (name[2].text == "(" || name[2].text.ends_with("_cast")) return false;
+  return std::any_of(name, end_of_brackets(name + 2, false),
+                     [](const Token& token) { return token.text == "." || token.text == "->"; });
+}
+
+/// An atomic load has no tag, but clang passes its result through a temporary, whose read has.
+void describe_atomic_reads_behind(llvm::Instruction& access, Tag type) {
+  auto* const temporary = llvm::dyn_cast<llvm::AllocaInst>(access.getOperand(0));
+  if (!llvm::isa<llvm::LoadInst>(access) || temporary == nullptr ||
+      declaration_of(*temporary) != nullptr)
+    return;
+  for (llvm::User* user : temporary->users()) {
+    auto* const load = llvm::isa<llvm::StoreInst>(user)
+                           ? llvm::dyn_cast<llvm::LoadInst>(user->getOperand(0))
+                           : nullptr;
+    if (load != nullptr && load->isAtomic() && description_of(*load) == 0 && !names_a_member(*load))
+      add_to_description(*load, type);
+  }
+}
+
 class AccessTyper {
 public:
   AccessTyper(llvm::Function& function, bool is_strict)
@@ -113,6 +164,13 @@ public:
     } else if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(access) && !access.isAtomic()) {
       const Tag type = number_of_type(module_, name_in_tag(tag, 1));
       if (is_worth_a_type(access, type)) add_to_description(access, type);
+      if (is_strict_ && is_own_ && type > character_type)
+        describe_atomic_reads_behind(access, type);
+    } else if (llvm::isa<llvm::LoadInst>(access) && is_strict_ &&
+               plain_name_of(function_) == "load" && wraps_atomics(file_of(function_))) {
+      const llvm::DIType* const result = function_.getSubprogram()->getType()->getTypeArray()[0];
+      const Tags types = is_a_scalar(result) ? types_within(module_, result) : Tags();
+      if (has_a_type(types)) add_to_description(access, types[0]);
     }
   }
 
@@ -210,6 +268,8 @@ void mark_access_types(llvm::Module& module) {
       access->setMetadata(llvm::LLVMContext::MD_tbaa, nullptr);
       access->setMetadata(llvm::LLVMContext::MD_tbaa_struct, nullptr);
     }
+    if (!is_strict || !is_the_programs_own(function)) continue;
+    for (llvm::AllocaInst* local : all_of_kind<llvm::AllocaInst>(function)) fix_type_of(*local);
   }
 }
 
@@ -232,6 +292,8 @@ void declare_types_of(const llvm::GlobalVariable& variable, llvm::Value* address
                 {address, builder.getInt64(
                               variable.getDataLayout().getTypeAllocSize(variable.getValueType()))},
                 &types);
+  if (!variable.isConstant() && is_a_scalar(declaration_of(variable)->getType()))
+    mark_bytes(*place, fix_type, address, types.size(), &types);
   place->eraseFromParent();
 }
 

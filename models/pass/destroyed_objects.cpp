@@ -8,6 +8,7 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include "pass/algorithm_copies.hpp"
 #include "pass/aliasing.hpp"
 #include "pass/check_builder.hpp"
 #include "pass/declarations.hpp"
@@ -18,6 +19,8 @@
 
 namespace ctlpool::pass {
 namespace {
+
+constexpr llvm::StringLiteral has_a_destructor_key = "ctlpool.has_a_destructor";
 
 /// A byte of a scalar that ends only with the whole object. Its other members may be destroyed and
 /// made again while it lives.
@@ -52,6 +55,16 @@ llvm::StringRef unqualified_name_of(const llvm::StructType& type) {
   return name.contains("::") ? name.rsplit("::").second : name;
 }
 
+bool is_of_another_allocator(const llvm::Function& function) {
+  return function.getName().contains("_ZNSt16allocator_traitsI") &&
+         !function.getName().contains("_ZNSt16allocator_traitsISaI") && function.arg_size() >= 2 &&
+         function.getArg(1)->getType()->isPointerTy();
+}
+
+const llvm::DIType* first_of(llvm::DITemplateParameterArray parameters) {
+  return parameters.empty() ? nullptr : parameters[0]->getType();
+}
+
 class DestructionMarker {
 public:
   explicit DestructionMarker(llvm::Module& module)
@@ -68,17 +81,23 @@ public:
       for (llvm::ReturnInst* exit : all_of_kind<llvm::ReturnInst>(function))
         end_owned(*exit, function.getArg(0), class_of(function)->getTemplateParams());
     }
+    if (!is_own) mark_storage_in(function);
     const bool destroys =
         !is_own && llvm::is_contained({"destroy", "destroy_at", "_Destroy"}, name);
     const bool is_of_a_deque =
         !is_own && !replaces_new_ && function.getName().contains("_ZNSt5deque");
     if (is_of_a_deque && function.getSubprogram()->getName() == "_M_destroy_data")
       end_range_of_a_deque(function);
-    if (!is_own && !destroys && !is_of_a_deque) return;
+    // A range is destroyed with its allocator only by these two containers.
+    const bool is_of_a_sequence = !is_own && (function.getName().contains("_ZNSt6vector") ||
+                                              function.getName().contains("_ZNSt5deque") ||
+                                              (name == "_Destroy" && function.arg_size() == 3));
+    if (!is_own && !destroys && !is_of_a_sequence) return;
     for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
       const llvm::Function* const callee = call->getCalledFunction();
-      if (is_of_a_deque && callee != nullptr && plain_name_of(*callee) == "destroy" &&
-          callee->getName().contains("allocator_traitsISaI"))
+      if (is_of_a_sequence && callee != nullptr && plain_name_of(*callee) == "destroy" &&
+          (is_of_another_allocator(*callee) ||
+           (is_of_a_deque && callee->getName().contains("allocator_traitsISaI"))))
         end_owned(*place_after(*call), call->getArgOperand(1),
                   callee->getSubprogram()->getTemplateParams());
       else if (call->arg_size() == 1 && has_bytes_of_its_own(*call) &&
@@ -87,10 +106,12 @@ public:
     }
   }
 
+  [[nodiscard]] bool has_ends() const { return has_ends_; }
+
   void mark_uses_in(llvm::Function& function) {
-    if (!has_ends_ || !is_the_programs_own(function)) return;
     for (llvm::Instruction* user : all_of_kind<llvm::Instruction>(function)) {
       if (auto* const store = llvm::dyn_cast<llvm::StoreInst>(user)) mark_write(*store);
+      else if (auto* const step = llvm::dyn_cast<llvm::GetElementPtrInst>(user)) mark_step(*step);
       else if (auto* const fill = llvm::dyn_cast<llvm::MemIntrinsic>(user)) mark_fill(*fill);
       else if (auto* const call = llvm::dyn_cast<llvm::CallBase>(user)) mark_call(*call);
     }
@@ -192,6 +213,45 @@ private:
     note_owned(parameters[0]->getType());
   }
 
+  /// Storage with no element yet is like that of one that was destroyed. The heap itself knows the
+  /// spare capacity of a vector with std::allocator.
+  void mark_storage_in(llvm::Function& function) {
+    const llvm::StringRef name = plain_name_of(function);
+    llvm::Instruction& start = *function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+    if (name == "construct" && is_of_another_allocator(function)) { // which may write nothing
+      const std::size_t size =
+          size_in_bytes(first_of(function.getSubprogram()->getTemplateParams()));
+      if (size != 0) mark_bytes(start, begin_in_place, function.getArg(1), size);
+    }
+    const bool is_a_chunk = name == "_M_allocate_node" || name == "_M_deallocate_node";
+    if ((!is_a_chunk && name != "_M_allocate" && name != "_M_deallocate") ||
+        !function.getName().contains(is_a_chunk ? "_ZNSt11_Deque_base" : "_ZNSt12_Vector_base"))
+      return;
+    const llvm::DITemplateParameterArray parameters = class_of(function)->getTemplateParams();
+    const Tags types = types_within(module_, first_of(parameters));
+    const bool allocates = name.starts_with("_M_allocate");
+    if (types.empty() || function.hasStructRetAttr() ||
+        !(allocates ? function.getReturnType() : function.getArg(1)->getType())->isPointerTy())
+      return;
+    const llvm::DIType& allocator = *parameters[1]->getType();
+    const bool is_standard =
+        allocator.getName().starts_with("allocator<") && is_library_file(allocator.getFilename());
+    if (is_standard && (!is_a_chunk || (!allocates && !replaces_new_))) return;
+    const auto size_before = [&](llvm::Instruction& place) {
+      constexpr std::size_t usual_chunk = 512;
+      CheckBuilder builder(&place);
+      const std::size_t element = size_in_bytes(first_of(parameters));
+      llvm::Value* count = builder.getInt64(std::max<std::size_t>(usual_chunk / element, 1));
+      if (!is_a_chunk) count = function.getArg(function.arg_size() - 1);
+      return builder.CreateMul(count, builder.getInt64(element));
+    };
+    if (!allocates)
+      return emit_tag_call(start, begin_in_place, {function.getArg(1), size_before(start)});
+    for (llvm::ReturnInst* exit : all_of_kind<llvm::ReturnInst>(function))
+      emit_tag_call(*exit, end_in_place, {exit->getReturnValue(), size_before(*exit)}, &types);
+    note_owned(first_of(parameters));
+  }
+
   void note_owned(const llvm::DIType* type) { // NOLINT(misc-no-recursion): as deep as the type
     has_ends_ = has_owned_ends_ = true;
     const auto* const whole = llvm::dyn_cast_or_null<llvm::DICompositeType>(element_of(type));
@@ -218,14 +278,22 @@ private:
     for (const auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(store.getPointerOperand());
          step != nullptr;
          step = llvm::dyn_cast<llvm::GetElementPtrInst>(step->getPointerOperand())) {
-      auto* const owner = llvm::dyn_cast<llvm::StructType>(step->getSourceElementType());
       if (step->getNumIndices() != 2) return false;
-      if (owner != nullptr && owner->hasName() &&
-          layouts_of_such_classes_.contains(
-              {unqualified_name_of(*owner), store.getDataLayout().getTypeAllocSize(owner)}))
-        return true;
+      if (enters_such_a_class(*step)) return true;
     }
     return false;
+  }
+
+  [[nodiscard]] bool enters_such_a_class(const llvm::GetElementPtrInst& step) const {
+    auto* const owner = llvm::dyn_cast<llvm::StructType>(step.getSourceElementType());
+    return owner != nullptr && owner->hasName() &&
+           layouts_of_such_classes_.contains(
+               {unqualified_name_of(*owner), step.getDataLayout().getTypeAllocSize(owner)});
+  }
+
+  void mark_step(llvm::GetElementPtrInst& step) const {
+    if (step.getNumIndices() == 2 && enters_such_a_class(step))
+      step.setMetadata(has_a_destructor_key, llvm::MDNode::get(step.getContext(), {}));
   }
 
   static void check_before(llvm::Instruction& use, llvm::Value* object, std::uint64_t offset,
@@ -238,9 +306,39 @@ private:
 
   /// That includes the assignment of a structure.
   void mark_fill(llvm::MemIntrinsic& fill) const {
-    if (has_owned_ends_ && !llvm::isa<llvm::AllocaInst>(fill.getRawDest()))
-      emit_tag_call(fill, check_object,
-                    {fill.getRawDest(), fill.getLength(), llvm::IRBuilder<>(&fill).getInt32(1)});
+    if (llvm::isa<llvm::AllocaInst>(fill.getRawDest())) return;
+    const llvm::Function& function = *fill.getFunction();
+    if (!is_the_programs_own(function)) mark_assignment_by_an_algorithm(fill);
+    if (!has_owned_ends_) return;
+    CheckBuilder builder(&fill);
+    emit_tag_call(fill, check_object, {fill.getRawDest(), fill.getLength(), builder.getInt32(1)});
+    // An algorithm writes whole elements, and the first or the last is the one to be missing.
+    const llvm::StringRef name = plain_name_of(function);
+    if (llvm::isa<llvm::MemCpyInst>(fill) || is_the_programs_own(function) ||
+        (!name.starts_with("__copy_m") && name != "__fill_a1"))
+      return;
+    const std::size_t size = size_in_bytes(first_of(function.getSubprogram()->getTemplateParams()));
+    check_before(fill, fill.getRawDest(), 0, size, true);
+    check_before(fill,
+                 builder.CreatePtrAdd(fill.getRawDest(),
+                                      builder.CreateSub(fill.getLength(), builder.getInt64(size))),
+                 0, size, true);
+  }
+
+  /// A trivial assignment is a copy of bytes, so only the template's arguments show its class.
+  void mark_assignment_by_an_algorithm(llvm::MemIntrinsic& copy) const {
+    const auto* const length = llvm::dyn_cast<llvm::ConstantInt>(copy.getLength());
+    if (length == nullptr) return;
+    for (const auto* parameter : copy.getFunction()->getSubprogram()->getTemplateParams()) {
+      const llvm::DIType* type = unqualified(parameter->getType());
+      if (type != nullptr && type->getTag() == llvm::dwarf::DW_TAG_pointer_type)
+        type = unqualified(llvm::cast<llvm::DIDerivedType>(type)->getBaseType());
+      const auto* const owner = llvm::dyn_cast_or_null<llvm::DICompositeType>(type);
+      if (!with_a_destructor_.contains(owner)) continue;
+      const std::optional<std::uint64_t> byte = own_byte_of(*owner);
+      if (byte && *byte < length->getZExtValue() && length->getZExtValue() <= size_in_bytes(owner))
+        return check_before(copy, copy.getRawDest(), *byte, 1, false);
+    }
   }
 
   void mark_call(llvm::CallBase& call) {
@@ -274,12 +372,22 @@ private:
 
 } // namespace
 
+bool is_in_a_class_with_a_destructor(const llvm::Value* member) {
+  const auto* const step = llvm::dyn_cast<llvm::Instruction>(member);
+  return step != nullptr && step->getMetadata(has_a_destructor_key) != nullptr;
+}
+
 void mark_destroyed_objects(llvm::Module& module) {
   DestructionMarker marker(module);
   for (llvm::Function& function : module) {
     if (is_compiled_with_the_program(function)) marker.mark_ends_in(function);
   }
-  for (llvm::Function& function : module) marker.mark_uses_in(function);
+  if (!marker.has_ends()) return;
+  for (llvm::Function* algorithm : copy_assigning_algorithms(module))
+    marker.mark_uses_in(*algorithm);
+  for (llvm::Function& function : module) {
+    if (is_the_programs_own(function)) marker.mark_uses_in(function);
+  }
 }
 
 } // namespace ctlpool::pass

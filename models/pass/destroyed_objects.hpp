@@ -10,4 +10,7 @@ namespace ctlpool::pass {
 /// Before optimisation: marks the ends, and what the program's own code may not do afterwards.
 void mark_destroyed_objects(llvm::Module& module);
 
+/// Afterwards: whether this is the address of a member of a class whose objects can be destroyed.
+bool is_in_a_class_with_a_destructor(const llvm::Value* member);
+
 } // namespace ctlpool::pass

@@ -7,9 +7,11 @@
 
 #include "pass/aliasing.hpp"
 #include "pass/allocation_failures.hpp"
+#include "pass/bit_vectors.hpp"
 #include "pass/check_builder.hpp"
 #include "pass/declarations.hpp"
 #include "pass/destroyed_objects.hpp"
+#include "pass/exit_roots.hpp"
 #include "pass/lifetimes.hpp"
 #include "pass/members.hpp"
 #include "pass/node_iterators.hpp"
@@ -125,9 +127,8 @@ void expose_call(llvm::CallBase& call) {
                    "the program counts the leading or trailing zeros of 0");
   if (const auto format = printf_format_of(call)) {
     fail_if(Builder(&call).getInt1(format->types.size() > format->arguments.size()), call,
-            "a format asks for more arguments than it is given");
-    fail_if(Builder(&call).getInt1(!format->fits_arguments()), call,
-            "a format asks for another type than it is given");
+            support::too_few_to_print);
+    fail_if(Builder(&call).getInt1(!format->fits_arguments()), call, support::wrong_kind_to_print);
   }
   const auto* const callee = llvm::dyn_cast<llvm::Function>(call.getCalledOperand());
   if (call.isInlineAsm() || (callee != nullptr && callee->isDeclaration())) return;
@@ -161,6 +162,8 @@ void expose_faults_of_objects(llvm::Module& module) {
   mark_access_types(module);
   mark_members(module);
   check_node_iterators(module);
+  check_bit_vectors(module);
+  keep_roots_for_exit(module);
   for (llvm::Function& function : module) {
     mark_end_of_object(function);
     move_coroutine_locals(function);

@@ -9,6 +9,7 @@
 #include "pass/members.hpp"
 #include "pass/printf_format.hpp"
 #include "pass/program.hpp"
+#include "pass/tag_maps.hpp"
 #include "support/printed_strings.hpp"
 
 namespace ctlpool::pass {
@@ -262,6 +263,8 @@ private:
     CheckBuilder builder(&access);
     builder.check("ctlpool_check_member", {address, builder.CreateZExt(size, builder.getInt64Ty()),
                                            bounds.start, bounds.extent});
+    if (is_a_write_for_the_program(access))
+      builder.check("ctlpool_check_owner", {address, bounds.extent});
   }
 
   // ---- Bounds, which are only computed where a check asks for them

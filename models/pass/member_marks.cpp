@@ -7,6 +7,7 @@
 #include "engine/cached/abi/memory_abi.hpp"
 #include "pass/check_builder.hpp"
 #include "pass/declarations.hpp"
+#include "pass/destroyed_objects.hpp"
 #include "pass/faults.hpp"
 #include "pass/members.hpp"
 #include "pass/named_arrays.hpp"
@@ -271,7 +272,9 @@ private:
     if (field && field->type()->isArrayTy()) return mark_array(use, *field);
     if (field && !field->type()->isAggregateType()) {
       if (size_of(field->type()) > 1 && is_used_as_a_pointer(use))
-        pass_through_marker(use, size_of(field->type()) | bytes_may_pass);
+        pass_through_marker(
+            use, size_of(field->type()) | bytes_may_pass |
+                     (is_in_a_class_with_a_destructor(use) ? engine::cached::needs_its_object : 0));
     } else if (const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(use)) {
       mark_leading_array(use, global->getValueType());
     } else if (field && llvm::isa<llvm::Constant>(use)) {
@@ -417,6 +420,13 @@ void unmark_safe_members(llvm::Function& function) {
     if (extent == nullptr ||
         !is_used_within(*marker, extent->getZExtValue() & engine::cached::member_size_mask))
       continue;
+    if ((extent->getZExtValue() & engine::cached::needs_its_object) != 0) {
+      for (llvm::User* user : marker->users()) {
+        if (is_a_write_for_the_program(*user))
+          add_to_description(*llvm::cast<llvm::StoreInst>(user),
+                             engine::cached::writes_to_a_member);
+      }
+    }
     marker->replaceAllUsesWith(marker->getArgOperand(0));
     marker->eraseFromParent();
   }

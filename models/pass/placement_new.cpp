@@ -5,6 +5,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "pass/program.hpp"
+#include "pass/seals.hpp"
 #include "pass/tag_maps.hpp"
 
 namespace ctlpool::pass {
@@ -102,8 +103,11 @@ void mark_placement_new(llvm::Module& module) {
     for (llvm::PHINode* result : all_of_kind<llvm::PHINode>(function)) {
       llvm::BranchInst* const test = null_test_of(*result);
       if (test == nullptr) continue;
-      const llvm::Value* const storage = result->getIncomingValue(0);
+      llvm::Value* const storage = result->getIncomingValue(0);
       if (!calls_the_runtimes(storage, "operator new")) mark_new_object(*test, *result);
+      else
+        seal_if_const(*llvm::cast<llvm::CallBase>(storage),
+                      *result->getIncomingBlock(0)->getTerminator());
       if (calls_operator(storage, "operator new") &&
           llvm::cast<llvm::CallBase>(storage)->getAttributes().hasFnAttr(llvm::Attribute::NoUnwind))
         continue; // this test is the language's own

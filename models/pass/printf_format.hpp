@@ -9,6 +9,7 @@
 #include <llvm/IR/Instructions.h>
 
 #include "pass/program.hpp"
+#include "pass/variadic_calls.hpp"
 
 namespace ctlpool::pass {
 
@@ -17,17 +18,11 @@ struct PrintfFormat {
   llvm::ArrayRef<llvm::Use> arguments;
   llvm::StringRef text;
 
-  /// Whether each argument is passed as its conversion takes it. Signs make no difference to that.
+  /// Whether each argument is passed as its conversion takes it.
   [[nodiscard]] bool fits_arguments() const {
     return llvm::all_of(llvm::zip(types, arguments), [](const auto& pair) {
       const auto& [wanted, argument] = pair;
-      const llvm::Type* const given = argument->getType();
-      if (wanted == (PA_DOUBLE | PA_FLAG_LONG_DOUBLE)) return given->isX86_FP80Ty();
-      if (wanted == PA_DOUBLE) return given->isDoubleTy();
-      const int kind = wanted & ~PA_FLAG_MASK;
-      const bool is_a_word = kind == PA_STRING || kind == PA_WSTRING || kind == PA_POINTER ||
-                             (wanted & (PA_FLAG_LONG | PA_FLAG_LONG_LONG | PA_FLAG_PTR)) != 0;
-      return is_a_word ? given->isPointerTy() || given->isIntegerTy(64) : given->isIntegerTy(32);
+      return support::kind_printed_as(wanted) == variadic_kind_of(argument);
     });
   }
 };

@@ -8,6 +8,7 @@
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
 #include "pass/variables.hpp"
+#include "pass/variadic_calls.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -196,6 +197,7 @@ void instrument_library_calls(llvm::Module& module) {
       if (calls_opaque_code(*call)) report_references(*call);
       else if (call->getFunctionType()->isVarArg()) keep_variadic_arguments(*call);
     }
+    describe_variadic_calls(function);
   }
 }
 

@@ -1,8 +1,10 @@
 #include "pass/seals.hpp"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/EscapeEnumerator.h>
 
 #include "pass/const_bytes.hpp"
 #include "pass/declarations.hpp"
@@ -17,6 +19,8 @@ namespace {
 
 constexpr llvm::StringLiteral seal_parts = "ctlpool_seal_parts";
 constexpr llvm::StringLiteral unseal_variable = "ctlpool_unseal_variable";
+constexpr llvm::StringLiteral seal_result = "ctlpool_seal_result";
+constexpr llvm::StringLiteral unseal_result = "ctlpool_unseal_result";
 
 bool has_a_const_byte(const Tags& bytes) {
   return llvm::is_contained(bytes, engine::cached::is_const_byte);
@@ -120,16 +124,19 @@ public:
     const llvm::DILocation* const start =
         markers_of(local, llvm::Intrinsic::lifetime_start).front()->getDebugLoc();
     if (start == nullptr || start->getFilename() != source_.getFilename()) return;
-    const Token* const first = token_at(start);
-    const Token* const end = end_of_brackets(first, true);
-    if (end->is_an_end() || std::none_of(first, end, [this](const Token& token) {
-          return token.text == source_.getName();
-        }))
-      return;
-    after_ = end;
-    before_ = end_of_brackets(end + 1, false);
-    if (before_->text == ")")
-      before_ = end_of_brackets(before_ + 1, false); // as in `if (...; ...)`
+    find_from(token_at(start));
+  }
+
+  /// For one whose lifetime has no marker.
+  explicit LaterStatements(const llvm::DILocalVariable& source) : source_(source) {
+    const Token* name = token_at(source.getFilename(), source.getLine(), 0);
+    const auto is_the_name = [&](const Token& token) { return token.text == source.getName(); };
+    while (name->line == source.getLine() && !is_the_name(*name)) ++name;
+    // On a crowded line, an earlier word may be the same.
+    if (is_the_name(*name) && end_of_brackets(name, true)->text == ";" &&
+        (name[1].text == "=" || name[1].text == ";" || name[1].nesting() > 0) &&
+        (llvm::isAlpha(name[-1].text.front()) || name[-1].text == ">"))
+      find_from(name);
   }
 
   [[nodiscard]] bool are_known() const { return source_.isParameter() || after_ != nullptr; }
@@ -146,6 +153,18 @@ public:
   }
 
 private:
+  void find_from(const Token* first) {
+    const Token* const end = end_of_brackets(first, true);
+    if (end->is_an_end() || std::none_of(first, end, [this](const Token& token) {
+          return token.text == source_.getName();
+        }))
+      return;
+    after_ = end;
+    before_ = end_of_brackets(end + 1, false);
+    if (before_->text == ")")
+      before_ = end_of_brackets(before_ + 1, false); // as in `if (...; ...)`
+  }
+
   const llvm::DILocalVariable& source_;
   const Token* after_ = nullptr;
   const Token* before_ = nullptr;
@@ -194,6 +213,42 @@ void seal_local(llvm::AllocaInst& local, ConstBytes& const_bytes) {
       return seal_within(later, local, bytes);
   }
   if (!may_have_a_constructor(*variable)) seal_after_first_writes(local, bytes);
+}
+
+/// The place of a function's result is const only while this variable is in it.
+void seal_returned_variable(llvm::Function& function, llvm::Value& place,
+                            const llvm::DILocalVariable* variable, ConstBytes& const_bytes) {
+  if (variable == nullptr || variable->isParameter()) return;
+  const Tags& bytes = const_bytes.of(variable->getType());
+  if (!has_a_const_byte(bytes)) return;
+  const LaterStatements later(*variable);
+  const auto uses = uses_within(place);
+  const auto may_change_it = [&](const llvm::Use* use) {
+    return !is_a_read(*use) && !leads_to_a_destructor(*use) &&
+           later.have(*llvm::cast<llvm::Instruction>(use->getUser()));
+  };
+  if (!later.are_known() || llvm::none_of(uses, may_change_it)) return;
+  for (const llvm::Use* use : uses) {
+    if (may_change_it(use)) emit_tag_call(*place_of(*use), seal_result, {&place}, &bytes);
+    else if (!is_a_read(*use)) mark_bytes(*place_of(*use), unseal_result, &place, bytes.size());
+  }
+  if (llvm::isa<llvm::AllocaInst>(place)) return; // it ends with the function
+  for (llvm::LandingPadInst* pad : all_of_kind<llvm::LandingPadInst>(function))
+    pad->setCleanup(true);
+  for (llvm::EscapeEnumerator exits(function); llvm::IRBuilder<>* const exit = exits.Next();)
+    mark_bytes(*exit->GetInsertPoint(), unseal_result, &place, bytes.size());
+}
+
+/// A small result is a local variable, which is read to be returned in registers.
+void seal_result_of(llvm::Function& function, ConstBytes& const_bytes) {
+  if (!is_the_programs_own(function) || function.isPresplitCoroutine()) return;
+  if (function.hasStructRetAttr())
+    return seal_returned_variable(function, *function.getArg(0),
+                                  declaration_of(*function.getArg(0)), const_bytes);
+  auto* const first = llvm::dyn_cast<llvm::AllocaInst>(&function.getEntryBlock().front());
+  if (first != nullptr && !function.getReturnType()->isVoidTy() &&
+      markers_of(*first, llvm::Intrinsic::lifetime_start).empty())
+    seal_returned_variable(function, *first, declaration_of(*first), const_bytes);
 }
 
 /// An argument with a destructor is a temporary of the caller's, which also destroys it.
@@ -297,6 +352,7 @@ void seal_const_variables(llvm::Module& module) {
   for (llvm::Function& function : module) {
     if (!is_a_users_program(module) && !is_of_an_extension(function)) continue;
     seal_invariant_globals(function);
+    seal_result_of(function, const_bytes);
     for (llvm::Instruction* code : all_of_kind<llvm::Instruction>(function)) {
       if (auto* const local = llvm::dyn_cast<llvm::AllocaInst>(code))
         seal_local(*local, const_bytes);
@@ -308,6 +364,22 @@ void seal_const_variables(llvm::Module& module) {
   for (llvm::GlobalVariable& variable : module.globals()) seal_global(variable, const_bytes);
 }
 
+void seal_if_const(llvm::CallBase& allocation, llvm::Instruction& place) {
+  const auto* const type =
+      llvm::dyn_cast_or_null<llvm::DIType>(allocation.getMetadata("heapallocsite"));
+  ConstBytes const_bytes;
+  const Tags& bytes = const_bytes.of(type);
+  if (!has_a_const_byte(bytes)) return;
+  seal_before(place, allocation, bytes);
+  for (llvm::Function& function : *allocation.getModule()) {
+    if (function.isDeclaration() || !is_a_destructor(function) ||
+        class_of(function) != element_of(type))
+      continue;
+    llvm::Instruction& start = *function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+    if (!is_a_seal(&start)) emit_tag_call(start, unseal_variable, {function.getArg(0)});
+  }
+}
+
 void unseal_unwritten_locals(llvm::Function& function) {
   for (llvm::AllocaInst* local : all_of_kind<llvm::AllocaInst>(function)) {
     if (llvm::none_of(local->users(), is_a_seal)) continue;
@@ -316,7 +388,9 @@ void unseal_unwritten_locals(llvm::Function& function) {
     llvm::SmallVector<llvm::Instruction*> writes;
     const bool is_only_accessed = llvm::all_of(uses_within(*local), [&](const llvm::Use* use) {
       auto* const user = llvm::cast<llvm::Instruction>(use->getUser());
-      if (is_a_seal(user)) (is_a_call_of(user, unseal_variable) ? unseals : seals).push_back(user);
+      if (is_a_seal(user))
+        (is_a_call_of(user, unseal_variable) || is_a_call_of(user, unseal_result) ? unseals : seals)
+            .push_back(user);
       else if (is_a_write(*use)) writes.push_back(user);
       else return is_a_read(*use);
       return true;
@@ -331,7 +405,8 @@ void unseal_unwritten_locals(llvm::Function& function) {
 
 bool is_a_seal(const llvm::Value* value) {
   const auto* const call = llvm::dyn_cast<llvm::CallInst>(value);
-  return call != nullptr && llvm::is_contained({seal_variable, seal_parts, unseal_variable},
+  return call != nullptr && llvm::is_contained({seal_variable, seal_parts, unseal_variable,
+                                                seal_result, unseal_result},
                                                call->getCalledOperand()->getName());
 }
 

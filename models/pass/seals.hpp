@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/IR/InstrTypes.h>
 #include <llvm/IR/Module.h>
 
 // A variable that is declared const is sealed from when it has its value until its destructor runs,
@@ -9,6 +10,9 @@ namespace ctlpool::pass {
 /// Before optimisation: seals a local before any use that could lead to a write, and a global
 /// after its initialiser has run.
 void seal_const_variables(llvm::Module& module);
+
+/// For a new-expression with this call of `operator new`, whose initialiser ends before `place`.
+void seal_if_const(llvm::CallBase& allocation, llvm::Instruction& place);
 
 /// Removes the seals of the locals that turn out to be only read, so that they can be promoted.
 void unseal_unwritten_locals(llvm::Function& function);

@@ -41,7 +41,8 @@ struct Touch {
     return has(other.first) || other.has(first);
   }
   [[nodiscard]] Tag type_at(std::uint64_t byte) const {
-    if (!is_a_call_of(user, declare_types)) return description & engine::cached::type_bits;
+    if (!is_a_call_of(user, declare_types) && !is_a_call_of(user, fix_type))
+      return description & engine::cached::type_bits;
     return map_in(*user)[(byte - first) % map_in(*user).size()];
   }
 
@@ -94,7 +95,7 @@ bool is_a_call_of(const llvm::Value* value, llvm::StringRef name) {
 bool is_a_tag_marker(const llvm::Value* value) {
   const auto* const call = llvm::dyn_cast<llvm::CallInst>(value);
   return call != nullptr &&
-         llvm::is_contained({declare_types, begin_in_place, end_in_place, check_object},
+         llvm::is_contained({declare_types, fix_type, begin_in_place, end_in_place, check_object},
                             call->getCalledOperand()->getName());
 }
 
@@ -132,6 +133,11 @@ void add_to_description(llvm::Instruction& access, std::uint32_t bits) {
       llvm::Type::getInt32Ty(access.getContext()), description_of(access) | bits);
   access.setMetadata(description_key, llvm::MDNode::get(access.getContext(),
                                                         llvm::ValueAsMetadata::get(description)));
+}
+
+bool is_a_write_for_the_program(const llvm::Value& code) {
+  const auto* const store = llvm::dyn_cast<llvm::StoreInst>(&code);
+  return store != nullptr && (description_of(*store) & engine::cached::writes_for_the_program) != 0;
 }
 
 bool needs_its_tags(llvm::AllocaInst& local, llvm::ArrayRef<llvm::Instruction*> accesses) {

@@ -17,6 +17,7 @@ using Tags = std::vector<Tag>;
 
 // Each of these markers takes an address and a size first.
 inline constexpr llvm::StringLiteral declare_types = "ctlpool_declare_types";
+inline constexpr llvm::StringLiteral fix_type = "ctlpool_fix_type";
 inline constexpr llvm::StringLiteral begin_in_place = "ctlpool_begin_in_place";
 inline constexpr llvm::StringLiteral end_in_place = "ctlpool_end_in_place";
 inline constexpr llvm::StringLiteral check_object = "ctlpool_check_object";
@@ -35,6 +36,7 @@ llvm::ArrayRef<Tag> map_in(const llvm::Instruction& marker);
 /// The type of a plain load or store, with the flags of a write. It is 0 for most other accesses.
 std::uint32_t description_of(const llvm::Instruction& access);
 void add_to_description(llvm::Instruction& access, std::uint32_t bits);
+bool is_a_write_for_the_program(const llvm::Value& code);
 
 /// Whether the engine might find fault with these accesses and markers, which are all that one
 /// local variable has. If not, it can do without its tags.

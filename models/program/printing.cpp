@@ -15,6 +15,7 @@
 #include "engine/cached/abi/memory_abi.hpp"
 #include "engine/cached/abi/program_abi.hpp"
 #include "engine/cached/abi/shadow_abi.hpp"
+#include "program/argument_lists.hpp"
 #include "program/host.hpp"
 #include "support/printed_strings.hpp"
 
@@ -26,10 +27,19 @@ constexpr std::size_t most_arguments = 64;
 /// Integers are passed as pointers are. Floating-point numbers are left null.
 using Arguments = std::array<const char*, most_arguments>;
 
+void require_arguments(std::span<const int> types, const support::VariadicKind* given) {
+  if (given == nullptr) return;
+  for (const int type : types) {
+    if (*given == support::VariadicKind::none) ctlpool_misused(support::too_few_to_print);
+    if (*given++ != support::kind_printed_as(type)) ctlpool_misused(support::wrong_kind_to_print);
+  }
+}
+
 Arguments arguments_for(const char* format, std::va_list list) {
   std::array<int, most_arguments> types{};
   const std::size_t count = parse_printf_format(format, types.size(), types.data());
   if (count > types.size()) ctlpool_reach_limit("the limit of 64 arguments to printf");
+  require_arguments(std::span(types).first(count), kinds_left_in(list));
   Arguments arguments{};
   for (std::size_t index = 0; const int type : std::span(types).first(count)) {
     if ((type & PA_FLAG_PTR) != 0) ctlpool_reach_limit("a %n, which the checker cannot model");

@@ -71,7 +71,7 @@ void ctlpool::runtime::end_process(int status, bool main_has_returned) {
   }
   ctlpool_destroy_globals();
   if (main_has_returned) require_no_cpp_mutex_held();
-  ctlpool_sched_end_process(main_has_returned);
+  ctlpool_sched_end_process(true);
 }
 
 extern "C" {
@@ -100,12 +100,12 @@ int model_atexit(void (*function)()) {
                             reinterpret_cast<void*>(function), nullptr);
 }
 
-// The callers' variables are still in scope, but the optimiser has dropped the unused ones.
+// The callers' variables are still in scope: see pass/exit_roots.hpp.
 [[noreturn]] void model_exit(int status) { end_process(status, false); }
 
 [[noreturn]] void model__exit(int status) {
   if (status != 0) ctlpool_exited_with(status);
-  ctlpool_sched_end_process(false);
+  ctlpool_sched_end_process(true);
 }
 [[noreturn]] void model__Exit(int status) { model__exit(status); }
 }

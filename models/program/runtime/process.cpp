@@ -55,6 +55,9 @@ void* allocate_for_good(std::size_t size) {
 /// Keeps each block of the arguments from being a leak, whatever the program does to argv.
 void** argument_blocks = nullptr;
 
+/// Threads need no join after pthread_exit in main(): see engine/cached/memory/leaks.hpp.
+void* waiver_of_joins = nullptr;
+
 /// A program may write to its arguments, so they have to be in the model's memory.
 char** copy_arguments(int count) {
   const std::size_t table_size = (count + 1) * sizeof(char*);
@@ -109,6 +112,7 @@ void ctlpool_program_main(void* /*argument*/) {
   if (!has_returned) { // the last thread to end calls exit(0)
     end_thread();
     outlive_other_threads();
+    waiver_of_joins = allocate_for_good(0);
   }
   end_process(status, has_returned);
 }

@@ -48,7 +48,7 @@ void end_thread();
 void end_thread_by_exit();
 void require_no_cpp_mutex_held();
 
-/// What exit() does. Only after a return from main() are the callers' variables known to be gone.
+/// What exit() does. Its callers may still hold mutexes, unless main() has returned.
 [[noreturn]] void end_process(int status, bool main_has_returned);
 
 /// Whether a wait with this deadline, or with none, can time out.

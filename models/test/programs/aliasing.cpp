@@ -183,3 +183,52 @@ CASE(storage_gets_another_type) { // verified
   std::atomic<Colour> colour = Colour::red;
   assert(sum == 3 && colour.exchange(Colour::green) == Colour::red);
 }
+
+CASE(local_is_only_used_as_another_type) { // no-crash
+  // says: a float is read as an int
+  float number;
+  int* const bits = reinterpret_cast<int*>(&number);
+  *bits = 1;
+  sink = *bits; // here
+}
+
+CASE(global_is_only_used_as_another_type) { // no-crash
+  // says: a double is read as a long
+  *reinterpret_cast<long*>(&global) = 1;
+  sink = read_as<long>(&global); // here
+}
+
+CASE(scalar_variable_gets_a_new_object) { // verified
+  float number = 1;
+  assert(read_as<int>(new (&number) int(2)) == 2);
+  assert(read_as<long>(new (&global) long(3)) == 3);
+}
+
+CASE(float_is_loaded_as_an_atomic_int) { // no-crash
+  // says: a float is read as an int
+  Pair pair{1, 2};
+  sink = std::atomic_ref(*reinterpret_cast<int*>(&pair.part)).load(); // here
+}
+
+CASE(double_is_cast_to_an_atomic) { // no-crash
+  // says: a double is read as a long
+  sink = reinterpret_cast<std::atomic<long>&>(global); // here
+}
+
+CASE(builtin_loads_another_type) {                                            // no-crash
+  sink = __atomic_load_n(reinterpret_cast<long*>(&global), __ATOMIC_SEQ_CST); // here
+}
+
+CASE(atomics_load_their_own_types) { // verified
+  static Pair pair{1, 2};
+  int* pointer = &pair.whole;
+  assert(std::atomic_ref(pair.part).load() == 2 && std::atomic_ref(global).load() == 1);
+  assert(__atomic_load_n(reinterpret_cast<unsigned*>(&pair.whole), __ATOMIC_SEQ_CST) == 1);
+  assert(*std::atomic_ref(pointer).load() == 1);
+  union {
+    int whole;
+    float part;
+  } either;
+  new (&either.part) float(0);
+  assert(__atomic_load_n(&either.whole, __ATOMIC_SEQ_CST) == 0);
+}

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <coroutine>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -254,4 +255,86 @@ CASE(thread_local_constant_is_changed) { // no-crash
 CASE(globals_change_as_they_may) { // verified
   assert(own_owner.id == own_point.x);
   assert(global_guarded.read() + ++global_tally.count + local_static().id == 4);
+}
+
+// ---- Objects from `new`
+
+CASE(number_from_new) { // no-crash
+  // says: a const variable is changed
+  const int* const number = new const int(1);
+  writable(*number) = 2; // here
+}
+
+CASE(object_from_make_unique) {             // no-crash
+  std::make_unique<const Owner>()->sneak(); // here
+}
+
+CASE(member_beside_a_mutable_one_from_new) { // no-crash
+  const Cache* const cache = new const Cache;
+  ++cache->hits;
+  writable(*cache).value = 3; // here
+}
+
+CASE(objects_from_new_are_made_and_ended) { // verified
+  const auto owner = std::make_unique<const Owner>();
+  const auto text = std::make_unique<const std::string>("long enough to be on the heap");
+  const auto cache = std::make_unique<const Cache>();
+  ++cache->hits;
+  const int* const only_viewed_as_const = new int(1);
+  writable(*only_viewed_as_const) = 2;
+  delete only_viewed_as_const;
+  const Point* const point = new const Point{one, 2};
+  (new (&writable(*point)) Point{3, 4})->x = 5;
+  delete point;
+}
+
+// ---- Variables that are returned in place
+
+static Owner owner_in_place(bool changes) {
+  const Owner owner;
+  if (changes) owner.sneak();
+  return owner;
+}
+
+static Point point_in_place(bool changes) {
+  const Point point{one, 2};
+  if (changes) writable(point).x = 3;
+  return point;
+}
+
+CASE(returned_object_is_changed) { // no-crash
+  // says: a const variable is changed
+  owner_in_place(true); // here
+}
+
+CASE(result_in_registers_is_changed) { // no-crash
+  point_in_place(true);                // here
+}
+
+using Numbers = std::array<long, 4>;
+
+static void throw_if_last(const Numbers& numbers) {
+  if (numbers[0] == 2) throw 1;
+}
+
+static Numbers numbers_in_place(long first, long last) {
+  for (long round = first;; ++round) {
+    const Numbers numbers{round, 1, 2, 3};
+    throw_if_last(numbers);
+    if (round == last) return numbers;
+  }
+}
+
+CASE(results_belong_to_their_callers) { // verified
+  Owner owner = owner_in_place(false);
+  owner.sneak();
+  Point point = point_in_place(false);
+  point.x = 3;
+  Numbers numbers = numbers_in_place(0, 1);
+  numbers[0] = 5;
+  try {
+    new (&numbers) Numbers(numbers_in_place(2, 2));
+  } catch (int) {
+    new (&numbers) Numbers{};
+  }
 }

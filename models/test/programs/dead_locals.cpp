@@ -2,8 +2,11 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <coroutine>
 #include <functional>
+#include <memory>
 #include <mutex>
+#include <stdexcept>
 #include <string>
 #include <thread>
 #include <vector>
@@ -184,4 +187,37 @@ CASE(long_loop_with_a_local_string) { // verified
     const std::string text(1 + data, 'x');
     assert(text.size() == 1);
   }
+}
+
+CASE(owners_are_not_destroyed_by_exit) { // verified
+  struct Leaver {
+    explicit Leaver(std::unique_ptr<int> /*argument*/) {
+      try {
+        throw std::runtime_error("which is still being handled");
+      } catch (...) {
+        std::exit(0);
+      }
+    }
+  };
+  const std::vector<std::string> texts(2, "long enough to be on the heap");
+  const auto shared = std::make_shared<int>(1);
+  const auto leaver = std::make_unique<Leaver>(std::make_unique<int>(2));
+}
+
+struct Detached {
+  struct promise_type {
+    Detached get_return_object() { return {}; }
+    std::suspend_never initial_suspend() { return {}; }
+    std::suspend_never final_suspend() noexcept { return {}; }
+    void return_void() {}
+    void unhandled_exception() {}
+  };
+};
+
+CASE(coroutine_calls_exit) { // verified
+  [](std::unique_ptr<int> /*argument*/) -> Detached {
+    const auto number = std::make_unique<int>(1);
+    co_await std::suspend_never();
+    std::exit(0);
+  }(std::make_unique<int>(2));
 }

@@ -1,5 +1,6 @@
 // Uses of an object that was destroyed in place, and the ways to use its storage again.
 // flags: -w
+#include <algorithm>
 #include <deque>
 #include <memory>
 #include <optional>
@@ -252,4 +253,144 @@ CASE(library_fills_its_storage_again) { // verified
     std::get<Named>(either).age = 2;
     either = 1;
   }
+}
+
+// ---- Storage that has had no element yet
+
+/// Hands out the same bytes again once they are given back.
+template <class T> struct ArenaAllocator {
+  using value_type = T;
+  ArenaAllocator() = default;
+  template <class Other> ArenaAllocator(ArenaAllocator<Other> /*other*/) {}
+  bool operator==(const ArenaAllocator&) const = default;
+  T* allocate(std::size_t count) { return reinterpret_cast<T*>(bytes) + (used += count) - count; }
+  void deallocate(T* first, std::size_t count) {
+    if (first + count == reinterpret_cast<T*>(bytes) + used) used -= count;
+  }
+  alignas(T) static inline char bytes[256];
+  static inline std::size_t used = 0;
+};
+using ArenaVector = std::vector<int, ArenaAllocator<int>>;
+
+CASE(end_of_a_deque_is_written) { // no-use-after-free
+  // says: where a container has no element
+  std::deque<int> numbers{1, 2};
+  *numbers.end() = 3; // here
+}
+
+CASE(place_before_a_deque_is_written) { // no-use-after-free
+  std::deque<Point> points;
+  points.push_front({1, 2});
+  (&points.front() - 1)->y = 3; // here
+}
+
+CASE(capacity_in_an_arena_is_read) { // no-use-after-free
+  ArenaVector numbers;
+  numbers.reserve(4);
+  numbers.push_back(1);
+  sink = *numbers.end(); // here
+}
+
+CASE(popped_element_in_an_arena_is_written) { // no-use-after-free
+  ArenaVector numbers{1, 2};
+  numbers.pop_back();
+  numbers.data()[1] = 3; // here
+}
+
+CASE(spare_bit_is_written) { // no-crash
+  // says: past the last element
+  std::vector<bool> bits(3);
+  bits[3] = true; // here
+}
+
+CASE(containers_use_their_spare_storage) { // verified
+  for (int round = 0; round < 2; ++round) {
+    ArenaVector numbers;
+    numbers.reserve(8);
+    numbers.resize(2);
+    numbers.insert(numbers.begin(), 2, round);
+    numbers.erase(numbers.begin());
+    numbers.assign(5, 1);
+    std::fill(numbers.begin(), numbers.end(), numbers.back());
+  }
+  reinterpret_cast<int*>(ArenaAllocator<int>::bytes)[7] = 1;
+  std::vector<bool> bits(64);
+  bits.push_back(true);
+  bits.front() = bits[64] = bits.back();
+}
+
+// ---- Writes by the library, and through a pointer to a member
+
+CASE(fill_reaches_a_popped_element) { // no-use-after-free
+  std::deque<int> numbers{1, 2};
+  const auto old_end = numbers.end();
+  numbers.pop_back();
+  std::fill(numbers.begin(), old_end, 0); // here
+}
+
+CASE(copy_overruns_a_deque) { // no-use-after-free
+  const int source[] = {1, 2, 3};
+  std::deque<int> numbers(2);
+  std::copy(source, source + 3, numbers.begin()); // here
+}
+
+CASE(fill_of_bytes_overruns_a_deque) { // no-use-after-free
+  std::deque<char> letters(2);
+  std::fill(letters.begin(), letters.end() + 1, 'a'); // here
+}
+
+CASE(fill_assigns_to_a_destroyed_object) { // no-use-after-free
+  Room<Session> room;
+  (new (room.bytes) Session)->~Session();
+  std::fill_n(room.get(), 1, Session()); // here
+}
+
+CASE(swap_with_a_reset_optional) { // no-use-after-free
+  std::optional<Point> point = Point{1, 2};
+  Point& value = *point;
+  Point other{3, 4};
+  point.reset();
+  std::swap(value, other); // here
+}
+
+CASE(algorithms_assign_to_live_elements) { // verified
+  const int source[] = {1, 2, 3};
+  std::deque<int> numbers(3);
+  numbers.pop_back();
+  std::copy(source, source + 3, std::back_inserter(numbers));
+  std::copy(source, source + 3, numbers.begin() + 2);
+  std::fill(numbers.begin(), numbers.end(), 0);
+  std::swap(numbers.front(), numbers.back());
+  std::optional<int> empty = 1, full = 2;
+  empty.reset();
+  std::swap(empty, full);
+  Room<Session> room;
+  (new (room.bytes) Session)->~Session();
+  std::fill_n(reinterpret_cast<int*>(room.bytes), 4, 0);
+}
+
+[[gnu::noinline]] void set(int* number) { *number = 2; }
+
+CASE(pointer_to_a_member_is_written) { // no-use-after-free
+  Room<Session> room;
+  int* const id = &(new (room.bytes) Session)->id;
+  room.get()->~Session();
+  *id = 2; // here
+}
+
+CASE(pointer_to_a_member_is_passed_on) { // no-use-after-free
+  Room<Session> room;
+  int* const id = &(new (room.bytes) Session)->id;
+  room.get()->~Session();
+  set(id); // here
+}
+
+CASE(pointer_to_a_member_serves_the_next_object) { // verified
+  Room<Session> room;
+  int* const id = &(new (room.bytes) Session)->id;
+  room.get()->~Session();
+  new (room.bytes) Session;
+  set(id);
+  room.get()->~Session();
+  set(&reinterpret_cast<Point*>(room.bytes)->y);
 }

@@ -147,6 +147,14 @@ CASE(arena_is_reused_with_no_destroy) { // verified
   for (int round = 0; round < 2; ++round) init_and_use((struct objects*)&arena.bytes[arena.used]);
 }
 
+CASE(locked_mutex_in_an_arena_is_initialised_again) { // no-crash
+  // says: a mutex is initialised again
+  pthread_mutex_t* const mutex = (pthread_mutex_t*)&arena.bytes[arena.used];
+  pthread_mutex_init(mutex, NULL);
+  pthread_mutex_lock(mutex);
+  pthread_mutex_init(mutex, NULL); // here
+}
+
 CASE(buffer_beside_a_mutex_excuses_nothing) { // no-crash
   static struct {
     char name[64];

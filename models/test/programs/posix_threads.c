@@ -249,3 +249,66 @@ CASE(stacks_are_large_enough) { // verified
   run_on_a_stack_of(16384, rest);
   run_on_a_stack_of(131072, use_a_large_buffer);
 }
+
+// ---- Leaks at the other ends of a process
+
+static void lose_a_block(void) {
+  char* const block = malloc(24);
+  block[0] = 1;
+}
+
+static void* lose_it_in_a_thread(void* unused) {
+  lose_a_block();
+  return unused;
+}
+
+static void* give_back(void* argument) { return argument; }
+static void* exit_in_a_thread(void* unused) { exit(unused != NULL); }
+
+static void leave_with(char* block) {
+  block[0] = 1;
+  exit(0);
+}
+
+CASE(block_is_lost_before_exit) { // no-leak
+  // says: 24 bytes
+  lose_a_block();
+  exit(0);
+}
+
+CASE(pointer_is_overwritten_before_a_quick_exit) { // no-leak
+  // says: 24 bytes
+  char* block = malloc(24);
+  block = malloc(8);
+  _Exit(0);
+}
+
+CASE(block_is_lost_after_the_main_thread_has_left) { // no-leak
+  // says: 24 bytes
+  pthread_t thread;
+  pthread_create(&thread, NULL, lose_it_in_a_thread, NULL);
+  pthread_exit(NULL);
+}
+
+CASE(variables_in_scope_at_exit_hold_their_blocks) { // verified
+  char* const unused = malloc(8);
+  char* several[2] = {malloc(8), unused};
+  several[1] = malloc(8);
+  pthread_t thread;
+  pthread_create(&thread, NULL, give_back, NULL);
+  leave_with(malloc(8));
+}
+
+CASE(variables_of_another_thread_hold_their_blocks) { // verified
+  char* const block = malloc(8);
+  block[0] = 1;
+  pthread_t thread;
+  pthread_create(&thread, NULL, exit_in_a_thread, NULL);
+  pthread_join(thread, NULL);
+}
+
+CASE(threads_need_no_join_after_the_main_thread_has_left) { // verified
+  pthread_t thread;
+  pthread_create(&thread, NULL, give_back, NULL);
+  pthread_exit(NULL);
+}

@@ -1,6 +1,7 @@
 // What the printf family reads and writes.
 
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -78,4 +79,51 @@ CASE(precisions_keep_within_the_string) { // verified
   sprintf(line + 4, "%s", line);
   assert(strcmp(line + 4, "tex") == 0);
   free(text);
+}
+
+// ---- Formats that are not constants
+
+__attribute__((noinline)) static const char* chosen(const char* format) { return format; }
+
+/// It takes a number off the list first, and then prints a copy of the rest.
+static void log_at_a_level(const char* format, ...) {
+  va_list arguments;
+  va_list rest;
+  va_start(arguments, format);
+  const int level = va_arg(arguments, int);
+  va_copy(rest, arguments);
+  if (level > 0) vfprintf(stderr, format, rest);
+  va_end(rest);
+  va_end(arguments);
+}
+
+CASE(chosen_format_lacks_an_argument) { // no-crash
+  // says: more arguments
+  printf(chosen("%d %d\n"), 1); // here
+}
+
+CASE(chosen_format_is_given_another_type) { // no-crash
+  // says: another type
+  char line[32];
+  snprintf(line, sizeof line, chosen("%s"), 1); // here
+}
+
+CASE(wrapper_lacks_an_argument) { // no-crash
+  // says: more arguments
+  log_at_a_level("%d", 1); // here
+}
+
+CASE(wrapper_behind_a_pointer_is_given_another_type) { // no-crash
+  // says: another type
+  void (*volatile log)(const char*, ...) = log_at_a_level;
+  log("%d %f", 1, 2, 3); // here
+}
+
+CASE(chosen_formats_fit) { // verified
+  char line[64];
+  sprintf(line, chosen("%d %ld %s %.1f %.1Lf %c"), 1, 2L, "three", 4.0, 5.0L, '6', "to spare");
+  assert(strcmp(line, "1 2 three 4.0 5.0 6") == 0);
+  printf(chosen("%2$s %1$*3$d"), 1, "two", 3);
+  log_at_a_level("%d %d %d %d %d %d %f %Lf %s", 1, 1, 2, 3, 4, 5, 6, 7.0, 8.0L, "nine");
+  log_at_a_level("%s", 0);
 }

@@ -168,10 +168,11 @@ CASE(so_may_the_end_of_a_shared_object) { // assertions
 
 CASE(halves_and_whole_have_no_meaning) { // incomplete
   // says: different sizes
+  typedef int __attribute__((may_alias)) Whole;
   alignas(4) static short halves[2];
   twice([] {
     __atomic_store_n(&halves[1], 1, __ATOMIC_RELAXED);
-    assert(__atomic_load_n(reinterpret_cast<int*>(halves), __ATOMIC_RELAXED) != 1);
+    assert(__atomic_load_n(reinterpret_cast<Whole*>(halves), __ATOMIC_RELAXED) != 1);
   });
 }
 

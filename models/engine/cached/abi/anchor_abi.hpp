@@ -19,7 +19,8 @@ constexpr std::uint64_t anchor_at(std::uint64_t address) {
 extern "C" {
 
 /// Whether the object is sure to live still. It is not if a destructor has left the word
-/// uninitialised, or in raw storage, where nothing shows its end. This is no access.
+/// uninitialised, or in raw storage, where nothing shows its end, unless it is a locked mutex. This
+/// is no access.
 bool ctlpool_is_live_anchor(const void* word) noexcept;
 /// It is no access and no step, since threads that do this at once all write the same.
 void ctlpool_make_anchor(const void* word) noexcept;

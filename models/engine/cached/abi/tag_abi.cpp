@@ -1,5 +1,6 @@
 #include "engine/cached/abi/tag_abi.hpp"
 
+#include "engine/cached/base/member_extent.hpp"
 #include "engine/cached/machine/machine.hpp"
 
 namespace ctlpool::engine::cached {
@@ -17,6 +18,9 @@ void ctlpool_check_type(const void* address, std::size_t size, std::uint32_t typ
 void ctlpool_declare_types(const void* address, std::size_t size, TagMap types) noexcept {
   if (!Machine::is_peeking()) object_tags().declare(address_of(address), size, types);
 }
+void ctlpool_fix_type(const void* variable, std::size_t size, TagMap type) noexcept {
+  if (!Machine::is_peeking()) object_tags().fix_type(address_of(variable), size, type.tags[0]);
+}
 
 void ctlpool_begin_in_place(const void* address, std::size_t size) noexcept {
   object_tags().begin_object(address_of(address), size);
@@ -32,10 +36,21 @@ void ctlpool_end_in_place(const void* address, std::size_t size, TagMap types) n
 void ctlpool_check_object(const void* address, std::size_t size, bool if_owned) noexcept {
   object_tags().require_object(address_of(address), size, if_owned);
 }
+void ctlpool_check_owner(const void* address, std::uint64_t extent) noexcept {
+  if ((extent & needs_its_object) != 0) object_tags().require_object(address_of(address), 1, false);
+}
+
+void ctlpool_keep_root(const void* /*variable*/) noexcept {}
 
 void ctlpool_seal_variable(const void* block) noexcept { object_tags().seal(address_of(block)); }
 void ctlpool_seal_parts(const void* block, TagMap const_bytes) noexcept {
-  object_tags().seal_parts(address_of(block), const_bytes);
+  object_tags().seal_parts(address_of(block), SIZE_MAX, const_bytes);
+}
+void ctlpool_seal_result(const void* address, TagMap const_bytes) noexcept {
+  object_tags().seal_parts(address_of(address), const_bytes.period, const_bytes);
+}
+void ctlpool_unseal_result(const void* address, std::size_t size) noexcept {
+  object_tags().unseal_parts(address_of(address), size);
 }
 void ctlpool_unseal_variable(const void* block) noexcept {
   object_tags().unseal(address_of(block));

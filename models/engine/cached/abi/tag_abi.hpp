@@ -13,6 +13,9 @@ extern "C" {
 void ctlpool_check_type(const void* address, std::size_t size, std::uint32_t type) noexcept;
 void ctlpool_declare_types(const void* address, std::size_t size,
                            ctlpool::engine::cached::TagMap types) noexcept;
+/// For a scalar variable, which keeps its type whatever is written to it.
+void ctlpool_fix_type(const void* variable, std::size_t size,
+                      ctlpool::engine::cached::TagMap type) noexcept;
 
 /// A new object takes these bytes. The size may reach past the block, if it is not known.
 void ctlpool_begin_in_place(const void* address, std::size_t size) noexcept;
@@ -20,10 +23,18 @@ void ctlpool_begin_in_place(const void* address, std::size_t size) noexcept;
 void ctlpool_end_in_place(const void* address, std::size_t size,
                           ctlpool::engine::cached::TagMap types) noexcept;
 void ctlpool_check_object(const void* address, std::size_t size, bool if_owned) noexcept;
+/// It comes before a write through a pointer with this extent: see base/member_extent.hpp.
+void ctlpool_check_owner(const void* address, std::uint64_t extent) noexcept;
+
+/// It does nothing, but the variable has to stay in memory for it.
+void ctlpool_keep_root(const void* variable) noexcept;
 
 /// The variable is const, and has its value.
 void ctlpool_seal_variable(const void* block) noexcept;
 void ctlpool_seal_parts(const void* block, ctlpool::engine::cached::TagMap const_bytes) noexcept;
 /// Its destructor is about to run. It may be given any address.
 void ctlpool_unseal_variable(const void* block) noexcept;
+/// The same two for a variable that is made in the place of its function's result.
+void ctlpool_seal_result(const void* address, ctlpool::engine::cached::TagMap const_bytes) noexcept;
+void ctlpool_unseal_result(const void* address, std::size_t size) noexcept;
 }

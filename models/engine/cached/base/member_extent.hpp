@@ -19,7 +19,9 @@ inline constexpr std::uint32_t may_be_the_whole = 1U << 27U;
 /// The characters lie within their string, which has the pointer to them this far before.
 inline constexpr std::uint32_t of_a_short_string = 1U << 26U;
 inline constexpr std::uintptr_t offset_of_short_characters = 16;
-inline constexpr std::uint32_t member_size_mask = of_a_short_string - 1;
+/// The member is a scalar of a class with a destructor, so a write needs an object to be there.
+inline constexpr std::uint32_t needs_its_object = 1U << 25U;
+inline constexpr std::uint32_t member_size_mask = needs_its_object - 1;
 
 /// A call has a slot for each of its first arguments, and its result takes the last two.
 inline constexpr unsigned member_slot_count = 16;

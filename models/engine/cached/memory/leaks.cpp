@@ -1,5 +1,6 @@
 #include "engine/cached/memory/leaks.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <vector>
 
@@ -36,7 +37,12 @@ const Block* find_leak(const Heap& heap, std::span<const Block> roots, Threads& 
       reach(value);
     }
   }
+  const bool are_joins_waived =
+      std::ranges::any_of(heap.blocks().subspan(roots.size()), [](const Block& block) {
+        return block.size == 0 && block.storage == Storage::global;
+      });
   for (const Block& block : heap.blocks()) {
+    if (are_joins_waived && block.size == 0 && block.storage == Storage::unknown) continue;
     if (block.live != 0 && block.kind != BlockKind::collectable && !mark_of(block)) return &block;
   }
   return nullptr;

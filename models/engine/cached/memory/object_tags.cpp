@@ -103,11 +103,16 @@ void ObjectTags::check_read(Address address, std::size_t size, Tag type) {
   const Block* const block = heap_.find(address);
   if (block == nullptr) return check_constant(address, size, type);
   if (!block->holds(address, size)) return;
+  if (!may_be_read_as(block->contents.fixed_type, type))
+    report_type(block->contents.fixed_type, type);
   note_type(*block, address, size, type);
   if (!block->contents.has_tags ||
       ((load(address) ^ type * each_byte) & byte_mask(0, 0, std::min(size, word_size))) == 0)
     return;
   for (Address byte = address; byte < address + size; ++byte) {
+    // An arena's bytes are defined even where a container has no element.
+    if (*tags_of(byte) == (type | is_destroyed_byte) && shadows_.load(block, byte, 1) == 0)
+      report_destroyed(address, "an object is read after it was destroyed");
     // An undefined byte may have the type of an earlier object.
     if (!may_be_read_as(*tags_of(byte), type) && shadows_.load(block, byte, 1) == 0)
       report_type(*tags_of(byte) & type_bits, type);
@@ -145,10 +150,28 @@ void ObjectTags::declare(Address address, std::size_t size, TagMap types) {
   }
 }
 
+void ObjectTags::fix_type(Address variable, std::size_t size, Tag type) {
+  Block* const block = heap_.find(variable);
+  if (block != nullptr && block->start == variable && block->size == size)
+    set_fixed_type(*block, type);
+}
+
+void ObjectTags::set_fixed_type(Block& block, Tag type) {
+  if (block.contents.fixed_type == type) return;
+  undo_.save(block.contents);
+  heap_.touch(block);
+  block.contents.fixed_type = type;
+}
+
 void ObjectTags::begin_object(Address address, std::size_t size) {
+  Block* const block = heap_.find(address);
+  if (block == nullptr) return;
+  set_fixed_type(*block, 0);
+  // Unlike a variable's, the storage of a const object from `new` may be used again.
+  if (block->is_from_new()) unseal(address);
   const std::span<const Tag> tags = tags_at(address, size);
   if (!has_any(tags, is_destroyed_byte)) return;
-  for (Tag& tag : edit(*heap_.find(address), address, tags.size())) {
+  for (Tag& tag : edit(*block, address, tags.size())) {
     if ((tag & is_destroyed_byte) != 0) tag &= is_const_byte;
   }
 }
@@ -177,11 +200,11 @@ void ObjectTags::seal(Address variable) {
   Block* const block = heap_.find(variable);
   if (block == nullptr || block->contents.is_sealed) return;
   undo_.save(block->contents);
+  if (block->is_from_new()) heap_.touch(*block);
   block->contents.is_sealed = true;
 }
 
-void ObjectTags::seal_parts(Address variable, TagMap const_bytes) {
-  std::size_t size = SIZE_MAX;
+void ObjectTags::seal_parts(Address variable, std::size_t size, TagMap const_bytes) {
   Block* const block = block_at(variable, size);
   if (block == nullptr || has_any(tags_at(variable, size), is_const_byte)) return;
   const std::span<Tag> tags = edit(*block, variable, size);
@@ -195,6 +218,7 @@ void ObjectTags::unseal(Address variable) {
   clear(variable, block->size, is_const_byte);
   if (!block->contents.is_sealed) return;
   undo_.save(block->contents);
+  if (block->is_from_new()) heap_.touch(*block);
   block->contents.is_sealed = false;
 }
 
@@ -215,7 +239,11 @@ void ObjectTags::report_const() const {
 
 void ObjectTags::report_destroyed(Address address, std::string_view message) const {
   execution_.note_access(address, 1, Doing::uses);
-  execution_.fail(FaultKind::use_after_free, message, address);
+  const HostScope host;
+  const bool is_owned = (*tags_of(address) & type_bits) != 0;
+  execution_.fail(FaultKind::use_after_free,
+                  std::string(message) + (is_owned ? ", or where a container has no element" : ""),
+                  address);
 }
 
 } // namespace ctlpool::engine::cached

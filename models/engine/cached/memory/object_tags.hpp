@@ -36,6 +36,7 @@ public:
 
   /// The address may be that of a constant.
   void declare(Address address, std::size_t size, TagMap types);
+  void fix_type(Address variable, std::size_t size, Tag type);
   void begin_object(Address address, std::size_t size);
   void end_object(Address address, std::size_t size, TagMap types);
   /// Fails the run if all the bytes are destroyed ones. With `if_owned`, only if the library owns
@@ -43,17 +44,19 @@ public:
   void require_object(Address address, std::size_t size, bool if_owned) const;
 
   /// The program may no longer write to this variable, or only where a map has 0. That follows from
-  /// where its thread is, so it is no part of the state.
+  /// where its thread is, so it is part of the state only for a block from `new`.
   void seal(Address variable);
-  void seal_parts(Address variable, TagMap const_bytes);
+  void seal_parts(Address variable, std::size_t size, TagMap const_bytes);
+  void unseal_parts(Address variable, std::size_t size) { clear(variable, size, is_const_byte); }
   void unseal(Address variable);
 
   /// What a state has to hold of the tags of one word of a block that has tags.
   [[nodiscard]] Word in_state(const Block& block, Address word) const {
     const Word tags = load(word);
     const Word destroyed = (tags & is_destroyed_byte * each_byte) / is_destroyed_byte * 0xff;
-    return tags & ~(is_const_byte * each_byte) &
-           (destroyed | assumptions_.types_at(block.usage_at(word)).mixed);
+    const Word const_bits = tags & is_const_byte * each_byte;
+    return (tags & ~const_bits & (destroyed | assumptions_.types_at(block.usage_at(word)).mixed)) |
+           (block.is_from_new() ? const_bits : 0);
   }
 
 private:
@@ -75,6 +78,7 @@ private:
   /// Saves the tags of these bytes and returns them.
   std::span<Tag> edit(Block& block, Address address, std::size_t size);
   void clear(Address address, std::size_t size, Tag bits);
+  void set_fixed_type(Block& block, Tag type);
   void overwrite(Address address, std::size_t size);
   void note_type(const Block& block, Address address, std::size_t size, Tag type);
   void check_constant(Address address, std::size_t size, Tag type) const;
