@@ -186,12 +186,9 @@ void Monitor::batch_begins(const void* first_task, int count) {
   context().end_of_batch = static_cast<std::int8_t>(first + count);
 }
 
-Answer Monitor::as_answer(const void* task) const { return answer_for(index_of(task)); }
-
-/// The model keeps the answer for a while, so it would tell like tasks apart if nobody asks.
-Answer Monitor::answer_for(int task) const {
-  const bool is_asked = std::ranges::any_of(terms_.tasks, &TaskTerms::is_expected);
-  return is_asked && task < task_slots() ? scenario::number(task) : Answer::unstated;
+Answer Monitor::as_answer(const void* task) const {
+  const int index = index_of(task);
+  return index < task_slots() ? scenario::number(index) : Answer::unstated;
 }
 
 void Monitor::batch_ends(const void* first_task, const Step& step, Answer answer) {

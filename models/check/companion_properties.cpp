@@ -100,7 +100,9 @@ Monitor::Answer Monitor::took_completed(TaskId id) {
                        note.is_owed ? "is not complete" : "was taken before, or was rejected");
   });
   note.is_owed = false;
-  return answer_for(kind_of(task));
+  // The model keeps the answer for a while, where it would tell like tasks apart for nothing.
+  const bool is_asked = std::ranges::any_of(terms_.tasks, &TaskTerms::is_expected);
+  return is_asked ? scenario::number(kind_of(task)) : Answer::unstated;
 }
 
 std::optional<Complaint> Monitor::missed_completion() const {

@@ -297,7 +297,6 @@ private:
   [[nodiscard]] const PoolThreadNote& in_pool(int slot) const { return state_.pool.threads[slot]; }
   [[nodiscard]] Phase phase() const { return in_pool(control_->current_thread()).phase; }
 
-  [[nodiscard]] Answer answer_for(int task) const;
   [[nodiscard]] bool is_under_way(Activity activity) const;
   [[nodiscard]] std::string own_step() const;
 
