@@ -101,7 +101,9 @@ Monitor::Answer Monitor::took_completed(TaskId id) {
   });
   note.is_owed = false;
   // The model keeps the answer for a while, where it would tell like tasks apart for nothing.
-  const bool is_asked = std::ranges::any_of(terms_.tasks, &TaskTerms::is_expected);
+  const bool is_asked = find_step(scenario_, [](const Step& step) {
+                          return step.action == scenario::Action::take_completed && step.stated;
+                        }) != nullptr;
   return is_asked ? scenario::number(kind_of(task)) : Answer::unstated;
 }
 

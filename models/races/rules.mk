@@ -11,8 +11,8 @@ races: races-claims races-on-jdk races-page-check ## check every race of the cat
 
 # Each race is a model to compile, and all of them do not fit in CI's time.
 RACES_STRIDE := 1
-race-sample: RACES_STRIDE := 6
-race-sample: races races-patches ## the same, but search only every sixth race; which ones depends on the commit
+race-sample: RACES_STRIDE := 8
+race-sample: races races-patches ## the same, but search only every eighth race; which ones depends on the commit
 
 # $(call sampled_races,CONDITION) names this run's share of the races that meet a condition in jq.
 sampled_races = $$($(BUILD)/ctlpool races --json | jq -r 'select($(1)).name' | \

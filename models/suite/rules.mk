@@ -13,7 +13,7 @@ record-counts: verify ## verify, then rewrite models/suite/state-counts.txt
 	models/suite/counts.sh record $(BUILD)/verify.json models/suite/state-counts.txt
 
 # Each commit has its own share of the suite, and the night has AUDIT_SHARD=1/1.
-AUDIT_SHARD ?= $(shell echo $$(($(SEED_OF_COMMIT) % 4 + 1)))/4
+AUDIT_SHARD ?= $(shell echo $$(($(SEED_OF_COMMIT) % 8 + 1)))/8
 
-audit: $(BUILD)/ctlpool model-cached ## check a quarter of the suite, and run each memoised step on the real code too
+audit: $(BUILD)/ctlpool model-cached ## check an eighth of the suite, and run each memoised step on the real code too
 	$(BUILD)/ctlpool check models/suite --audit --shard $(AUDIT_SHARD)

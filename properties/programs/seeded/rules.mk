@@ -26,7 +26,8 @@ $(BUILD)/seeded-litmus-properties: $$(call objects_of,$$(LITMUS_SOURCES) \
 SEEDED_REDUCTIONS := none in-pass $(basename $(notdir $(REDUCTION_PATCHES)))
 
 # These take half the time of all, so they are left to the night.
-SLOW_TO_FIND := program-early-load-hides-free program-early-load-ignores-future
+SLOW_TO_FIND := program-early-load-hides-free program-early-load-ignores-future \
+  audit-sees-groups audit-sees-released-blocks
 
 properties: $(addprefix seeded-reduction-,$(filter-out $(SLOW_TO_FIND),$(SEEDED_REDUCTIONS)))
 seeded-reductions: $(addprefix seeded-reduction-,$(SEEDED_REDUCTIONS)) ## show that the comparison with the interpreter can fail

@@ -1,6 +1,7 @@
 #include "engine/cached/search/full_search.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace ctlpool::engine::cached {
 
@@ -33,6 +34,7 @@ Pause FullSearch::run(std::uint64_t steps) try {
 
 void FullSearch::explore_arrival() {
   Visit& visit = path_.back();
+  ++visit.transitions_taken;
   const StateSpace::Arrival& arrival = space_.arrival();
   if (arrival.recorded != nullptr) visit.recorded = *arrival.recorded;
   else visit.recorded.reset();
@@ -82,29 +84,25 @@ void FullSearch::push() {
     chains_.assign(2 * chains_.size(), none);
     for (std::uint32_t earlier = 0; earlier < index; ++earlier) link(earlier);
   }
+  const auto shuffle = shuffles_ ? static_cast<std::uint32_t>(random_()) : 0;
   open_.emplace_back(space_.arrival().fingerprint, none, path_.empty() ? none : path_.back().index,
+                     path_.empty() ? 0 : path_.back().transitions_taken, shuffle,
                      space_.subject_order());
   link(index);
   path_.push_back({index, index});
-  space_.enter(shuffles_ ? static_cast<std::uint32_t>(random_()) : 0);
+  space_.enter(shuffle);
   space_.for_each_fingerprint_ahead([this](Word fingerprint) { finished_.prefetch(fingerprint); });
 }
 
-/// Finds the way again by the states along it. Two steps may lead to one fingerprint, and only one
-/// of those states to the next.
 Path FullSearch::path_to(std::uint32_t index) {
-  std::vector<Word> way;
-  for (; open_[index].parent != none; index = open_[index].parent)
-    way.push_back(open_[index].fingerprint);
+  std::vector<const OpenState*> way;
+  for (; open_[index].parent != none; index = open_[index].parent) way.push_back(&open_[index]);
   space_.return_to_start();
-  for (std::size_t left = way.size(); left > 0;) {
-    if (!space_.next()) {
-      if (left++ == way.size()) space_.lose_the_way();
-      space_.leave();
-    } else if (space_.arrival().fingerprint == way[left - 1]) {
-      space_.enter(0);
-      --left;
+  for (const OpenState* state : way | std::views::reverse) {
+    for (std::uint32_t taken = 0; taken < state->ordinal; ++taken) {
+      if (!space_.next()) space_.lose_the_way();
     }
+    space_.enter(state->shuffle);
   }
   return space_.steps_to_last_state();
 }

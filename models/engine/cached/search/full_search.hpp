@@ -39,6 +39,7 @@ private:
   struct Visit {
     std::uint32_t index; // in open_
     std::uint32_t lowest_reached;
+    std::uint32_t transitions_taken = 0;
     OutcomeSets::Id outcomes = OutcomeSets::no_outcome;
     std::optional<Outcome> recorded{}; // by the current transition
     bool was_lucky = false;
@@ -48,7 +49,9 @@ private:
   struct OpenState {
     Word fingerprint;
     std::uint32_t next_in_chain;
-    std::uint32_t parent; // from which it was first reached
+    std::uint32_t parent;  // from which it was first reached,
+    std::uint32_t ordinal; // by so many transitions out of that,
+    std::uint32_t shuffle; // and the order of its own
     SubjectOrder order;
   };
 

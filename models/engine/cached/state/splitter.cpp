@@ -127,8 +127,8 @@ void Splitter::add_own(Split::Own& own, int slot) {
   Hasher hasher;
   hasher.add(slot == 0 ? 1 : 0);
   hasher.add(name_of(thread));
-  for (std::size_t next = 0; next < own.nodes.size(); ++next) {
-    const Node& node = *own.nodes[next];
+  for (std::size_t next = 0; next < own.nodes.size();) { // which grows
+    const Node& node = *own.nodes[next++];
     hasher.add(node.summary.hash);
     for (Node* target : summaries_.edges_of(node)) hasher.add(name_of(*target));
   }
