@@ -122,6 +122,10 @@ CPPUNIT_TEST_FIXTURE(CachedEngineTest, finds_a_race_behind_a_known_state) {
   CPPUNIT_ASSERT(race.parties[1].doing == engine::Doing::reads);
 }
 
+CPPUNIT_TEST_FIXTURE(CachedEngineTest, memoises_no_step_of_a_thread_that_is_alone) {
+  expect_fault("race_in_a_step_first_taken_alone", FaultKind::data_race);
+}
+
 CPPUNIT_TEST_FIXTURE(CachedEngineTest, judges_races_by_byte_and_by_lock) {
   CPPUNIT_ASSERT_EQUAL(std::string("00"), outcomes_of("neighbours_under_different_locks"));
   expect_fault("one_byte_under_different_locks", FaultKind::data_race);

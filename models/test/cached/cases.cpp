@@ -51,6 +51,25 @@ void race_behind_a_known_state(Shared& shared) {
       });
 }
 
+/// The first thread takes its last step when it is alone, and also, from the same shared memory,
+/// when the writer is about to lock. Only then does its read count against the lockset.
+void race_in_a_step_first_taken_alone(Shared& shared) {
+  const auto writer = [](void* argument) {
+    auto& shared = *static_cast<Shared*>(argument);
+    const bool is_early = shared.flag.load() == 0;
+    shared.other.store(1);
+    if (!is_early) return;
+    const std::lock_guard lock(shared.first_lock);
+    *static_cast<volatile long*>(&shared.plain) = 0;
+  };
+  char* const group = &shared.left; // a Shim::Thread would show in shared memory that it has ended
+  ctlpool_sched_spawn(writer, &shared, group);
+  shared.flag.store(1);
+  if (shared.other.load() == 1) record(0, static_cast<int>(1 + shared.plain));
+  shared.right = 1; // so the search does not try the load early, which would make that read
+  ctlpool_sched_join(group);
+}
+
 void neighbours_under_different_locks(Shared& shared) {
   const auto write = [](Shim::Mutex& mutex, char& byte) {
     const std::lock_guard lock(mutex);
@@ -289,6 +308,7 @@ void run(std::string_view name) {
   const auto shared = std::make_unique<Shared>();
   if (name == "lost_update") lost_update(*shared);
   else if (name == "race_behind_a_known_state") race_behind_a_known_state(*shared);
+  else if (name == "race_in_a_step_first_taken_alone") race_in_a_step_first_taken_alone(*shared);
   else if (name == "neighbours_under_different_locks") neighbours_under_different_locks(*shared);
   else if (name == "one_byte_under_different_locks") one_byte_under_different_locks(*shared);
   else if (name == "use_after_unlock") use_after_unlock(*shared);

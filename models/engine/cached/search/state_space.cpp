@@ -7,6 +7,12 @@
 #include "engine/cached/search/lookahead.hpp"
 
 namespace ctlpool::engine::cached {
+namespace {
+
+/// A thread that is alone refutes no assumption, so its steps teach less than they seem to.
+bool may_use_the_memo(const Parts& parts) { return parts.count > 1; }
+
+} // namespace
 
 void StateSpace::restart() {
   runner_.restart();
@@ -112,8 +118,7 @@ void StateSpace::enter(std::uint32_t shuffle) {
     frames_.back().bookmark = runner_.here(lineup_run_to_);
     frames_run_ = frames_.size();
   }
-  // A thread that is alone refutes no assumption, so its steps teach less than they seem to.
-  if (frames_.back().parts.count > 1) return expand(shuffle);
+  if (may_use_the_memo(frames_.back().parts)) return expand(shuffle);
   if (!splits_) {
     ++whole_states_;
     if (stepper_.may_split()) ++splittable_states_;
@@ -191,7 +196,7 @@ void StateSpace::add_successor(Hop hop) {
   const bool concerns_all = memo.effects[hop.effect].may_settle_others;
   for (std::uint32_t loader = concerns_all ? 0 : hop.mover;
        loader < parts.count && (concerns_all || loader == hop.mover);) {
-    if (memo.parts.own(parts.owns[loader]).loads &&
+    if (memo.parts.own(parts.owns[loader]).loads && may_use_the_memo(parts) &&
         hops_.size() - first_hop <= Stepper::most_early_loads) {
       const StepMemo::Entry& entry = memo[entry_of(parts, loader, first_hop)];
       if (entry.is_settled && !memo.must_run(parts, loader, entry)) {
