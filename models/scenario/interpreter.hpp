@@ -244,14 +244,16 @@ private:
     return Answer::ok;
   }
 
-  static void execute(const Actor& task, [[maybe_unused]] const Step& step, Executor& executor) {
-    const auto hand_over = [&] {
-      if constexpr (is_extended) return executor.execute(Job(task), step);
-      else return executor.execute(Job(task));
-    };
+  /// Not a closure, which would point to the task until the call returns, and so keep it shared.
+  static TaskId hand_over(Job&& job, [[maybe_unused]] const Step& step, Executor& executor) {
+    if constexpr (is_extended) return executor.execute(std::move(job), step);
+    else return executor.execute(std::move(job));
+  }
+
+  static void execute(const Actor& task, const Step& step, Executor& executor) {
     Witness()->task_submitted(&task);
-    if (auto* const handle = task.handle.get()) handle->id.store(hand_over());
-    else hand_over();
+    if (auto* const handle = task.handle.get()) handle->id.store(hand_over(Job(task), step, executor));
+    else hand_over(Job(task), step, executor);
   }
 
   static Answer submit(const Actor& task, [[maybe_unused]] const Step& step, Executor& executor) {

@@ -63,6 +63,10 @@ void Lifecycle::spawn(const NewThread& start) {
   memory_.allocator.end_set_up();
   threads_.create(slot, entry_, start);
   unstarted_.add(slot);
+  // A model's groups are few and last long. If each counts as unjoined from its first thread on,
+  // states do not differ by how their threads have ended.
+  if (!program_.mixes_accesses && !threads_.unjoined().is_full())
+    threads_.unjoined().add(start.group, {});
   memory_.heap.publish();
   memory_.model.fork(threads_.current(), slot);
   execution_.finish(Operation::spawn, slot);

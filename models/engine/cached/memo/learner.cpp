@@ -13,9 +13,9 @@ StepMemo::EntryId Learner::learn(const Runner::Bookmark& at, const Parts& parts,
   const bool is_known = place.entry != StepMemo::unknown;
   if (is_known && memo_[place.entry].must_run) return place.entry;
   const int slot = at.lineup.slots[mover];
-  look_before(at, parts);
+  before_ = &runner_.look_at(memo_.parts, at, parts);
 
-  stepper.watcher().claim(before_, slot);
+  stepper.watcher().claim(*before_, slot);
   stepper.watcher().start();
   StepMemo::Entry entry{.readiness = stepper.readiness(slot)};
   const Reach::Report reach = stepper.watcher().stop();
@@ -38,14 +38,9 @@ StepMemo::EntryId Learner::learn(const Runner::Bookmark& at, const Parts& parts,
     return place.entry;
   }
   if (!entry.must_run && !add_effects(parts, mover, entry)) entry = unmemoised;
+  if (entry.effect_count != 0 && sightings_.back().after.is_split())
+    runner_.note_way(at, mover, entry.first_effect, last_reached_);
   return memo_.add(place, parts, mover, entry);
-}
-
-void Learner::look_before(const Runner::Bookmark& at, const Parts& parts) {
-  runner_.return_to(at);
-  if (std::exchange(serial_of_before_, at.serial) == at.serial) return;
-  if (runner_.take_apart(memo_.parts, at.lineup, before_) != parts)
-    runner_.belie("one of those before it has led to another state");
 }
 
 bool Learner::watch_all_ways(const Runner::Bookmark& at, std::uint32_t mover,
@@ -80,9 +75,11 @@ bool Learner::watch(const Runner::Bookmark& at, Transition& transition, StepMemo
   Word released = 0;
   numbers_.clear();
   if (!stepper.alive().empty()) {
-    after = runner_.take_apart(memo_.parts, at.lineup.with(stepper.alive()), after_);
+    const Runner::Place reached = runner_.take_apart(memo_.parts, at.lineup.with(stepper.alive()));
+    last_reached_ = reached.bookmark;
+    after = reached.parts;
     if (!after.is_split()) return false;
-    for (const Split::Shared& shared : before_.shared)
+    for (const Split::Shared& shared : before_->shared)
       numbers_.push_back(stepper.shared_number_of(*shared.node));
     released = released_blocks(slot);
   }
@@ -105,16 +102,17 @@ bool Learner::watch(const Runner::Bookmark& at, Transition& transition, StepMemo
 /// no way to them is gone, and if they lead to nothing that has just lost its root.
 bool Learner::keeps_loose_blocks(int slot) const {
   const Stepper& stepper = runner_.stepper();
-  for (std::size_t index = before_.rooted; index < before_.shared.size(); ++index) {
-    if (numbers_[index] <= after_.rooted) return false;
-    const Split::Shared& old = before_.shared[index];
-    const Split::Shared& now = after_.shared[numbers_[index] - 1];
+  const Split& after = runner_.last_split();
+  for (std::size_t index = before_->rooted; index < before_->shared.size(); ++index) {
+    if (numbers_[index] <= after.rooted) return false;
+    const Split::Shared& old = before_->shared[index];
+    const Split::Shared& now = after.shared[numbers_[index] - 1];
     if (old.holders.has(slot) && !now.holders.has(slot)) return false;
     if (now.summary.must_be_found != old.summary.must_be_found) return false;
     if (!std::ranges::equal(stepper.targets_of(old), stepper.targets_of(now))) return false;
     for (const Node* target : stepper.targets_of(old)) {
-      const auto rooted = std::span(before_.shared).first(before_.rooted);
-      if (stepper.shared_number_of(*target) > after_.rooted &&
+      const auto rooted = std::span(before_->shared).first(before_->rooted);
+      if (stepper.shared_number_of(*target) > after.rooted &&
           std::ranges::find(rooted, target, &Split::Shared::node) != rooted.end())
         return false;
     }
@@ -123,11 +121,12 @@ bool Learner::keeps_loose_blocks(int slot) const {
 }
 
 Word Learner::released_blocks(int slot) const {
-  const bool are_loose_ones_too = after_.has_ties || !keeps_loose_blocks(slot);
+  const Split& after = runner_.last_split();
+  const bool are_loose_ones_too = after.has_ties || !keeps_loose_blocks(slot);
   Word released = 0;
   for (std::size_t index = 0; index < numbers_.size(); ++index) {
-    const bool is_rooted = numbers_[index] != 0 && numbers_[index] <= after_.rooted;
-    if (!is_rooted && (index < before_.rooted || are_loose_ones_too))
+    const bool is_rooted = numbers_[index] != 0 && numbers_[index] <= after.rooted;
+    if (!is_rooted && (index < before_->rooted || are_loose_ones_too))
       released |= PartTable::bit_of(static_cast<SharedNumber>(index + 1));
   }
   return released;
@@ -137,7 +136,8 @@ bool Learner::add_effects(const Parts& parts, std::uint32_t mover, StepMemo::Ent
   memo_.add_touches(entry, touches_);
   entry.first_effect = static_cast<EffectId>(memo_.effects.size());
   entry.effect_count = static_cast<std::uint32_t>(sightings_.size());
-  return std::ranges::all_of(sightings_, [&](const Sighting& seen) {
+  // The search takes the first effect first, and the machine is where the last sighting was made.
+  return std::ranges::all_of(sightings_ | std::views::reverse, [&](const Sighting& seen) {
     const std::uint32_t threads = seen.after.count + (seen.thread_ends ? 1 : 0);
     const std::uint32_t started = std::max(threads, parts.count) - parts.count;
     entry.most_started = std::max(entry.most_started, static_cast<std::uint8_t>(started));

@@ -16,7 +16,6 @@ public:
   StepMemo::EntryId learn(const Runner::Bookmark& at, const Parts& parts, std::uint32_t mover);
 
 private:
-  void look_before(const Runner::Bookmark& at, const Parts& parts);
   bool watch_all_ways(const Runner::Bookmark& at, std::uint32_t mover, StepMemo::Entry& entry);
   bool watch(const Runner::Bookmark& at, Transition& transition, StepMemo::Entry& entry);
   [[nodiscard]] Word released_blocks(int slot) const;
@@ -27,9 +26,8 @@ private:
 
   Runner& runner_;
   StepMemo& memo_;
-  std::uint64_t serial_of_before_ = 0;
-  Split before_;
-  Split after_;
+  const Split* before_ = nullptr;
+  Runner::Bookmark last_reached_;
   std::vector<SharedNumber> numbers_; // the new one of each shared node
   std::vector<Sighting> sightings_;
   std::vector<Touch> touches_; // of them all

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "engine/cached/memo/step_memo.hpp"
 #include "engine/cached/stepping/stepper.hpp"
@@ -21,6 +22,11 @@ public:
     std::size_t steps = 0;
     std::uint64_t serial = 0;
     Lineup lineup{};
+  };
+
+  struct Place {
+    Bookmark bookmark{};
+    Parts parts{}; // not split if the state has to stay whole
   };
 
   /// What things cost, roughly, in memoised transitions.
@@ -46,14 +52,24 @@ public:
   void return_to(const Bookmark& bookmark) {
     stepper_.restore(bookmark.mark);
     steps_.resize(bookmark.steps);
+    while (!trail_.empty() && trail_.back().to.steps > bookmark.steps) trail_.pop_back();
   }
   void require_same_assumptions() const {
     if (stepper_.assumptions_version() != version_) throw Outdated();
   }
   void step(Transition& transition);
 
-  /// Not split if the state has to stay whole.
-  Parts take_apart(PartTable& table, const std::optional<Lineup>& lineup, Split& split);
+  /// Of the present state.
+  Place take_apart(PartTable& table, const std::optional<Lineup>& lineup);
+  /// Returns to a bookmark of `parts`. The split lasts until the machine is far from there.
+  const Split& look_at(PartTable& table, const Bookmark& at, const Parts& parts);
+  /// The last take_apart()'s.
+  [[nodiscard]] const Split& last_split() const { return kept_at(steps_.size()).split; }
+
+  /// The machine has come to `to` by a step with this effect, which replay() need not take again.
+  void note_way(const Bookmark& from, std::uint32_t mover, EffectId effect, const Bookmark& to) {
+    trail_.push_back({from.serial, mover, effect, to});
+  }
   /// Takes the step that has this effect, from a bookmark of `parts`, and applies it to those.
   Bookmark replay(StepMemo& memo, const Bookmark& from, std::uint32_t mover, EffectId effect,
                   Parts& parts);
@@ -61,10 +77,30 @@ public:
   [[noreturn]] void belie(const char* what);
 
 private:
+  struct Way {
+    std::uint64_t from; // a serial
+    std::uint32_t mover;
+    EffectId effect;
+    Bookmark to;
+  };
+
+  struct KeptSplit {
+    std::uint64_t serial = 0;
+    Split split;
+  };
+
+  [[nodiscard]] const KeptSplit& kept_at(std::size_t steps) const {
+    return splits_[steps % splits_.size()];
+  }
+  Parts split_at(PartTable& table, const Bookmark& present);
+  Bookmark run_again(StepMemo& memo, const Bookmark& from, std::uint32_t mover, EffectId effect,
+                     const Parts& after);
+
   Stepper& stepper_;
   bool audits_;
   Path steps_;
-  Split split_;
+  std::vector<Way> trail_; // of the steps on the way to the present state
+  std::vector<KeptSplit> splits_{32};
   std::uint64_t version_ = 0;
   std::uint64_t serial_ = 0;
   std::uint64_t cost_ = 0;

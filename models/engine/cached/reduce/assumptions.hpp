@@ -236,14 +236,21 @@ public:
     const auto add = [&](Word before, Word after) {
       if (known_->values.add(atomic, before, after)) invalidate();
     };
+    if (known_->values.has(atomic, from, to)) [[likely]]
+      return;
     add(from, to);
-    // On some rare schedule a count usually rises where it was seen to fall, and one higher than
-    // it was seen to go. Assuming too much is sound, and saves a fresh start late in the search.
-    if (to + 1 == from) add(to, from);
-    if (to + 1 == from || from + 1 == to) add(std::max(from, to), std::max(from, to) + 1);
+    // On some rare schedule a count usually goes higher than it was seen to, and rises where it was
+    // seen to fall. Assuming too much is sound, and saves a fresh start late in the search.
+    if (from + 1 == to) add(to, to + 1);
+    for (Word count = to; to + 1 == from && count < from + room_for_counts; ++count) {
+      add(count, count + 1);
+      add(count + 1, count);
+    }
   }
 
 private:
+  static constexpr Word room_for_counts = 3;
+
   struct Known {
     std::uint64_t version;
     Word refuted;

@@ -5,32 +5,36 @@
 #include "engine/cached/base/hasher.hpp"
 
 namespace ctlpool::engine::cached {
+namespace {
+
+/// One stands for all addresses.
+Word as_a_value(Word word) { return in_model(without_tag(word)) ? heap_base : word; }
+
+} // namespace
 
 std::atomic<bool>& ValueGraph::is_relied_on(Address place, Word value) {
   return relied_on_[Hasher::of(place, value) % filter_size];
 }
 
-bool ValueGraph::add(Address place, Word from, Word to) {
-  if (in_model(without_tag(from))) return false; // an address has no known future in any case
-  if (in_model(without_tag(to))) to = heap_base;
-  const Word hash = Hasher::of(place, from, to);
+bool ValueGraph::has(Address place, Word from, Word to) {
+  const Word hash = Hasher::of(place, from, as_a_value(to));
   std::atomic<Word>& recent = recent_[hash % capacity];
-  if (from == to || recent.load(std::memory_order_relaxed) == hash || count_ > capacity)
+  if (from == to || recent.load(std::memory_order_relaxed) == hash) return true;
+  const std::optional<Values> future = future_of(place, from); // an address has no known future
+  if (future && std::ranges::find(future->all(), as_a_value(to)) == future->all().end())
     return false;
-
-  // A change that leads nowhere new adds nothing to any future.
-  const std::optional<Values> future = future_of(place, from);
-  bool breaks = false;
-  if (future && std::ranges::find(future->all(), to) == future->all().end()) {
-    const std::uint32_t index = count_++;
-    if (index >= capacity) return true;
-    changes_[index].from = from;
-    changes_[index].to = to;
-    changes_[index].place = place;
-    breaks = is_relied_on(place, from);
-  }
   recent.store(hash, std::memory_order_relaxed);
-  return breaks;
+  return true;
+}
+
+bool ValueGraph::add(Address place, Word from, Word to) {
+  if (has(place, from, to)) return false;
+  const std::uint32_t index = count_++;
+  if (index >= capacity) return true;
+  changes_[index].from = from;
+  changes_[index].to = as_a_value(to);
+  changes_[index].place = place;
+  return is_relied_on(place, from);
 }
 
 std::optional<ValueGraph::Values> ValueGraph::future_of(Address place, Word value) const {

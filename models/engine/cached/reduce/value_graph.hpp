@@ -22,6 +22,8 @@ public:
     [[nodiscard]] std::span<const Word> all() const { return std::span(values).first(count); }
   };
 
+  /// Whether the change would add nothing to any future.
+  bool has(Address place, Word from, Word to);
   /// Returns true if the change breaks something that has been relied on.
   bool add(Address place, Word from, Word to);
 

@@ -26,7 +26,7 @@ void StateSpace::restart() {
   hops_.clear();
   records_.clear();
   way_in_ = none;
-  parts_run_to_ = {};
+  run_to_ = {};
   arrival_ = {stepper_.fingerprint()};
 }
 
@@ -38,7 +38,10 @@ void StateSpace::return_to_start() {
 
 bool StateSpace::next() {
   Frame& frame = frames_.back();
-  if (frame.next == successors_.size()) return run_next(frame);
+  while (frame.next == successors_.size()) {
+    if (frame.is_expanded) return run_next(frame);
+    expand();
+  }
   runner_.charge(1);
   way_in_ = frame.next++;
   const Successor& successor = successors_[way_in_];
@@ -53,7 +56,7 @@ bool StateSpace::run_next(Frame& frame) {
   while (frame.to_run.next()) {
     ++transitions_;
     runner_.charge(cost_of_a_transition);
-    runner_.steps().resize(frame.bookmark.steps);
+    runner_.return_to(frame.bookmark);
     if (!frame.to_run.advance_and_log(stepper_, runner_.steps())) throw Halted();
     if (stepper_.was_idle()) continue;
     arrive_by_running();
@@ -66,21 +69,19 @@ void StateSpace::arrive_by_running() {
   way_in_ = none;
   const std::optional<Outcome>& recorded = stepper_.recorded();
   arrival_ = {0, recorded ? &*recorded : nullptr, stepper_.was_lucky(), stepper_.is_excused()};
-  parts_run_to_.count = 0;
+  run_to_.parts.count = 0;
   const ThreadSet alive = stepper_.alive();
   if (alive.empty()) return;
   if (memo_ != nullptr) {
     runner_.require_same_assumptions();
-    const std::optional<Lineup> lineup = Lineup().with(alive);
-    parts_run_to_ = runner_.take_apart(memo_->steps.parts, lineup, split_);
-    lineup_run_to_ = lineup.value_or(Lineup());
+    run_to_ = runner_.take_apart(memo_->steps.parts, Lineup().with(alive));
   }
-  arrival_.fingerprint = parts_run_to_.is_split() ? memo_->steps.parts.fingerprint(parts_run_to_)
+  arrival_.fingerprint = run_to_.parts.is_split() ? memo_->steps.parts.fingerprint(run_to_.parts)
                                                   : stepper_.fingerprint();
 }
 
 SubjectOrder StateSpace::subject_order() const {
-  const Parts& parts = way_in_ != none ? successors_[way_in_].parts : parts_run_to_;
+  const Parts& parts = way_in_ != none ? successors_[way_in_].parts : run_to_.parts;
   return parts.is_split() ? memo_->steps.parts.subject_order(parts) : stepper_.subject_order();
 }
 
@@ -106,21 +107,24 @@ void StateSpace::look_ahead_for_races(bool is_explored) {
 void StateSpace::enter(std::uint32_t shuffle) {
   const bool was_run = way_in_ == none;
   // The steps out of a split state are not run after this one, which a race between them needs.
-  if (was_run && parts_run_to_.is_split()) look_ahead_for_races(false);
+  if (was_run && run_to_.parts.is_split()) look_ahead_for_races(false);
   const auto successors = static_cast<std::uint32_t>(successors_.size());
-  frames_.push_back({.parts = was_run ? parts_run_to_ : successors_[way_in_].parts,
+  frames_.push_back({.parts = was_run ? run_to_.parts : successors_[way_in_].parts,
                      .way_in = way_in_,
                      .first_successor = successors,
                      .next = successors,
                      .first_hop = static_cast<std::uint32_t>(hops_.size()),
                      .first_record = static_cast<std::uint32_t>(records_.size())});
   if (was_run) {
-    frames_.back().bookmark = runner_.here(lineup_run_to_);
+    frames_.back().bookmark = runner_.here(run_to_.bookmark.lineup);
     frames_run_ = frames_.size();
   }
-  if (may_use_the_memo(frames_.back().parts)) return expand(shuffle);
+  if (Frame& frame = frames_.back(); may_use_the_memo(frame.parts)) {
+    frame.first_mover = static_cast<std::uint8_t>(shuffle % frame.parts.count);
+    return expand();
+  }
   if (!splits_) {
-    ++whole_states_;
+  ++whole_states_;
     if (stepper_.may_split()) ++splittable_states_;
   }
   run_every_step(shuffle);
@@ -141,35 +145,56 @@ void StateSpace::run_every_step(std::uint32_t shuffle) {
   if (stepper_.halted()) throw Halted();
   const int preferred = shuffle != 0 ? threads.nth(static_cast<int>(shuffle % threads.size())) : 0;
   frames_.back().to_run = {frames_.back().bookmark.mark, threads, preferred};
+  frames_.back().is_expanded = true;
 }
 
-void StateSpace::expand(std::uint32_t shuffle) {
-  const Parts& parts = frames_.back().parts;
+/// It learns only for the successor that is to be taken next, and else goes on later. The machine
+/// is then where it will be needed if that successor is new.
+void StateSpace::expand() {
+  Frame& frame = frames_.back();
+  const Parts& parts = frame.parts;
   const StepMemo& memo = memo_->steps;
   std::array<StepMemo::EntryId, Parts::most_threads> entries{};
-  bool makes_progress = false;
-  for (std::uint32_t mover = 0; mover < parts.count; ++mover) {
-    entries[mover] = entry_of(parts, mover, hops_.size());
-    makes_progress |= memo[entries[mover]].readiness == Readiness::ready;
-  }
-  if (!makes_progress) return run_every_step(shuffle); // a hang, or else a rest
-
-  const ThreadSet racers = memo.racers_in(parts, entries);
-  ThreadSet to_run;
-  for (std::uint32_t turn = 0, mover = shuffle % parts.count; turn < parts.count;
+  for (std::uint32_t turn = 0, mover = frame.first_mover; turn < parts.count;
        ++turn, mover = mover + 1 < parts.count ? mover + 1 : 0) {
-    const StepMemo::Entry& entry = memo[entries[mover]];
-    if (entry.readiness == Readiness::blocked) continue;
-    if (racers.has(static_cast<int>(mover)) || entry.is_settled ||
-        memo.must_run(parts, mover, entry)) {
-      to_run.add(catch_up().lineup.slots[mover]);
+    if (turn < frame.turn) {
+      entries[mover] = memo.find(parts, mover).entry;
       continue;
     }
-    const EffectId end = entry.first_effect + entry.effect_count;
-    for (EffectId effect = entry.first_effect; effect < end; ++effect)
-      add_successor({mover, effect});
+    entries[mover] = entry_of(parts, mover, hops_.size(), frame.next == successors_.size());
+    if (entries[mover] == StepMemo::unknown) return;
+    const StepMemo::Entry& entry = memo[entries[mover]];
+    if (!entry.is_settled && !memo.must_run(parts, mover, entry)) {
+      for (const EffectId first = entry.first_effect, count = entry.effect_count;
+           frame.effect < count; ++frame.effect) {
+        if (!add_successor({mover, first + frame.effect})) return;
+      }
+    }
+    frame.effect = 0;
+    ++frame.turn;
   }
-  if (!to_run.empty()) frames_.back().to_run = {catch_up().mark, to_run};
+  choose_steps_to_run(std::span(entries).first(parts.count));
+}
+
+void StateSpace::choose_steps_to_run(std::span<const StepMemo::EntryId> entries) {
+  const Parts& parts = frames_.back().parts;
+  const StepMemo& memo = memo_->steps;
+  ThreadSet movers = memo.racers_in(parts, entries);
+  bool makes_progress = false;
+  for (std::uint32_t mover = 0; mover < parts.count; ++mover) {
+    const StepMemo::Entry& entry = memo[entries[mover]];
+    makes_progress |= entry.readiness == Readiness::ready;
+    if (entry.readiness != Readiness::blocked &&
+        (entry.is_settled || memo.must_run(parts, mover, entry)))
+      movers.add(static_cast<int>(mover));
+  }
+  if (!makes_progress) return run_every_step(0); // a hang, or else a rest
+  frames_.back().is_expanded = true;
+  if (movers.empty()) return;
+  const Runner::Bookmark& here = catch_up();
+  ThreadSet slots;
+  for (const int mover : movers) slots.add(here.lineup.slots[mover]);
+  frames_.back().to_run = {here.mark, slots};
 }
 
 void StateSpace::take(Hop hop, Successor& successor) {
@@ -186,20 +211,27 @@ void StateSpace::take(Hop hop, Successor& successor) {
 }
 
 /// As Stepper::advance does, this goes on with every load that may be taken early.
-void StateSpace::add_successor(Hop hop) {
+/// Returns false, and adds nothing, if one has to be learned while other successors wait.
+bool StateSpace::add_successor(Hop hop) {
   const StepMemo& memo = memo_->steps;
+  const bool is_next = frames_.back().next == successors_.size();
   const std::size_t first_hop = hops_.size();
   Successor& successor = successors_.emplace_back(frames_.back().parts, 0, first_hop, 0, none);
   const Parts& parts = successor.parts;
-  ++transitions_; // now, since its learning has been paid for
   take(hop, successor);
   const bool concerns_all = memo.effects[hop.effect].may_settle_others;
   for (std::uint32_t loader = concerns_all ? 0 : hop.mover;
        loader < parts.count && (concerns_all || loader == hop.mover);) {
     if (memo.parts.own(parts.owns[loader]).loads && may_use_the_memo(parts) &&
         hops_.size() - first_hop <= Stepper::most_early_loads) {
-      const StepMemo::Entry& entry = memo[entry_of(parts, loader, first_hop)];
-      if (entry.is_settled && !memo.must_run(parts, loader, entry)) {
+      const StepMemo::EntryId id = entry_of(parts, loader, first_hop, is_next);
+      if (id == StepMemo::unknown) {
+        if (successor.record != none) records_.pop_back();
+        hops_.resize(first_hop);
+        successors_.pop_back();
+        return false;
+      }
+      if (const StepMemo::Entry& entry = memo[id]; entry.is_settled && !memo.must_run(parts, loader, entry)) {
         take({loader, entry.first_effect}, successor);
         continue;
       }
@@ -208,14 +240,17 @@ void StateSpace::add_successor(Hop hop) {
   }
   successor.fingerprint = parts.count != 0 ? memo.parts.fingerprint(parts) : 0;
   successor.end_hop = static_cast<std::uint32_t>(hops_.size());
+  ++transitions_;
+  return true;
 }
 
 /// `parts` is where the hops from `first_hop` on lead from the last state.
 StepMemo::EntryId StateSpace::entry_of(const Parts& parts, std::uint32_t mover,
-                                       std::size_t first_hop) {
+                                       std::size_t first_hop, bool may_learn) {
   const StepMemo::EntryId known = memo_->steps.find(parts, mover).entry;
   if (known != StepMemo::unknown && !runner_.audits()) [[likely]]
     return known;
+  if (!may_learn) return StepMemo::unknown;
   const Runner::Bookmark there =
       replay(catch_up(), frames_.back().parts, std::span(hops_).subspan(first_hop));
   return memo_->learner.learn(there, parts, mover);

@@ -93,6 +93,11 @@ private:
     std::uint32_t next;
     std::uint32_t first_hop;
     std::uint32_t first_record;
+    /// How far its expansion has come.
+    std::uint32_t effect = 0;
+    std::uint8_t turn = 0;
+    std::uint8_t first_mover = 0;
+    bool is_expanded = false;
     Runner::Bookmark bookmark{}; // once the machine has been here
     Branching to_run{0, {}};
   };
@@ -107,10 +112,12 @@ private:
   void arrive_by_running();
   void look_ahead_for_races(bool is_explored);
   void run_every_step(std::uint32_t shuffle);
-  void expand(std::uint32_t shuffle);
-  void add_successor(Hop hop);
+  void expand();
+  void choose_steps_to_run(std::span<const StepMemo::EntryId> entries);
+  bool add_successor(Hop hop);
   void take(Hop hop, Successor& successor);
-  StepMemo::EntryId entry_of(const Parts& parts, std::uint32_t mover, std::size_t first_hop);
+  StepMemo::EntryId entry_of(const Parts& parts, std::uint32_t mover, std::size_t first_hop,
+                             bool may_learn);
   Runner::Bookmark replay(Runner::Bookmark from, Parts parts, std::span<const Hop> hops);
   const Runner::Bookmark& catch_up();
 
@@ -120,7 +127,6 @@ private:
   bool splits_ = false;
   std::unique_ptr<Memo> memo_;
   std::uint64_t version_of_memo_ = 0;
-  Split split_;
 
   std::vector<Frame> frames_;
   std::size_t frames_run_ = 0; // the first so many have their bookmarks
@@ -130,8 +136,7 @@ private:
 
   Arrival arrival_;
   std::uint32_t way_in_ = none;
-  Parts parts_run_to_;
-  Lineup lineup_run_to_;
+  Runner::Place run_to_;
 
   std::uint64_t transitions_ = 0;
   std::uint64_t whole_states_ = 0;
