@@ -44,6 +44,7 @@ public:
 
   [[nodiscard]] std::size_t size() const { return effects_.size(); }
   [[nodiscard]] const Effect& operator[](EffectId id) const { return effects_[id]; }
+  void prefetch(EffectId id) const { __builtin_prefetch(effects_.data() + id); }
   /// As it was taken once. In another state its choices may have other numbers.
   [[nodiscard]] const Transition& transition_of(EffectId id) const { return transitions_[id]; }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -18,9 +19,10 @@ namespace ctlpool::engine::cached {
 class StepMemo {
 public:
   using EntryId = std::uint32_t;
+  using Entries = std::array<EntryId, Parts::most_threads>; // by position
   static constexpr EntryId unknown = IdTable::none;
 
-  struct Entry {
+  struct alignas(64) Entry {
     Scope scope{};
     TouchFilter filter{};
     std::uint32_t first_touch = 0;
@@ -63,12 +65,21 @@ public:
   }
 
   [[nodiscard]] Place find(const Parts& state, std::uint32_t mover) const {
-    Place place{Hasher::of(Word{state.shared} << 32U | state.owns[mover]), {}, unknown};
-    for (;;) {
-      place.entry = ids_.find(place.key);
-      if (place.entry == unknown || !entries_[place.entry].needs_wider_scope) return place;
-      widen(place, state, mover, entries_[place.entry].scope);
+    const Word key = key_of(state, mover);
+    return follow({key, {}, ids_.find(key)}, state, mover);
+  }
+  /// The same for each thread, but in rounds, so that their waits for memory overlap.
+  [[nodiscard]] Entries find_all(const Parts& state) const {
+    Entries found{};
+    for (std::uint32_t mover = 0; mover < state.count; ++mover) {
+      found[mover] = ids_.find(key_of(state, mover));
+      if (found[mover] != unknown) __builtin_prefetch(&entries_[found[mover]]);
     }
+    for (std::uint32_t mover = 0; mover < state.count; ++mover) {
+      found[mover] = follow({key_of(state, mover), {}, found[mover]}, state, mover).entry;
+      if (found[mover] != unknown) effects.prefetch(entries_[found[mover]].first_effect);
+    }
+    return found;
   }
 
   /// `place` must be empty, and the entry's scope must cover its scope.
@@ -95,6 +106,18 @@ public:
   Effects effects{parts};
 
 private:
+  static Word key_of(const Parts& state, std::uint32_t mover) {
+    return Hasher::of(Word{state.shared} << 32U | state.owns[mover]);
+  }
+
+  [[nodiscard]] Place follow(Place place, const Parts& state, std::uint32_t mover) const {
+    while (place.entry != unknown && entries_[place.entry].needs_wider_scope) {
+      widen(place, state, mover, entries_[place.entry].scope);
+      place.entry = ids_.find(place.key);
+    }
+    return place;
+  }
+
   void widen(Place& place, const Parts& state, std::uint32_t mover, const Scope& scope) const {
     for (std::uint32_t position = 0; position < state.count; ++position) {
       if (position != mover) place.key += scope.share_of(parts.own(state.owns[position]));

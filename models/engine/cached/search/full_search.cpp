@@ -14,7 +14,7 @@ void FullSearch::restart() {
   symmetries_.clear();
   traps_.clear();
   chains_.assign(512, none);
-  space_.restart();
+  space_.restart(finished_);
   push();
 }
 
@@ -44,7 +44,6 @@ void FullSearch::explore_arrival() {
     if (!visit.was_lucky) traps_.add_way_out(visit.index);
     return reach(OutcomeSets::nothing_further);
   }
-  finished_.prefetch(arrival.fingerprint);
   if (const std::uint32_t index = find_open(arrival.fingerprint); index != none) {
     visit.lowest_reached = std::min(visit.lowest_reached, index);
     if (!visit.was_lucky) traps_.add_step(visit.index, index);
@@ -91,7 +90,6 @@ void FullSearch::push() {
   link(index);
   path_.push_back({index, index});
   space_.enter(shuffle);
-  space_.for_each_fingerprint_ahead([this](Word fingerprint) { finished_.prefetch(fingerprint); });
 }
 
 Path FullSearch::path_to(std::uint32_t index) {

@@ -14,7 +14,8 @@ bool may_use_the_memo(const Parts& parts) { return parts.count > 1; }
 
 } // namespace
 
-void StateSpace::restart() {
+void StateSpace::restart(const StateTable& table) {
+  table_ = &table;
   runner_.restart();
   const bool needs_a_memo = splits_ && stepper_.may_split();
   if (!needs_a_memo || version_of_memo_ != runner_.version()) memo_.reset();
@@ -45,10 +46,9 @@ bool StateSpace::next() {
   runner_.charge(1);
   way_in_ = frame.next++;
   const Successor& successor = successors_[way_in_];
-  const Effects::Effect& effect = memo_->steps.effects[hops_[successor.first_hop].effect];
   arrival_ = {successor.fingerprint,
-              successor.record != none ? &records_[successor.record] : nullptr, effect.was_lucky,
-              effect.is_excused};
+              successor.record != none ? &records_[successor.record] : nullptr, successor.was_lucky,
+              successor.is_excused};
   return true;
 }
 
@@ -78,6 +78,7 @@ void StateSpace::arrive_by_running() {
   }
   arrival_.fingerprint = run_to_.parts.is_split() ? memo_->steps.parts.fingerprint(run_to_.parts)
                                                   : stepper_.fingerprint();
+  table_->prefetch(arrival_.fingerprint);
 }
 
 SubjectOrder StateSpace::subject_order() const {
@@ -154,15 +155,14 @@ void StateSpace::expand() {
   Frame& frame = frames_.back();
   const Parts& parts = frame.parts;
   const StepMemo& memo = memo_->steps;
-  std::array<StepMemo::EntryId, Parts::most_threads> entries{};
-  for (std::uint32_t turn = 0, mover = frame.first_mover; turn < parts.count;
-       ++turn, mover = mover + 1 < parts.count ? mover + 1 : 0) {
-    if (turn < frame.turn) {
-      entries[mover] = memo.find(parts, mover).entry;
-      continue;
+  StepMemo::Entries entries = memo.find_all(parts);
+  for (; frame.turn < parts.count; ++frame.turn, frame.effect = 0) {
+    const std::uint32_t place = frame.first_mover + frame.turn;
+    const std::uint32_t mover = place < parts.count ? place : place - parts.count;
+    if (entries[mover] == StepMemo::unknown || runner_.audits()) [[unlikely]] {
+      entries[mover] = entry_of(parts, mover, hops_.size(), frame.next == successors_.size());
+      if (entries[mover] == StepMemo::unknown) return;
     }
-    entries[mover] = entry_of(parts, mover, hops_.size(), frame.next == successors_.size());
-    if (entries[mover] == StepMemo::unknown) return;
     const StepMemo::Entry& entry = memo[entries[mover]];
     if (!entry.is_settled && !memo.must_run(parts, mover, entry)) {
       for (const EffectId first = entry.first_effect, count = entry.effect_count;
@@ -170,8 +170,6 @@ void StateSpace::expand() {
         if (!add_successor({mover, first + frame.effect})) return;
       }
     }
-    frame.effect = 0;
-    ++frame.turn;
   }
   choose_steps_to_run(std::span(entries).first(parts.count));
 }
@@ -216,10 +214,11 @@ bool StateSpace::add_successor(Hop hop) {
   const StepMemo& memo = memo_->steps;
   const bool is_next = frames_.back().next == successors_.size();
   const std::size_t first_hop = hops_.size();
-  Successor& successor = successors_.emplace_back(frames_.back().parts, 0, first_hop, 0, none);
+  const Effects::Effect effect = memo.effects[hop.effect];
+  Successor& successor = successors_.emplace_back(frames_.back().parts, 0, first_hop, 0, none, effect.was_lucky, effect.is_excused);
   const Parts& parts = successor.parts;
   take(hop, successor);
-  const bool concerns_all = memo.effects[hop.effect].may_settle_others;
+  const bool concerns_all = effect.may_settle_others;
   for (std::uint32_t loader = concerns_all ? 0 : hop.mover;
        loader < parts.count && (concerns_all || loader == hop.mover);) {
     if (memo.parts.own(parts.owns[loader]).loads && may_use_the_memo(parts) &&
@@ -239,6 +238,7 @@ bool StateSpace::add_successor(Hop hop) {
     ++loader;
   }
   successor.fingerprint = parts.count != 0 ? memo.parts.fingerprint(parts) : 0;
+  table_->prefetch(successor.fingerprint);
   successor.end_hop = static_cast<std::uint32_t>(hops_.size());
   ++transitions_;
   return true;

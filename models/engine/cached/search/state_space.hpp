@@ -29,8 +29,8 @@ public:
   StateSpace(Stepper& stepper, std::size_t most_bytes, bool audits)
       : stepper_(stepper), runner_(stepper, audits), most_bytes_(most_bytes) {}
 
-  /// Arrives at the first state, with an empty path.
-  void restart();
+  /// Arrives at the first state, with an empty path. Arrivals will be looked for in `table`.
+  void restart(const StateTable& table);
   /// Cuts the path back to the first state, whose transitions start again.
   void return_to_start();
   /// Takes the next transition out of the last state of the path, if there is one.
@@ -44,11 +44,6 @@ public:
   void enter(std::uint32_t shuffle);
   void meet_again(bool is_finished);
   void leave();
-  /// Of states that next() is about to arrive at.
-  template <class Visit> void for_each_fingerprint_ahead(Visit visit) const {
-    for (std::size_t index = frames_.back().next; index < successors_.size(); ++index)
-      visit(successors_[index].fingerprint);
-  }
 
   /// To the last state of the path, or else to where the run has halted.
   Path steps_to_last_state();
@@ -84,6 +79,8 @@ private:
     std::uint32_t first_hop;
     std::uint32_t end_hop;
     std::uint32_t record; // or `none`
+    bool was_lucky;
+    bool is_excused;
   };
 
   struct Frame {
@@ -124,6 +121,7 @@ private:
   Stepper& stepper_;
   Runner runner_;
   std::size_t most_bytes_;
+  const StateTable* table_ = nullptr;
   bool splits_ = false;
   std::unique_ptr<Memo> memo_;
   std::uint64_t version_of_memo_ = 0;

@@ -37,7 +37,8 @@ void make_robust(pthread_mutex_t& mutex) {
 
 // The shards that were outgrown take as much address space again, but no memory.
 StateTable::StateTable(std::size_t most_bytes, support::Sharing sharing)
-    : region_(2 * most_bytes + 2 * small_table_bytes, sharing), header_(region_.as<Header>()) {
+    : region_(2 * most_bytes + 2 * small_table_bytes, sharing), header_(region_.as<Header>()),
+ is_shared_(sharing != support::Sharing::this_process) {
   region_.prefer_huge_pages(small_table_bytes);
   clear();
 }
@@ -77,7 +78,8 @@ void StateTable::grow(std::size_t shard) {
 
 void StateTable::put(Word key, std::uint32_t value) {
   Shard& shard = header_->shards[shard_of(key)];
-  const Lock lock(shard.mutex);
+  std::optional<Lock> lock;
+  if (is_shared_) lock.emplace(shard.mutex);
   const Extent extent = extent_of(key);
   const auto [bucket, index] = extent.probe(key);
   bucket->values[index] = value;

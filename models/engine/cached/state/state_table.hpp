@@ -92,6 +92,7 @@ private:
 
   support::Region region_;
   Header* header_;
+  bool is_shared_;
 };
 
 } // namespace ctlpool::engine::cached
