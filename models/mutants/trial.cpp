@@ -65,12 +65,15 @@ private:
 
   struct Running {
     Running(Request asked, const engine::Settings& settings)
-        : request(std::move(asked)), process(
-                                         [this](const engine::Settings& own) {
-                                           request.prepare();
-                                           return request.job->search(own);
-                                         },
-                                         settings, /*grace_seconds=*/1) {}
+        : request(std::move(asked)),
+          process(
+              [this](std::size_t /*which*/, const engine::Settings& own) {
+                request.prepare();
+                return request.job->search(own);
+              },
+              settings, /*grace_seconds=*/1) {
+      process.start(0);
+    }
     Request request;
     run::SearchProcess process;
   };

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <functional>
 #include <map>
+#include <memory>
 
 #include "run/json.hpp"
 #include "run/search_process.hpp"
@@ -16,6 +18,14 @@ namespace ctlpool::run {
 namespace {
 
 constexpr int milliseconds_between_looks = 100;
+
+/// A fork takes longer the more jobs there are, and longer than a small search. The other engines,
+/// and a search that fails or grows, may leave something behind in their process.
+bool leaves_its_process_clean(const Job& job, const Result& result) {
+  constexpr double most_seconds = 0.1;
+  return job.engine == EngineKind::cached && result.seconds < most_seconds &&
+         (result.verdict == Verdict::verified || result.verdict == Verdict::bounded);
+}
 
 /// While one exists, Ctrl-C and SIGTERM are counted and do not end the program.
 class StopRequests {
@@ -106,7 +116,8 @@ private:
   std::size_t at_once_;
   std::size_t next_to_start_;
   std::size_t next_to_deliver_;
-  std::map<std::size_t, SearchProcess> running_; // by index in jobs_
+  std::map<std::size_t, std::unique_ptr<SearchProcess>> running_; // by index in jobs_
+  std::vector<std::unique_ptr<SearchProcess>> idle_;
   std::map<std::size_t, Record> finished_;
   StopRequests stop_;
   int requests_passed_on_ = 0;
@@ -120,41 +131,55 @@ private:
                {.scenario = {}, .variant = {}, .limit = stop_.cause() + " before it began"});
         finished_.at(next_to_start_).stop_request = stop_.cause();
       } else {
-        running_.try_emplace(next_to_start_, search_of(jobs_[next_to_start_]), settings_.search,
-                             settings_.grace_seconds);
+        (running_[next_to_start_] = take_a_process())->start(next_to_start_);
       }
     }
   }
 
+  std::unique_ptr<SearchProcess> take_a_process() {
+    if (idle_.empty())
+      return std::make_unique<SearchProcess>(std::bind_front(&Batch::search, this),
+                                             settings_.search, settings_.grace_seconds);
+    std::unique_ptr<SearchProcess> process = std::move(idle_.back());
+    idle_.pop_back();
+    return process;
+  }
+
   /// Only the batch knows how the memory limit came about.
-  [[nodiscard]] Search search_of(const Job& job) const {
-    return [&job, this](const engine::Settings& settings) {
-      Result result = job.search(settings);
-      if (result.limit_kind == engine::Limit::Kind::memory)
-        result.notes.push_back(fmt::format("the memory limit was {} MiB{}; see --memory-limit",
-                                           settings.memory_limit_bytes.value_or(0) >> 20U,
-                                           at_once_ > 1 ? " for each search at a time" : ""));
-      return result;
-    };
+  [[nodiscard]] Result search(std::size_t index, const engine::Settings& settings) const {
+    Result result = jobs_[index].search(settings);
+    if (result.limit_kind == engine::Limit::Kind::memory)
+      result.notes.push_back(fmt::format("the memory limit was {} MiB{}; see --memory-limit",
+                                         settings.memory_limit_bytes.value_or(0) >> 20U,
+                                         at_once_ > 1 ? " for each search at a time" : ""));
+    return result;
   }
 
   void wait() const {
     std::vector<pollfd> requests;
-    for (const auto& [job, search] : running_) requests.push_back({search.descriptor(), POLLIN, 0});
+    for (const auto& [job, search] : running_)
+      requests.push_back({search->descriptor(), POLLIN, 0});
     if (!requests.empty()) poll(requests.data(), requests.size(), milliseconds_between_looks);
   }
 
   void pass_on_stop_requests() {
     if (requests_passed_on_ == stop_.count()) return;
     requests_passed_on_ = stop_.count();
-    for (auto& [job, search] : running_) search.cancel(stop_.cause());
+    for (auto& [job, search] : running_) search->cancel(stop_.cause());
   }
 
   void collect() {
     for (auto entry = running_.begin(); entry != running_.end();) {
-      std::optional<Result> result = entry->second.poll();
-      if (result) finish(entry->first, std::move(*result));
-      entry = result ? running_.erase(entry) : std::next(entry);
+      auto& [job, process] = *entry;
+      std::optional<Result> result = process->poll();
+      if (!result) {
+        ++entry;
+        continue;
+      }
+      if (process->is_alive() && leaves_its_process_clean(jobs_[job], *result))
+        idle_.push_back(std::move(process));
+      finish(job, std::move(*result));
+      entry = running_.erase(entry);
     }
   }
 
@@ -176,7 +201,7 @@ private:
     if (running_.empty()) return;
     if (settings_.status) return status_.show(settings_.status());
     const auto& [job, search] = *running_.begin();
-    const engine::Progress progress = search.progress();
+    const engine::Progress progress = search->progress();
     if (progress.seconds < seconds_before_progress) return;
     status_.show(fmt::format("searching  {:>13} {:7.0f} s  {} ({} MiB)",
                              support::grouped(progress.states), progress.seconds, jobs_[job].name,

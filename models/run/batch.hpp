@@ -18,7 +18,7 @@ struct BatchSettings {
   std::function<std::string()> status{}; // for a terminal, in place of the first search's progress
 };
 
-/// Runs this shard's jobs, each in its own process, and delivers a record for each in the jobs'
+/// Runs this shard's jobs, in other processes, and delivers a record for each in the jobs'
 /// order. After Ctrl-C or SIGTERM the rest are incomplete. Shows progress on a terminal.
 void run_batch(std::span<const Job> jobs, const BatchSettings& settings,
                const std::function<void(Record)>& deliver);

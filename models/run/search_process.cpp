@@ -31,21 +31,26 @@ Result stopped_by(std::string limit) {
   return {.scenario = {}, .variant = {}, .limit = std::move(limit)};
 }
 
-Result attempt(const Search& search, const engine::Settings& settings) try {
-  return search(settings);
+Result attempt(const SearchProcess::Searches& searches, std::size_t which,
+               const engine::Settings& settings) try {
+  return searches(which, settings);
 } catch (const std::bad_alloc&) {
   _exit(exit_out_of_memory);
 } catch (const std::exception& error) {
   return stopped_by(fmt::format("an error in the search: {}", error.what()));
 }
 
-[[noreturn]] void run_child(const Search& search, const engine::Settings& settings,
+[[noreturn]] void run_child(const SearchProcess::Searches& searches,
+                            const engine::Settings& settings, const support::Descriptor& requests,
                             int results) noexcept {
   // Ctrl-C reaches the whole process group. The parent passes it on as a request.
   std::signal(SIGINT, SIG_IGN);
   std::signal(SIGTERM, SIG_DFL);
   dup2(STDERR_FILENO, STDOUT_FILENO); // what the code under test prints must stay out of reports
-  support::write_all(results, to_json({attempt(search, settings)}), "a result");
+  for (std::string which; requests.read_more(which); which.clear()) {
+    const Result result = attempt(searches, std::stoul(which), settings);
+    support::write_all(results, to_json({result}) + '\n', "a result");
+  }
   _exit(0);
 }
 
@@ -56,13 +61,13 @@ bool is_readable(int descriptor) {
 
 } // namespace
 
-SearchProcess::SearchProcess(const Search& search, engine::Settings settings, double grace_seconds)
-    : grace_seconds_(grace_seconds) {
+SearchProcess::SearchProcess(const Searches& searches, engine::Settings settings,
+                             double grace_seconds)
+    : time_limit_seconds_(settings.time_limit_seconds), grace_seconds_(grace_seconds) {
   void* const memory =
       mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
   shared_.reset(new (memory) Shared());
-  if (settings.time_limit_seconds) kill_at_seconds_ = *settings.time_limit_seconds + grace_seconds;
   settings.cancelled = &shared_->cancelled;
   settings.on_progress = [shared = shared_.get()](const engine::Progress& progress) {
     shared->states = progress.states;
@@ -70,12 +75,20 @@ SearchProcess::SearchProcess(const Search& search, engine::Settings settings, do
   };
   support::Pipe pipe;
   child_ = support::fork_tied();
-  if (child_ == 0) run_child(search, settings, pipe.writer.get());
+  if (child_ == 0) run_child(searches, settings, requests_.reader, pipe.writer.get());
   results_ = std::move(pipe.reader);
 }
 
 SearchProcess::~SearchProcess() {
   if (child_ != 0) support::kill_and_reap(child_);
+}
+
+void SearchProcess::start(std::size_t which) {
+  stopwatch_ = {};
+  received_.clear();
+  shared_->states = shared_->memory_bytes = 0;
+  if (time_limit_seconds_) kill_at_seconds_ = *time_limit_seconds_ + grace_seconds_;
+  support::write_all(requests_.writer.get(), std::to_string(which), "a request");
 }
 
 std::optional<Result> SearchProcess::poll() {
@@ -86,7 +99,8 @@ std::optional<Result> SearchProcess::poll() {
   const bool has_ended = waitpid(child_, &status, WNOHANG) == child_;
   bool is_open = true;
   while (is_open && is_readable(results_.get())) is_open = results_.read_more(received_);
-  if (is_open && !has_ended) return std::nullopt;
+  if (is_open && !has_ended && !killed_)
+    return received_.ends_with('\n') ? std::optional(conclude(0)) : std::nullopt;
   if (!has_ended) status = support::wait_for(child_);
   child_ = 0;
   return conclude(status);
@@ -106,7 +120,7 @@ engine::Progress SearchProcess::progress() const {
 }
 
 Result SearchProcess::conclude(int status) const {
-  const bool has_answered = status == 0 && !received_.empty();
+  const bool has_answered = status == 0 && received_.ends_with('\n');
   Result result =
       has_answered ? record_from_json(received_).result : stopped_by(cause_of_death(status));
   if (result.verdict != Verdict::incomplete) return result;

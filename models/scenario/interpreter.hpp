@@ -252,7 +252,8 @@ private:
 
   static void execute(const Actor& task, const Step& step, Executor& executor) {
     Witness()->task_submitted(&task);
-    if (auto* const handle = task.handle.get()) handle->id.store(hand_over(Job(task), step, executor));
+    if (auto* const handle = task.handle.get())
+      handle->id.store(hand_over(Job(task), step, executor));
     else hand_over(Job(task), step, executor);
   }
 

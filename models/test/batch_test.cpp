@@ -68,6 +68,25 @@ CPPUNIT_TEST_FIXTURE(BatchTest, gives_a_lone_search_all_cores) {
   CPPUNIT_ASSERT_EQUAL(safe_memory_limit(2), run({memory, memory}, {{.jobs = 4}})[0].result.states);
 }
 
+CPPUNIT_TEST_FIXTURE(BatchTest, only_a_quick_pass_hands_its_process_on) {
+  const auto ends_as = [](Verdict verdict, double seconds) {
+    return [=](const Settings&) {
+      Result result = verified(getpid());
+      result.verdict = verdict;
+      result.seconds = seconds;
+      return result;
+    };
+  };
+  const Search quick = ends_as(Verdict::verified, 0.001);
+  const auto records =
+      run({quick, ends_as(Verdict::verified, 9), quick, ends_as(Verdict::incomplete, 0.001), quick},
+          {{.jobs = 1}});
+  std::string hand_overs;
+  for (std::size_t next = 1; next < records.size(); ++next)
+    hand_overs += records[next].result.states == records[next - 1].result.states ? '+' : '-';
+  CPPUNIT_ASSERT_EQUAL(std::string("+-+-"), hand_overs);
+}
+
 CPPUNIT_TEST_FIXTURE(BatchTest, carries_a_result_larger_than_a_pipe) {
   Result large = verified(1);
   large.notes.assign(1000, std::string(1000, 'x'));

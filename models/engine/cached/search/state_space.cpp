@@ -125,7 +125,7 @@ void StateSpace::enter(std::uint32_t shuffle) {
     return expand();
   }
   if (!splits_) {
-  ++whole_states_;
+    ++whole_states_;
     if (stepper_.may_split()) ++splittable_states_;
   }
   run_every_step(shuffle);
@@ -215,7 +215,8 @@ bool StateSpace::add_successor(Hop hop) {
   const bool is_next = frames_.back().next == successors_.size();
   const std::size_t first_hop = hops_.size();
   const Effects::Effect effect = memo.effects[hop.effect];
-  Successor& successor = successors_.emplace_back(frames_.back().parts, 0, first_hop, 0, none, effect.was_lucky, effect.is_excused);
+  Successor& successor = successors_.emplace_back(frames_.back().parts, 0, first_hop, 0, none,
+                                                  effect.was_lucky, effect.is_excused);
   const Parts& parts = successor.parts;
   take(hop, successor);
   const bool concerns_all = effect.may_settle_others;
@@ -230,7 +231,8 @@ bool StateSpace::add_successor(Hop hop) {
         successors_.pop_back();
         return false;
       }
-      if (const StepMemo::Entry& entry = memo[id]; entry.is_settled && !memo.must_run(parts, loader, entry)) {
+      if (const StepMemo::Entry& entry = memo[id];
+          entry.is_settled && !memo.must_run(parts, loader, entry)) {
         take({loader, entry.first_effect}, successor);
         continue;
       }

@@ -38,7 +38,7 @@ void make_robust(pthread_mutex_t& mutex) {
 // The shards that were outgrown take as much address space again, but no memory.
 StateTable::StateTable(std::size_t most_bytes, support::Sharing sharing)
     : region_(2 * most_bytes + 2 * small_table_bytes, sharing), header_(region_.as<Header>()),
- is_shared_(sharing != support::Sharing::this_process) {
+      is_shared_(sharing != support::Sharing::this_process) {
   region_.prefer_huge_pages(small_table_bytes);
   clear();
 }
