@@ -1,5 +1,6 @@
 #include "engine/relacy/shadow_memory.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <iterator>
 
@@ -14,54 +15,61 @@ bool counts_as_write(Doing doing) { return doing == Doing::writes || doing == Do
 } // namespace
 
 void ShadowMemory::begin_run(bool traced) {
-  spans_.clear();
-  blocks_.clear();
+  regions_.clear();
   atomics_.clear();
   arena_.release();
   quarantine_.clear();
-  recent_.fill(spans_.end());
+  recent_ = {};
   for (auto& accesses : accesses_) accesses.clear();
   traced_ = traced;
   events_ = 0;
 }
 
-void ShadowMemory::watch(Bytes bytes) {
+ShadowMemory::Region& ShadowMemory::add_region(Bytes bytes) {
   forget(bytes);
-  recent_at(bytes.begin) = spans_.emplace(bytes.begin, bytes.end).first;
+  return regions_.try_emplace(bytes.end, bytes.begin, bytes.end, std::pmr::vector<Record*>(&arena_))
+      .first->second;
 }
 
 void ShadowMemory::forget(Bytes bytes) {
   atomics_.erase(atomics_.lower_bound(bytes.begin), atomics_.lower_bound(bytes.end));
-  const auto first = split_at(bytes.begin);
-  if (first == spans_.end() || first->first >= bytes.end) return;
   // Rare: an earlier thread's stack, or a block that the C++ library has freed unseen.
-  spans_.erase(first, split_at(bytes.end));
-  recent_.fill(spans_.end());
-  std::erase_if(blocks_, [&](const auto& block) {
-    return block.first < bytes.end && bytes.begin < block.first + block.second;
-  });
+  for (auto old = regions_.upper_bound(bytes.begin);
+       old != regions_.end() && old->second.begin < bytes.end; old = regions_.erase(old))
+    recent_ = {};
 }
 
 void ShadowMemory::allocate(Bytes block) {
-  watch(block);
-  blocks_[block.begin] = block.end - block.begin;
+  Region& region = add_region(block);
+  region.is_a_block = true;
   if (traced_) remember(Doing::allocates);
-  split_at(block.begin)->second.history.init(running_thread());
+  check(region.unused, Doing::writes);
 }
 
 void ShadowMemory::free(HeapBlock block) {
-  const auto known = blocks_.find(reinterpret_cast<std::uintptr_t>(block.get()));
-  if (known == blocks_.end()) return;
-  access({block.get(), known->second}, Doing::frees);
+  const auto address = reinterpret_cast<std::uintptr_t>(block.get());
+  Region* const region = region_from(address);
+  if (region == nullptr || region->begin != address || !region->is_a_block) return;
+  if (traced_) remember(Doing::frees);
+  for (Record* record : region->words) {
+    for (; record != nullptr; record = record->next) check(*record, Doing::frees);
+  }
+  check(region->unused, Doing::frees);
   quarantine_.push_back(std::move(block));
 }
 
 void ShadowMemory::access(Bytes bytes, Doing doing) {
   if (traced_) remember(doing);
-  for (auto span = split_at(bytes.begin); span != spans_.end() && span->first < bytes.end; ++span) {
-    if (span->second.end > bytes.end) split(span, bytes.end);
-    check(span->second, doing);
-    if (span->second.end == bytes.end) return;
+  for (std::uintptr_t next = bytes.begin; next < bytes.end;) {
+    Region* const region = region_from(next);
+    if (region == nullptr || region->begin >= bytes.end) return;
+    const std::uintptr_t end = std::min(bytes.end, region->end);
+    for (next = std::max(next, region->begin); next < end;) {
+      const std::size_t offset = next % word_size;
+      const std::size_t count = std::min(word_size - offset, end - next);
+      access_word(*region, next / word_size, ((1U << count) - 1) << offset, doing);
+      next += count;
+    }
   }
 }
 
@@ -71,31 +79,59 @@ rl::atomic_data& ShadowMemory::atomic_at(std::uintptr_t address) {
   return entry->second;
 }
 
-/// The first span that begins at the address or later, once none straddles it.
-ShadowMemory::Spans::iterator ShadowMemory::split_at(std::uintptr_t address) {
-  Spans::iterator& recent = recent_at(address);
-  if (recent != spans_.end() && recent->first == address) return recent;
-  if (spans_.empty() || address < spans_.begin()->first) return spans_.begin();
-  const auto span = std::prev(spans_.upper_bound(address));
-  if (span->first == address) return recent = span;
-  return span->second.end <= address ? std::next(span) : split(span, address);
+/// The one that holds the address, or else the next.
+ShadowMemory::Region* ShadowMemory::region_from(std::uintptr_t address) {
+  constexpr std::size_t line = 64;
+  Region*& recent = recent_[address / line % recent_.size()];
+  if (recent != nullptr && recent->begin <= address && address < recent->end) return recent;
+  const auto found = regions_.upper_bound(address);
+  return found == regions_.end() ? nullptr : recent = &found->second;
 }
 
-/// Both parts keep the span's history. Returns the second.
-ShadowMemory::Spans::iterator ShadowMemory::split(Spans::iterator span, std::uintptr_t address) {
-  const auto rest = spans_.emplace_hint(span, address, span->second);
-  span->second.end = address;
-  return recent_at(address) = rest;
+void ShadowMemory::access_word(Region& region, std::uintptr_t word, std::uint8_t bytes,
+                               Doing doing) {
+  const std::size_t index = (region.end - 1) / word_size - word;
+  if (index >= region.words.size()) region.words.resize(index + 1);
+  Record*& first = region.words[index];
+  if (first == nullptr) first = copy(region.unused);
+  for (Record* record = first; record != nullptr; record = record->next) {
+    if ((record->bytes & bytes) == 0) continue;
+    if (const std::uint8_t others = record->bytes & ~bytes; others != 0) {
+      record->next = copy(*record); // both parts keep the history
+      record->next->bytes = others;
+      record->bytes &= bytes;
+    }
+    check(*record, doing);
+  }
 }
 
-void ShadowMemory::check(Span& span, Doing doing) {
+ShadowMemory::Record* ShadowMemory::copy(const Record& record) {
+  auto* const twin = allocator_.new_object<Record>(record);
+  if (record.history != nullptr) twin->history = allocator_.new_object<History>(*record.history);
+  return twin;
+}
+
+void ShadowMemory::check(Record& record, Doing doing) {
+  rl::thread_info_base& thread = running_thread();
+  if (!record.user) record.user = thread.index_;
+  if (record.history != nullptr || record.user != thread.index_ || record.freed)
+    check_history(record, doing);
+  else (counts_as_write(doing) ? record.stored : record.loaded) = ++thread.own_acq_rel_order_;
+  record.freed = doing == Doing::frees;
+}
+
+void ShadowMemory::check_history(Record& record, Doing doing) {
+  if (record.history == nullptr) {
+    record.history = allocator_.new_object<History>();
+    record.history->store_acq_rel_timestamp_[record.user.value()] = record.stored;
+    record.history->load_acq_rel_timestamp_[record.user.value()] = record.loaded;
+  }
   // On freed memory the only question is whether the free came first, which a load answers.
-  const bool is_ordered = counts_as_write(doing) && !span.freed
-                              ? span.history.store(running_thread())
-                              : span.history.load(running_thread());
-  if (!is_ordered || span.freed) [[unlikely]]
-    report(span, doing, /*is_race=*/!is_ordered);
-  span.freed = doing == Doing::frees;
+  const bool is_ordered = counts_as_write(doing) && !record.freed
+                              ? record.history->store(running_thread())
+                              : record.history->load(running_thread());
+  if (!is_ordered || record.freed) [[unlikely]]
+    report(record, doing, /*is_race=*/!is_ordered);
 }
 
 void ShadowMemory::remember(Doing doing) {
@@ -106,30 +142,30 @@ void ShadowMemory::remember(Doing doing) {
       .events_before = events_};
 }
 
-void ShadowMemory::report(const Span& span, Doing doing, bool is_race) {
+void ShadowMemory::report(const Record& record, Doing doing, bool is_race) {
   Fault fault{.kind = is_race ? FaultKind::data_race : FaultKind::use_after_free,
               .message = is_race ? "Relacy finds no order between two uses of the same memory, "
                                    "of which at least one writes"
                                  : "memory was used after it was freed"};
   if (traced_) {
-    fault.parties = {earlier_party(span, doing),
+    fault.parties = {earlier_party(record, doing),
                      accesses_.at(running_thread().index_).rbegin()->second};
   }
   abandon_(std::move(fault));
   std::abort();
 }
 
-/// The access that the running thread's conflicts with. The span's history holds the clock of each
+/// The access that the running thread's conflicts with. The history holds the clock of each
 /// thread's last load and store, and no two accesses of a thread share a clock.
-const Party& ShadowMemory::earlier_party(const Span& span, Doing doing) const {
+const Party& ShadowMemory::earlier_party(const Record& record, Doing doing) const {
   const auto at = [this](int slot, rl::timestamp_t clock) -> const Party& {
     return std::prev(accesses_.at(slot).lower_bound(clock))->second;
   };
   for (int slot = 0; slot < slot_count; ++slot) {
     const rl::timestamp_t known = running_thread().acq_rel_order_[slot];
-    const rl::timestamp_t stored = span.history.store_acq_rel_timestamp_[slot];
-    const rl::timestamp_t loaded = span.history.load_acq_rel_timestamp_[slot];
-    if (span.freed) {
+    const rl::timestamp_t stored = record.history->store_acq_rel_timestamp_[slot];
+    const rl::timestamp_t loaded = record.history->load_acq_rel_timestamp_[slot];
+    if (record.freed) {
       if (stored != 0 && at(slot, stored).doing == Doing::frees) return at(slot, stored);
     } else if (stored > known) {
       return at(slot, stored);
