@@ -105,24 +105,23 @@ void Monitor::remove_returned(bool removed) {
           [&] { return fmt::format("{} leaves {} in the queue", own_step(), name_of(task)); });
 }
 
-Purgeable Monitor::cancelled_in_queue() {
-  std::uint32_t cancelled = 0;
-  for (std::uint32_t left = has_extension_ ? 0 : queued_tasks(); left != 0; left &= left - 1) {
-    const int task = std::countr_zero(left);
-    if (state_.tasks[task].future == Promise::cancelled) cancelled |= bit_of(task);
-  }
-  if (!is_open_ || cancelled == 0) return {.tasks = cancelled};
-  for (int skipped = control_->choose(std::popcount(cancelled)); skipped > 0; --skipped)
-    cancelled &= cancelled - 1;
-  return {.instance = state_.ids.at(std::countr_zero(cancelled))};
+TaskId Monitor::cancelled_in_queue(std::size_t others) {
+  TaskId found = TaskId::none;
+  const auto look = [&] {
+    for (const TaskId id : pool().look().queued) {
+      const int task = task_with(id);
+      if (task >= 0 && state_.tasks[task].future == Promise::cancelled && others-- == 0) found = id;
+    }
+  };
+  if (!has_extension_) control_->run_as_host(std::cref(look));
+  return found;
 }
 
-void Monitor::purge_returned(Purgeable cancelled) {
-  if (const int task = task_with(cancelled.instance); task >= 0) cancelled.tasks = bit_of(task);
-  const std::uint64_t left = cancelled.tasks == 0 ? 0 : cancelled.tasks & queued_tasks();
-  require(left == 0, Property::call_results, [&] {
+void Monitor::purge_returned(TaskId cancelled) {
+  const int task = task_with(cancelled);
+  require(task < 0 || (queued_tasks() & bit_of(task)) == 0, Property::call_results, [&] {
     return fmt::format("{} leaves {} in the queue, which was cancelled before", own_step(),
-                       name_of(std::countr_zero(left)));
+                       name_of(task));
   });
 }
 

@@ -47,12 +47,6 @@ struct StepStart {
   std::int32_t due = 0; // a tick
 };
 
-/// The cancelled tasks that a purge must take off the queue.
-struct Purgeable {
-  std::uint64_t tasks = 0;        // a bit for each
-  TaskId instance = TaskId::none; // one of those whose slots may be reused; the search tries each
-};
-
 /// Why nothing moves.
 enum class Rest : std::uint8_t { final, awaited, timed };
 
@@ -147,8 +141,9 @@ public:
   void await_returned(bool is_terminated, bool may_time_out);
   void cancel_returned(const void* task, bool may_interrupt, bool cancelled);
   void remove_returned(bool removed);
-  Purgeable cancelled_in_queue();
-  void purge_returned(Purgeable cancelled);
+  /// The one after so many others, if there is one. A purge that begins later must remove it.
+  TaskId cancelled_in_queue(std::size_t others);
+  void purge_returned(TaskId cancelled);
   /// For each entry of shutdown_now's list.
   void task_returned(TaskId id, TaskId previous);
   void prestart_returned(int started, bool all);

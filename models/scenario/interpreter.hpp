@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <exception>
 #include <optional>
 #include <stdexcept>
@@ -301,9 +302,16 @@ private:
 
   static void purge(Real& pool) {
     const Doing doing(Activity::purging);
-    const auto cancelled = Witness()->cancelled_in_queue();
+    // Ids, since the search renames those along with the tasks.
+    std::array<TaskId, max_tasks> cancelled{};
+    for (std::size_t count = 0; count < cancelled.size(); ++count) {
+      cancelled[count] = Witness()->cancelled_in_queue(count);
+      if (cancelled[count] == TaskId::none) break;
+    }
     pool.purge();
-    Witness()->purge_returned(cancelled);
+    for (std::size_t index = 0; index < cancelled.size() && cancelled[index] != TaskId::none;
+         ++index)
+      Witness()->purge_returned(cancelled[index]);
   }
 
   static Answer drop(std::vector<Task> returned) {
