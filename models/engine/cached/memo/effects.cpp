@@ -147,6 +147,7 @@ void Effects::apply_fully(const Effect& effect, std::uint32_t mover, Parts& part
     parts.owns[--parts.count] = 0;
   }
   for (const PartId started : rest.started) parts.owns[parts.count++] = started;
+  table_.order_twins(parts);
 }
 
 /// The threads of `after` are still at their old positions, and the new ones are yet to come.

@@ -67,6 +67,7 @@ public:
     }
     parts.shared = effect.shared;
     parts.owns[mover] = effect.own;
+    table_.order_twins(parts);
   }
   /// Adds what the step records from that state.
   void record(EffectId id, std::uint32_t mover, const Parts& before, Outcome& outcome) const;

@@ -1,6 +1,7 @@
 #include "engine/cached/memo/parts.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "engine/cached/base/hasher.hpp"
@@ -24,7 +25,7 @@ Word hash_of_own(Word linked_body, Word face) { return Hasher::term(linked_body,
 std::optional<Lineup> Lineup::with(ThreadSet alive) const {
   if (alive.size() > static_cast<int>(Parts::most_threads)) return std::nullopt;
   Lineup next;
-  for (const std::uint8_t slot : std::span(slots).first(count)) {
+  for (const std::uint8_t slot : all()) {
     if (alive.has(slot)) next.slots[next.count++] = slot;
     alive.remove(slot);
   }
@@ -43,7 +44,8 @@ Parts PartTable::parts_of(const Split& split, const Lineup& lineup,
                           const std::function<Outline(int slot)>& outline_of) {
   Parts parts{.count = lineup.count};
   parts.shared = intern(split.hash, [&] {
-    shareds_.push_back({split.hash, split.has_outcomes ? split.subjects.count : 0});
+    shareds_.emplace_back(split.hash, split.has_outcomes ? split.subjects.count : 0,
+                          split.shared.size(), split.twins);
     return shareds_.size() - 1;
   });
   auto* subjects = std::copy_n(split.subjects.list.begin(), shared(parts.shared).subject_count,
@@ -116,6 +118,35 @@ PartId PartTable::relinked(PartId id, RenumberingId renumbering) {
     return intern(hash_of_own(hash_of_body(recipe.body, recipe.links), face),
                   [&] { return add_own(std::move(recipe), face); });
   });
+}
+
+void PartTable::sort_by_signature(Parts& parts) {
+  const Twins twins = shared(parts.shared).twins;
+  std::array<std::pair<Signature, SharedNumber>, Twins::most> all{};
+  const auto ranked = std::span(all).first(twins.count);
+  Word bits = 0;
+  for (SharedNumber twin = 0; twin < twins.count; ++twin) {
+    ranked[twin].second = twins.first + twin;
+    bits |= bit_of(twins.first + twin);
+  }
+  for (std::uint32_t position = 0; position < parts.count; ++position) {
+    const Own& holder = own(parts.owns[position]);
+    if ((holder.links & bits) == 0) continue;
+    const Recipe& recipe = recipes_[parts.owns[position]];
+    for (std::size_t link = 0; link < recipe.links.size(); ++link) {
+      if (const SharedNumber twin = recipe.links[link] - twins.first; twin < twins.count)
+        ranked[twin].first.add(position, recipe.body, holder.face, link);
+    }
+  }
+  if (std::ranges::is_sorted(ranked)) return;
+
+  std::ranges::sort(ranked);
+  sorted_numbers_.resize(shared(parts.shared).node_count);
+  std::iota(sorted_numbers_.begin(), sorted_numbers_.end(), 1);
+  for (SharedNumber twin = 0; twin < twins.count; ++twin)
+    sorted_numbers_[ranked[twin].second - 1] = twins.first + twin;
+  const RenumberingId sorting = renumbering(sorted_numbers_);
+  for (PartId& id : std::span(parts.owns).first(parts.count)) id = renumbered(id, sorting);
 }
 
 PartId PartTable::with_face(PartId id, Word face) {

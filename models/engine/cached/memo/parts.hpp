@@ -33,6 +33,8 @@ struct Lineup {
   /// Those that have ended drop out, and new ones come last. Empty if there are too many.
   [[nodiscard]] std::optional<Lineup> with(ThreadSet alive) const;
 
+  [[nodiscard]] std::span<const std::uint8_t> all() const { return std::span(slots).first(count); }
+
   std::array<std::uint8_t, Parts::most_threads> slots{};
   std::uint8_t count = 0;
 };
@@ -44,7 +46,9 @@ public:
 
   struct Shared {
     Word hash;
-    std::size_t subject_count;
+    std::uint32_t subject_count;
+    std::uint32_t node_count;
+    Twins twins;
   };
 
   struct Own {
@@ -96,6 +100,10 @@ public:
     return (own(id).links & renumberings_[renumbering].moved) == 0 ? id : relinked(id, renumbering);
   }
   PartId with_face(PartId id, Word face);
+  /// Numbers them as a split of the state would. So a step's key needs none of their holders.
+  void order_twins(Parts& parts) {
+    if (shared(parts.shared).twins.count != 0) sort_by_signature(parts);
+  }
 
 private:
   /// What is seldom needed, as to make another part from this one.
@@ -115,6 +123,7 @@ private:
   PartId own_of(const Split::Own& own, const std::function<Outline()>& outline);
   PartId add_own(Recipe recipe, Word face);
   PartId relinked(PartId id, RenumberingId renumbering);
+  void sort_by_signature(Parts& parts);
 
   IdTable ids_;
   std::vector<Shared> shareds_;
@@ -122,6 +131,7 @@ private:
   std::vector<Recipe> recipes_; // for each of owns_
   std::vector<Outline> outlines_;
   std::vector<Renumbering> renumberings_{1};
+  std::vector<SharedNumber> sorted_numbers_;
 };
 
 } // namespace ctlpool::engine::cached

@@ -26,7 +26,7 @@ Parts Runner::split_at(PartTable& table, const Bookmark& present) {
   KeptSplit& kept = splits_[present.steps % splits_.size()];
   const Split& split = kept.split;
   kept.serial = 0;
-  if (!stepper_.split(kept.split)) return {};
+  if (!stepper_.split(kept.split, present.lineup.all())) return {};
   kept.serial = present.serial;
   return table.parts_of(split, present.lineup,
                         [&](int slot) { return stepper_.outline_of(split, slot); });

@@ -21,6 +21,16 @@ void Assumptions::note_fence(MemoryOrder order) {
   if (!holds(Assumption::loads_see_the_newest)) refute(Assumption::sc_order_is_the_schedule);
 }
 
+// Each use beside other threads loses some bit, unless it holds all the locks that have one. So
+// nothing rests on a lockset that has lost none.
+bool Assumptions::gives_up_unused(WordUsage& usage) {
+  const auto index = static_cast<std::size_t>(&usage - known_->words.data());
+  Word unused = 0;
+  return known_->hopes_for_no_locks && index - fixed_words < class_words &&
+         std::atomic_ref(known_->locks.back()).load() == 0 &&
+         std::atomic_ref(usage.lost_locks).compare_exchange_strong(unused, ~Word{0});
+}
+
 void Assumptions::add_type(TypeUsage& usage, Word ones, Word zeros) {
   std::atomic_ref(usage.ones).fetch_or(ones);
   const Word all_zeros = std::atomic_ref(usage.zeros).fetch_or(zeros) | zeros;

@@ -155,7 +155,12 @@ public:
     std::atomic_ref(field).fetch_or(bits);
   }
 
+  /// A fresh start would lose much from now on, and a size of block that is still unused is rare.
+  /// So such blocks count as unprotected from their first use, and their free refutes nothing.
+  void stop_hoping_for_locks() { known_->hopes_for_no_locks = true; }
+
   void lose_locks(WordUsage& usage, Word bits) {
+    if (gives_up_unused(usage)) return;
     const Word before = std::atomic_ref(usage.lost_locks).fetch_or(bits);
     if (WordUsage::unprotected_in(before | bits) != WordUsage::unprotected_in(before)) invalidate();
   }
@@ -257,6 +262,7 @@ private:
     Gap gap;
     std::array<Address, locks_in_a_lockset> locks;
     bool has_weak_order;
+    bool hopes_for_no_locks;
     std::array<std::uintptr_t, 32> place_of_long_history; // up to a 0
     WordUsage stack_word;
     ValueGraph values;
@@ -271,6 +277,7 @@ private:
   }
   void invalidate() { std::atomic_ref(known_->version).fetch_add(1); }
 
+  bool gives_up_unused(WordUsage& usage);
   void add_type(TypeUsage& usage, Word ones, Word zeros);
   void add_habits(WordUsage& usage, Word bytes, Word wanted);
   void give_up_newest_only(bool inverts_seq_cst);

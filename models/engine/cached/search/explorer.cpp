@@ -130,6 +130,7 @@ private:
     OutcomeSets sets(table_bytes(settings_) / 4, support::Sharing::this_process);
     FullSearch trial(space_, finished, sets);
     space_.set_splitting(true);
+    stepper_.avoid_fresh_starts();
     memo_trial_.begin();
     trial.restart();
     End end = End::out_of_steps;

@@ -5,12 +5,34 @@
 #include <span>
 #include <vector>
 
+#include "engine/cached/base/hasher.hpp"
 #include "engine/cached/base/node.hpp"
 #include "engine/cached/base/thread_set.hpp"
 #include "engine/cached/base/touches.hpp"
 #include "engine/cached/state/subject_order.hpp"
 
 namespace ctlpool::engine::cached {
+
+/// What orders loose blocks that look alike: the parts of the threads that point to one.
+struct Signature {
+  /// In the order of the threads' positions, and then of their links.
+  void add(std::uint32_t position, Word body, Word face, std::size_t link) {
+    parts += Hasher::term(body, face, link);
+    if (first_link == 0) first_link = Word{position + 1} << 32U | link;
+  }
+  auto operator<=>(const Signature&) const = default;
+
+  Word parts = 0;
+  Word first_link = 0;
+};
+
+/// Loose blocks that look alike, and that neither point to anything nor have a note. Swapping two
+/// leaves the shared part as it is. Their numbers follow each other.
+struct Twins {
+  static constexpr std::size_t most = 8;
+  SharedNumber first = 0;
+  std::uint32_t count = 0;
+};
 
 /// A state as a shared part, and a part for each thread.
 ///
@@ -41,7 +63,8 @@ struct Split {
   Word hash = 0;              // of the shared part
   std::vector<Shared> shared; // each at its number less one
   std::size_t rooted = 0;     // the first so many
-  bool has_ties = false;      // like loose blocks are numbered by the bodies that point to them
+  Twins twins;
+  bool has_ties = false; // other loose blocks are numbered by their signatures too
   Subjects subjects;
   bool has_outcomes = true; // if not, it does not matter which subject is which
   ThreadSet threads;

@@ -154,7 +154,7 @@ void Splitter::add_subjects_of(Split::Own& own, int slot) {
 }
 
 /// The rank rests on the shared part alone, so most steps need no other thread's to keep the order.
-void Splitter::rank_loose_blocks(const Split& split) {
+void Splitter::rank_loose_blocks(const Split& split, std::span<const std::uint8_t> lineup) {
   constexpr Word scatter = 0x9e3779b97f4a7c15;
   for (Loose& held : loose_) {
     if (!held.is_shared()) continue;
@@ -167,15 +167,25 @@ void Splitter::rank_loose_blocks(const Split& split) {
   const std::span<const Node* const> subjects = machine_.observation.subjects();
   for (std::size_t subject = 0; subject < subjects.size(); ++subject) {
     if (Loose* const held = find_loose(*subjects[subject]);
-        held != nullptr && holds_its_note(machine_, subject))
+        held != nullptr && holds_its_note(machine_, subject)) {
       held->rank += side_state_of_subject(machine_, subject, 1);
-  }
-  for (const int slot : split.threads) {
-    for (std::size_t index = 0; index < linked_[slot].size(); ++index) {
-      if (Loose* const held = find_loose(*linked_[slot][index]))
-        held->signature += Hasher::term(split.owns[slot].body, split.owns[slot].face, index);
+      held->is_subject = true;
     }
   }
+  for (std::uint32_t position = 0; position < lineup.size(); ++position) {
+    const int slot = lineup[position];
+    for (std::size_t index = 0; index < linked_[slot].size(); ++index) {
+      if (Loose* const held = find_loose(*linked_[slot][index]))
+        held->signature.add(position, split.owns[slot].body, split.owns[slot].face, index);
+    }
+  }
+}
+
+bool Splitter::are_twins(std::span<Loose* const> alike) const {
+  return alike.size() <= Twins::most && std::ranges::all_of(alike, [this](const Loose* held) {
+           return !held->is_inner && !held->is_subject && !machine_.threads.has_node(*held->node) &&
+                  targets_of(*held->node).empty();
+         });
 }
 
 /// False if two of them cannot be told apart.
@@ -187,9 +197,17 @@ bool Splitter::add_loose_blocks(Split& split, bool inner_ones) {
   }
   std::ranges::sort(ranking_, {},
                     [](const Loose* held) { return std::pair(held->rank, held->signature); });
-  for (std::size_t index = 1; index < ranking_.size(); ++index) {
-    if (ranking_[index - 1]->rank != ranking_[index]->rank) continue;
-    if (ranking_[index - 1]->signature == ranking_[index]->signature) return false;
+  for (std::size_t first = 0, end = 0; first < ranking_.size(); first = end) {
+    while (end < ranking_.size() && ranking_[end]->rank == ranking_[first]->rank) ++end;
+    const auto alike = std::span(ranking_).subspan(first, end - first);
+    if (alike.size() == 1) continue;
+    if (split.twins.count == 0 && are_twins(alike)) {
+      split.twins = {static_cast<SharedNumber>(split.shared.size() + first + 1),
+                     static_cast<std::uint32_t>(alike.size())};
+      continue;
+    }
+    const auto parts_that_hold = [](const Loose* held) { return held->signature.parts; };
+    if (std::ranges::adjacent_find(alike, {}, parts_that_hold) != alike.end()) return false;
     split.has_ties = true;
   }
   hasher_.add(ranking_.size());
@@ -229,7 +247,7 @@ bool Splitter::add_unjoined_groups() {
   return true;
 }
 
-bool Splitter::split(Split& into) {
+bool Splitter::split(Split& into, std::span<const std::uint8_t> lineup) {
   if (!may_split()) return false;
   summaries_.settle();
   const Heap& heap = machine_.memory.heap;
@@ -240,6 +258,7 @@ bool Splitter::split(Split& into) {
   walked_ = 0;
   loose_.clear();
   into.shared.clear();
+  into.twins = {};
   into.has_ties = false;
   into.has_outcomes = machine_.observation.notes().has_outcomes;
   into.threads = machine_.threads.alive();
@@ -249,7 +268,7 @@ bool Splitter::split(Split& into) {
   find_holders();
   for (const int slot : into.threads) add_own(into.owns[slot], slot);
   if (std::ranges::any_of(loose_, &Loose::is_shared)) {
-    rank_loose_blocks(into);
+    rank_loose_blocks(into, lineup);
     // What is left after the first round lies on cycles.
     if (!add_loose_blocks(into, false) || !add_loose_blocks(into, true)) return false;
   }

@@ -16,8 +16,9 @@ public:
 
   /// False if the state has something that ties its threads together, such as a stale store.
   [[nodiscard]] bool may_split() const;
-  /// False if the state has to stay whole. It settles the summaries.
-  bool split(Split& into);
+  /// False if the state has to stay whole. It settles the summaries. `lineup` has the slots of the
+  /// threads.
+  bool split(Split& into, std::span<const std::uint8_t> lineup);
 
   // ---- These are about the last split
 
@@ -35,9 +36,10 @@ private:
     ThreadSet holders{};
     bool is_adrift = false; // a block that no thread leads to, or one that such a block leads to
     bool is_inner = false;  // another shared one points to it
+    bool is_subject = false;
     Word own_number = 0;
     Word rank = 0;
-    Word signature = 0; // of the bodies that point to it
+    Signature signature{};
 
     [[nodiscard]] bool is_shared() const { return is_adrift || holders.size() > 1; }
   };
@@ -55,7 +57,8 @@ private:
   void find_holders();
   void add_own(Split::Own& own, int slot);
   void add_subjects_of(Split::Own& own, int slot);
-  void rank_loose_blocks(const Split& split);
+  void rank_loose_blocks(const Split& split, std::span<const std::uint8_t> lineup);
+  [[nodiscard]] bool are_twins(std::span<Loose* const> alike) const;
   bool add_loose_blocks(Split& split, bool inner_ones);
   void add_shared_subjects(Split& split);
   bool add_unjoined_groups();

@@ -69,7 +69,9 @@ public:
   // ---- For a search that memoises steps
 
   [[nodiscard]] bool may_split() const { return splitter_.may_split(); }
-  bool split(Split& into) { return splitter_.split(into); }
+  bool split(Split& into, std::span<const std::uint8_t> lineup) {
+    return splitter_.split(into, lineup);
+  }
   /// These three are about the last split().
   [[nodiscard]] Outline outline_of(const Split& split, int slot) const {
     return splitter_.outline_of(split, slot);
@@ -87,6 +89,7 @@ public:
   }
   /// Makes the state one that may be returned to, as a fingerprint does.
   void settle() { summaries_.settle(); }
+  void avoid_fresh_starts() { machine_.assumptions.stop_hoping_for_locks(); }
   void give_up_splitting() { machine_.assumptions.refute(Assumption::steps_follow_from_keys); }
 
   [[nodiscard]] Readiness readiness(int slot) const { return machine_.scheduler.readiness(slot); }
