@@ -17,11 +17,11 @@ jobs:
     timeout-minutes: 60
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: .ci/run
         env:
           VERIFY_OPTIONS: --junit build/verify.xml
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: verify

@@ -22,10 +22,10 @@ jobs:
       SHARDS: ${{ strategy.job-total }}
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: make
       - run: build/ctlpool sweep --size 5 --shard "$SHARD/$SHARDS" --json > "shard-$SHARD.json"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: shard-${{ matrix.shard }}
@@ -40,14 +40,14 @@ jobs:
     timeout-minutes: 30
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: make build/ctlpool
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           path: shards
       - run: build/ctlpool report shards --junit sweep.xml
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: sweep
@@ -59,7 +59,7 @@ jobs:
     timeout-minutes: 120
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: make mutants
       - run: make races
       - run: make seeded-reductions
@@ -73,7 +73,7 @@ jobs:
     timeout-minutes: 300
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: make verify-long VERIFY_OPTIONS="--time-limit 3600"
 
   # The checker against an interpreter, on 200,000 programs that are new each night.
@@ -83,9 +83,9 @@ jobs:
     timeout-minutes: 90
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git make
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: make program-properties-long litmus-properties-long SEED="$GITHUB_RUN_NUMBER"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ failure() }}
         with:
           name: counterexamples

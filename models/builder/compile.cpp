@@ -11,6 +11,7 @@
 
 #include "builder/compiler.hpp"
 #include "builder/inputs.hpp"
+#include "support/cache_pruning.hpp"
 #include "support/digest.hpp"
 #include "support/input.hpp"
 #include "support/system.hpp"
@@ -60,6 +61,8 @@ std::optional<fs::path> find_in(const fs::path& cache, const Recipe& recipe,
   if (inputs.empty()) return std::nullopt;
   const std::string name = module_name(key, digest_of(inputs, recipe.folder));
   if (text_or_nothing(cache / (name + ".sum")) != sum_of(cache / name, name)) return std::nullopt;
+  for (const std::string& file : {key + ".inputs", name + ".sum"})
+    support::keep_fresh(cache / file);
   return cache / name;
 }
 
@@ -124,6 +127,7 @@ fs::path compile(const Recipe& recipe, const support::Layout& layout) {
   flock(lock.get(), LOCK_EX); // only saves work: each builder publishes by renaming
   if (const auto module = find_in(layout.cache, recipe, key)) return *module;
   if (isatty(STDERR_FILENO) != 0) fmt::print(stderr, "compiling {}\n", recipe.name);
+  support::prune_cache(layout.cache);
   return build_into_cache(recipe, layout, key);
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "builder/hunks.hpp"
+#include "support/cache_pruning.hpp"
 #include "support/digest.hpp"
 #include "support/input.hpp"
 #include "support/system.hpp"
@@ -109,7 +110,7 @@ fs::path patched_tree(const Variant& variant, const support::Layout& layout) {
   for (const fs::path& patch : variant.patches)
     digest.add(texts.emplace_back(support::read_file(patch, max_patch_bytes)));
   const std::string key = digest.hex();
-  fs::path tree = layout.cache / key;
+  fs::path tree = support::keep_fresh(layout.cache / key);
   if (is_intact(tree, key)) return tree;
 
   layout.create_cache();

@@ -46,10 +46,10 @@ public:
 
   int run() override {
     saver_.prepare(model_);
-    const std::vector<run::Job> jobs = program_.applies_to(paths_, model_)
-                                           ? std::vector{program_.job(paths_, model_)}
-                                           : scenario_jobs();
-    if (settings_.shard.index > jobs.size()) complain("this shard has no scenario to check");
+    const std::vector<run::Job> jobs =
+        program_.applies_to(paths_, model_) ? program_jobs() : scenario_jobs();
+    if (!jobs.empty() && settings_.shard.index > jobs.size())
+      complain("this shard has no scenario to check");
     run::run_batch(jobs, settings_,
                    [this](run::Record record) { reporter_.add(std::move(record)); });
     return saver_.finish(reporter_);
@@ -83,8 +83,16 @@ private:
     return files;
   }
 
-  [[nodiscard]] std::vector<run::Job> scenario_jobs() const {
+  [[nodiscard]] std::vector<run::Job> program_jobs() {
+    return reporter_.prepare([this] { return std::vector{program_.job(paths_, model_)}; });
+  }
+
+  [[nodiscard]] std::vector<run::Job> scenario_jobs() {
     std::vector<ScenarioFile> files = read_scenarios();
+    return reporter_.prepare([&] { return jobs_for(std::move(files)); });
+  }
+
+  [[nodiscard]] std::vector<run::Job> jobs_for(std::vector<ScenarioFile> files) const {
     std::vector<scenario::Scenario> scenarios;
     for (ScenarioFile& file : files) scenarios.push_back(std::move(file.scenario));
     const std::vector<run::Model> models = model_.load_for(scenarios);

@@ -67,10 +67,14 @@ Accept store_number(Target& target, std::uint64_t least, std::uint64_t most) {
       [&target, least, most](const std::string& word) { target = whole_number(word, least, most); };
 }
 
-/// Writes to standard output at once. Throws std::system_error if it cannot.
+/// Writes to standard output at once. Throws std::system_error if it cannot, unless the reader has
+/// only gone.
 void print(std::string_view text);
 
 /// Writes "ctlpool: ..." to standard error.
 void complain(std::string_view message);
+
+/// Writes a workflow command, on GitHub Actions. Nothing that print() or complain() gets is one.
+void annotate(const std::string& annotation, bool on_standard_error);
 
 } // namespace ctlpool::cli

@@ -23,8 +23,12 @@ public:
 
   void option(const std::string& name, const std::string& value_name, Accept accept,
               const std::string& help) override {
-    const auto accept_or_blame = [name, accept = std::move(accept)](const std::string& word) {
+    const bool takes_a_path = value_name == "FILE" || value_name == "FOLDER";
+    const auto accept_or_blame = [=, accept = std::move(accept)](const std::string& word) {
       try {
+        if (takes_a_path && word.starts_with("--"))
+          throw std::runtime_error("its " + value_name + " is missing before " +
+                                   support::quote(word));
         accept(word);
       } catch (const std::runtime_error& error) {
         throw std::runtime_error(name + ": " + error.what());
@@ -80,7 +84,7 @@ private:
 std::string usage() {
   constexpr std::size_t name_width = 10;
   std::string text = "Checks a ThreadPoolExecutor over every schedule.\n"
-                     "Usage: ctlpool COMMAND [OPTIONS]\n\nCommands:\n";
+                     "Usage: ctlpool COMMAND [OPTIONS], or ctlpool --version\n\nCommands:\n";
   for (const auto& [name, entry] : commands())
     text += "  " + name + std::string(name_width - name.size(), ' ') + entry.summary + "\n";
   return text + "\nSee 'ctlpool COMMAND --help'.\n";
@@ -90,6 +94,10 @@ int dispatch(const Words& words) {
   if (words.empty()) throw std::runtime_error("no command was given\n" + usage());
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     print(usage());
+    return run::exit_passed;
+  }
+  if (words[0] == "--version") {
+    print("ctlpool " CTLPOOL_VERSION "\n");
     return run::exit_passed;
   }
   const auto found = commands().find(words[0]);

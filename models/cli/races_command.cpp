@@ -80,7 +80,8 @@ private:
   int check_claims(std::span<const races::Claim> claims, const support::Layout& layout) {
     if (run::ModelChoice model{.engine = engine_}; engine_ != run::EngineKind::cached)
       saver_.prepare(model); // which refuses --save-schedule
-    run::run_batch(jobs_for(claims, engine_, settings_.search.jobs, layout), settings_,
+    const auto build = [&] { return jobs_for(claims, engine_, settings_.search.jobs, layout); };
+    run::run_batch(reporter_.prepare(build), settings_,
                    [this](run::Record record) { reporter_.add(std::move(record)); });
     return saver_.finish(reporter_);
   }

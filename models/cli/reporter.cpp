@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include <cstdio>
+#include <csignal>
 #include <cstdlib>
 
 #include "cli/files.hpp"
@@ -10,6 +10,7 @@
 #include "report/html.hpp"
 #include "report/table.hpp"
 #include "run/json.hpp"
+#include "support/stop_requests.hpp"
 #include "support/system.hpp"
 
 namespace ctlpool::cli {
@@ -42,6 +43,7 @@ void Reporter::declare(Syntax& syntax) {
 Accept Reporter::write_later(Format format) {
   return [this, format = std::move(format)](const std::string& file) {
     check_writable(file);
+    std::signal(SIGPIPE, SIG_IGN); // the report is still wanted after `| head`
     files_.emplace_back(file, format);
   };
 }
@@ -56,12 +58,22 @@ void Reporter::add(run::Record record) {
   records_.push_back(std::move(record));
 }
 
+std::vector<run::Job> Reporter::prepare(const std::function<std::vector<run::Job>()>& build) try {
+  const support::StopRequests requests;
+  std::vector<run::Job> jobs = build();
+  if (support::StopRequests::count() > 0) throw support::Stopped();
+  return jobs;
+} catch (const support::Stopped& stopped) {
+  add(run::judge({.scenario = "the build", .variant = {}, .limit = stopped.cause}, {}));
+  return {};
+}
+
 int Reporter::finish() {
   if (!json_) print(report::table_foot(records_, {full_trace_, wants_colour()}));
   for (const run::Record& record : records_) {
     if (record.status == run::Status::passed) continue;
     const std::string title = record.result.scenario + ": " + std::string(name_of(record.status));
-    annotate(report::github_annotation(record.file, 0, title, record.reason));
+    annotate(report::github_annotation(record.file, 0, title, record.reason), json_);
   }
   for (const auto& [file, format] : files_) support::write_atomically(file, format(records_));
   return run::exit_code_of(records_);
@@ -69,14 +81,7 @@ int Reporter::finish() {
 
 void Reporter::refuse(const support::InputError& error) const {
   complain(error.what());
-  annotate(report::github_annotation(error.file, error.line, "bad input", error.cause));
-}
-
-void Reporter::annotate(const std::string& annotation) const {
-  const char* const in_actions = std::getenv("GITHUB_ACTIONS");
-  if (in_actions == nullptr || std::string_view(in_actions) != "true") return;
-  if (json_) std::fputs(annotation.c_str(), stderr); // the runner reads both streams
-  else print(annotation);
+  annotate(report::github_annotation(error.file, error.line, "bad input", error.cause), json_);
 }
 
 } // namespace ctlpool::cli

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "run/job.hpp"
 #include "run/record.hpp"
 #include "support/input.hpp"
 
@@ -15,6 +16,8 @@ namespace ctlpool::cli {
 class Reporter {
 public:
   void declare(Syntax& syntax);
+  /// After Ctrl-C or SIGTERM there are no jobs, and a record says so.
+  std::vector<run::Job> prepare(const std::function<std::vector<run::Job>()>& build);
   void add(run::Record record);
   [[nodiscard]] std::span<const run::Record> records() const { return records_; }
   /// Returns the exit code.
@@ -35,7 +38,6 @@ private:
 
   /// Takes the name of a file to write at the end, and refuses now one that will not do.
   Accept write_later(Format format);
-  void annotate(const std::string& annotation) const;
 };
 
 } // namespace ctlpool::cli

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "replay/misfit.hpp"
+#include "support/cache_pruning.hpp"
 #include "support/digest.hpp"
 #include "support/input.hpp"
 #include "support/system.hpp"
@@ -66,7 +67,8 @@ Attachment attach(const fs::path& file) {
 
 fs::path unpack(const Attachment& file, const support::Layout& layout) {
   layout.create_cache();
-  const fs::path folder = layout.cache / support::Digest().add(file.name).add(file.text).hex();
+  const fs::path folder =
+      support::keep_fresh(layout.cache / support::Digest().add(file.name).add(file.text).hex());
   fs::create_directories(folder);
   support::write_atomically(folder / file.name, file.text);
   return folder / file.name;

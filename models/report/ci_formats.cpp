@@ -83,4 +83,21 @@ std::string github_annotation(const std::string& file, std::size_t line, const s
                      percent_encoded(message, "%\n"));
 }
 
+// The runner takes a line for a command if it starts with two colons after any space, or holds
+// `##[`. It compares text by culture, so characters outside ASCII may count for nothing.
+std::string without_workflow_commands(std::string_view text) {
+  std::string harmless;
+  bool starts_line = true;
+  int hashes = 0;
+  for (const char c : text) {
+    if ((c == ':' && starts_line) || (c == '[' && hashes >= 2))
+      harmless += fmt::format("\\u{:04X}", static_cast<int>(c));
+    else harmless += c;
+    if (static_cast<unsigned char>(c) >= 0x80) continue;
+    starts_line = c == '\n' || c == '\r' || (starts_line && c <= ' ');
+    hashes = c == '#' ? hashes + 1 : 0;
+  }
+  return harmless;
+}
+
 } // namespace ctlpool::report

@@ -14,4 +14,7 @@ std::string to_junit(std::span<const run::Record> records);
 std::string github_annotation(const std::string& file, std::size_t line, const std::string& title,
                               const std::string& message);
 
+/// Lines that GitHub Actions can only show. JSON keeps its meaning.
+std::string without_workflow_commands(std::string_view text);
+
 } // namespace ctlpool::report

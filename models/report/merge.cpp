@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <map>
+#include <sstream>
 #include <tuple>
+#include <utility>
 
 #include "run/json.hpp"
 #include "support/input.hpp"
@@ -26,19 +28,30 @@ struct Entry {
 using Run = std::map<std::uint64_t, Entry>; // by position
 using Runs = std::map<std::tuple<std::string, std::uint64_t, std::uint64_t>, Run>;
 
-run::Record read_record(std::string_view line, Place place) try {
-  return run::record_from_json(line);
-} catch (const std::runtime_error& error) {
-  throw InputError(place, error.what());
+/// Passes over the space between results, which may be in an array.
+bool find_next_record(std::istream& in) {
+  while (in && std::string_view(" \t\r\n[,]").find(static_cast<char>(in.peek())) !=
+                   std::string_view::npos)
+    in.ignore();
+  return in.peek() != EOF;
 }
 
 void read_records(const std::string& file, Runs& runs) {
-  const std::string whole = support::read_file(file, max_report_bytes);
-  std::string_view text = whole;
-  for (Place place{file, 1}; !text.empty(); ++place.line) {
-    const std::string_view line = support::take_line(text);
-    if (line.find_first_not_of(" \t\r") == std::string_view::npos) continue;
-    run::Record record = read_record(line, place);
+  const std::string text = support::read_file(file, max_report_bytes);
+  Place place{file, 1};
+  const auto at_this_place = [&](auto action) {
+    try {
+      return action();
+    } catch (const std::runtime_error& error) {
+      throw InputError(place, error.what());
+    }
+  };
+  at_this_place([&] { run::require_shallow(text); });
+  std::istringstream in(text);
+  for (auto counted = text.begin(); find_next_record(in);) {
+    const auto start = text.begin() + in.tellg();
+    place.line += std::count(std::exchange(counted, start), start, '\n');
+    run::Record record = at_this_place([&] { return run::next_record(in); });
     const run::Shard shard = record.shard;
     const auto [entry, is_new] = runs[{shard.run, shard.count, shard.total}].try_emplace(
         shard.position, Entry{std::move(record), place});

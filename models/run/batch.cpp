@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <functional>
 #include <map>
 #include <memory>
@@ -13,9 +12,12 @@
 #include "run/search_process.hpp"
 #include "support/digest.hpp"
 #include "support/numbers.hpp"
+#include "support/stop_requests.hpp"
 
 namespace ctlpool::run {
 namespace {
+
+using support::StopRequests;
 
 constexpr int milliseconds_between_looks = 100;
 
@@ -26,32 +28,6 @@ bool leaves_its_process_clean(const Job& job, const Result& result) {
   return job.engine == EngineKind::cached && result.seconds < most_seconds &&
          (result.verdict == Verdict::verified || result.verdict == Verdict::bounded);
 }
-
-/// While one exists, Ctrl-C and SIGTERM are counted and do not end the program.
-class StopRequests {
-public:
-  StopRequests() { count_ = 0; }
-  StopRequests(const StopRequests&) = delete;
-  StopRequests& operator=(const StopRequests&) = delete;
-  ~StopRequests() {
-    std::signal(SIGINT, on_interrupt_);
-    std::signal(SIGTERM, on_terminate_);
-  }
-
-  [[nodiscard]] int count() const { return count_; }
-  [[nodiscard]] std::string cause() const { return last_ == SIGINT ? "Ctrl-C" : "SIGTERM"; }
-
-private:
-  static inline std::atomic<int> count_;
-  static inline std::atomic<int> last_;
-  static void note(int signal) {
-    last_ = signal;
-    ++count_;
-  }
-
-  sighandler_t on_interrupt_ = std::signal(SIGINT, note);
-  sighandler_t on_terminate_ = std::signal(SIGTERM, note);
-};
 
 /// A line on a terminal that rewrites itself.
 class StatusLine {
@@ -119,17 +95,18 @@ private:
   std::map<std::size_t, std::unique_ptr<SearchProcess>> running_; // by index in jobs_
   std::vector<std::unique_ptr<SearchProcess>> idle_;
   std::map<std::size_t, Record> finished_;
-  StopRequests stop_;
+  StopRequests stop_requests_;
   int requests_passed_on_ = 0;
   StatusLine status_;
 
   void start_searches() {
     for (; next_to_start_ < jobs_.size() && running_.size() < at_once_;
          next_to_start_ += settings_.shard.count) {
-      if (stop_.count() > 0) {
-        finish(next_to_start_,
-               {.scenario = {}, .variant = {}, .limit = stop_.cause() + " before it began"});
-        finished_.at(next_to_start_).stop_request = stop_.cause();
+      if (StopRequests::count() > 0) {
+        finish(
+            next_to_start_,
+            {.scenario = {}, .variant = {}, .limit = StopRequests::cause() + " before it began"});
+        finished_.at(next_to_start_).stop_request = StopRequests::cause();
       } else {
         (running_[next_to_start_] = take_a_process())->start(next_to_start_);
       }
@@ -163,9 +140,9 @@ private:
   }
 
   void pass_on_stop_requests() {
-    if (requests_passed_on_ == stop_.count()) return;
-    requests_passed_on_ = stop_.count();
-    for (auto& [job, search] : running_) search->cancel(stop_.cause());
+    if (requests_passed_on_ == StopRequests::count()) return;
+    requests_passed_on_ = StopRequests::count();
+    for (auto& [job, search] : running_) search->cancel(StopRequests::cause());
   }
 
   void collect() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <regex>
 
 #include "support/input.hpp"
 #include "trace/rows.hpp"
@@ -281,26 +282,54 @@ std::string to_page_json(const Record& record) {
   return dump(json);
 }
 
-Record record_from_json(std::string_view line) try {
-  if (support::depth_of_json(line) > max_depth)
-    throw std::runtime_error("nested too deeply for a report");
-  const Json json = Json::parse(line);
+namespace {
+
+Record record_in(const Json& json) {
   if (json.at("format_version") != format_version)
     throw std::runtime_error("this program reads reports of format version " +
                              std::to_string(format_version) + " only");
   return {read_result(json), read_name<Status>(json.at("status"), "status", status_names),
           json.value("reason", ""), json.at("file"), read_shard(json.at("shard"))};
-} catch (const Json::exception& error) {
+}
+
+[[noreturn]] void refuse_report(const Json::exception& error) {
   constexpr std::size_t longest_message = 200; // the library quotes the input
-  throw std::runtime_error("not a line of `ctlpool check --json`: " +
+  throw std::runtime_error("not a result of `ctlpool check --json`: " +
                            std::string(error.what()).substr(0, longest_message));
+}
+
+} // namespace
+
+Record record_from_json(std::string_view line) try {
+  require_shallow(line);
+  return record_in(Json::parse(line));
+} catch (const Json::exception& error) {
+  refuse_report(error);
+}
+
+Record next_record(std::istream& in) try {
+  Json json;
+  in >> json;
+  return record_in(json);
+} catch (const Json::exception& error) {
+  refuse_report(error);
+}
+
+void require_shallow(std::string_view json) {
+  if (support::depth_of_json(json) > max_depth)
+    throw std::runtime_error("nested too deeply for a report");
 }
 
 std::string printable(std::string_view text) {
   std::string valid = Json::parse(dump(text));
   std::ranges::replace_if(
       valid, [](unsigned char c) { return (c < ' ' && c != '\n') || c == '\x7F'; }, '?');
-  return valid;
+  // The second block of controls, those that break a line or turn its direction, and two that XML
+  // has no way to write.
+  static const std::regex unprintable(
+      "\xC2[\x80-\x9F]|\xE2\x80[\xA8-\xAE]|\xE2\x81[\xA6-\xA9]|\xEF\xBF[\xBE\xBF]");
+  const bool is_ascii = std::ranges::all_of(valid, [](unsigned char c) { return c < 0x80; });
+  return is_ascii ? valid : std::regex_replace(valid, unprintable, "?");
 }
 
 } // namespace ctlpool::run

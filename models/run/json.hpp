@@ -1,5 +1,6 @@
 #pragma once
 
+#include <istream>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,10 @@ std::string to_page_json(const Record& record);
 
 /// Throws std::runtime_error for anything but the text that to_json() writes.
 Record record_from_json(std::string_view line);
+/// The same in any layout, from a stream whose text has passed require_shallow().
+Record next_record(std::istream& in);
+/// Throws std::runtime_error if the text is nested more deeply than a report can be.
+void require_shallow(std::string_view json);
 
 /// Valid UTF-8 with no control character but the line feed: safe for a terminal and for XML.
 std::string printable(std::string_view text);

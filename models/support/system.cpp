@@ -1,7 +1,9 @@
 #include "support/system.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +14,8 @@
 #include <cstdlib>
 #include <random>
 #include <system_error>
+
+#include "support/stop_requests.hpp"
 
 namespace ctlpool::support {
 
@@ -52,10 +56,26 @@ void write_all(int descriptor, std::string_view bytes, const std::string& name) 
   }
 }
 
+namespace {
+
+bool is_open_as(const fs::path& file, int descriptor) {
+  struct stat named{};
+  struct stat opened{};
+  return stat(file.c_str(), &named) == 0 && fstat(descriptor, &opened) == 0 &&
+         named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
+} // namespace
+
 void write_atomically(const fs::path& file, std::string_view bytes) {
   const std::string doing = "write " + file.string();
-  if (fs::exists(file) && !fs::is_regular_file(file)) {
-    const Descriptor device(open(file.c_str(), O_WRONLY | O_CLOEXEC), doing);
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (is_open_as(file, stream)) return write_all(stream, bytes, file);
+  }
+  std::error_code ignored;
+  const bool is_a_descriptor = fs::equivalent(file.parent_path(), "/dev/fd", ignored);
+  if (is_a_descriptor || (fs::exists(file) && !fs::is_regular_file(file))) {
+    const Descriptor device(open(file.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), doing);
     return write_all(device.get(), bytes, file);
   }
   const fs::path target = fs::weakly_canonical(fs::absolute(file));
@@ -114,7 +134,13 @@ void run_tool(const std::vector<std::string>& command, const fs::path& folder,
   }
   pipe.writer = {};
   std::string output;
-  while (pipe.reader.read_more(output)) {
+  for (bool is_open = true; is_open;) {
+    constexpr int milliseconds_between_looks = 100;
+    pollfd request{pipe.reader.get(), POLLIN, 0};
+    if (poll(&request, 1, milliseconds_between_looks) > 0) is_open = pipe.reader.read_more(output);
+    if (StopRequests::count() == 0) continue;
+    kill_and_reap(child);
+    throw Stopped();
   }
   if (output.ends_with('\n')) output.pop_back();
   if (wait_for(child) != 0) throw std::runtime_error(complaint + "\n" + output);

@@ -42,7 +42,8 @@ struct Pipe {
 
 void write_all(int descriptor, std::string_view bytes, const std::string& name);
 
-/// Readers see the old file or the new one, never a part. Devices and pipes are written in place.
+/// Readers see the old file or the new one, never a part. Devices, pipes and what this process
+/// has open for its output are appended to.
 void write_atomically(const std::filesystem::path& file, std::string_view bytes);
 
 /// fork(), with a child that is killed when this process ends, however it ends.
@@ -58,7 +59,7 @@ void kill_and_reap(pid_t child) noexcept;
 std::vector<char*> argument_list(const std::vector<std::string>& command);
 
 /// Runs a program from PATH in `folder`, with no shell. If it fails, throws std::runtime_error
-/// with `complaint` and all that it printed.
+/// with `complaint` and all that it printed. Throws Stopped if StopRequests counts one.
 void run_tool(const std::vector<std::string>& command, const std::filesystem::path& folder,
               const std::string& complaint);
 

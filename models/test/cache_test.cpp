@@ -1,6 +1,7 @@
 #include <dlfcn.h>
 
 #include "builder/compile.hpp"
+#include "support/cache_pruning.hpp"
 #include "test/expect.hpp"
 #include "test/workspace.hpp"
 
@@ -140,6 +141,25 @@ CPPUNIT_TEST_FIXTURE(CacheTest, notices_a_change_to_a_system_header) {
   fs::create_symlink("/usr/include/stdio.h", link);
   CPPUNIT_ASSERT_EQUAL(2, answer());
   here_.expect("cat cache/*.inputs", 0, "\ns /usr/include/features.h\n");
+}
+
+CPPUNIT_TEST_FIXTURE(CacheTest, drops_what_was_used_longest_ago_and_nothing_of_others) {
+  const auto build_for = [&](int value) {
+    here_.write("a/src/main.cpp", defines(value) + returns_value);
+    return build();
+  };
+  const fs::path unused = build_for(1);
+  const fs::path used = build_for(2);
+  here_.write("cache/notes.txt", "a user's");
+  here_.write("cache/scratch-abc123/module", "of a build that was killed");
+  here_.expect("touch -d '2 days ago' cache/*", 0, "");
+  CPPUNIT_ASSERT(build() == used);
+
+  support::prune_cache(layout_.cache);
+  CPPUNIT_ASSERT(fs::exists(unused) && !fs::exists(layout_.cache / "scratch-abc123"));
+  support::prune_cache(layout_.cache, 1);
+  CPPUNIT_ASSERT(!fs::exists(unused) && fs::exists(layout_.cache / "notes.txt"));
+  CPPUNIT_ASSERT(fs::exists(used) && is_reused());
 }
 
 CPPUNIT_TEST_FIXTURE(CacheTest, rebuilds_what_is_damaged) {

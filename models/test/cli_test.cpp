@@ -155,12 +155,66 @@ CPPUNIT_TEST_FIXTURE(CliTest, a_full_disk_is_an_error_and_keeps_the_old_report) 
   CPPUNIT_ASSERT_EQUAL(std::string("r.xml\nold"), here_.run("ls -A out; cat out/r.xml").out);
 }
 
+CPPUNIT_TEST_FIXTURE(CliTest, a_report_is_added_to_a_log_that_is_open) {
+  for (const std::string ending : {"/dev/stdout >>log", "log >>log", "/dev/fd/7 7>>log"}) {
+    here_.write("log", "earlier\n");
+    here_.expect("ctlpool check small.toml --junit " + ending + "; head -n 1 log", 0, "earlier");
+    expect_contains(here_.read("log"), "</testsuites>");
+  }
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, writes_its_report_when_nobody_reads_its_output) {
+  here_.expect("exec > >(true); wait $!; ctlpool check hangs.toml --junit r.xml", 1, "");
+  expect_contains(here_.read("r.xml"), R"(failures="1")");
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, writes_its_report_when_it_is_stopped_while_compiling) {
+  // The compiler waits for ever to open this header.
+  here_.write("slow.c", "#include \"slow.h\"\n");
+  here_.expect(R"(mkfifo slow.h; export CTLPOOL_CACHE=cache
+    ctlpool check slow.c --junit r.xml --save-json r.json & parent=$!
+    until compgen -G 'cache/*/scratch-*'; do sleep 0.05; done
+    kill -TERM $parent; wait $parent)",
+               3, "the build  (stopped by SIGTERM)");
+  expect_contains(here_.read("r.xml"), R"(errors="1")");
+  here_.expect("ctlpool report r.json", 3, "stopped by SIGTERM");
+  here_.expect("compgen -G 'cache/*/scratch-*'", 1, "");
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, takes_no_option_for_the_name_of_a_report) {
+  here_.expect("ctlpool check small.toml --junit --json", 2,
+               "--junit: its FILE is missing before '--json'");
+  here_.expect("test -e ./--json", 1, "");
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, tells_its_version) {
+  here_.expect(R"sh(grep "(ctlpool VERSION $(ctlpool --version | cut -d ' ' -f 2) " \
+    "$(realpath "$MODELS")/../CMakeLists.txt")sh",
+               0, "project(ctlpool VERSION 0.");
+}
+
+CPPUNIT_TEST_FIXTURE(CliTest, a_programs_text_is_no_workflow_command) {
+  here_.write("a\\b.h", "#include <stdexcept>\n");
+  here_.write("x\n::notice::\\y.cpp", R"(#include "a\b.h"
+    int main() { throw std::runtime_error("\n::add-mask::a\n \u00A0::debug::b ##[group]c"); })");
+  for (const std::string options : {"", "--json", "-- -Dmain=1"}) {
+    const Ran ran = here_.run("GITHUB_ACTIONS=true ctlpool check x* " + options +
+                              R"( 2>&1 | grep -v '^::error file=x%0A' >log; grep -c 'notice' log
+                                  grep -aP '^(\s|\xC2\xA0)*::|##\[' log)");
+    CPPUNIT_ASSERT_MESSAGE(ran.out, ran.exit_code == 1 && !ran.out.starts_with("0"));
+  }
+  here_.expect("GITHUB_ACTIONS=true ctlpool check x* --json | jq -r .violation.message", 0,
+               "b ##[group]c");
+}
+
 CPPUNIT_TEST_FIXTURE(CliTest, merges_shards) {
   here_.expect(R"(mkdir in; for i in 1 2 3; do cp small.toml in/$i.toml; done
     for i in 1 2 3 4; do ctlpool check in --shard $i/4 --json >$i.json || exit; done
     ctlpool report . --junit all.xml)",
                0, "3 passed, 0 failed, 0 incomplete");
   expect_contains(here_.read("all.xml"), R"(tests="3" failures="0" errors="0")");
+  here_.expect("jq . [123].json | ctlpool report /dev/stdin", 0, "3 passed, 0 failed");
+  here_.expect("jq --slurp . [123].json | ctlpool report /dev/stdin", 0, "3 passed, 0 failed");
   here_.expect("ctlpool report 1.json 3.json", 3, "shard 2/4");
   here_.expect("ctlpool report 1.json 2.json 3.json 2.json", 2, "shard 2/4 is repeated");
   here_.expect("ctlpool check hangs.toml --json | ctlpool report /dev/stdin", 1,

@@ -107,13 +107,14 @@ CPPUNIT_TEST_FIXTURE(ReportTest, users_text_stays_text) {
   std::vector records{judge(result_with(Verdict::violated), {}),
                       judge(result_with(Verdict::incomplete), {}),
                       judge(result_with(Verdict::verified), {})};
-  records[0].result.scenario = "<a b=\"&\">\x01\xFF";
+  records[0].result.scenario = "<a b=\"&\">\x01\xFF\uFFFF\u009B\u00E9";
   pugi::xml_document document;
   CPPUNIT_ASSERT(document.load_string(to_junit(records).c_str()));
   const auto value = [&](const char* path) {
     return std::string(document.select_node(path).attribute().value());
   };
-  CPPUNIT_ASSERT_EQUAL(std::string("<a b=\"&\">?\uFFFD"), value("//testcase[failure]/@name"));
+  CPPUNIT_ASSERT_EQUAL(std::string("<a b=\"&\">?\uFFFD??\u00E9"),
+                       value("//testcase[failure]/@name"));
   CPPUNIT_ASSERT_EQUAL(std::string("stopped by the time limit"), value("//error/@message"));
   CPPUNIT_ASSERT_EQUAL(std::string("3"),
                        value("/testsuites/testsuite[@failures=1][@errors=1]/@tests"));
@@ -135,7 +136,7 @@ CPPUNIT_TEST_FIXTURE(ReportTest, merging_notices_what_is_missing) {
 
 CPPUNIT_TEST_FIXTURE(ReportTest, merging_refuses_repeats_and_debris) {
   expect_contains(merge_error(line_of(2) + line_of(2)), "r.json:2: shard 2/2 is repeated");
-  expect_contains(merge_error(line_of(1) + line_of(2).substr(0, 99)), "r.json:2: not a line of");
+  expect_contains(merge_error(line_of(1) + line_of(2).substr(0, 99)), "r.json:2: not a result of");
   expect_contains(merge_error(line_of(4)), "contradict");
   expect_contains(merge_error(R"({"format_version":2})"), "format version 1 only");
   expect_contains(merge_error(std::string(100000, '[')), "nested too deeply");
