@@ -162,18 +162,18 @@ private:
   }
 
   /// It comes after the read, whose own faults say more.
-  void check_type(llvm::LoadInst& load) {
-    const std::uint32_t type = description_of(load);
-    if (type == 0 || llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(load.getOperand(0))))
+  void check_type(llvm::Instruction& read, llvm::Type* value) {
+    const std::uint32_t type = description_to_check(read);
+    if (type == 0 || llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(read.getOperand(0))))
       return;
-    llvm::IRBuilder<> after(load.getNextNode());
-    after.SetCurrentDebugLocation(load.getDebugLoc());
+    llvm::IRBuilder<> after(read.getNextNode());
+    after.SetCurrentDebugLocation(read.getDebugLoc());
     emit(after, "ctlpool_check_type",
-         {load.getPointerOperand(), after.getInt64(size_of(load.getType())), after.getInt32(type)});
+         {read.getOperand(0), after.getInt64(size_of(value)), after.getInt32(type)});
   }
 
   void hook_plain(llvm::Instruction& instruction) {
-    if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) check_type(*load);
+    if (llvm::isa<llvm::LoadInst>(instruction)) check_type(instruction, instruction.getType());
     if (report_with_shadow(instruction)) return;
     if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
       llvm::Value* const is_unused = whether_unused(*load);
@@ -210,6 +210,7 @@ private:
       return llvm::PoisonValue::get(type);
     }
     access.size = static_cast<std::uint8_t>(size_of(type));
+    if (access.kind != AtomicKind::store) check_type(instruction, type);
     access.order = order_of(order);
     attribute(access, instruction);
     std::uint64_t bits = 0;
@@ -246,7 +247,6 @@ private:
   void lower_atomic(llvm::Instruction& instruction) {
     AtomicAccess access{};
     if (auto* const load = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
-      if (description_of(*load) != 0 && is_the_programs_own(author_of(*load))) check_type(*load);
       load->replaceAllUsesWith(
           perform(*load, access, load->getOrdering(), load->getPointerOperand(), load->getType()));
     } else if (auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction)) {

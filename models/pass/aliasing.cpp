@@ -1,10 +1,12 @@
 #include "pass/aliasing.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/IntrinsicInst.h>
 
+#include "pass/atomic_types.hpp"
 #include "pass/declarations.hpp"
+#include "pass/placement_new.hpp"
+#include "pass/pointer_types.hpp"
 #include "pass/program.hpp"
 #include "pass/seals.hpp"
 #include "pass/source_text.hpp"
@@ -13,6 +15,7 @@
 namespace ctlpool::pass {
 namespace {
 
+using engine::cached::any_pointer_type;
 using engine::cached::character_type;
 using engine::cached::scalar_types;
 
@@ -22,69 +25,8 @@ bool has_strict_aliasing(const llvm::Module& module) {
                                 llvm::StringRef(support::strict_aliasing);
 }
 
-bool has_a_file_in_c(const llvm::Module& module) {
-  return llvm::any_of(module.debug_compile_units(),
-                      [](const llvm::DICompileUnit* unit) { return !is_of_cpp(*unit); });
-}
-
-/// It is 0 for a type that is not followed.
-Tag number_of_type(const llvm::Module& module, llvm::StringRef name) {
-  static llvm::StringMap<Tag> numbers{{"_Bool", 2}, {"_ZTSSt4byte", character_type}};
-  static std::size_t next_enumeration = scalar_types.size();
-  const auto [entry, is_new] = numbers.try_emplace(name, 0);
-  if (!is_new) return entry->second;
-  // In C these are other names for integers.
-  const bool is_only_of_cpp = name.starts_with("_ZTS") || name.ends_with("_t");
-  if (is_only_of_cpp && has_a_file_in_c(module)) return 0;
-  if (const auto* const known = llvm::find(scalar_types, std::string_view(name));
-      known != scalar_types.end())
-    entry->second = known - scalar_types.begin();
-  else if (name.starts_with("_ZTS")) // the last ones share a number
-    entry->second = std::min<std::size_t>(next_enumeration++, engine::cached::type_bits);
-  return entry->second;
-}
-
-/// A tag has the outermost type first, and then that of the access.
-llvm::StringRef name_in_tag(const llvm::MDNode* tag, unsigned index) {
-  if (tag == nullptr) return "";
-  const auto* const name = llvm::dyn_cast<llvm::MDString>(
-      llvm::cast<llvm::MDNode>(tag->getOperand(index))->getOperand(0));
-  return name != nullptr ? name->getString() : "";
-}
-
-/// As a tag would give it.
-llvm::StringRef name_of_scalar(const llvm::DIType& type) {
-  using namespace llvm::dwarf;
-  if (type.getTag() == DW_TAG_pointer_type) return "any pointer";
-  if (type.getTag() == DW_TAG_enumeration_type)
-    return llvm::cast<llvm::DICompositeType>(type).getIdentifier();
-  llvm::StringRef name = type.getTag() == DW_TAG_base_type ? type.getName() : "";
-  name.consume_front("unsigned ");
-  return name;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the type
-void fill_in_types(const llvm::Module& module, llvm::MutableArrayRef<Tag> bytes,
-                   const llvm::DIType* type) {
-  const llvm::DIType* const element = element_of(type);
-  const std::size_t size = size_in_bytes(element);
-  if (size == 0 || unqualified(type)->isVector() ||
-      element->getTag() == llvm::dwarf::DW_TAG_union_type)
-    return;
-  bytes = bytes.take_front(size_in_bytes(type));
-  const auto* const whole = llvm::dyn_cast<llvm::DICompositeType>(element);
-  if (whole == nullptr || whole->getTag() == llvm::dwarf::DW_TAG_enumeration_type) {
-    std::ranges::fill(bytes, number_of_type(module, name_of_scalar(*element)));
-    return;
-  }
-  for (std::size_t done = 0; done < bytes.size(); done += size) {
-    for (const llvm::DIDerivedType* part : parts_of(*whole)) {
-      const std::size_t offset = done + (part->getOffsetInBits() / CHAR_BIT);
-      if (!part->isBitField() && !part->isVirtual() && !part->isArtificial() &&
-          offset < bytes.size())
-        fill_in_types(module, bytes.drop_front(offset), part->getBaseType());
-    }
-  }
+bool is_written_in_c(const llvm::Function& function) {
+  return function.getSubprogram() != nullptr && !is_of_cpp(*function.getSubprogram()->getUnit());
 }
 
 bool has_a_type(const Tags& types) {
@@ -100,77 +42,96 @@ Tags declared_types_of(const llvm::GlobalVariable& variable) {
   return has_a_type(types) ? types : Tags();
 }
 
-bool is_a_scalar(const llvm::DIType* type) {
-  return unqualified(type) != nullptr && !name_of_scalar(*unqualified(type)).empty();
+/// One that is only used by its name, and as its own type, needs no marker.
+bool is_only_used_as(const llvm::AllocaInst& scalar, Tag type) {
+  return llvm::all_of(scalar.users(), [&](const llvm::User* user) {
+    if (llvm::getLoadStorePointerOperand(user) != &scalar)
+      return llvm::isa<llvm::LifetimeIntrinsic>(user) || is_a_seal(user);
+    return engine::cached::may_be_used_as(type,
+                                          description_of(*llvm::cast<llvm::Instruction>(user)));
+  });
 }
 
-/// One that is only used by its name, and as its own type, needs no marker.
-void fix_type_of(llvm::AllocaInst& local) {
+void fix_types_of(llvm::AllocaInst& local) {
   const llvm::DILocalVariable* const source = declaration_of(local);
-  if (source == nullptr || !local.isStaticAlloca() || !is_a_scalar(source->getType())) return;
-  const Tags type = types_within(*local.getModule(), source->getType());
-  if (!has_a_type(type) || llvm::all_of(local.users(), [&](const llvm::User* user) {
-        if (llvm::getLoadStorePointerOperand(user) != &local)
-          return llvm::isa<llvm::LifetimeIntrinsic>(user) || is_a_seal(user);
-        const Tag used_as =
-            description_of(*llvm::cast<llvm::Instruction>(user)) & engine::cached::type_bits;
-        return used_as <= character_type || used_as == type[0];
-      }))
-    return;
+  if (source == nullptr) return;
+  const Tags types = types_within(*local.getModule(), source->getType());
+  const bool is_a_scalar = local.isStaticAlloca() && local.getAllocatedType()->isSingleValueType();
+  if (!has_a_type(types) || (is_a_scalar && is_only_used_as(local, types[0]))) return;
   auto starts = markers_of(local, llvm::Intrinsic::lifetime_start);
   if (starts.empty()) starts.push_back(&local);
+  const std::optional<llvm::TypeSize> size = local.getAllocationSize(local.getDataLayout());
   for (llvm::Instruction* start : starts)
-    mark_bytes(*start->getNextNode(), fix_type, &local, type.size(), &type);
+    mark_bytes(*start->getNextNode(), fix_types, &local,
+               size ? size->getFixedValue() : unknown_size, &types);
 }
 
-/// Only the text shows that the operand of a builtin is a member, which may be a union's.
-bool names_a_member(const llvm::LoadInst& atomic) {
-  if (!atomic.getDebugLoc()) return true;
-  const Token* const name = token_at(atomic.getDebugLoc());
-  if (name->is_an_end() || name[1].text != "(") return true;
-  if (name[2].text == "(" || name[2].text.ends_with("_cast")) return false;
-  return std::any_of(name, end_of_brackets(name + 2, false),
-                     [](const Token& token) { return token.text == "." || token.text == "->"; });
-}
-
-/// An atomic load has no tag, but clang passes its result through a temporary, whose read has.
-void describe_atomic_reads_behind(llvm::Instruction& access, Tag type) {
-  auto* const temporary = llvm::dyn_cast<llvm::AllocaInst>(access.getOperand(0));
-  if (!llvm::isa<llvm::LoadInst>(access) || temporary == nullptr ||
-      declaration_of(*temporary) != nullptr)
+/// The library's own objects are not worth it.
+void fix_types_of(const NewExpression& made) {
+  const llvm::DIType* const element = element_of(made.type);
+  if (element == nullptr ||
+      (llvm::isa<llvm::DICompositeType>(element) && !is_the_programs_own(element->getFilename()) &&
+       !is_the_programs_own(*made.start->getFunction())))
     return;
-  for (llvm::User* user : temporary->users()) {
-    auto* const load = llvm::isa<llvm::StoreInst>(user)
-                           ? llvm::dyn_cast<llvm::LoadInst>(user->getOperand(0))
-                           : nullptr;
-    if (load != nullptr && load->isAtomic() && description_of(*load) == 0 && !names_a_member(*load))
-      add_to_description(*load, type);
+  if (const Tags types = types_within(*made.start->getModule(), made.type); has_a_type(types))
+    mark_bytes(*made.start, fix_types, made.object, unknown_size, &types);
+}
+
+/// As opposed to an initialiser or an assignment, for which clang writes the same.
+bool may_be_a_call(const llvm::MemTransferInst& copy) {
+  return token_at(copy.getDebugLoc())->is_an_end() ||
+         statement_has_a_word(copy.getDebugLoc(), [](const Token& word) {
+           return llvm::any_of(std::array{"memcpy", "memmove", "mempcpy", "bcopy", "bit_cast"},
+                               [&](const char* name) { return word.text.ends_with(name); });
+         });
+}
+
+/// Those of the variable at either end, if the copy is all of that structure.
+Tags types_of_a_variable_in(const llvm::MemTransferInst& copy) {
+  const auto* const length = llvm::dyn_cast<llvm::ConstantInt>(copy.getLength());
+  for (const llvm::Value* end : {copy.getRawDest(), copy.getRawSource()}) {
+    const llvm::DIType* const type = unqualified(type_of_variable(end));
+    if (llvm::isa_and_nonnull<llvm::DICompositeType>(type) && type == element_of(type) &&
+        length != nullptr && length->equalsInt(size_in_bytes(type)))
+      return types_within(*copy.getModule(), type);
   }
+  return {};
+}
+
+void carry_types(llvm::MemTransferInst& copy) {
+  if (!llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(llvm::getUnderlyingObject(copy.getDest())))
+    emit_tag_call(*copy.getNextNode(), copy_types,
+                  {copy.getRawDest(), copy.getLength(), copy.getRawSource()});
+}
+
+/// In C++ it may create other objects instead.
+void carry_types_in_realloc(llvm::Module& module) {
+  llvm::Function* const realloc = module.getFunction("model.realloc");
+  if (realloc == nullptr || !llvm::all_of(realloc->users(), [](const llvm::User* user) {
+        const auto* const call = llvm::dyn_cast<llvm::Instruction>(user);
+        return call != nullptr && is_written_in_c(*call->getFunction());
+      }))
+    return;
+  for (llvm::MemTransferInst* copy : all_of_kind<llvm::MemTransferInst>(*realloc))
+    carry_types(*copy);
 }
 
 class AccessTyper {
 public:
-  AccessTyper(llvm::Function& function, bool is_strict)
-      : function_(function), module_(*function.getParent()), is_strict_(is_strict),
-        is_own_(is_the_programs_own(function)) {}
+  AccessTyper(llvm::Function& function, bool is_strict, UnionMembers& union_members)
+      : function_(function), module_(*function.getParent()), union_members_(union_members),
+        is_strict_(is_strict), is_own_(is_the_programs_own(function)),
+        read_flags_(is_own_ && !has_a_file_in_c(module_) ? engine::cached::read_settles_the_type
+                                                         : 0) {}
 
   void mark(llvm::Instruction& access) {
-    const llvm::MDNode* const tag = access.getMetadata(llvm::LLVMContext::MD_tbaa);
-    if (auto* const fill = llvm::dyn_cast<llvm::MemIntrinsic>(&access)) {
-      if (!declare_variable(access, fill->getRawDest())) declare_copied(*fill);
-    } else if (auto* const store = llvm::dyn_cast<llvm::StoreInst>(&access);
-               store != nullptr && tag == nullptr) {
-      declare_variable(access, store->getPointerOperand()); // a structure that came in registers
+    if (auto* const copy = llvm::dyn_cast<llvm::MemTransferInst>(&access)) {
+      if (is_strict_) mark_copy(*copy);
     } else if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(access) && !access.isAtomic()) {
-      const Tag type = number_of_type(module_, name_in_tag(tag, 1));
-      if (is_worth_a_type(access, type)) add_to_description(access, type);
-      if (is_strict_ && is_own_ && type > character_type)
-        describe_atomic_reads_behind(access, type);
-    } else if (llvm::isa<llvm::LoadInst>(access) && is_strict_ &&
-               plain_name_of(function_) == "load" && wraps_atomics(file_of(function_))) {
-      const llvm::DIType* const result = function_.getSubprogram()->getType()->getTypeArray()[0];
-      const Tags types = is_a_scalar(result) ? types_within(module_, result) : Tags();
-      if (has_a_type(types)) add_to_description(access, types[0]);
+      const Tag type = type_in_tag(module_, access.getMetadata(llvm::LLVMContext::MD_tbaa));
+      if (is_worth_a_type(access, type))
+        add_to_description(access, with_target(access, type) |
+                                       (llvm::isa<llvm::LoadInst>(access) ? read_flags_ : 0));
     }
   }
 
@@ -180,6 +141,12 @@ private:
     return !is_own_ && type < scalar_types.size() &&
            llvm::is_contained<std::string_view>({"any pointer", "long", "bool"},
                                                 scalar_types.at(type));
+  }
+
+  [[nodiscard]] Tag with_target(const llvm::Instruction& access, Tag type) const {
+    if (type != any_pointer_type || !is_own_ || !is_strict_) return type;
+    const std::string name = name_of_pointer(access);
+    return name.empty() ? type : number_of_type(module_, name);
   }
 
   [[nodiscard]] bool is_worth_a_type(const llvm::Instruction& access, Tag type) const {
@@ -192,76 +159,94 @@ private:
     return !base.starts_with("_ZTS") && (writes || base != "any pointer");
   }
 
-  void declare_after(llvm::Instruction& write, llvm::Value* address, llvm::Value* size,
-                     const Tags& types) const {
-    if (is_strict_ && has_a_type(types))
-      emit_tag_call(*write.getNextNode(), declare_types, {address, size}, &types);
-  }
-
-  /// A later write may put another object into the variable's storage.
-  bool declare_variable(llvm::Instruction& write, llvm::Value* address) {
-    auto* const local = llvm::dyn_cast<llvm::AllocaInst>(llvm::getUnderlyingObject(address));
-    const llvm::DILocalVariable* const source =
-        is_own_ && local != nullptr && local->isStaticAlloca() ? declaration_of(*local) : nullptr;
-    if (source == nullptr || element_of(source->getType()) == nullptr ||
-        (write.getDebugLoc() && write.getDebugLoc().getLine() != source->getLine()) ||
-        local->getAllocatedType()->isSingleValueType())
-      return false;
-    declare_after(write, local,
-                  llvm::ConstantInt::get(llvm::Type::getInt64Ty(module_.getContext()),
-                                         *local->getAllocationSize(module_.getDataLayout())),
-                  types_within(module_, source->getType()));
-    return true;
+  static void mark_after(llvm::MemTransferInst& copy, llvm::StringRef marker, llvm::Value* address,
+                         const Tags& types) {
+    if (!has_a_type(types)) return;
+    llvm::Instruction& next = *copy.getNextNode();
+    emit_tag_call(next, marker, {address, copy.getLength()}, &types);
+    next.getPrevNode()->setDebugLoc(copy.getDebugLoc());
   }
 
   /// Unlike memcpy, an assignment or a container copies objects of a known type.
-  void declare_copied(llvm::MemIntrinsic& copy) {
-    Tags types;
-    if (const llvm::MDNode* const fields = copy.getMetadata(llvm::LLVMContext::MD_tbaa_struct)) {
-      types =
-          types_of_fields(*fields, llvm::cast<llvm::ConstantInt>(copy.getLength())->getZExtValue());
-      if (llvm::all_of(types, [this](Tag type) { return type == 0 || is_bookkeeping(type); }))
-        return;
-    } else if (!is_own_ && llvm::isa<llvm::MemMoveInst>(copy) &&
+  void mark_copy(llvm::MemTransferInst& copy) {
+    const llvm::MDNode* const fields = copy.getMetadata(llvm::LLVMContext::MD_tbaa_struct);
+    // Clang's list of fields leaves out arrays, and a class with a base has none.
+    Tags types = is_own_ && !llvm::isa<llvm::Argument>(copy.getRawSource())
+                     ? types_of_a_variable_in(copy)
+                     : Tags();
+    if (fields != nullptr || (!types.empty() && !may_be_a_call(copy))) {
+      types.resize(llvm::cast<llvm::ConstantInt>(copy.getLength())->getZExtValue());
+      if (fields != nullptr) fill_in_fields(types, *fields);
+      mark_assignment(copy, types);
+    } else if (is_own_) {
+      mark_copy_of_bytes(copy);
+    } else if (llvm::isa<llvm::MemMoveInst>(copy) &&
                llvm::is_contained({"__copy_m", "__copy_move_b", "__relocate_a_1"},
                                   plain_name_of(function_))) {
       const llvm::DITemplateParameterArray parameters =
           function_.getSubprogram()->getTemplateParams();
-      if (!parameters.empty()) types = types_within(module_, parameters[0]->getType());
+      if (!parameters.empty())
+        mark_after(copy, declare_types, copy.getRawDest(),
+                   types_within(module_, parameters[0]->getType()));
     }
-    declare_after(copy, copy.getRawDest(), copy.getLength(), types);
+  }
+
+  void mark_assignment(llvm::MemTransferInst& copy, const Tags& types) {
+    if (llvm::all_of(types, [this](Tag type) { return type == 0 || is_bookkeeping(type); })) return;
+    mark_after(copy, declare_types, copy.getRawDest(), types);
+    if (is_own_ && !union_members_.may_be_named_by(copy))
+      mark_after(copy, check_types, copy.getRawSource(), types);
+  }
+
+  /// In C++, memcpy may create other objects in an array or a structure.
+  void mark_copy_of_bytes(llvm::MemTransferInst& copy) const {
+    if (is_written_in_c(function_)) return carry_types(copy);
+    if (may_be_a_call(copy) && type_of_scalar(module_, type_of_variable(copy.getRawDest())) == 0)
+      clear_before(copy, copy.getRawDest(), copy.getLength(), engine::cached::is_fixed_byte);
   }
 
   /// Each field is an offset, a size and a tag.
-  [[nodiscard]] Tags types_of_fields(const llvm::MDNode& fields, std::size_t size) const {
+  void fill_in_fields(llvm::MutableArrayRef<Tag> types, const llvm::MDNode& fields) const {
     const auto number_at = [&](unsigned index) {
       return llvm::mdconst::extract<llvm::ConstantInt>(fields.getOperand(index))->getZExtValue();
     };
-    Tags types(size);
     for (unsigned index = 0; index + 2 < fields.getNumOperands(); index += 3) {
-      const auto* const tag = llvm::cast_or_null<llvm::MDNode>(fields.getOperand(index + 2));
-      std::ranges::fill(llvm::MutableArrayRef(types)
-                            .drop_front(std::min(number_at(index), size))
-                            .take_front(number_at(index + 1)),
-                        number_of_type(module_, name_in_tag(tag, 1)));
+      const Tag type =
+          type_in_tag(module_, llvm::cast_or_null<llvm::MDNode>(fields.getOperand(index + 2)));
+      if (type > character_type)
+        std::ranges::fill(types.drop_front(std::min(number_at(index), types.size()))
+                              .take_front(number_at(index + 1)),
+                          type);
     }
-    return types;
   }
 
   llvm::Function& function_;
   llvm::Module& module_;
+  UnionMembers& union_members_;
   bool is_strict_;
   bool is_own_;
+  std::uint32_t read_flags_;
 };
 
 } // namespace
 
-void mark_access_types(llvm::Module& module) {
-  const bool is_strict = has_strict_aliasing(module);
+void fix_types_of_new_objects(llvm::Module& module) {
+  if (!has_strict_aliasing(module)) return;
   for (llvm::Function& function : module) {
     if (!is_compiled_with_the_program(function)) continue;
-    AccessTyper typer(function, is_strict);
+    for (const NewExpression& made : new_expressions_in(function)) fix_types_of(made);
+  }
+}
+
+void mark_access_types(llvm::Module& module) {
+  const bool is_strict = has_strict_aliasing(module);
+  UnionMembers union_members(module);
+  if (is_strict) carry_types_in_realloc(module);
+  for (llvm::Function& function : module) {
+    if (!is_compiled_with_the_program(function)) continue;
+    AccessTyper typer(function, is_strict, union_members);
     const bool is_the_checkers = file_of(function).starts_with(support::checker_prefix);
+    if (is_strict && !is_the_checkers) mark_types_of_atomics(function, union_members);
     for (llvm::Instruction* access : all_of_kind<llvm::Instruction>(function)) {
       if (!is_the_checkers && !access->hasMetadata(llvm::LLVMContext::MD_nosanitize))
         typer.mark(*access);
@@ -269,18 +254,8 @@ void mark_access_types(llvm::Module& module) {
       access->setMetadata(llvm::LLVMContext::MD_tbaa_struct, nullptr);
     }
     if (!is_strict || !is_the_programs_own(function)) continue;
-    for (llvm::AllocaInst* local : all_of_kind<llvm::AllocaInst>(function)) fix_type_of(*local);
+    for (llvm::AllocaInst* local : all_of_kind<llvm::AllocaInst>(function)) fix_types_of(*local);
   }
-}
-
-Tags types_within(const llvm::Module& module, const llvm::DIType* type) {
-  Tags types(size_in_bytes(element_of(type)));
-  if (!types.empty()) fill_in_types(module, types, type);
-  return types;
-}
-
-llvm::StringRef base_type_of(const llvm::Instruction& access) {
-  return name_in_tag(access.getMetadata(llvm::LLVMContext::MD_tbaa), 0);
 }
 
 void declare_types_of(const llvm::GlobalVariable& variable, llvm::Value* address,
@@ -288,12 +263,13 @@ void declare_types_of(const llvm::GlobalVariable& variable, llvm::Value* address
   const Tags types = declared_types_of(variable);
   if (types.empty()) return;
   llvm::Instruction* const place = builder.CreateUnreachable(); // the block has no end yet
-  emit_tag_call(*place, declare_types,
-                {address, builder.getInt64(
-                              variable.getDataLayout().getTypeAllocSize(variable.getValueType()))},
-                &types);
-  if (!variable.isConstant() && is_a_scalar(declaration_of(variable)->getType()))
-    mark_bytes(*place, fix_type, address, types.size(), &types);
+  // The initialiser of a flexible array makes a variable larger than its type.
+  const std::uint64_t size =
+      std::min<std::uint64_t>(variable.getDataLayout().getTypeAllocSize(variable.getValueType()),
+                              size_in_bytes(declaration_of(variable)->getType()));
+  if (variable.isConstant() || variable.isThreadLocal())
+    mark_bytes(*place, declare_types, address, size, &types);
+  if (!variable.isConstant()) mark_bytes(*place, fix_types, address, size, &types);
   place->eraseFromParent();
 }
 
@@ -301,8 +277,7 @@ bool is_read_as_declared(const llvm::GlobalVariable& constant, std::uint64_t off
                          const llvm::LoadInst& read) {
   const std::uint32_t type = description_of(read);
   const Tags types = type != 0 ? declared_types_of(constant) : Tags();
-  return types.empty() || types[offset % types.size()] <= character_type ||
-         types[offset % types.size()] == type;
+  return types.empty() || engine::cached::may_be_used_as(types[offset % types.size()], type);
 }
 
 } // namespace ctlpool::pass

@@ -30,18 +30,70 @@ bool may_hold_an_object(const llvm::DIDerivedType& member, const llvm::DIComposi
          owner.getAlignInBits() != 0;
 }
 
+/// It may lie where a neighbour does.
+bool is_an_empty_class(const llvm::DIType* type) {
+  const auto* const whole = llvm::dyn_cast_or_null<llvm::DICompositeType>(unqualified(type));
+  return whole != nullptr && whole == element_of(type) &&
+         whole->getTag() != llvm::dwarf::DW_TAG_enumeration_type && size_in_bytes(whole) <= 1 &&
+         llvm::none_of(parts_of(*whole), [](const llvm::DIDerivedType* part) {
+           return llvm::isa_and_nonnull<llvm::DIBasicType>(element_of(part->getBaseType()));
+         });
+}
+
 } // namespace
 
-const Tags& ConstBytes::of(const llvm::DIType* type) {
-  const auto [entry, is_new] = known_.try_emplace(type);
-  if (is_new && is_declared_const(type)) {
-    entry->second.assign(size_in_bytes(element_of(type)), engine::cached::is_const_byte);
-    open_parts(entry->second, element_of(type));
+llvm::DenseSet<const llvm::DIType*> ConstBytes::classes_with_const_parts() const {
+  llvm::DenseSet<const llvm::DIType*> classes;
+  for (auto types = llvm::to_vector(with_const_parts_); !types.empty();) {
+    const auto* const whole =
+        llvm::dyn_cast_or_null<llvm::DICompositeType>(element_of(types.pop_back_val()));
+    if (whole == nullptr || !classes.insert(whole).second) continue;
+    for (const llvm::DIDerivedType* part : parts_of(*whole)) types.push_back(part->getBaseType());
   }
-  return entry->second;
+  return classes;
 }
 
 // NOLINTBEGIN(misc-no-recursion): as deep as the type, or as the macros
+
+const Tags& ConstBytes::of(const llvm::DIType* type) {
+  const auto [entry, is_new] = known_.try_emplace(type);
+  Tags& bytes = entry->second;
+  if (!is_new) return bytes;
+  if (is_declared_const(type)) {
+    bytes.assign(size_in_bytes(element_of(type)), engine::cached::is_const_byte);
+    open_parts(bytes, element_of(type));
+  } else {
+    bytes = const_members_of(type);
+  }
+  if (llvm::all_of(bytes, [](Tag byte) { return byte == 0; })) bytes.clear();
+  return bytes;
+}
+
+Tags ConstBytes::as_parts(const llvm::DIType* type) {
+  if (is_an_empty_class(type)) return {};
+  Tags bytes = of(type);
+  std::ranges::replace(bytes, engine::cached::is_const_byte, engine::cached::is_const_part);
+  if (!bytes.empty()) with_const_parts_.insert(type);
+  return bytes;
+}
+
+Tags ConstBytes::const_members_of(const llvm::DIType* type) {
+  const auto* const whole = llvm::dyn_cast_or_null<llvm::DICompositeType>(element_of(type));
+  if (whole == nullptr || whole->getTag() == llvm::dwarf::DW_TAG_union_type) return {};
+  Tags bytes;
+  for (const llvm::DIDerivedType* part : parts_of(*whole)) {
+    if (part->isBitField() || part->isVirtual() || is_an_empty_class(part->getBaseType())) continue;
+    const Tags inner = as_parts(part->getBaseType());
+    if (!inner.empty()) bytes.resize(size_in_bytes(whole));
+    // A later member may lie in the padding at the end of an earlier one.
+    const std::size_t first = part->getOffsetInBits() / CHAR_BIT;
+    const std::size_t end = std::min(first + size_in_bytes(part->getBaseType()), bytes.size());
+    for (std::size_t byte = first; byte < end; ++byte)
+      bytes[byte] = inner.empty() ? 0 : inner[(byte - first) % inner.size()];
+  }
+  if (!bytes.empty()) with_const_parts_.insert(type);
+  return bytes;
+}
 
 /// `bytes` starts with an object of that type, and reaches to the end of the whole.
 void ConstBytes::open_parts(llvm::MutableArrayRef<Tag> bytes, const llvm::DIType* type) {

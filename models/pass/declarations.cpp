@@ -18,15 +18,6 @@ const llvm::DIType* type_in_signature(const llvm::Function* function, unsigned i
   return source->getType()->getTypeArray()[index];
 }
 
-const llvm::DIType* type_of_variable(const llvm::Value* variable) {
-  if (const auto* const local = llvm::dyn_cast<llvm::AllocaInst>(variable))
-    return declaration_of(*local) != nullptr ? declaration_of(*local)->getType() : nullptr;
-  const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(variable);
-  const llvm::DIGlobalVariable* const source =
-      global != nullptr ? declaration_of(*global) : nullptr;
-  return source != nullptr ? source->getType() : nullptr;
-}
-
 /// A structured binding and a member of an anonymous union are declared as variables too.
 bool is_all_of(const llvm::AllocaInst& local, const llvm::DILocalVariable& variable) {
   const std::optional<llvm::TypeSize> size = local.getAllocationSize(local.getDataLayout());
@@ -93,6 +84,15 @@ const llvm::DIGlobalVariable* declaration_of(const llvm::GlobalVariable& variabl
   llvm::SmallVector<llvm::DIGlobalVariableExpression*> found;
   variable.getDebugInfo(found);
   return found.size() == 1 ? found[0]->getVariable() : nullptr; // an anonymous union has more
+}
+
+const llvm::DIType* type_of_variable(const llvm::Value* variable) {
+  if (const auto* const local = llvm::dyn_cast<llvm::AllocaInst>(variable))
+    return declaration_of(*local) != nullptr ? declaration_of(*local)->getType() : nullptr;
+  const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(variable);
+  const llvm::DIGlobalVariable* const source =
+      global != nullptr ? declaration_of(*global) : nullptr;
+  return source != nullptr ? source->getType() : nullptr;
 }
 
 bool is_of_cpp(const llvm::DICompileUnit& unit) {

@@ -15,6 +15,8 @@ const llvm::DILocalVariable* declaration_of(const llvm::AllocaInst& local);
 const llvm::DILocalVariable* declaration_of(const llvm::Argument& parameter);
 void copy_declaration(const llvm::Argument& parameter, llvm::AllocaInst& copy);
 const llvm::DIGlobalVariable* declaration_of(const llvm::GlobalVariable& variable);
+/// Null unless the value is the address of a local or a global one.
+const llvm::DIType* type_of_variable(const llvm::Value* variable);
 
 bool is_of_cpp(const llvm::DICompileUnit& unit);
 

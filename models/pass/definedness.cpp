@@ -221,7 +221,8 @@ private:
     for_each_word(address, type, [&](Value* word, Value* size, std::uint64_t bit) {
       Value* const part = bit == 0 ? shadow : builder_.CreateLShr(shadow, bit);
       Value* const bits = builder_.CreateZExtOrTrunc(part, builder_.getInt64Ty());
-      if (description == 0) emit(builder_, store_shadow, {word, size, bits});
+      if (description == 0 || (description & engine::cached::is_of_any_integer) != 0)
+        emit(builder_, store_shadow, {word, size, bits});
       else emit(builder_, store_typed, {word, size, bits, builder_.getInt32(description)});
     });
   }
@@ -233,11 +234,13 @@ private:
     if (is_outside_the_heap(address)) return nullptr;
     // Other threads may run just before an atomic operation, and not just after it.
     if (access.isAtomic()) builder_.SetInsertPoint(access.getNextNode());
+    if (description_to_check(access) != 0) builder_.SetCurrentDebugLocation(access.getDebugLoc());
     if (llvm::isa<llvm::LoadInst>(access)) return load(address, access.getType());
 
     Value* const value = access.getOperand(is_store ? 0 : access.getNumOperands() - 1);
     Value* const written = shadow_at(value, access);
-    if (is_store) return store(address, value->getType(), written, description_of(access)), nullptr;
+    if (is_store)
+      return store(address, value->getType(), written, description_to_check(access)), nullptr;
     Value* const old = load(address, value->getType());
     if (auto* const exchange = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&access))
       return visit_exchange(*exchange, old, written);
@@ -248,7 +251,8 @@ private:
     else if (operation == llvm::AtomicRMWInst::And) kept = builder_.CreateAnd(old, value);
     else if (operation == llvm::AtomicRMWInst::Or)
       kept = builder_.CreateAnd(old, builder_.CreateNot(value));
-    store(address, value->getType(), builder_.CreateOr(kept, written));
+    store(address, value->getType(), builder_.CreateOr(kept, written),
+          description_to_check(access));
     return old;
   }
 
@@ -256,7 +260,8 @@ private:
   Value* visit_exchange(llvm::AtomicCmpXchgInst& exchange, Value* old, Value* written) {
     llvm::Type* const type = exchange.getCompareOperand()->getType();
     store(exchange.getPointerOperand(), type,
-          builder_.CreateSelect(builder_.CreateExtractValue(&exchange, 1), written, old));
+          builder_.CreateSelect(builder_.CreateExtractValue(&exchange, 1), written, old),
+          description_to_check(exchange));
     Value* const all = llvm::Constant::getAllOnesValue(old->getType());
     Value* const outcome = builder_.CreateOr(
         builder_.CreateICmpEQ(old, all),

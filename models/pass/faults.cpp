@@ -22,6 +22,7 @@
 #include "pass/program.hpp"
 #include "pass/seals.hpp"
 #include "pass/stages.hpp"
+#include "pass/variadic_calls.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -193,9 +194,12 @@ bool is_accessed(const llvm::User* address) { // NOLINT(misc-no-recursion): as d
 }
 
 void expose_faults(llvm::Module& module) {
+  fix_types_of_new_objects(module);
+  seal_allocated_objects(module);
   mark_placement_new(module);
   for (llvm::Function& function : module) {
     mark_overflows(function);
+    check_arguments_taken(function);
     for (llvm::Argument& argument : function.args()) {
       if (!function.isDeclaration() && argument.hasByValAttr()) copy_in_callee(argument);
     }

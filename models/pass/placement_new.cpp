@@ -5,18 +5,25 @@
 #include <llvm/Transforms/Utils/Local.h>
 
 #include "pass/program.hpp"
-#include "pass/seals.hpp"
 #include "pass/tag_maps.hpp"
 
 namespace ctlpool::pass {
 namespace {
 
-constexpr std::uint64_t unknown_size = UINT32_MAX;
+constexpr llvm::StringLiteral allocated_type_key = "heapallocsite"; // as clang calls it
 
 bool calls_operator(const llvm::Value* value, llvm::StringRef name) {
   const auto* const call = llvm::dyn_cast<llvm::CallBase>(value);
   const llvm::Function* const callee = call != nullptr ? call->getCalledFunction() : nullptr;
   return callee != nullptr && plain_name_of(*callee).starts_with(name);
+}
+
+/// An array whose elements have a destructor comes after its length.
+llvm::Value* allocation_of(llvm::Value* storage) {
+  auto* const step = llvm::dyn_cast<llvm::GetElementPtrInst>(storage);
+  auto* const call =
+      step != nullptr ? llvm::dyn_cast<llvm::CallBase>(step->getPointerOperand()) : nullptr;
+  return call != nullptr && call->hasMetadata(allocated_type_key) ? call : storage;
 }
 
 /// The test that comes before the initialiser, if this is the result of a new-expression.
@@ -26,7 +33,7 @@ llvm::BranchInst* null_test_of(llvm::PHINode& result) {
       !llvm::isa<llvm::ConstantPointerNull>(result.getIncomingValue(1)))
     return nullptr;
   auto* const test = llvm::dyn_cast<llvm::BranchInst>(result.getIncomingBlock(1)->getTerminator());
-  llvm::Value* const storage = result.getIncomingValue(0);
+  llvm::Value* const storage = allocation_of(result.getIncomingValue(0));
   return test != nullptr && test->isConditional() && test->getSuccessor(0) == result.getParent() &&
                  ((llvm::isa<llvm::Constant>(storage) && match(test->getCondition(), m_Zero())) ||
                   match(test->getCondition(),
@@ -82,8 +89,10 @@ void mark_new_object(llvm::BranchInst& test, llvm::PHINode& result) {
   const llvm::Function& function = *test.getFunction();
   if (size == 0 && is_library_file(file_of(function)) && !function.getName().contains("novalue"))
     return;
-  mark_bytes(test.getSuccessor(1)->front(), begin_in_place, storage,
-             size != 0 ? size : unknown_size);
+  if (size == 0) size = unknown_size;
+  llvm::Instruction& start = test.getSuccessor(1)->front();
+  mark_bytes(start, begin_in_place, storage, size);
+  clear_before(start, storage, size, engine::cached::is_fixed_byte | engine::cached::is_const_part);
 }
 
 } // namespace
@@ -91,6 +100,22 @@ void mark_new_object(llvm::BranchInst& test, llvm::PHINode& result) {
 bool calls_the_runtimes(const llvm::Value* value, llvm::StringRef name) {
   return calls_operator(value, name) &&
          is_library_file(file_of(*llvm::cast<llvm::CallBase>(value)->getCalledFunction()));
+}
+
+llvm::SmallVector<NewExpression> new_expressions_in(llvm::Function& function) {
+  llvm::SmallVector<NewExpression> found;
+  for (llvm::PHINode* result : all_of_kind<llvm::PHINode>(function)) {
+    const llvm::BranchInst* const test = null_test_of(*result);
+    llvm::Value* const object = test != nullptr ? result->getIncomingValue(0) : nullptr;
+    if (object == nullptr || !calls_the_runtimes(allocation_of(object), "operator new")) continue;
+    auto* const allocation = llvm::cast<llvm::Instruction>(allocation_of(object));
+    found.push_back(
+        {llvm::dyn_cast_or_null<llvm::DIType>(allocation->getMetadata(allocated_type_key)), object,
+         allocation == object ? &test->getSuccessor(1)->front()
+                              : llvm::cast<llvm::Instruction>(object)->getNextNode(),
+         result->getIncomingBlock(0)->getTerminator()});
+  }
+  return found;
 }
 
 void mark_placement_new(llvm::Module& module) {
@@ -103,11 +128,8 @@ void mark_placement_new(llvm::Module& module) {
     for (llvm::PHINode* result : all_of_kind<llvm::PHINode>(function)) {
       llvm::BranchInst* const test = null_test_of(*result);
       if (test == nullptr) continue;
-      llvm::Value* const storage = result->getIncomingValue(0);
+      llvm::Value* const storage = allocation_of(result->getIncomingValue(0));
       if (!calls_the_runtimes(storage, "operator new")) mark_new_object(*test, *result);
-      else
-        seal_if_const(*llvm::cast<llvm::CallBase>(storage),
-                      *result->getIncomingBlock(0)->getTerminator());
       if (calls_operator(storage, "operator new") &&
           llvm::cast<llvm::CallBase>(storage)->getAttributes().hasFnAttr(llvm::Attribute::NoUnwind))
         continue; // this test is the language's own

@@ -10,10 +10,12 @@
 #include "pass/model_state.hpp"
 #include "pass/object_names.hpp"
 #include "pass/objects.hpp"
+#include "pass/pointer_types.hpp"
 #include "pass/program.hpp"
 #include "pass/rewrites.hpp"
 #include "pass/stages.hpp"
 #include "pass/time.hpp"
+#include "pass/variadic_calls.hpp"
 
 namespace ctlpool::pass {
 
@@ -65,8 +67,10 @@ void add_simplification(llvm::PassBuilder& builder, llvm::ModulePassManager& pas
       "coro-cleanup,function(lower-constant-intrinsics,jump-threading,ctlpool-promote,sccp,"
       "early-cse,adce," +
           tidy + "),globaldce");
+  passes.addPass(Stage(ask_for_variadic_bounds));
   passes.addPass(Stage(check_pointer_arithmetic));
   passes.addPass(Stage(move_locals));
+  passes.addPass(Stage(pass_variadic_bounds));
 }
 
 void add_checks_of_values(llvm::PassBuilder& builder, llvm::ModulePassManager& passes) {
@@ -78,6 +82,7 @@ void add_checks_of_values(llvm::PassBuilder& builder, llvm::ModulePassManager& p
 }
 
 void add_program_stages(llvm::PassBuilder& builder, llvm::ModulePassManager& passes) {
+  passes.addPass(Stage(take_names_of_pointers));
   passes.addPass(Stage(name_objects_of_program));
   passes.addPass(Stage(link_runtime));
   add_simplification(builder, passes);

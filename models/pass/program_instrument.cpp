@@ -7,6 +7,7 @@
 #include "engine/cached/abi/program_abi.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
+#include "pass/tag_maps.hpp"
 #include "pass/variables.hpp"
 #include "pass/variadic_calls.hpp"
 
@@ -90,6 +91,7 @@ void lower_to_a_loop(llvm::AtomicRMWInst& update) {
       update.getPointerOperand(), guess, builder.CreateBitCast(wanted, bits), update.getAlign(),
       update.getOrdering(),
       llvm::AtomicCmpXchgInst::getStrongestFailureOrdering(update.getOrdering()));
+  add_to_description(*llvm::cast<llvm::Instruction>(result), description_of(update));
   guess->addIncoming(llvm::Constant::getNullValue(bits), before);
   guess->addIncoming(builder.CreateExtractValue(result, 0), loop);
   builder.CreateCondBr(builder.CreateExtractValue(result, 1), after, loop);

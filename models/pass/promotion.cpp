@@ -33,7 +33,7 @@ std::optional<std::uint64_t> bytes_accessed(const llvm::Use& use) {
   }
   if (user != nullptr && (ends_an_object(user) || is_a_tag_marker(user))) {
     const auto* const size = llvm::dyn_cast<llvm::ConstantInt>(user->getOperand(1));
-    if (size == nullptr) return std::nullopt;
+    if (size == nullptr || use.getOperandNo() != 0) return std::nullopt;
     return ends_an_object(user) ? size->getZExtValue() : 0; // the engine cuts tags to size
   }
   if (llvm::isa_and_nonnull<llvm::LoadInst>(user) ||

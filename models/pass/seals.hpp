@@ -3,22 +3,25 @@
 #include <llvm/IR/InstrTypes.h>
 #include <llvm/IR/Module.h>
 
-// A variable that is declared const is sealed from when it has its value until its destructor runs,
-// and the engine fails any write to it but for its mutable members.
+#include "pass/tag_maps.hpp"
+
+// An object or a member that is declared const is sealed from when it has its value until its
+// destructor runs, and the engine fails any write to it but for its mutable members.
 namespace ctlpool::pass {
 
 /// Before optimisation: seals a local before any use that could lead to a write, and a global
 /// after its initialiser has run.
 void seal_const_variables(llvm::Module& module);
 
-/// For a new-expression with this call of `operator new`, whose initialiser ends before `place`.
-void seal_if_const(llvm::CallBase& allocation, llvm::Instruction& place);
+/// Before mark_placement_new(): seals what `new`, a container or make_shared makes.
+void seal_allocated_objects(llvm::Module& module);
 
 /// Removes the seals of the locals that turn out to be only read, so that they can be promoted.
 void unseal_unwritten_locals(llvm::Function& function);
 
-/// It takes the variable's address.
-inline constexpr llvm::StringLiteral seal_variable = "ctlpool_seal_variable";
+/// For a thread-local variable whose initialiser needs no code. It is empty for any other.
+Tags const_bytes_at_the_start(const llvm::GlobalVariable& variable);
+void seal_before(llvm::Instruction& place, llvm::Value& variable, const Tags& const_bytes);
 
 /// Whether it is a call that seals a variable or a part of one, or that unseals it.
 bool is_a_seal(const llvm::Value* value);

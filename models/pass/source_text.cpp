@@ -4,6 +4,7 @@
 #include <map>
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSet.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/MemoryBuffer.h>
 
@@ -129,6 +130,28 @@ const Token* token_at(llvm::StringRef file, unsigned line, unsigned column) {
 const Token* token_at(const llvm::DILocation* place) {
   return place != nullptr ? token_at(place->getFilename(), place->getLine(), place->getColumn())
                           : token_at("", 0, 0);
+}
+
+bool statement_has_a_word(const llvm::DILocation* place,
+                          llvm::function_ref<bool(const Token&)> is_wanted) {
+  const Token* first = token_at(place);
+  if (first->is_an_end()) return false;
+  const Token* last = first;
+  for (int depth = 0; !last->is_an_end() && (depth > 0 || (last->text != ";" && last->text != "{"));
+       ++last)
+    depth += last->nesting();
+  while (!first[-1].is_an_end() && !llvm::is_contained({";", "{", "}"}, first[-1].text)) --first;
+  llvm::StringSet<> seen;
+  llvm::SmallVector<const Token*> words(llvm::make_pointer_range(llvm::ArrayRef(first, last)));
+  while (!words.empty()) {
+    const Token& word = *words.pop_back_val();
+    if (is_wanted(word)) return true;
+    if (!seen.insert(word.text).second) continue;
+    for (const Token* token : definitions_of(word.text)) {
+      for (; !token->is_an_end(); ++token) words.push_back(token);
+    }
+  }
+  return false;
 }
 
 const Token* end_of_brackets(const Token* start, bool at_semicolon) {

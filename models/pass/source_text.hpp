@@ -28,6 +28,10 @@ void take_macros(llvm::Module& module);
 /// The first token of each text that the word is defined as.
 llvm::SmallVector<const Token*, 1> definitions_of(llvm::StringRef word);
 
+/// Whether the statement around that place has such a word, or a macro in it does.
+bool statement_has_a_word(const llvm::DILocation* place,
+                          llvm::function_ref<bool(const Token&)> is_wanted);
+
 /// The first token from `start` on that closes a bracket which was open before it, or with
 /// `at_semicolon` is a `;` outside any later bracket.
 const Token* end_of_brackets(const Token* start, bool at_semicolon);

@@ -7,6 +7,7 @@
 
 #include "pass/check_builder.hpp"
 #include "pass/faults.hpp"
+#include "pass/program.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -16,7 +17,10 @@ constexpr llvm::StringLiteral description_key = "ctlpool.access";
 llvm::Constant* constant_for(llvm::Module& module, const Tags& map) {
   if (map.empty())
     return llvm::ConstantPointerNull::get(llvm::PointerType::get(module.getContext(), 0));
-  const std::string name = "ctlpool.tags." + std::to_string(llvm::xxh3_64bits(map));
+  const std::string name =
+      "ctlpool.tags." +
+      std::to_string(llvm::xxh3_64bits(llvm::ArrayRef(
+          reinterpret_cast<const std::uint8_t*>(map.data()), map.size() * sizeof(Tag))));
   if (llvm::GlobalVariable* const known = module.getNamedGlobal(name)) return known;
   llvm::Constant* const bytes = llvm::ConstantDataArray::get(module.getContext(), map);
   return new llvm::GlobalVariable(module, bytes->getType(), true, llvm::GlobalValue::PrivateLinkage,
@@ -34,6 +38,9 @@ struct Touch {
     size = is_a_marker ? llvm::cast<llvm::ConstantInt>(user->getOperand(1))->getZExtValue()
                        : user->getDataLayout().getTypeStoreSize(llvm::getLoadStoreType(user));
     if (!is_a_marker) description = description_of(*user);
+    else if (llvm::is_contained({declare_types, fix_types, check_types},
+                                llvm::cast<llvm::CallInst>(user)->getCalledOperand()->getName()))
+      types = map_in(*user);
   }
 
   [[nodiscard]] bool has(std::uint64_t byte) const { return byte >= first && byte - first < size; }
@@ -41,40 +48,50 @@ struct Touch {
     return has(other.first) || other.has(first);
   }
   [[nodiscard]] Tag type_at(std::uint64_t byte) const {
-    if (!is_a_call_of(user, declare_types) && !is_a_call_of(user, fix_type))
-      return description & engine::cached::type_bits;
-    return map_in(*user)[(byte - first) % map_in(*user).size()];
+    return types.empty() ? description & engine::cached::type_bits
+                         : types[(byte - first) % types.size()];
   }
 
   llvm::Instruction* user;
   std::uint64_t first;
   std::uint64_t size;
   std::uint32_t description = 0;
+  llvm::ArrayRef<Tag> types;
 };
 
-bool is_read_as_another_type(llvm::ArrayRef<Touch> touches) {
-  std::map<std::uint64_t, std::uint64_t> types_read; // for each byte, a bit for each type
-  for (const Touch& read : touches) {
-    if (!llvm::isa<llvm::LoadInst>(read.user)) continue;
-    for (std::uint64_t byte = read.first; read.has(byte); ++byte)
-      types_read[byte] |= std::uint64_t{1} << read.type_at(byte);
-  }
-  for (const Touch& write : touches) {
-    if (llvm::isa<llvm::LoadInst>(write.user)) continue;
-    for (auto read = types_read.lower_bound(write.first);
-         read != types_read.end() && write.has(read->first); ++read) {
-      const Tag type = write.type_at(read->first);
-      if (type > engine::cached::character_type && read->second != std::uint64_t{1} << type)
-        return true;
+/// Only writes to bytes that are neither read nor declared may differ freely.
+bool is_used_as_another_type(llvm::ArrayRef<Touch> touches) {
+  std::map<std::uint64_t, llvm::SmallVector<Tag, 2>> reads; // the types of each byte
+  std::map<std::uint64_t, llvm::SmallVector<Tag, 2>> accesses;
+  for (const Touch& touch : touches) {
+    if (is_a_call_of(touch.user, fix_types) || (touch.types.empty() && touch.description == 0))
+      continue;
+    const bool is_a_read =
+        llvm::isa<llvm::LoadInst>(touch.user) || is_a_call_of(touch.user, check_types);
+    for (std::uint64_t byte = touch.first; touch.has(byte); ++byte) {
+      const Tag type = touch.type_at(byte);
+      if (!llvm::is_contained(accesses[byte], type)) accesses[byte].push_back(type);
+      if (is_a_read && !llvm::is_contained(reads[byte], type)) reads[byte].push_back(type);
     }
   }
-  return false;
+  return llvm::any_of(touches, [&](const Touch& touch) {
+    const auto& others = is_a_call_of(touch.user, fix_types) ? accesses : reads;
+    for (auto other = others.lower_bound(touch.first);
+         other != others.end() && touch.has(other->first); ++other) {
+      if (!llvm::all_of(other->second, [&](Tag type) {
+            return engine::cached::may_be_used_as(touch.type_at(other->first), type);
+          }))
+        return true;
+    }
+    return false;
+  });
 }
 
 bool may_be_used_after(const Touch& end, llvm::AllocaInst& local, llvm::ArrayRef<Touch> touches) {
   return llvm::any_of(touches, [&](const Touch& use) {
-    if (!use.overlaps(end) ||
-        (use.description <= engine::cached::type_bits && !is_a_call_of(use.user, check_object)))
+    if (!use.overlaps(end) || ((use.description & (engine::cached::writes_for_the_program |
+                                                   engine::cached::writes_to_a_member)) == 0 &&
+                               !is_a_call_of(use.user, check_object)))
       return false;
     auto beginnings = markers_of(local, llvm::Intrinsic::lifetime_start);
     for (const Touch& touch : touches) {
@@ -95,7 +112,8 @@ bool is_a_call_of(const llvm::Value* value, llvm::StringRef name) {
 bool is_a_tag_marker(const llvm::Value* value) {
   const auto* const call = llvm::dyn_cast<llvm::CallInst>(value);
   return call != nullptr &&
-         llvm::is_contained({declare_types, fix_type, begin_in_place, end_in_place, check_object},
+         llvm::is_contained({declare_types, fix_types, check_types, copy_types, clear_tags,
+                             begin_in_place, end_in_place, check_object},
                             call->getCalledOperand()->getName());
 }
 
@@ -115,10 +133,22 @@ void mark_bytes(llvm::Instruction& before, llvm::StringRef marker, llvm::Value* 
   emit_tag_call(before, marker, {address, llvm::IRBuilder<>(&before).getInt64(size)}, map);
 }
 
+void clear_before(llvm::Instruction& place, llvm::Value* address, llvm::Value* size, Tag flags) {
+  emit_tag_call(place, clear_tags, {address, size, llvm::IRBuilder<>(&place).getInt32(flags)});
+}
+
+void clear_before(llvm::Instruction& place, llvm::Value* address, std::uint64_t size, Tag flags) {
+  clear_before(place, address, llvm::IRBuilder<>(&place).getInt64(size), flags);
+}
+
 llvm::ArrayRef<Tag> map_in(const llvm::Instruction& marker) {
-  const llvm::Constant* const bytes =
-      llvm::cast<llvm::GlobalVariable>(marker.getOperand(2))->getInitializer();
-  return llvm::arrayRefFromStringRef(llvm::cast<llvm::ConstantDataArray>(bytes)->getAsString());
+  const auto& call = llvm::cast<llvm::CallBase>(marker);
+  const llvm::StringRef bytes =
+      llvm::cast<llvm::ConstantDataArray>(
+          llvm::cast<llvm::GlobalVariable>(call.getArgOperand(call.arg_size() - 2))
+              ->getInitializer())
+          ->getRawDataValues();
+  return {reinterpret_cast<const Tag*>(bytes.data()), bytes.size() / sizeof(Tag)};
 }
 
 std::uint32_t description_of(const llvm::Instruction& access) {
@@ -126,6 +156,10 @@ std::uint32_t description_of(const llvm::Instruction& access) {
   return node != nullptr
              ? llvm::mdconst::extract<llvm::ConstantInt>(node->getOperand(0))->getZExtValue()
              : 0;
+}
+
+std::uint32_t description_to_check(const llvm::Instruction& access) {
+  return !access.isAtomic() || is_the_programs_own(author_of(access)) ? description_of(access) : 0;
 }
 
 void add_to_description(llvm::Instruction& access, std::uint32_t bits) {
@@ -150,7 +184,7 @@ bool needs_its_tags(llvm::AllocaInst& local, llvm::ArrayRef<llvm::Instruction*> 
         return touch.description != 0 && touch.type_at(0) == touches.front().type_at(0);
       }))
     return false;
-  return is_read_as_another_type(touches) || llvm::any_of(touches, [&](const Touch& touch) {
+  return is_used_as_another_type(touches) || llvm::any_of(touches, [&](const Touch& touch) {
            return is_a_call_of(touch.user, end_in_place) &&
                   may_be_used_after(touch, local, touches);
          });

@@ -17,10 +17,16 @@ using Tags = std::vector<Tag>;
 
 // Each of these markers takes an address and a size first.
 inline constexpr llvm::StringLiteral declare_types = "ctlpool_declare_types";
-inline constexpr llvm::StringLiteral fix_type = "ctlpool_fix_type";
+inline constexpr llvm::StringLiteral fix_types = "ctlpool_fix_types";
+inline constexpr llvm::StringLiteral check_types = "ctlpool_check_types";
+inline constexpr llvm::StringLiteral copy_types = "ctlpool_copy_types";
+inline constexpr llvm::StringLiteral clear_tags = "ctlpool_clear_tags";
 inline constexpr llvm::StringLiteral begin_in_place = "ctlpool_begin_in_place";
 inline constexpr llvm::StringLiteral end_in_place = "ctlpool_end_in_place";
 inline constexpr llvm::StringLiteral check_object = "ctlpool_check_object";
+
+/// The engine cuts it down to the rest of the block.
+inline constexpr std::uint64_t unknown_size = UINT32_MAX;
 
 bool is_a_call_of(const llvm::Value* value, llvm::StringRef name);
 bool is_a_tag_marker(const llvm::Value* value);
@@ -30,11 +36,15 @@ void emit_tag_call(llvm::Instruction& before, llvm::StringRef name,
                    llvm::ArrayRef<llvm::Value*> arguments, const Tags* map = nullptr);
 void mark_bytes(llvm::Instruction& before, llvm::StringRef marker, llvm::Value* address,
                 std::uint64_t size, const Tags* map = nullptr);
-/// That of a marker which declares types.
+void clear_before(llvm::Instruction& place, llvm::Value* address, llvm::Value* size, Tag flags);
+void clear_before(llvm::Instruction& place, llvm::Value* address, std::uint64_t size, Tag flags);
+/// That of a call whose last arguments are a map.
 llvm::ArrayRef<Tag> map_in(const llvm::Instruction& marker);
 
-/// The type of a plain load or store, with the flags of a write. It is 0 for most other accesses.
+/// The type of an access, with its flags. It is 0 for many.
 std::uint32_t description_of(const llvm::Instruction& access);
+/// The same once all is inlined, which shows the atomic operations that are not the program's own.
+std::uint32_t description_to_check(const llvm::Instruction& access);
 void add_to_description(llvm::Instruction& access, std::uint32_t bits);
 bool is_a_write_for_the_program(const llvm::Value& code);
 

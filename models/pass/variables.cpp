@@ -62,6 +62,7 @@ public:
     std::uint64_t size = 0;
     llvm::Align widest(engine::cached::word_size);
     llvm::SmallVector<std::uint64_t> pointers;
+    llvm::SmallVector<std::pair<llvm::Value*, Tags>> seals;
     for (llvm::GlobalVariable* variable : thread_locals_) {
       llvm::convertUsersOfConstantsToInstructions({variable});
       const bool is_apart = needs_its_own_block(*variable);
@@ -79,14 +80,15 @@ public:
         builder_.CreateStore(own, place_in(builder_, block, offset, false));
       }
       redirect_thread_local(*variable, offset, is_apart);
-      const bool is_const = variable->isConstant();
+      const Tags const_bytes = const_bytes_at_the_start(*variable);
       llvm::Value* const place = place_in(builder_, block, offset, is_apart);
       initialise(builder_, place, *variable);
-      if (is_const && is_apart) emit(builder_, seal_variable, {place});
+      if (is_apart && !const_bytes.empty()) seals.emplace_back(place, const_bytes);
     }
     block->setArgOperand(0, builder_.getInt64(std::max<std::uint64_t>(size, 1)));
     block->setArgOperand(1, builder_.getInt64(widest.value()));
-    builder_.CreateRet(block);
+    llvm::Instruction& exit = *builder_.CreateRet(block);
+    for (const auto& [place, const_bytes] : seals) seal_before(exit, *place, const_bytes);
     define_end_of_thread_locals(pointers);
   }
 
@@ -100,7 +102,8 @@ private:
     llvm::SmallVector<llvm::DIGlobalVariableExpression*> sources;
     variable.getDebugInfo(sources);
     return !sources.empty() && !is_library_file(sources[0]->getVariable()->getFilename()) &&
-           (variable.isConstant() || !llvm::all_of(variable.users(), [&](llvm::User* user) {
+           (!const_bytes_at_the_start(variable).empty() ||
+            !llvm::all_of(variable.users(), [&](llvm::User* user) {
               return is_lookup(user) && is_used_within(*user, size_of(variable));
             }));
   }

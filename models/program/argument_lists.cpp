@@ -5,6 +5,9 @@
 #include <cstring>
 #include <utility>
 
+#include "engine/cached/abi/program_abi.hpp"
+#include "program/host.hpp"
+
 namespace ctlpool::program {
 namespace {
 
@@ -20,7 +23,8 @@ struct SavedRegisters {
     Note note;
   };
   std::array<std::uint64_t, 6> integers;
-  std::array<Vector<std::uint64_t>, 5> first_vectors;
+  std::array<Vector<std::uint64_t>, 4> first_vectors;
+  Vector<const BoundedArgument*> bounds;
   Vector<std::array<std::uint32_t, 2>> first_offsets;
   Vector<std::uintptr_t> first_on_the_stack;
   Vector<const VariadicKind*> kinds;
@@ -37,11 +41,13 @@ struct ListPosition {
   void pass_over(VariadicKind kind) {
     constexpr std::uint32_t word = 8;
     constexpr std::uint32_t vector = 16;
-    if (kind == VariadicKind::float80)
-      on_the_stack = (on_the_stack + word) / vector * vector + vector;
-    else if (kind == VariadicKind::float64 && vector_offset < sizeof(SavedRegisters))
-      vector_offset += vector;
-    else if (kind != VariadicKind::float64 && integer_offset < sizeof(SavedRegisters::integers))
+    const bool is_floating = kind == VariadicKind::float64 || kind == VariadicKind::floating_part;
+    const bool is_an_integer = !is_floating && kind != VariadicKind::memory_word;
+    if (kind == VariadicKind::float80 || kind == VariadicKind::aligned_memory_word)
+      on_the_stack =
+          (on_the_stack + word) / vector * vector + (kind == VariadicKind::float80 ? vector : word);
+    else if (is_floating && vector_offset < sizeof(SavedRegisters)) vector_offset += vector;
+    else if (is_an_integer && integer_offset < sizeof(SavedRegisters::integers))
       integer_offset += word;
     else on_the_stack += word;
   }
@@ -54,7 +60,7 @@ ListPosition position_of(std::va_list list) {
   return position;
 }
 
-const VariadicKind* announced_kinds = nullptr;
+ArgumentNotes announced{};
 
 } // namespace
 
@@ -64,28 +70,48 @@ const VariadicKind* kinds_left_in(std::va_list list) {
   ListPosition position{saved.first_offsets.note[0], saved.first_offsets.note[1],
                         saved.first_on_the_stack.note, now.registers};
   const VariadicKind* kind = saved.kinds.note;
-  for (; kind != nullptr && position != now && *kind != VariadicKind::none; ++kind) {
-    if (*kind == VariadicKind::other) return nullptr;
+  for (; kind != nullptr && position != now; ++kind) {
+    if (*kind == VariadicKind::none)
+      ctlpool_misused("va_arg takes an argument that is missing, or of another kind");
+    if (*kind == VariadicKind::other)
+      ctlpool_reach_limit("a va_arg of a vector or of 128 bits, which the checker cannot follow");
     position.pass_over(*kind);
   }
-  return position == now ? kind : nullptr;
+  return kind;
+}
+
+engine::cached::Member member_passed_in(std::va_list list, const void* argument) {
+  const BoundedArgument* entry = position_of(list).registers->bounds.note;
+  for (; entry != nullptr && entry->member.extent != UINT64_MAX; ++entry) {
+    if (entry->pointer == argument) return entry->member;
+  }
+  return {};
 }
 
 } // namespace ctlpool::program
 
-using ctlpool::support::VariadicKind;
+using ctlpool::program::ArgumentNotes;
 
-extern "C" void ctlpool_announce_kinds(const VariadicKind* kinds) noexcept {
-  ctlpool::program::announced_kinds = kinds;
+extern "C" void ctlpool_announce_bounds(const ctlpool::program::BoundedArgument* bounds) noexcept {
+  ctlpool::program::announced.bounds = bounds;
 }
 
-extern "C" const VariadicKind* ctlpool_take_kinds() noexcept {
-  return std::exchange(ctlpool::program::announced_kinds, nullptr);
+extern "C" void ctlpool_announce_kinds(const ctlpool::support::VariadicKind* kinds) noexcept {
+  ctlpool::program::announced.kinds = kinds;
 }
 
-extern "C" void ctlpool_attach_kinds(std::va_list list, const VariadicKind* kinds) noexcept {
+extern "C" ArgumentNotes ctlpool_take_notes() noexcept {
+  return std::exchange(ctlpool::program::announced, {});
+}
+
+extern "C" void ctlpool_attach_notes(std::va_list list, ArgumentNotes notes) noexcept {
   const auto start = ctlpool::program::position_of(list);
   start.registers->first_offsets.note = {start.integer_offset, start.vector_offset};
   start.registers->first_on_the_stack.note = start.on_the_stack;
-  start.registers->kinds.note = kinds;
+  start.registers->kinds.note = notes.kinds;
+  start.registers->bounds.note = notes.bounds;
+}
+
+extern "C" void ctlpool_check_list(std::va_list list) noexcept {
+  ctlpool::program::kinds_left_in(list);
 }

@@ -2,20 +2,39 @@
 
 #include <cstdarg>
 
+#include "engine/cached/base/member_extent.hpp"
 #include "support/variadic_kinds.hpp"
-
-// A va_list of a program knows the kinds of the arguments in it. The pass emits these three calls,
-// and no thread runs between the first two. Each list of kinds ends with `none`.
-extern "C" {
-void ctlpool_announce_kinds(const ctlpool::support::VariadicKind* kinds) noexcept;
-const ctlpool::support::VariadicKind* ctlpool_take_kinds() noexcept;
-/// It follows va_start.
-void ctlpool_attach_kinds(std::va_list list, const ctlpool::support::VariadicKind* kinds) noexcept;
-}
 
 namespace ctlpool::program {
 
-/// Of the arguments that va_arg has yet to take. Null if they are not known.
+/// An argument that was made from a member of a structure. A list of them ends with an
+/// extent of all ones.
+struct BoundedArgument {
+  const void* pointer;
+  engine::cached::Member member;
+};
+
+/// What a caller tells a variadic function. Either may be null. The kinds end with `none`.
+struct ArgumentNotes {
+  const support::VariadicKind* kinds;
+  const BoundedArgument* bounds;
+};
+
+/// Of the arguments that va_arg has yet to take. Null if the caller has not told them.
 const support::VariadicKind* kinds_left_in(std::va_list list);
+/// Its extent is 0 if that argument has no bounds.
+engine::cached::Member member_passed_in(std::va_list list, const void* argument);
 
 } // namespace ctlpool::program
+
+// A va_list of a program knows about the arguments in it. The pass emits these calls, and no thread
+// runs between the first three.
+extern "C" {
+void ctlpool_announce_bounds(const ctlpool::program::BoundedArgument* bounds) noexcept;
+void ctlpool_announce_kinds(const ctlpool::support::VariadicKind* kinds) noexcept;
+ctlpool::program::ArgumentNotes ctlpool_take_notes() noexcept;
+/// It follows va_start.
+void ctlpool_attach_notes(std::va_list list, ctlpool::program::ArgumentNotes notes) noexcept;
+/// It follows each va_arg.
+void ctlpool_check_list(std::va_list list) noexcept;
+}

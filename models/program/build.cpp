@@ -30,8 +30,9 @@ Command stand_ins(const Spec& spec, const support::Layout& layout) {
 }
 
 /// What the pass reads from the compiler's output: the type of each access, the macros,
-/// and a null test before each placement new.
-Command clues_for_the_pass(const std::string& source, const Spec& spec) {
+/// a null test before each placement new, and a sanitiser's test that names each pointer's type.
+Command clues_for_the_pass(const std::string& source, const Spec& spec,
+                           const support::Layout& layout) {
   std::string_view aliasing = support::strict_aliasing;
   for (const std::string& flag : spec.flags) {
     if (flag == "-fstrict-aliasing") aliasing = support::strict_aliasing;
@@ -41,6 +42,11 @@ Command clues_for_the_pass(const std::string& source, const Spec& spec) {
                 "-Xclang",           "-default-function-attr",
                 "-Xclang",           fmt::format("{}={}", support::aliasing_attribute, aliasing)};
   if (!is_c(source)) flags.emplace_back("-fcheck-new");
+  if (aliasing == support::strict_aliasing)
+    flags.insert(flags.end(), {"-fsanitize=object-size", "-fno-sanitize-trap=object-size",
+                               "-fsanitize-recover=object-size",
+                               "-fsanitize-ignorelist=" +
+                                   (layout.source() / "models/pass/pointer_types.flags").string()});
   return flags;
 }
 
@@ -66,7 +72,7 @@ builder::Unit unit_for(const std::string& source, const Spec& spec, const fs::pa
                 "-Xclang", "-disable-llvm-passes", "-Xclang", "-default-function-attr", "-Xclang",
                 fmt::format("{}={}", support::allocation_failures_attribute,
                             name_of(spec.allocation_failures))});
-  std::ranges::copy(clues_for_the_pass(source, spec), std::back_inserter(flags));
+  std::ranges::copy(clues_for_the_pass(source, spec, layout), std::back_inserter(flags));
   if (!is_c(source) && spec.shim == ShimChoice::model) flags.emplace_back("-frtti"); // for queues
   // These two make signed integers wrap, but clang would test them all the same.
   if (std::ranges::count(spec.flags, "-fwrapv") > 0 ||

@@ -94,7 +94,11 @@ extern "C" int ctlpool_format(char* buffer, std::size_t size, const char* format
   va_copy(copy, list);
   const Arguments arguments = arguments_for(format, copy);
   va_end(copy);
-  for_each_string(format, arguments, read_string);
+  for_each_string(format, arguments, [&](const char* source, std::size_t precision) {
+    if (const auto member = member_passed_in(list, source); member.extent != 0)
+      ctlpool_check_member_text(source, precision, member);
+    read_string(source, precision);
+  });
 
   char* text = nullptr; // from malloc, since `new` would allocate in the program's heap
   const int length = vasprintf(&text, format, list);

@@ -7,7 +7,18 @@
 namespace ctlpool::support {
 
 /// How an argument of a variadic function is passed. Signs make no difference to that.
-enum class VariadicKind : std::uint8_t { none, int32, word, float64, float80, other };
+enum class VariadicKind : std::uint8_t {
+  none,
+  int32,
+  word,
+  float64,
+  float80,
+  integer_part,        // of a small structure
+  floating_part,       // the same, in a vector register
+  memory_word,         // one for each word of a large structure
+  aligned_memory_word, // the first, if the structure is aligned to two words
+  other,
+};
 
 /// For a type of <printf.h>.
 constexpr VariadicKind kind_printed_as(int type) {

@@ -1,9 +1,12 @@
 // Reads of an object as another type, and the ways that the aliasing rules allow.
 // flags: -w
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cstdint>
+#include <cstring>
+#include <memory>
 #include <numeric>
 #include <sstream>
 #include <variant>
@@ -32,10 +35,10 @@ CASE(local_float_as_an_int) { // no-crash
 }
 
 CASE(float_is_written_as_an_int) { // no-crash
-  // says: an int is read as a float
+  // says: a float is written as an int
   float number = 1;
-  *reinterpret_cast<unsigned*>(&number) = 0;
-  assert(number == 0); // here
+  *reinterpret_cast<unsigned*>(&number) = 0; // here
+  assert(number == 0);
 }
 
 CASE(long_as_a_long_long) { // no-crash
@@ -185,17 +188,17 @@ CASE(storage_gets_another_type) { // verified
 }
 
 CASE(local_is_only_used_as_another_type) { // no-crash
-  // says: a float is read as an int
+  // says: a float is written as an int
   float number;
   int* const bits = reinterpret_cast<int*>(&number);
-  *bits = 1;
-  sink = *bits; // here
+  *bits = 1; // here
+  sink = *bits;
 }
 
 CASE(global_is_only_used_as_another_type) { // no-crash
-  // says: a double is read as a long
-  *reinterpret_cast<long*>(&global) = 1;
-  sink = read_as<long>(&global); // here
+  // says: a double is written as a long
+  *reinterpret_cast<long*>(&global) = 1; // here
+  sink = read_as<long>(&global);
 }
 
 CASE(scalar_variable_gets_a_new_object) { // verified
@@ -231,4 +234,139 @@ CASE(atomics_load_their_own_types) { // verified
   } either;
   new (&either.part) float(0);
   assert(__atomic_load_n(&either.whole, __ATOMIC_SEQ_CST) == 0);
+}
+
+CASE(float_is_updated_as_an_atomic_int) { // no-crash
+  // says: a float is read as an int
+  Pair pair{1, 2};
+  ++reinterpret_cast<std::atomic<int>&>(pair.part); // here
+}
+
+CASE(double_is_stored_as_an_atomic_long) { // no-crash
+  // says: a double is written as a long
+  __atomic_store_n(reinterpret_cast<long*>(&global), 1, __ATOMIC_SEQ_CST); // here
+}
+
+CASE(builtin_loads_through_a_member) { // no-crash
+  const struct {
+    long* bits;
+  } view{reinterpret_cast<long*>(&global)};
+  sink = __atomic_load_n(view.bits, __ATOMIC_SEQ_CST); // here
+}
+
+CASE(atomics_update_their_own_types) { // verified
+  static Pair pairs[2];
+  static Pair* cursor = pairs;
+  static long long count;
+  static Colour colour;
+  __atomic_fetch_add(&cursor, sizeof(Pair), __ATOMIC_SEQ_CST);
+  assert(__sync_bool_compare_and_swap(&cursor, pairs + 1, nullptr));
+  __sync_fetch_and_add(&count, 1);
+  __atomic_add_fetch(&count, 1, __ATOMIC_SEQ_CST);
+  Colour green = Colour::green;
+  __atomic_store(&colour, &green, __ATOMIC_SEQ_CST);
+  double old = 1, next = 2;
+  assert(
+      __atomic_compare_exchange(&global, &old, &next, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
+  __atomic_load(&global, &old, __ATOMIC_SEQ_CST);
+  std::atomic<Pair*> top = pairs;
+  std::atomic_ref(top++->part) += 1;
+  assert(count == 2 && old == 2 && pairs[0].part == 1 && top.exchange(cursor) == pairs + 1);
+}
+
+// ---- Arrays and structures
+
+struct Halves {
+  int low, high;
+};
+
+CASE(array_is_used_as_another_type) { // no-crash
+  // says: a float is written as an int
+  float numbers[2];
+  reinterpret_cast<int*>(numbers)[zero] = 1; // here
+}
+
+CASE(object_from_new_is_used_as_another_type) { // no-crash
+  const auto pair = std::make_unique<Pair>();
+  *reinterpret_cast<int*>(&pair->part) = 1; // here
+}
+
+CASE(cleared_structure_keeps_its_types) { // no-crash
+  Pair pair;
+  memset(&pair, 0, sizeof pair);
+  sink = read_as<int>(&pair.part); // here
+}
+
+CASE(structure_is_copied_as_another) { // no-crash
+  // says: a float is read as an int
+  Pair pair{zero, 1};
+  const Halves halves = *reinterpret_cast<Halves*>(&pair); // here
+  sink = halves.high;
+}
+
+CASE(array_member_is_copied_as_another) { // no-crash
+  const std::array<float, 2> parts{1, 2};
+  const auto wholes = reinterpret_cast<const std::array<int, 2>&>(parts); // here
+  sink = wholes[0];
+}
+
+CASE(structure_is_assigned_as_another) { // no-crash
+  static Pair pair;
+  *reinterpret_cast<Halves*>(&pair) = {zero, 1}; // here
+}
+
+CASE(implicit_object_is_read_as_two_types) { // no-crash
+  // says: an int is read as a float
+  void* const block = calloc(1, sizeof(int));
+  sink = read_as<int>(block);
+  sink = read_as<float>(block); // here
+}
+
+CASE(memcpy_creates_objects) { // verified
+  const Pair pair{1, 2};
+  long storage[1];
+  std::memcpy(storage, &pair, sizeof pair);
+  assert(std::launder(reinterpret_cast<Pair*>(storage))->part == 2);
+  void* const block = calloc(1, sizeof(int));
+  assert(read_as<float>(block) == 0);
+  memcpy(block, &pair.part, sizeof(int));
+  assert(read_as<int>(block) != 0);
+  free(block);
+}
+
+// ---- Pointers
+
+namespace {
+template <class T> struct Link {
+  using Pointer = Link*;
+  Pointer next = nullptr;
+};
+struct Item : Link<int> {};
+} // namespace
+
+CASE(derived_pointer_as_a_base_pointer) { // no-crash
+  // says: a pointer is read as another
+  Item item;
+  Item* pointer = &item;
+  sink = *reinterpret_cast<Link<int>**>(&pointer) != nullptr; // here
+}
+
+static void unlink_first(Link<int>*& first) { first = first->next; }
+
+CASE(pointer_is_passed_by_another_reference) { // no-crash
+  Item item;
+  Item* first = &item;
+  unlink_first(reinterpret_cast<Link<int>*&>(first)); // here
+}
+
+CASE(pointers_are_similar_or_void) { // verified
+  Item item;
+  Link<int>::Pointer first = &item;
+  assert(read_as<const Link<int>*>(&first) == &item && read_as<void*>(&first) == &item);
+  unlink_first(first);
+  int* numbers = nullptr;
+  assert(posix_memalign(reinterpret_cast<void**>(&numbers), 16, 16) == 0);
+  free(read_as<std::uint32_t*>(&numbers));
+  void* any = &item;
+  assert(read_as<Item*>(&any) == &item);
 }

@@ -250,3 +250,79 @@ CASE(const_structure_is_changed_at_once) { // no-crash
   const struct Sample sample = {rand(), 2};
   ((struct Sample*)&sample)->id = 1; // here
 }
+
+CASE(const_member_is_changed) { // no-crash
+  // says: a const member
+  struct {
+    int uses;
+    const int id;
+  } record = {0, rand()};
+  set(&record.id); // here
+}
+
+CASE(const_member_of_allocated_storage_is_set) { // verified
+  struct record {
+    const int id;
+  }* const record = malloc(sizeof *record);
+  memcpy(record, &(struct record){1}, sizeof *record);
+  set(&record->id);
+  free(record);
+}
+
+CASE(memcpy_carries_the_type) { // no-crash
+  // says: a float is read as an int
+  const float level = 3;
+  void* block = memcpy(malloc(sizeof level), &level, sizeof level);
+  block = realloc(block, 2 * sizeof level);
+  assert(*(int*)block != 0); // here
+}
+
+CASE(variable_keeps_its_type_after_memcpy) { // no-crash
+  // says: a long is read as an int
+  const struct Sample sample = {1, 2};
+  long storage[1];
+  memcpy(storage, &sample, sizeof sample);
+  assert(((struct Sample*)storage)->id == 1); // here
+}
+
+CASE(float_is_updated_as_an_int) { // no-crash
+  // says: a float is read as an int
+  struct Sample sample = {1, 2};
+  __sync_fetch_and_add((int*)&sample.level, 1); // here
+}
+
+typedef struct {
+  int key;
+} Entry;
+
+CASE(pointer_is_written_as_another) { // no-crash
+  // says: a pointer is written as another
+  Entry* entry;
+  *(struct item**)&entry = NULL; // here
+}
+
+static void release(void* pointer) {
+  free(*(void**)pointer);
+  *(void**)pointer = NULL;
+}
+
+CASE(c_idioms_keep_to_the_rules) { // verified
+  static _Alignas(16) char arena[16];
+  *(struct Sample*)arena = (struct Sample){1, 2};
+  *(Entry**)arena = malloc(sizeof(Entry));
+  Entry* entry = *(Entry**)arena;
+  release(&entry);
+  union {
+    struct Sample sample;
+    struct {
+      int low, high;
+    } halves;
+    _Atomic long both;
+  } either;
+  either.sample = (struct Sample){1, 2};
+  const __typeof__(either.halves) halves = either.halves;
+  either.both += 1;
+  _Atomic float sum = 1;
+  sum += halves.low;
+  assert(sum == 2 && entry == NULL && either.halves.low == 2);
+}

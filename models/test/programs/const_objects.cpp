@@ -5,8 +5,10 @@
 #include <atomic>
 #include <coroutine>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -260,7 +262,7 @@ CASE(globals_change_as_they_may) { // verified
 // ---- Objects from `new`
 
 CASE(number_from_new) { // no-crash
-  // says: a const variable is changed
+  // says: a const object in allocated storage, is changed
   const int* const number = new const int(1);
   writable(*number) = 2; // here
 }
@@ -337,4 +339,112 @@ CASE(results_belong_to_their_callers) { // verified
   } catch (int) {
     new (&numbers) Numbers{};
   }
+}
+
+static int* kept_number;
+
+struct Keeper {
+  Keeper() { kept_number = &number; }
+  ~Keeper() { number = 0; }
+  int number = 1;
+};
+
+static Keeper keeper_in_place(bool changes) {
+  const Keeper keeper;
+  if (changes) *kept_number = 2;
+  return keeper;
+}
+
+CASE(result_is_changed_through_a_kept_pointer) { // no-crash
+  keeper_in_place(true);                         // here
+}
+
+CASE(kept_pointer_leads_to_the_callers_object) { // verified
+  Keeper keeper = keeper_in_place(false);
+  *kept_number = 2;
+}
+
+// ---- Const members, and the objects that the library makes
+
+struct Record {
+  const int id;
+  int uses;
+};
+
+struct Named {
+  const Owner owner;
+  const std::string name = "long enough to be on the heap";
+  int uses = 0;
+};
+struct Nicknamed : Named {};
+
+Record global_record{1, 0};
+
+CASE(member_of_a_local) { // no-crash
+  // says: a const member
+  Record record{one, 0};
+  writable(record.id) = 2; // here
+}
+
+CASE(member_of_a_global) {        // no-crash
+  writable(global_record.id) = 2; // here
+}
+
+CASE(member_of_an_object_from_new) {        // no-crash
+  std::make_unique<Named>()->owner.sneak(); // here
+}
+
+CASE(member_of_an_element) { // no-crash
+  std::vector<Record> records{{1, 0}};
+  records.push_back({2, 0});
+  writable(records[0].id) = 2; // here
+}
+
+CASE(member_in_an_optional) { // no-crash
+  std::optional<Record> record = Record{one, 0};
+  writable(record->id) = 2; // here
+}
+
+thread_local Record own_record{1, 0};
+
+CASE(member_of_a_thread_local) { // no-crash
+  ++own_record.uses;
+  writable(own_record.id) = 2; // here
+}
+
+CASE(key_of_a_map) { // no-crash
+  std::map<int, int> map{{1, 2}};
+  writable(map.begin()->first) = 2; // here
+}
+
+CASE(object_from_make_shared) {             // no-crash
+  std::make_shared<const Owner>()->sneak(); // here
+}
+
+CASE(array_with_destructors_from_new) { // no-crash
+  const Owner* const owners = new const Owner[2];
+  owners[one].sneak(); // here
+}
+
+CASE(const_parts_are_made_again_and_ended) { // verified
+  Record record{one, 0};
+  new (&record) Record{2, ++global_record.uses};
+  ++record.uses;
+  Nicknamed named;
+  std::destroy_at(&named);
+  std::construct_at(&named)->uses = record.id;
+  std::vector<Nicknamed> several(2);
+  several.pop_back();
+  ++several.emplace_back().uses;
+  std::optional<Named> maybe(std::in_place);
+  ++maybe.emplace().uses;
+  std::map<int, int> map{{1, 2}}, other{{3, 4}};
+  auto node = map.extract(1);
+  node.key() = 2;
+  map.insert(std::move(node));
+  other = map;
+  ++other[2];
+  ++std::make_shared<const Cache>()->hits;
+  std::make_shared<const Nicknamed>();
+  delete[] new const Owner[2];
 }

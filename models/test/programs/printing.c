@@ -127,3 +127,51 @@ CASE(chosen_formats_fit) { // verified
   log_at_a_level("%d %d %d %d %d %d %f %Lf %s", 1, 1, 2, 3, 4, 5, 6, 7.0, 8.0L, "nine");
   log_at_a_level("%s", 0);
 }
+
+struct Large {
+  long numbers[3];
+};
+struct Small {
+  float part;
+  long whole;
+};
+
+static void log_after_structures(const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const struct Large large = va_arg(arguments, struct Large);
+  const struct Small small = va_arg(arguments, struct Small);
+  if (large.numbers[2] == small.whole) vprintf(format, arguments);
+  va_end(arguments);
+}
+
+CASE(argument_is_missing_after_structures) { // no-crash
+  // says: more arguments
+  log_after_structures("%d", (struct Large){0}, (struct Small){0}); // here
+}
+
+CASE(va_arg_takes_more_than_there_is) { // no-crash
+  // says: va_arg takes an argument that is missing
+  log_at_a_level("text"); // here
+}
+
+static struct {
+  int age;
+  char name[4];
+  char town[4];
+} person = {1, {'A', 'n', 'n', 'e'}, "Ulm"};
+
+CASE(chosen_format_leaves_a_member) { // no-crash
+  // says: past the end of a member
+  printf(chosen("%d %s"), 1, person.name); // here
+}
+
+CASE(wrapper_leaves_a_member) { // no-crash
+  // says: past the end of a member
+  log_at_a_level("%s %s", 1, person.town, person.name); // here
+}
+
+CASE(structures_and_members_are_passed) { // verified
+  log_after_structures("%d %f %Lf %s", (struct Large){0}, (struct Small){0}, 1, 2.0, 3.0L, "four");
+  log_at_a_level("%.4s %p %s", 1, person.name, person.name, person.town);
+}

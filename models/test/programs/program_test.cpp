@@ -209,6 +209,19 @@ CPPUNIT_TEST_FIXTURE(ProgramTest, lets_types_alias_if_the_flags_say_so) {
   here_.expect("ctlpool check bits.c -- -fno-strict-aliasing", 0, "verified");
 }
 
+CPPUNIT_TEST_FIXTURE(ProgramTest, keeps_globals_const_before_main) {
+  here_.write("early.cpp", R"(int one = 1;
+struct Owner { int id = one; ~Owner() { id = 0; } };
+struct Tally { int limit; mutable int count; };
+const Owner owner;
+const Tally fixed{0, 0}, computed{one, 0};
+int counted = ++fixed.count + ++computed.count;
+int changed = const_cast<int&>(PART) = 2;
+int main() {})");
+  for (const std::string part : {"owner.id", "fixed.limit"})
+    here_.expect("ctlpool check early.cpp -- -DPART=" + part, 1, "early.cpp:7");
+}
+
 CPPUNIT_TEST_FIXTURE(ProgramTest, lets_a_program_write_to_its_arguments) {
   here_.write("words.c", R"(int main(int count, char** words) {
   words[0] = words[1];

@@ -12,14 +12,23 @@ ObjectTags& object_tags() { return Machine::active().memory.tags; }
 
 extern "C" {
 
-void ctlpool_check_type(const void* address, std::size_t size, std::uint32_t type) noexcept {
-  if (!Machine::is_peeking()) object_tags().check_read(address_of(address), size, type);
+void ctlpool_check_type(const void* address, std::size_t size, std::uint32_t description) noexcept {
+  if (!Machine::is_peeking()) object_tags().check_read(address_of(address), size, description);
+}
+void ctlpool_check_types(const void* address, std::size_t size, TagMap types) noexcept {
+  if (!Machine::is_peeking()) object_tags().check_copy(address_of(address), size, types);
+}
+void ctlpool_copy_types(const void* to, std::size_t size, const void* from) noexcept {
+  if (!Machine::is_peeking()) object_tags().copy_types(address_of(to), address_of(from), size);
 }
 void ctlpool_declare_types(const void* address, std::size_t size, TagMap types) noexcept {
   if (!Machine::is_peeking()) object_tags().declare(address_of(address), size, types);
 }
-void ctlpool_fix_type(const void* variable, std::size_t size, TagMap type) noexcept {
-  if (!Machine::is_peeking()) object_tags().fix_type(address_of(variable), size, type.tags[0]);
+void ctlpool_fix_types(const void* object, std::size_t size, TagMap types) noexcept {
+  if (!Machine::is_peeking()) object_tags().fix_types(address_of(object), size, types);
+}
+void ctlpool_clear_tags(const void* address, std::size_t size, std::uint32_t flags) noexcept {
+  object_tags().clear(address_of(address), size, flags);
 }
 
 void ctlpool_begin_in_place(const void* address, std::size_t size) noexcept {
@@ -45,6 +54,9 @@ void ctlpool_keep_root(const void* /*variable*/) noexcept {}
 void ctlpool_seal_variable(const void* block) noexcept { object_tags().seal(address_of(block)); }
 void ctlpool_seal_parts(const void* block, TagMap const_bytes) noexcept {
   object_tags().seal_parts(address_of(block), SIZE_MAX, const_bytes);
+}
+void ctlpool_seal_elements(const void* first, std::size_t size, TagMap const_bytes) noexcept {
+  object_tags().seal_elements(address_of(first), size, const_bytes);
 }
 void ctlpool_seal_result(const void* address, TagMap const_bytes) noexcept {
   object_tags().seal_parts(address_of(address), const_bytes.period, const_bytes);

@@ -10,12 +10,19 @@
 extern "C" {
 
 /// It follows the read.
-void ctlpool_check_type(const void* address, std::size_t size, std::uint32_t type) noexcept;
+void ctlpool_check_type(const void* address, std::size_t size, std::uint32_t description) noexcept;
+/// It follows the copy of a structure from that address.
+void ctlpool_check_types(const void* address, std::size_t size,
+                         ctlpool::engine::cached::TagMap types) noexcept;
+/// It follows a memcpy in C.
+void ctlpool_copy_types(const void* to, std::size_t size, const void* from) noexcept;
 void ctlpool_declare_types(const void* address, std::size_t size,
                            ctlpool::engine::cached::TagMap types) noexcept;
-/// For a scalar variable, which keeps its type whatever is written to it.
-void ctlpool_fix_type(const void* variable, std::size_t size,
-                      ctlpool::engine::cached::TagMap type) noexcept;
+/// For a variable or an object from `new`, which keeps its types whatever is written to it.
+void ctlpool_fix_types(const void* object, std::size_t size,
+                       ctlpool::engine::cached::TagMap types) noexcept;
+/// Takes these flags from the tags. The size may reach past the block.
+void ctlpool_clear_tags(const void* address, std::size_t size, std::uint32_t flags) noexcept;
 
 /// A new object takes these bytes. The size may reach past the block, if it is not known.
 void ctlpool_begin_in_place(const void* address, std::size_t size) noexcept;
@@ -29,9 +36,11 @@ void ctlpool_check_owner(const void* address, std::uint64_t extent) noexcept;
 /// It does nothing, but the variable has to stay in memory for it.
 void ctlpool_keep_root(const void* variable) noexcept;
 
-/// The variable is const, and has its value.
+/// The variable is const or has const members, and has its value.
 void ctlpool_seal_variable(const void* block) noexcept;
 void ctlpool_seal_parts(const void* block, ctlpool::engine::cached::TagMap const_bytes) noexcept;
+void ctlpool_seal_elements(const void* first, std::size_t size,
+                           ctlpool::engine::cached::TagMap const_bytes) noexcept;
 /// Its destructor is about to run. It may be given any address.
 void ctlpool_unseal_variable(const void* block) noexcept;
 /// The same two for a variable that is made in the place of its function's result.

@@ -1,20 +1,21 @@
 #include "engine/cached/memory/object_tags.hpp"
 
 #include <algorithm>
+#include <climits>
+#include <optional>
 #include <string>
 
+#include "engine/cached/base/hasher.hpp"
 #include "engine/cached/threads/host_scope.hpp"
 #include "support/region.hpp"
 
 namespace ctlpool::engine::cached {
 namespace {
 
-constexpr Tag all_but_const = type_bits | is_destroyed_byte;
-
 std::string describe_type(Tag type) {
+  if (kind_of_type(type) == any_pointer_type) return "a pointer";
   if (type >= scalar_types.size()) return "an enumeration";
   const std::string name(scalar_types.at(type));
-  if (name == "any pointer") return "a pointer";
   return (name.find("int") != std::string::npos ? "an " : "a ") + name;
 }
 
@@ -22,9 +23,7 @@ bool has_any(std::span<const Tag> tags, Tag bits) {
   return std::ranges::any_of(tags, [=](Tag tag) { return (tag & bits) != 0; });
 }
 
-bool may_be_read_as(Tag tag, Tag type) {
-  return (tag & type_bits) <= character_type || (tag & type_bits) == type;
-}
+bool is_a_type(Tag tag) { return (tag & type_bits) > character_type; }
 
 } // namespace
 
@@ -44,16 +43,16 @@ std::span<const Tag> ObjectTags::tags_at(Address address, std::size_t size) cons
 std::span<Tag> ObjectTags::edit(Block& block, Address address, std::size_t size) {
   if (tags_ == nullptr) {
     const HostScope host;
-    static const support::Region tags(Heap::reserved_size() + word_size);
+    static const support::Region tags((Heap::reserved_size() + word_size) * sizeof(Tag));
     tags_ = tags.as<Tag>();
   }
   if (!block.contents.has_tags) {
     if (!heap_.is_new(block)) undo_.save(block.contents);
     block.contents.has_tags = true;
-    std::memset(tags_of(block.start), 0, block.word_count() * word_size);
+    std::memset(tags_of(block.start), 0, block.word_count() * sizeof(WordOfTags));
   }
   heap_.touch(block, address, size);
-  if (!heap_.is_new(block)) undo_.save_around(address_of(tags_of(address)), size);
+  if (!heap_.is_new(block)) undo_.save_around(address_of(tags_of(address)), size * sizeof(Tag));
   return {tags_of(address), size};
 }
 
@@ -64,69 +63,158 @@ void ObjectTags::clear(Address address, std::size_t size, Tag bits) {
 }
 
 void ObjectTags::note_type(const Block& block, Address address, std::size_t size, Tag type) {
-  for (Address word = word_of(address), end = address + size; word < end; word += word_size)
-    assumptions_.note_type(assumptions_.types_at(block.usage_at(word)),
-                           byte_mask(word, address, end), type);
+  for (Address word = word_of(address), end = address + size; word < end; word += word_size) {
+    TypeUsage& usage = assumptions_.types_at(block.usage_at(word));
+    const Word bytes = byte_mask(word, address, end);
+    assumptions_.note_type(usage, bytes, kind_of_type(type));
+    if (type >= first_pointer_type) assumptions_.note_pointer_type(usage, bytes, type);
+  }
+}
+
+bool ObjectTags::all_have(const Block& block, Address address, std::size_t size, Tag tag) const {
+  if (!block.contents.has_tags) return tag == 0;
+  const WordOfTags differences = (load(address) & ~(is_fixed_byte * each_tag)) ^ tag * each_tag;
+  return differences << (word_size - std::min(size, word_size)) * sizeof(Tag) * CHAR_BIT == 0;
+}
+
+Word ObjectTags::hash_of(Address word, Word mixed, Tag always) const {
+  WordOfTags kept = 0;
+  for (const Tag tag : std::span(tags_of(word), word_size)) {
+    const bool type_matters = (mixed & 1U) != 0 || (tag & is_destroyed_byte) != 0;
+    kept = kept << 16U | (tag & (always | (type_matters ? type_bits | is_fixed_byte : 0)));
+    mixed >>= CHAR_BIT;
+  }
+  return kept == 0 ? 0 : Hasher::of(kept, kept >> 64U);
+}
+
+Tag ObjectTags::tag_of_value(const Block* block, Address byte) const {
+  if (block != nullptr) {
+    const Tag tag = block->contents.has_tags ? *tags_of(byte) : 0;
+    return (tag & is_fixed_byte) != 0 || shadows_.load(block, byte, 1) == 0 ? tag : 0;
+  }
+  const auto next = constants_.upper_bound(byte);
+  if (next == constants_.begin()) return 0;
+  const auto& [start, constant] = *std::prev(next);
+  if (byte - start >= constant.size) return 0;
+  return constant.types.tags[(byte - start) % constant.types.period] | is_fixed_byte;
+}
+
+/// The caller has saved the tag.
+void ObjectTags::give_type(const Block& block, Address byte, Tag type) {
+  Tag& tag = *tags_of(byte);
+  if ((tag & is_fixed_byte) == 0) tag = type | (tag & const_bits);
+  else if (!may_be_used_as(tag, type)) report_type(tag, "written", type);
+  if (is_a_type(type)) note_type(block, byte, 1, type & type_bits);
+}
+
+void ObjectTags::require_writable(std::span<const Tag> tags) const {
+  for (const Tag tag : tags) {
+    if ((tag & const_bits) != 0) report_const(tag);
+  }
 }
 
 // ---- Accesses
 
 void ObjectTags::write(Block& block, Address address, std::size_t size, std::uint32_t description) {
-  if (block.contents.is_sealed) report_const();
+  if (block.contents.is_sealed) report_const(is_const_byte);
   const Tag type = description & type_bits;
   const Tag kept = type == character_type ? 0 : type;
-  const Word bytes = byte_mask(0, 0, size);
-  const Word old = block.contents.has_tags ? load(address) & bytes : 0;
-  if (old == (kept * each_byte & bytes)) [[likely]]
+  if (all_have(block, address, size, kept)) [[likely]]
     return;
-  if ((old & is_const_byte * each_byte) != 0) report_const();
-  const auto first = static_cast<Tag>(old);
+  const std::span<const Tag> old(tags_of(address), block.contents.has_tags ? size : 0);
+  require_writable(old);
+  const Tag first = old.empty() ? 0 : old.front();
   if (((description & writes_to_a_member) != 0 && (first & is_destroyed_byte) != 0) ||
-      ((description & writes_for_the_program) != 0 && first == (type | is_destroyed_byte)))
+      ((description & writes_for_the_program) != 0 &&
+       first == (kind_of_type(type) | is_destroyed_byte)))
     report_destroyed(address, "an object is written to after it was destroyed");
-  std::ranges::fill(edit(block, address, size), kept);
   if (kept != 0) note_type(block, address, size, kept);
+  std::size_t fixed = 0;
+  for (const Tag tag : old) {
+    if ((tag & is_fixed_byte) == 0) continue;
+    if (!may_be_used_as(tag, kept)) report_type(tag, "written", kept);
+    ++fixed;
+  }
+  if (fixed == size) return;
+  for (Tag& tag : edit(block, address, size)) {
+    if ((tag & is_fixed_byte) == 0) tag = kept;
+  }
 }
 
 void ObjectTags::overwrite(Address address, std::size_t size) {
   const Block& block = *heap_.find(address);
   if (size == 0 || !block.holds(address, size)) return;
-  if (block.contents.is_sealed || has_any(tags_at(address, size), is_const_byte)) report_const();
+  if (block.contents.is_sealed) report_const(is_const_byte);
+  require_writable(tags_at(address, size));
   forget(address, size);
 }
 
 void ObjectTags::forget(Address address, std::size_t size) {
-  if (tags_ != nullptr) clear(address, size, all_but_const);
-}
-
-void ObjectTags::check_read(Address address, std::size_t size, Tag type) {
-  const Block* const block = heap_.find(address);
-  if (block == nullptr) return check_constant(address, size, type);
-  if (!block->holds(address, size)) return;
-  if (!may_be_read_as(block->contents.fixed_type, type))
-    report_type(block->contents.fixed_type, type);
-  note_type(*block, address, size, type);
-  if (!block->contents.has_tags ||
-      ((load(address) ^ type * each_byte) & byte_mask(0, 0, std::min(size, word_size))) == 0)
-    return;
-  for (Address byte = address; byte < address + size; ++byte) {
-    // An arena's bytes are defined even where a container has no element.
-    if (*tags_of(byte) == (type | is_destroyed_byte) && shadows_.load(block, byte, 1) == 0)
-      report_destroyed(address, "an object is read after it was destroyed");
-    // An undefined byte may have the type of an earlier object.
-    if (!may_be_read_as(*tags_of(byte), type) && shadows_.load(block, byte, 1) == 0)
-      report_type(*tags_of(byte) & type_bits, type);
+  if (tags_ == nullptr) return;
+  const auto stays = [](Tag tag) { return (tag & is_fixed_byte) != 0 || (tag & ~const_bits) == 0; };
+  const std::span<const Tag> tags = tags_at(address, size);
+  if (std::ranges::all_of(tags, stays)) return;
+  for (Tag& tag : edit(*heap_.find(address), address, tags.size())) {
+    if (!stays(tag)) tag &= const_bits;
   }
 }
 
-void ObjectTags::check_constant(Address address, std::size_t size, Tag type) const {
-  const auto next = constants_.upper_bound(address);
-  if (next == constants_.begin()) return;
-  const auto& [start, constant] = *std::prev(next);
-  const std::size_t end = std::min(address - start + size, constant.size);
-  for (std::size_t offset = address - start; offset < end; ++offset) {
-    const Tag actual = constant.types.tags[offset % constant.types.period];
-    if (!may_be_read_as(actual, type)) report_type(actual, type);
+void ObjectTags::check_read(Address address, std::size_t size, std::uint32_t description) {
+  Block* const block = heap_.find(address);
+  const Tag type = description & type_bits;
+  if (block != nullptr) {
+    if (!block->holds(address, size)) return;
+    note_type(*block, address, size, type);
+    if (all_have(*block, address, size, type)) return;
+  }
+  bool has_no_type = block != nullptr;
+  for (Address byte = address; byte < address + size; ++byte) {
+    const Tag tag = tag_of_value(block, byte);
+    // An arena's bytes are defined even where a container has no element.
+    if (tag == (kind_of_type(type) | is_destroyed_byte))
+      report_destroyed(address, "an object is read after it was destroyed");
+    if (!may_be_used_as(tag, description)) report_type(tag, "read", type);
+    has_no_type &= (tag & ~const_bits) == 0;
+  }
+  if (!has_no_type || (description & read_settles_the_type) == 0 ||
+      shadows_.load(block, address, std::min(size, word_size)) != 0)
+    return;
+  for (Tag& tag : edit(*block, address, size)) {
+    if ((tag & ~const_bits) == 0) tag |= type;
+  }
+}
+
+void ObjectTags::check_copy(Address address, std::size_t size, TagMap types) {
+  const Block* const block = heap_.find(address);
+  if (block != nullptr && !block->holds(address, size)) return;
+  // In storage that is used again, a member that was never set has the type of an earlier object.
+  std::optional<std::pair<Tag, Tag>> first_misfit;
+  bool some_member_fits = false;
+  for (std::size_t offset = 0; offset < size; ++offset) {
+    const Tag type = types.tags[offset % types.period];
+    if (!is_a_type(type)) continue;
+    if (block != nullptr) note_type(*block, address + offset, 1, type);
+    const Tag tag = tag_of_value(block, address + offset);
+    if (may_be_used_as(tag, type)) some_member_fits = true;
+    else if ((tag & is_fixed_byte) != 0) report_type(tag, "read", type);
+    else if (!first_misfit) first_misfit.emplace(tag, type);
+  }
+  if (first_misfit && !some_member_fits)
+    report_type(first_misfit->first, "read", first_misfit->second);
+}
+
+void ObjectTags::copy_types(Address to, Address from, std::size_t size) {
+  Block* const block = heap_.find(to);
+  const Block* const source = heap_.find(from);
+  if (block == nullptr || block->storage != Storage::from_malloc || size == 0 ||
+      !block->holds(to, size) ||
+      (source != nullptr && (!source->contents.has_tags || !source->holds(from, size))))
+    return;
+  edit(*block, to, size);
+  for (std::size_t done = 0; done < size; ++done) {
+    const std::size_t offset = to < from ? done : size - 1 - done; // as memmove goes
+    const Tag tag = tag_of_value(source, from + offset);
+    if (is_a_type(tag)) give_type(*block, to + offset, tag & type_bits);
   }
 }
 
@@ -140,35 +228,31 @@ void ObjectTags::declare(Address address, std::size_t size, TagMap types) {
   }
   Block* const block = block_at(address, size);
   if (block == nullptr || size == 0) return;
-  const std::span<Tag> tags = edit(*block, address, size);
+  edit(*block, address, size);
   for (std::size_t offset = 0, place = 0; offset < size; ++offset) {
     const Tag type = types.tags[place];
     place = place + 1 == types.period ? 0 : place + 1;
-    if (type <= character_type) continue;
-    tags[offset] = type | (tags[offset] & is_const_byte);
-    note_type(*block, address + offset, 1, type);
+    if (is_a_type(type)) give_type(*block, address + offset, type);
   }
 }
 
-void ObjectTags::fix_type(Address variable, std::size_t size, Tag type) {
-  Block* const block = heap_.find(variable);
-  if (block != nullptr && block->start == variable && block->size == size)
-    set_fixed_type(*block, type);
-}
-
-void ObjectTags::set_fixed_type(Block& block, Tag type) {
-  if (block.contents.fixed_type == type) return;
-  undo_.save(block.contents);
-  heap_.touch(block);
-  block.contents.fixed_type = type;
+void ObjectTags::fix_types(Address object, std::size_t size, TagMap types) {
+  // A variable that has no block of its own would leave its types behind.
+  const Block* const block = heap_.find(object);
+  if (block == nullptr || (block->start != object && block->storage != Storage::from_new_array))
+    return;
+  clear(object, size, is_fixed_byte);
+  declare(object, size, types);
+  const std::size_t known = tags_at(object, size).size();
+  for (std::size_t offset = 0, place = 0; offset < known; ++offset) {
+    if (is_a_type(types.tags[place])) *tags_of(object + offset) |= is_fixed_byte;
+    place = place + 1 == types.period ? 0 : place + 1;
+  }
 }
 
 void ObjectTags::begin_object(Address address, std::size_t size) {
   Block* const block = heap_.find(address);
   if (block == nullptr) return;
-  set_fixed_type(*block, 0);
-  // Unlike a variable's, the storage of a const object from `new` may be used again.
-  if (block->is_from_new()) unseal(address);
   const std::span<const Tag> tags = tags_at(address, size);
   if (!has_any(tags, is_destroyed_byte)) return;
   for (Tag& tag : edit(*block, address, tags.size())) {
@@ -182,7 +266,9 @@ void ObjectTags::end_object(Address address, std::size_t size, TagMap types) {
   const std::span<Tag> tags = edit(*block, address, size);
   for (std::size_t offset = 0; offset < size; ++offset) {
     const Tag type =
-        types.period == 0 ? 0 : std::max(types.tags[offset % types.period], character_type);
+        types.period == 0
+            ? 0
+            : std::max<Tag>(kind_of_type(types.tags[offset % types.period]), character_type);
     tags[offset] = type | is_destroyed_byte | (tags[offset] & is_const_byte);
   }
 }
@@ -200,41 +286,50 @@ void ObjectTags::seal(Address variable) {
   Block* const block = heap_.find(variable);
   if (block == nullptr || block->contents.is_sealed) return;
   undo_.save(block->contents);
-  if (block->is_from_new()) heap_.touch(*block);
   block->contents.is_sealed = true;
 }
 
 void ObjectTags::seal_parts(Address variable, std::size_t size, TagMap const_bytes) {
   Block* const block = block_at(variable, size);
-  if (block == nullptr || has_any(tags_at(variable, size), is_const_byte)) return;
+  if (block == nullptr || size == 0 || has_any(tags_at(variable, size), is_const_byte)) return;
   const std::span<Tag> tags = edit(*block, variable, size);
   for (std::size_t offset = 0; offset < size; ++offset)
     tags[offset] |= const_bytes.tags[offset % const_bytes.period];
 }
 
+void ObjectTags::seal_elements(Address first, std::size_t size, TagMap const_bytes) {
+  const Block* const block = heap_.find(first);
+  if (block != nullptr && !block->is_raw && block->storage != Storage::from_malloc &&
+      block->storage != Storage::from_new_array)
+    seal_parts(first, size, const_bytes);
+}
+
 void ObjectTags::unseal(Address variable) {
   Block* const block = heap_.find(variable);
   if (block == nullptr || block->start != variable) return;
-  clear(variable, block->size, is_const_byte);
+  clear(variable, block->size, const_bits);
   if (!block->contents.is_sealed) return;
   undo_.save(block->contents);
-  if (block->is_from_new()) heap_.touch(*block);
   block->contents.is_sealed = false;
 }
 
 // ---- Faults
 
-void ObjectTags::report_type(Tag actual, Tag read) const {
+void ObjectTags::report_type(Tag actual, std::string_view verb, Tag used) const {
   const HostScope host;
-  const bool are_enumerations = std::min(actual, read) >= scalar_types.size();
+  const std::string object = describe_type(actual & type_bits);
+  const std::string access = describe_type(used & type_bits);
   execution_.fail(FaultKind::crash,
-                  describe_type(actual) + " is read as " +
-                      (are_enumerations ? "another" : describe_type(read)) +
+                  object + " is " + std::string(verb) + " as " +
+                      (access == object ? "another" : access) +
                       ", against the aliasing rules; use memcpy, or pass -fno-strict-aliasing");
 }
 
-void ObjectTags::report_const() const {
-  execution_.fail(FaultKind::crash, "a const variable is changed");
+void ObjectTags::report_const(Tag kind) const {
+  execution_.fail(FaultKind::crash,
+                  (kind & is_const_byte) != 0
+                      ? "a const variable is changed"
+                      : "a const member, or a const object in allocated storage, is changed");
 }
 
 void ObjectTags::report_destroyed(Address address, std::string_view message) const {

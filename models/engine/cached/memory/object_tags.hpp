@@ -10,8 +10,8 @@
 
 namespace ctlpool::engine::cached {
 
-/// For each byte of a program's heap: the type that it was last written as, whether it is const,
-/// and whether its object has been destroyed. A block has no tags until it needs one.
+/// For each byte of a program's heap: the type that it was declared or last written as, whether it
+/// is const, and whether its object has been destroyed. A block has no tags until it needs one.
 class ObjectTags {
 public:
   ObjectTags(Execution& execution, Heap& heap, const ShadowMemory& shadows,
@@ -23,20 +23,26 @@ public:
 
   /// Of up to a word, which `block` holds. `description` is a type with the flags of a write.
   void write(Block& block, Address address, std::size_t size, std::uint32_t description);
-  /// Any other write of the program's. The bytes may then be read as anything.
+  /// Any other write of the program's. The bytes then have no type, unless theirs is fixed.
   void write_untyped(const Block* block, Address address, std::size_t size) {
     if (block != nullptr && (block->contents.is_sealed || block->contents.has_tags)) [[unlikely]]
       overwrite(address, size);
   }
   /// For code that may or may not have written the bytes, which may reach past their block.
   void forget(Address address, std::size_t size);
-  void check_read(Address address, std::size_t size, Tag type);
+  void check_read(Address address, std::size_t size, std::uint32_t description);
+  /// The bytes are copied as a structure with these types.
+  void check_copy(Address address, std::size_t size, TagMap types);
+  /// It follows a memcpy in C, which gives allocated storage the types of its source.
+  void copy_types(Address to, Address from, std::size_t size);
 
   // ---- The life of an object. Its size may reach past its block.
 
   /// The address may be that of a constant.
   void declare(Address address, std::size_t size, TagMap types);
-  void fix_type(Address variable, std::size_t size, Tag type);
+  /// For a variable, or an object from `new`.
+  void fix_types(Address object, std::size_t size, TagMap types);
+  void clear(Address address, std::size_t size, Tag bits);
   void begin_object(Address address, std::size_t size);
   void end_object(Address address, std::size_t size, TagMap types);
   /// Fails the run if all the bytes are destroyed ones. With `if_owned`, only if the library owns
@@ -44,46 +50,55 @@ public:
   void require_object(Address address, std::size_t size, bool if_owned) const;
 
   /// The program may no longer write to this variable, or only where a map has 0. That follows from
-  /// where its thread is, so it is part of the state only for a block from `new`.
+  /// where its thread is, so only is_const_part is part of the state.
   void seal(Address variable);
   void seal_parts(Address variable, std::size_t size, TagMap const_bytes);
-  void unseal_parts(Address variable, std::size_t size) { clear(variable, size, is_const_byte); }
+  /// For objects that a container has made. An arena may use their storage again unannounced.
+  void seal_elements(Address first, std::size_t size, TagMap const_bytes);
+  void unseal_parts(Address variable, std::size_t size) { clear(variable, size, const_bits); }
   void unseal(Address variable);
 
   /// What a state has to hold of the tags of one word of a block that has tags.
   [[nodiscard]] Word in_state(const Block& block, Address word) const {
-    const Word tags = load(word);
-    const Word destroyed = (tags & is_destroyed_byte * each_byte) / is_destroyed_byte * 0xff;
-    const Word const_bits = tags & is_const_byte * each_byte;
-    return (tags & ~const_bits & (destroyed | assumptions_.types_at(block.usage_at(word)).mixed)) |
-           (block.is_from_new() ? const_bits : 0);
+    const Word mixed = assumptions_.types_at(block.usage_at(word)).mixed;
+    constexpr Tag always = is_destroyed_byte | is_const_part;
+    return mixed == 0 && (load(word) & always * each_tag) == 0 ? 0 : hash_of(word, mixed, always);
   }
 
 private:
+  /// Those of as many bytes as a word has.
+  using WordOfTags = __uint128_t;
+  static constexpr WordOfTags each_tag = ~WordOfTags{0} / 0xffff;
+  static constexpr Tag const_bits = is_const_byte | is_const_part;
+
   struct Constant {
     std::size_t size;
     TagMap types;
   };
 
   [[nodiscard]] Tag* tags_of(Address address) const { return tags_ + (address - heap_base); }
-  [[nodiscard]] Word load(Address address) const {
-    Word tags = 0;
-    std::memcpy(&tags, tags_of(address), word_size);
+  [[nodiscard]] WordOfTags load(Address address) const {
+    WordOfTags tags = 0;
+    std::memcpy(&tags, tags_of(address), sizeof tags);
     return tags;
   }
+  /// Whether the first bytes there, up to a word of them, all have this tag, fixed or not.
+  [[nodiscard]] bool all_have(const Block& block, Address address, std::size_t size, Tag tag) const;
+  [[nodiscard]] Word hash_of(Address word, Word mixed, Tag always) const;
   /// Null unless a live block has the address. Cuts `size` down to that block.
   Block* block_at(Address address, std::size_t& size) const;
   /// Empty if there are none.
   [[nodiscard]] std::span<const Tag> tags_at(Address address, std::size_t size) const;
   /// Saves the tags of these bytes and returns them.
   std::span<Tag> edit(Block& block, Address address, std::size_t size);
-  void clear(Address address, std::size_t size, Tag bits);
-  void set_fixed_type(Block& block, Tag type);
   void overwrite(Address address, std::size_t size);
   void note_type(const Block& block, Address address, std::size_t size, Tag type);
-  void check_constant(Address address, std::size_t size, Tag type) const;
-  [[noreturn]] void report_type(Tag actual, Tag read) const;
-  [[noreturn]] void report_const() const;
+  /// Also for a constant. An undefined byte may have the type of an earlier object, so it has none.
+  [[nodiscard]] Tag tag_of_value(const Block* block, Address byte) const;
+  void give_type(const Block& block, Address byte, Tag type);
+  void require_writable(std::span<const Tag> tags) const;
+  [[noreturn]] void report_type(Tag actual, std::string_view verb, Tag used) const;
+  [[noreturn]] void report_const(Tag kind) const;
   [[noreturn]] void report_destroyed(Address address, std::string_view message) const;
 
   Execution& execution_;

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+#include "pass/tag_maps.hpp"
+
+// The numbers of scalar types, from clang's tags for alias analysis and from debug information. A
+// type that is not followed has 0.
+namespace ctlpool::pass {
+
+bool has_a_file_in_c(const llvm::Module& module);
+
+/// By the name that a tag gives it, or that pointer_types.hpp does.
+Tag number_of_type(const llvm::Module& module, llvm::StringRef name);
+/// That of the access which the tag describes. The tag may be null.
+Tag type_in_tag(const llvm::Module& module, const llvm::MDNode* tag);
+/// It is 0 for anything but a scalar.
+Tag type_of_scalar(const llvm::Module& module, const llvm::DIType* type);
+
+/// For one element, if the type is an array. Unions, bit-fields and padding have 0.
+Tags types_within(const llvm::Module& module, const llvm::DIType* type);
+
+/// The name in an access's tag of the outermost structure, or else of the scalar. It may be empty.
+llvm::StringRef base_type_of(const llvm::Instruction& access);
+
+} // namespace ctlpool::pass
