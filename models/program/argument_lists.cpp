@@ -60,6 +60,7 @@ ListPosition position_of(std::va_list list) {
   return position;
 }
 
+const BoundedArgument* announced_bounds = nullptr;
 ArgumentNotes announced{};
 
 } // namespace
@@ -93,11 +94,12 @@ engine::cached::Member member_passed_in(std::va_list list, const void* argument)
 using ctlpool::program::ArgumentNotes;
 
 extern "C" void ctlpool_announce_bounds(const ctlpool::program::BoundedArgument* bounds) noexcept {
-  ctlpool::program::announced.bounds = bounds;
+  ctlpool::program::announced_bounds = bounds;
 }
 
 extern "C" void ctlpool_announce_kinds(const ctlpool::support::VariadicKind* kinds) noexcept {
-  ctlpool::program::announced.kinds = kinds;
+  // A callee that is not variadic after all takes nothing, and must leave no bounds to the next.
+  ctlpool::program::announced = {kinds, std::exchange(ctlpool::program::announced_bounds, nullptr)};
 }
 
 extern "C" ArgumentNotes ctlpool_take_notes() noexcept {

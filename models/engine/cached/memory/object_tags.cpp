@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <numeric>
 #include <optional>
 #include <string>
 
@@ -238,15 +239,22 @@ void ObjectTags::declare(Address address, std::size_t size, TagMap types) {
 
 void ObjectTags::fix_types(Address object, std::size_t size, TagMap types) {
   // A variable that has no block of its own would leave its types behind.
-  const Block* const block = heap_.find(object);
+  Block* const block = block_at(object, size);
   if (block == nullptr || (block->start != object && block->storage != Storage::from_new_array))
     return;
-  clear(object, size, is_fixed_byte);
-  declare(object, size, types);
-  const std::size_t known = tags_at(object, size).size();
-  for (std::size_t offset = 0, place = 0; offset < known; ++offset) {
-    if (is_a_type(types.tags[place])) *tags_of(object + offset) |= is_fixed_byte;
-    place = place + 1 == types.period ? 0 : place + 1;
+  const std::span<Tag> tags = edit(*block, object, size);
+  const std::size_t first_part = std::min(types.period, size);
+  for (std::size_t offset = 0; offset < first_part; ++offset)
+    tags[offset] = is_a_type(types.tags[offset]) ? types.tags[offset] | is_fixed_byte : 0;
+  for (std::size_t done = first_part; done < size; done *= 2)
+    std::copy_n(tags.begin(), std::min(done, size - done), tags.subspan(done).begin());
+  // The words of a large block share their records of usage.
+  const std::size_t cycle =
+      std::lcm(types.period, (block->usage_mask + std::size_t{1}) * word_size);
+  for (std::size_t offset = 0, end = 0; offset < std::min(size, cycle); offset = end) {
+    while (end < std::min(size, cycle) && tags[end] == tags[offset]) ++end;
+    if (tags[offset] != 0)
+      note_type(*block, object + offset, end - offset, tags[offset] & type_bits);
   }
 }
 

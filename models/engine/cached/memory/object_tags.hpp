@@ -40,7 +40,7 @@ public:
 
   /// The address may be that of a constant.
   void declare(Address address, std::size_t size, TagMap types);
-  /// For a variable, or an object from `new`.
+  /// For a variable or an object from `new`, before it has a value.
   void fix_types(Address object, std::size_t size, TagMap types);
   void clear(Address address, std::size_t size, Tag bits);
   void begin_object(Address address, std::size_t size);
