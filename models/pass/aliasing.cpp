@@ -1,6 +1,7 @@
 #include "pass/aliasing.hpp"
 
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "pass/atomic_types.hpp"
@@ -98,6 +99,31 @@ Tags types_of_a_variable_in(const llvm::MemTransferInst& copy) {
   return {};
 }
 
+/// C passes one with no copy: as its address, or as one argument for each word. Each comes with
+/// the first of those.
+llvm::SmallVector<std::pair<const llvm::Use*, const llvm::DIType*>>
+structures_passed_by(const llvm::CallBase& call) {
+  const llvm::Function* const callee = call.getCalledFunction();
+  if (callee == nullptr || callee->getSubprogram() == nullptr) return {};
+  llvm::SmallVector<std::pair<const llvm::Use*, const llvm::DIType*>> structures;
+  unsigned index = call.hasStructRetAttr() ? 1 : 0;
+  const llvm::DITypeRefArray types = callee->getSubprogram()->getType()->getTypeArray();
+  for (unsigned parameter = 1; parameter < types.size() && index < callee->arg_size();
+       ++parameter) {
+    const llvm::DIType* const type = unqualified(types[parameter]);
+    if (type != nullptr && type->getTag() == llvm::dwarf::DW_TAG_structure_type)
+      structures.emplace_back(&call.getArgOperandUse(index), type);
+    const std::size_t size = size_in_bytes(type);
+    const bool is_whole =
+        call.isByValArgument(index) ||
+        call.getDataLayout().getTypeAllocSize(call.getArgOperand(index)->getType()) >= size;
+    if (size == 0) return {};
+    index += is_whole ? 1 : 2;
+  }
+  if (index != callee->arg_size()) return {};
+  return structures;
+}
+
 void carry_types(llvm::MemTransferInst& copy) {
   if (!llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(llvm::getUnderlyingObject(copy.getDest())))
     emit_tag_call(*copy.getNextNode(), copy_types,
@@ -127,6 +153,8 @@ public:
   void mark(llvm::Instruction& access) {
     if (auto* const copy = llvm::dyn_cast<llvm::MemTransferInst>(&access)) {
       if (is_strict_) mark_copy(*copy);
+    } else if (auto* const call = llvm::dyn_cast<llvm::CallBase>(&access)) {
+      if (is_strict_ && is_own_ && is_written_in_c(function_)) check_arguments(*call);
     } else if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(access) && !access.isAtomic()) {
       const Tag type = type_in_tag(module_, access.getMetadata(llvm::LLVMContext::MD_tbaa));
       if (is_worth_a_type(access, type))
@@ -196,6 +224,19 @@ private:
     mark_after(copy, declare_types, copy.getRawDest(), types);
     if (is_own_ && !union_members_.may_be_named_by(copy))
       mark_after(copy, check_types, copy.getRawSource(), types);
+  }
+
+  void check_arguments(llvm::CallBase& call) {
+    for (const auto& [argument, type] : structures_passed_by(call)) {
+      auto* const load = llvm::dyn_cast<llvm::LoadInst>(argument->get());
+      const bool is_in_memory = call.isByValArgument(argument->getOperandNo());
+      const Tags types = types_within(module_, type);
+      if ((is_in_memory || load != nullptr) && has_a_type(types) &&
+          !union_members_.may_be_named_by(call))
+        mark_bytes(is_in_memory ? static_cast<llvm::Instruction&>(call) : *load, check_types,
+                   is_in_memory ? argument->get() : load->getPointerOperand(), types.size(),
+                   &types);
+    }
   }
 
   /// In C++, memcpy may create other objects in an array or a structure.

@@ -90,7 +90,9 @@ Tag type_of_scalar(const llvm::Module& module, const llvm::DIType* type) {
 
 Tags types_within(const llvm::Module& module, const llvm::DIType* type) {
   Tags types(size_in_bytes(element_of(type)));
-  if (!types.empty()) fill_in_types(module, types, type);
+  // An array of variable length has no size.
+  if (!types.empty())
+    fill_in_types(module, types, size_in_bytes(type) != 0 ? type : element_of(type));
   return types;
 }
 

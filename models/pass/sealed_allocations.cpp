@@ -19,11 +19,14 @@ const llvm::DIType* element_handled_by(const llvm::Function& function) {
   return parameters.empty() ? nullptr : parameters[0]->getType();
 }
 
-bool makes_the_value_of_an_optional(const llvm::Function& function) {
+/// Of an optional or a variant. The value is the first argument of its class.
+bool makes_a_held_value(const llvm::Function& function) {
   const llvm::StringRef name = plain_name_of(function);
-  return function.getName().contains("_ZNSt22_Optional_payload_base") &&
-         (name == "_M_construct" ||
-          (name == "_Storage" && function.getName().contains("in_place_t"))) &&
+  const llvm::StringRef symbol = function.getName();
+  const bool is_of_an_optional =
+      symbol.contains("_ZNSt22_Optional_payload_base") &&
+      (name == "_M_construct" || (name == "_Storage" && symbol.contains("in_place_t")));
+  return (is_of_an_optional || (name == "_Uninitialized" && symbol.contains("in_place_index_t"))) &&
          class_of(function) != nullptr && !class_of(function)->getTemplateParams().empty();
 }
 
@@ -34,7 +37,7 @@ void seal_made_element(llvm::Instruction& place, llvm::Value* element, llvm::Val
   emit_tag_call(place, seal_elements, {element, size}, &bytes);
 }
 
-/// What an allocator, an algorithm or an optional makes.
+/// What an allocator, an algorithm, an optional or a variant makes.
 void seal_in_the_library(llvm::Function& function, ConstBytes& const_bytes) {
   const llvm::StringRef name = plain_name_of(function);
   const bool is_of_the_traits = function.getName().contains("_ZNSt16allocator_traits") &&
@@ -49,7 +52,7 @@ void seal_in_the_library(llvm::Function& function, ConstBytes& const_bytes) {
         size != 0)
       clear_before(*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca(), function.getArg(1),
                    size, engine::cached::is_const_part);
-  } else if (makes_the_value_of_an_optional(function)) {
+  } else if (makes_a_held_value(function)) {
     const Tags bytes = const_bytes.as_parts(class_of(function)->getTemplateParams()[0]->getType());
     for (llvm::ReturnInst* exit : all_of_kind<llvm::ReturnInst>(function))
       seal_made_element(*exit, function.getArg(0), nullptr, bytes);
@@ -57,7 +60,7 @@ void seal_in_the_library(llvm::Function& function, ConstBytes& const_bytes) {
     for (llvm::MemMoveInst* move : all_of_kind<llvm::MemMoveInst>(function))
       seal_made_element(*move->getNextNode(), move->getRawDest(), move->getLength(),
                         const_bytes.as_parts(element_handled_by(function)));
-  } else if (name.contains("_uninit_")) {
+  } else if (name.contains("_uninit_") || name == "__emplace") {
     for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
       const llvm::Function* const callee = call->getCalledFunction();
       if (callee == nullptr || plain_name_of(*callee) != "_Construct") continue;

@@ -210,6 +210,29 @@ void seal_arguments(llvm::CallBase& call, ConstBytes& const_bytes) {
   }
 }
 
+/// A temporary, a thread-local variable, or a local that is made again. Storage with no marked
+/// lifetime may get its next object unannounced.
+void seal_constructed(llvm::CallBase& call, ConstBytes& const_bytes) {
+  const llvm::Function* const callee = call.getCalledFunction();
+  if (callee == nullptr || !is_a_constructor(*callee) || !is_the_programs_own(*call.getFunction()))
+    return;
+  llvm::Value& object = *call.getArgOperand(0);
+  llvm::Type* type = nullptr;
+  if (auto* const local = llvm::dyn_cast<llvm::AllocaInst>(&object);
+      local != nullptr && !markers_of(*local, llvm::Intrinsic::lifetime_start).empty())
+    type = local->getAllocatedType();
+  const auto* const lookup = llvm::dyn_cast<llvm::IntrinsicInst>(&object);
+  if (const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(
+          lookup != nullptr ? lookup->getArgOperand(0) : &object);
+      global != nullptr && global->isThreadLocal())
+    type = global->getValueType();
+  const auto* const layout = llvm::dyn_cast_or_null<llvm::StructType>(type);
+  if (layout == nullptr || layout->isLiteral() || layout->getName().starts_with("union.")) return;
+  const Tags& bytes = const_bytes.of(class_of(*callee));
+  if (bytes.size() == call.getDataLayout().getTypeAllocSize(type) && !bytes.empty())
+    seal_before(*place_after(call), object, bytes);
+}
+
 /// Whether the write may reach a byte that the seal is for.
 bool may_break(const llvm::Instruction& seal, const llvm::Use& write) {
   if (is_a_call_of(&seal, seal_variable) || !llvm::isa<llvm::StoreInst>(write.getUser()))
@@ -232,6 +255,8 @@ void seal_locals_of(llvm::Function& function, ConstBytes& const_bytes) {
     else if (auto* const call = llvm::dyn_cast<llvm::CallBase>(code))
       seal_arguments(*call, const_bytes);
   }
+  for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function))
+    seal_constructed(*call, const_bytes);
 }
 
 void unseal_unwritten_locals(llvm::Function& function) {

@@ -326,3 +326,18 @@ CASE(c_idioms_keep_to_the_rules) { // verified
   sum += halves.low;
   assert(sum == 2 && entry == NULL && either.halves.low == 2);
 }
+
+static int key_of(int offset, Entry entry) { return offset + entry.key; }
+
+CASE(structure_is_passed_as_another) { // no-crash
+  // says: a float is read as an int
+  struct {
+    float level;
+  } reading = {1};
+  key_of(0, *(Entry*)&reading); // here
+}
+
+CASE(array_of_variable_length_keeps_its_type) { // no-crash
+  float levels[zero + 1];
+  *(int*)levels = 1; // here
+}

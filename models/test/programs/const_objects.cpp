@@ -10,6 +10,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "cases.h"
@@ -410,6 +411,15 @@ thread_local Record own_record{1, 0};
 CASE(member_of_a_thread_local) { // no-crash
   ++own_record.uses;
   writable(own_record.id) = 2; // here
+}
+
+CASE(member_in_a_variant) { // no-crash
+  std::variant<int, Record> either;
+  writable(either.emplace<Record>(Record{one, 0}).id) = 2; // here
+}
+
+CASE(member_of_a_temporary) { // no-crash
+  Named().owner.sneak();      // here
 }
 
 CASE(key_of_a_map) { // no-crash
