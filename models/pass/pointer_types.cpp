@@ -1,9 +1,9 @@
 #include "pass/pointer_types.hpp"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/BinaryFormat/Dwarf.h>
-#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Operator.h>
 
 #include "pass/declarations.hpp"
 #include "pass/program.hpp"

@@ -61,7 +61,7 @@ Tag number_of_type(const llvm::Module& module, llvm::StringRef name) {
       known != scalar_types.end())
     entry->second = known - scalar_types.begin();
   else if (name.ends_with("*"))
-    entry->second = next_pointer <= type_bits ? next_pointer++ : any_pointer_type;
+    entry->second = next_pointer < type_bits ? next_pointer++ : any_pointer_type;
   else if (name.starts_with("_ZTS")) // the last ones share a number
     entry->second = std::min<std::size_t>(next_enumeration++, first_pointer_type - 1);
   return entry->second;

@@ -1,5 +1,6 @@
 // The seals of the objects that `new`, a container or make_shared makes.
 
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "pass/declarations.hpp"

@@ -2,7 +2,7 @@
 
 #include <cstdarg>
 
-#include "engine/cached/base/member_extent.hpp"
+#include "engine/cached/abi/memory_abi.hpp"
 #include "support/variadic_kinds.hpp"
 
 namespace ctlpool::program {
