@@ -52,7 +52,6 @@ struct Block {
     bool has_member_pointers;  // see MemberBounds
     bool is_sealed : 1;        // a const variable that has its value
     bool has_tags : 1;         // see ObjectTags
-    std::uint8_t fixed_type;   // of a scalar variable, until a new object is made in it
   } contents;
 
   /// The writes of the step that allocated it, if another thread could miss them. No release comes
@@ -67,9 +66,6 @@ struct Block {
   }
   [[nodiscard]] bool has_in_use(Address address, std::size_t bytes) const {
     return holds(address, bytes) && address + bytes <= start + size - contents.spare_bytes;
-  }
-  [[nodiscard]] bool is_from_new() const {
-    return storage == Storage::from_new || storage == Storage::from_new_array;
   }
   [[nodiscard]] std::uint32_t word_count() const { return (size + word_size - 1) / word_size; }
   [[nodiscard]] std::uint32_t usage_at(Address address) const {

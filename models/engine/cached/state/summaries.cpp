@@ -151,8 +151,6 @@ void Summaries::summarise(Block& block) {
   for (const Node::Summary& chunk : chunks) builder.add_part(chunk);
   if (block.contents.spare_bytes != 0) [[unlikely]]
     builder.add_plain(block.contents.spare_bytes);
-  if (block.contents.is_sealed && block.is_from_new()) builder.add_plain(~Word{0});
-  if (block.contents.fixed_type != 0) builder.add_plain(~Word{block.contents.fixed_type});
   // Usage is learned by class, so blocks of different classes must not stand in for each other.
   builder.add_plain(static_cast<Word>(block.storage) << 56U | Word{block.log_alignment} << 50U |
                     Word{block.usage_class} << 32U | block.size);
