@@ -164,13 +164,8 @@ private:
                                            : builder_.CreateZExt(value, builder_.getInt64Ty());
   }
 
-  /// "file:line" of the nearest code of the user's.
   llvm::Constant* place_text(const llvm::Instruction& instruction) {
-    const llvm::DILocation* at = instruction.getDebugLoc();
-    while (at != nullptr && at->getInlinedAt() != nullptr && is_library_file(at->getFilename()))
-      at = at->getInlinedAt();
-    const std::string text =
-        at != nullptr ? (at->getFilename() + ":" + llvm::Twine(at->getLine())).str() : "";
+    const std::string text = users_place_of(instruction);
     llvm::Constant*& known = places_[text];
     if (known == nullptr) known = builder_.CreateGlobalString(text, "ctlpool.place");
     return known;

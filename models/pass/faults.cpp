@@ -153,6 +153,15 @@ void test_bool(llvm::LoadInst& load) {
   builder.check("ctlpool_check_bool", {builder.CreateZExt(&load, builder.getInt32Ty())});
 }
 
+/// They have told a row from its first element, and one member from another.
+void drop_names_of_values(llvm::Function& function) {
+  for (llvm::Argument& parameter : function.args()) parameter.setName("");
+  for (llvm::BasicBlock& block : function) {
+    block.setName("");
+    for (llvm::Instruction& instruction : block) instruction.setName("");
+  }
+}
+
 void expose_faults_of_objects(llvm::Module& module) {
   seal_const_variables(module);
   for (llvm::Function& function : module) {
@@ -165,6 +174,7 @@ void expose_faults_of_objects(llvm::Module& module) {
   check_bit_vectors(module);
   keep_roots_for_exit(module);
   for (llvm::Function& function : module) {
+    drop_names_of_values(function);
     mark_end_of_object(function);
     move_coroutine_locals(function);
     if (is_library_file(file_of(function))) continue;

@@ -6,10 +6,11 @@
 #include "engine/cached/abi/memory_abi.hpp"
 #include "pass/check_builder.hpp"
 #include "pass/definedness.hpp"
+#include "pass/member_notes.hpp"
+#include "pass/member_reach.hpp"
 #include "pass/members.hpp"
 #include "pass/printf_format.hpp"
 #include "pass/program.hpp"
-#include "pass/tag_maps.hpp"
 #include "support/printed_strings.hpp"
 
 namespace ctlpool::pass {
@@ -18,117 +19,6 @@ namespace {
 using engine::cached::first_result_slot;
 using llvm::Instruction;
 using llvm::Value;
-
-/// Whether more than bytes are reached through the address, as in a buffer that holds an object.
-bool leads_to_an_object(const Value* address) { // NOLINT(misc-no-recursion): along the steps
-  return llvm::any_of(address->users(), [&](const llvm::User* user) {
-    if (const auto* const step = llvm::dyn_cast<llvm::GetElementPtrInst>(user))
-      return step->getSourceElementType()->isStructTy() || leads_to_an_object(step);
-    return llvm::getLoadStorePointerOperand(user) == address &&
-           !llvm::getLoadStoreType(const_cast<llvm::User*>(user))->isIntegerTy();
-  });
-}
-
-/// Every load of a pointer pays once bounds go through memory. A scalar is not worth that, and nor
-/// is a buffer that holds an object, whose constructor has been checked.
-bool is_followed_through_memory(const llvm::CallInst& marker) {
-  const auto* const known = llvm::dyn_cast<llvm::ConstantInt>(marker.getArgOperand(1));
-  if (known == nullptr) return true; // that of a string
-  const std::uint64_t extent = known->getZExtValue();
-  return (extent & engine::cached::bytes_may_pass) == 0 &&
-         ((extent & engine::cached::holds_bytes) == 0 || !leads_to_an_object(&marker));
-}
-
-/// The values that a marker can reach. All others have no bounds. A function stands for its result.
-class Reach {
-public:
-  explicit Reach(llvm::Module& module) {
-    llvm::SmallVector<const Value*> others;
-    for (llvm::Function& function : module) {
-      if (!function.isDeclaration() && function.hasAddressTaken()) targets_.push_back(&function);
-      for (Instruction& instruction : llvm::instructions(function)) {
-        auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-        if (call != nullptr && call->isIndirectCall()) indirect_calls_.push_back(call);
-        if (llvm::isa<llvm::LoadInst>(instruction) && instruction.getType()->isPointerTy() &&
-            !instruction.isAtomic())
-          loads_.push_back(&instruction);
-        if (!is_a_member_marker(&instruction)) continue;
-        (is_followed_through_memory(llvm::cast<llvm::CallInst>(instruction)) ? queue_ : others)
-            .push_back(call);
-      }
-    }
-    spread(true);
-    queue_ = others;
-    spread(false);
-  }
-
-  [[nodiscard]] bool has(const Value* value) const { return reached_.contains(value); }
-  [[nodiscard]] bool includes_memory() const { return loads_.empty(); }
-
-  [[nodiscard]] llvm::SmallVector<llvm::CallBase*> calls_of(llvm::Function& function) const {
-    llvm::SmallVector<llvm::CallBase*> calls;
-    for (llvm::User* user : function.users()) {
-      auto* const call = llvm::dyn_cast<llvm::CallBase>(user);
-      if (call != nullptr && call->getCalledFunction() == &function) calls.push_back(call);
-    }
-    for (llvm::CallBase* call : indirect_calls_) {
-      if (call->getFunctionType() == function.getFunctionType() &&
-          llvm::is_contained(targets_, &function))
-        calls.push_back(call);
-    }
-    return calls;
-  }
-
-  [[nodiscard]] llvm::SmallVector<llvm::Function*> callees_of(const llvm::CallBase& call) const {
-    if (!call.isIndirectCall()) {
-      llvm::Function* const callee = call.getCalledFunction();
-      if (callee == nullptr || callee->isDeclaration()) return {};
-      return {callee};
-    }
-    return llvm::to_vector(llvm::make_filter_range(targets_, [&](const llvm::Function* target) {
-      return target->getFunctionType() == call.getFunctionType();
-    }));
-  }
-
-private:
-  void spread(bool enters_memory) {
-    while (!queue_.empty()) {
-      const Value* const value = queue_.pop_back_val();
-      if (!reached_.insert(value).second) continue;
-      if (const auto* const function = llvm::dyn_cast<llvm::Function>(value)) {
-        llvm::append_range(queue_, calls_of(const_cast<llvm::Function&>(*function)));
-        continue;
-      }
-      for (const llvm::Use& use : value->uses()) {
-        if (!llvm::isa<llvm::StoreInst>(use.getUser())) follow(use);
-        else if (enters_memory && use.getOperandNo() == 0) queue_.append(std::exchange(loads_, {}));
-      }
-    }
-  }
-
-  void follow(const llvm::Use& use) {
-    const auto* const user = llvm::cast<Instruction>(use.getUser());
-    if (llvm::isa<llvm::GetElementPtrInst, llvm::PHINode, llvm::SelectInst, llvm::InsertValueInst,
-                  llvm::ExtractValueInst>(user)) {
-      if (!user->getType()->isIntegerTy()) queue_.push_back(user);
-    } else if (llvm::isa<llvm::ReturnInst>(user)) {
-      queue_.push_back(user->getFunction());
-    } else if (const auto* const call = llvm::dyn_cast<llvm::CallBase>(user);
-               call != nullptr && call->isArgOperand(&use) &&
-               use.getOperandNo() < first_result_slot) {
-      for (const llvm::Function* callee : callees_of(*call)) {
-        if (use.getOperandNo() < callee->arg_size())
-          queue_.push_back(callee->getArg(use.getOperandNo()));
-      }
-    }
-  }
-
-  llvm::SmallVector<llvm::Function*> targets_;
-  llvm::SmallVector<llvm::CallBase*> indirect_calls_;
-  llvm::SmallVector<const Value*> loads_; // until they are reached
-  llvm::SmallVector<const Value*> queue_;
-  llvm::DenseSet<const Value*> reached_;
-};
 
 /// Whether the type has an array of that many bytes in it, as a value.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the type
@@ -155,16 +45,28 @@ bool is_worth_a_check(const Instruction& access, const Value* address) {
   return !llvm::isa<llvm::LoadInst>(address);
 }
 
+bool needs_an_owner(const Instruction* marker) {
+  const auto* const extent = llvm::dyn_cast<llvm::ConstantInt>(marker->getOperand(1));
+  return extent != nullptr && (extent->getZExtValue() & engine::cached::needs_its_object) != 0;
+}
+
+bool writes_to(const Instruction& access, const Value* address) {
+  if (const auto* const fill = llvm::dyn_cast<llvm::MemIntrinsic>(&access))
+    return fill->getRawDest() == address;
+  return llvm::isa<llvm::StoreInst, llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(access);
+}
+
 class MemberChecker {
 public:
   explicit MemberChecker(llvm::Module& module)
-      : module_(module), layout_(module.getDataLayout()), reach_(module),
+      : module_(module), layout_(module.getDataLayout()), reach_(module), notes_(table_of_member_notes(module)),
         none_{llvm::ConstantPointerNull::get(llvm::PointerType::get(module.getContext(), 0)),
               llvm::ConstantInt::get(llvm::Type::getInt64Ty(module.getContext()), 0)} {}
 
   void run() {
     llvm::SmallVector<Instruction*> original;
     for (llvm::Function& function : module_) original.append(all_of_kind<Instruction>(function));
+    has_owners_ = llvm::any_of(llvm::make_filter_range(original, is_a_member_marker), needs_an_owner);
     for (Instruction* instruction : original) {
       if (!instruction->hasMetadata(llvm::LLVMContext::MD_nosanitize)) visit(*instruction);
     }
@@ -248,7 +150,7 @@ private:
       Value* const precision = given != nullptr && given->getType()->isIntegerTy()
                                    ? builder.CreateSExtOrTrunc(given, builder.getInt64Ty())
                                    : builder.getInt64(string->precision);
-      builder.check("ctlpool_check_member_text", {text, precision, bounds.start, bounds.extent});
+      builder.check("ctlpool_check_member_text", {text, precision, bounds.start, bounds.extent, notes_});
     }
   }
 
@@ -261,9 +163,10 @@ private:
     const Bounds bounds = bounds_of(address);
     if (bounds.extent == none_.extent) return;
     CheckBuilder builder(&access);
-    builder.check("ctlpool_check_member", {address, builder.CreateZExt(size, builder.getInt64Ty()),
-                                           bounds.start, bounds.extent});
-    if (is_a_write_for_the_program(access))
+    builder.check(llvm::isa<llvm::CallBase>(access) ? "ctlpool_check_member_bytes" : "ctlpool_check_member",
+                  {address, builder.CreateZExt(size, builder.getInt64Ty()),
+                                           bounds.start, bounds.extent, notes_});
+    if (has_owners_ && writes_to(access, address))
       builder.check("ctlpool_check_owner", {address, bounds.extent});
   }
 
@@ -415,7 +318,9 @@ private:
 
   llvm::Module& module_;
   const llvm::DataLayout& layout_;
-  Reach reach_;
+  MemberReach reach_;
+  llvm::Constant* notes_;
+  bool has_owners_ = false; // whether any extent needs its object
   Bounds none_;
   llvm::DenseMap<const Value*, Bounds> known_;
   llvm::DenseMap<std::pair<const Value*, unsigned>, Bounds> results_;

@@ -66,6 +66,14 @@ inline bool is_the_users(const llvm::Instruction& instruction) {
   return instruction.getDebugLoc() && !is_library_file(instruction.getDebugLoc()->getFilename());
 }
 
+/// "file:line" of the nearest code of the user's.
+inline std::string users_place_of(const llvm::Instruction& instruction) {
+  const llvm::DILocation* at = instruction.getDebugLoc();
+  while (at != nullptr && at->getInlinedAt() != nullptr && is_library_file(at->getFilename()))
+    at = at->getInlinedAt();
+  return at != nullptr ? (at->getFilename() + ":" + llvm::Twine(at->getLine())).str() : "";
+}
+
 /// Whether the file only passes on the memory order that its caller gives it.
 inline bool wraps_atomics(llvm::StringRef file) {
   return (file.ends_with("/atomic") || file.ends_with("/atomic_base.h") ||

@@ -30,7 +30,7 @@ Command stand_ins(const Spec& spec, const support::Layout& layout) {
 }
 
 /// What the pass reads from the compiler's output: the type of each access, the macros,
-/// and a null test before each placement new.
+/// the names of values, and a null test before each placement new.
 Command clues_for_the_pass(const std::string& source, const Spec& spec) {
   std::string_view aliasing = support::strict_aliasing;
   for (const std::string& flag : spec.flags) {
@@ -40,6 +40,7 @@ Command clues_for_the_pass(const std::string& source, const Spec& spec) {
   Command flags{"-fstrict-aliasing", "-fdebug-macro",
                 "-Xclang",           "-default-function-attr",
                 "-Xclang",           fmt::format("{}={}", support::aliasing_attribute, aliasing)};
+  flags.emplace_back("-fno-discard-value-names");
   if (!is_c(source)) flags.emplace_back("-fcheck-new");
   return flags;
 }

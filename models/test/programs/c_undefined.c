@@ -155,7 +155,7 @@ CASE(text_leaves_its_row) { // no-crash
 
 CASE(matrix_is_walked_whole_and_by_rows) { // verified
   int local[2][2] = {{1, 2}, {3, 4}};
-  assert(sum(&local[0][0], 4) == 10 && sum((int*)local, 4) == 10 && sum(matrix[0], 6) == 0);
+  assert(sum(&local[0][0], 4) == 10 && sum((int*)local, 4) == 10 && sum(&matrix[0][0], 6) == 0);
   for (int(*row)[2] = &matrix[1]; row != matrix + 3; ++row) assert(sum(*row, 2) == 0);
   for (int row = 0; row < 3; ++row) strcpy(names[row], "one");
   memset(&matrix[1], 0, 2 * sizeof *matrix);

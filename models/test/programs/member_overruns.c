@@ -244,6 +244,130 @@ CASE(flexible_members_and_unions) { // verified
   free(one);
 }
 
+#define NAME_OF(account) (account).name
+
+CASE(macro_adds_the_name_of_the_array) { // incomplete
+  // says: may have been made from
+  memset(NAME_OF(global), 0, sizeof global);
+}
+
+static void* const constant_name = global.name;
+
+CASE(constant_stands_for_a_global_array) { // no-crash
+  memset(constant_name, 0, sizeof global); // here
+}
+
+CASE(initialiser_names_a_global_and_its_array) { // no-crash
+  void* parts[] = {&global, global.name};
+  memset(parts[zero], 0, sizeof global);
+  memset(parts[zero + 1], 0, sizeof global); // here
+}
+
+CASE(assertion_names_a_global_and_its_array) {                         // no-crash
+  assert(checksum(&global, sizeof global) == checksum(global.name, 12)); // here
+}
+
+// ---- The first row
+
+static int grid[3][2];
+
+CASE(first_row_is_passed_on) { // no-crash
+  // says: past the end of a row
+  int local[3][2];
+  fill(local[0], 3); // here
+}
+
+CASE(first_row_of_a_global_is_passed_on) { // no-crash
+  // says: past the end of a row
+  fill(grid[0], 3); // here
+}
+
+CASE(first_row_of_a_global_is_cleared) { // no-crash
+  memset(*grid, 0, sizeof grid);         // here
+}
+
+CASE(element_past_the_first_row_is_passed_on) { // no-crash
+  fill(&grid[0][zero + 2], 1);                  // here
+}
+
+CASE(row_is_reached_through_a_pointer) { // no-crash
+  int(*row)[2] = grid + zero;
+  fill(*row, 3); // here
+}
+
+CASE(matrices_are_walked_whole) { // verified
+  int cube[2][2][2];
+  static struct {
+    int cells[2][2];
+    int after;
+  } board;
+  fill(&cube[0][0][0], 8), fill((int*)cube, 8), fill(&cube[1][0][0], 4), fill(cube[0][0], 2);
+  fill(&grid[0][0], 6), fill((int*)grid, 6), fill(grid[0], 2);
+  fill(&board.cells[0][0], 4), fill(board.cells[0], 2);
+  memset(&grid[0], 0, sizeof grid);
+  memmove(&grid[1], &grid[0], 2 * sizeof grid[0]);
+  assert(checksum(grid, sizeof grid) == checksum(grid[0], sizeof *grid) + grid[0][1]);
+  for (int* cell = &grid[0][0]; cell != &grid[2][2]; ++cell) *cell = grid[0][zero];
+}
+
+// ---- Runs of members
+
+struct Header {
+  int kind, length;
+  long sent;
+  short flags;
+  char text[6];
+} header;
+
+__attribute__((noinline)) void wipe(void* bytes, size_t size) { memset(bytes, 0, size); }
+
+CASE(scalar_takes_the_size_of_a_wider_type) { // no-crash
+  // says: past the end of a member
+  struct Header local;
+  memset(&local.kind, 0, sizeof(long)); // here
+}
+
+CASE(first_scalar_of_a_global_takes_a_wider_variable) { // no-crash
+  const long wide = zero;
+  memcpy(&header.kind, &wide, sizeof wide); // here
+}
+
+CASE(wider_size_is_passed_on) { // no-crash
+  struct Header local;
+  wipe(&local.kind, sizeof(size_t)); // here
+}
+
+CASE(run_ends_inside_a_member) { // no-crash
+  // says: ends inside another
+  wipe(&header.length, 6 + zero); // here
+}
+
+CASE(run_from_an_inner_structure_ends_inside_a_member) { // no-crash
+  struct {
+    struct Header first, second;
+  } pair;
+  memset(&pair.first, 0, sizeof pair.first + 2); // here
+}
+
+CASE(run_is_as_long_as_a_number) { // incomplete
+  // says: offsetof
+  struct Header local;
+  memset(&local.kind, 0, 8);
+}
+
+CASE(runs_take_whole_members) { // verified
+  struct Header local;
+  const size_t both = offsetof(struct Header, sent) - offsetof(struct Header, kind);
+  memset(&local.kind, 0, both);
+  wipe(&local.kind, sizeof local.kind + sizeof local.length);
+  wipe(&header.kind, sizeof header);
+  wipe(&local.length, sizeof local - offsetof(struct Header, length));
+  memcpy(&header.sent, &local.sent, offsetof(struct Header, text) - offsetof(struct Header, sent));
+  memcpy(&header.length, &local.length, 12);
+  memcpy(&header.flags, &local.flags, sizeof local.flags + zero + 3);
+  memcpy(&header.sent, &local.sent, sizeof(int));
+}
+
 // ---- Jumps over the gap
 
 CASE(sum_of_integers_leaves_its_object) { // no-crash

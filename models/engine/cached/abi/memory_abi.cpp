@@ -67,12 +67,19 @@ void ctlpool_note_number(std::uint64_t number) noexcept {
   Machine::active().memory.heap.note_number(number);
 }
 
-void ctlpool_check_member(const void* address, std::size_t size, Member member) noexcept {
-  Machine::active().memory.members.check(address_of(address), size, member);
+void ctlpool_check_member(const void* address, std::size_t size, Member member,
+                          const MemberNote* notes) noexcept {
+  Machine::active().memory.members.check(address_of(address), size, member, notes);
 }
-void ctlpool_check_member_text(const char* text, std::size_t precision, Member member) noexcept {
+void ctlpool_check_member_bytes(const void* address, std::size_t size, Member member,
+                                const MemberNote* notes) noexcept {
+  ctlpool_check_member(address, size, member, notes);
+  Machine::active().memory.members.check_run(address_of(address), size, member, notes);
+}
+void ctlpool_check_member_text(const char* text, std::size_t precision, Member member,
+                               const MemberNote* notes) noexcept {
   if (member.extent != 0)
-    ctlpool_check_member(text, support::bytes_printed_from(text, precision), member);
+    ctlpool_check_member(text, support::bytes_printed_from(text, precision), member, notes);
 }
 std::uint64_t ctlpool_stretch_member(Member member, std::size_t padding) noexcept {
   return Machine::active().memory.members.stretch(member, padding);

@@ -34,9 +34,15 @@ void ctlpool_note_number(std::uint64_t number) noexcept;
 // ---- Emitted for pointers to members: see memory/member_bounds.hpp
 
 void ctlpool_check_member(const void* address, std::size_t size,
-                          ctlpool::engine::cached::Member member) noexcept;
+                          ctlpool::engine::cached::Member member,
+                          const ctlpool::engine::cached::MemberNote* notes) noexcept;
+/// For a fill or a copy.
+void ctlpool_check_member_bytes(const void* address, std::size_t size,
+                                ctlpool::engine::cached::Member member,
+                                const ctlpool::engine::cached::MemberNote* notes) noexcept;
 void ctlpool_check_member_text(const char* text, std::size_t precision,
-                               ctlpool::engine::cached::Member member) noexcept;
+                               ctlpool::engine::cached::Member member,
+                               const ctlpool::engine::cached::MemberNote* notes) noexcept;
 std::uint64_t ctlpool_stretch_member(ctlpool::engine::cached::Member member,
                                      std::size_t padding) noexcept;
 void ctlpool_pass_member(const void* function, unsigned slot,

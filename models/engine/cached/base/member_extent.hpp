@@ -27,6 +27,26 @@ inline constexpr std::uint32_t member_size_mask = needs_its_object - 1;
 inline constexpr unsigned member_slot_count = 16;
 inline constexpr unsigned first_result_slot = member_slot_count - 2;
 
+/// What lies from one offset of a structure up to the next. A run of members may end anywhere in
+/// an open stretch, which is padding or a flexible member. A union counts as an array.
+enum class Stretch : std::uint8_t { scalar, array, open, beyond };
+inline constexpr unsigned stretch_bits = 2;
+constexpr std::uint32_t stretch_at(std::uint64_t offset, Stretch kind) {
+  return static_cast<std::uint32_t>(offset << stretch_bits) | static_cast<std::uint32_t>(kind);
+}
+
+/// What is known where a pointer was made. The high half of its extent has the number of its note,
+/// from 1, until it is stored. The first two fields are offsets from the first note, in bytes.
+struct MemberNote {
+  std::uint32_t place;
+  std::uint32_t stretches; // of the structure around the member, in order
+  std::uint32_t stretch_count;
+  std::uint32_t offset; // of the member
+  /// Whether the text computes a length from sizes or offsets.
+  std::uint32_t is_meant_as_a_run;
+};
+inline constexpr unsigned member_note_shift = 32;
+
 struct Member {
   std::uintptr_t start;
   std::uint64_t extent;

@@ -1,28 +1,49 @@
 #include "engine/cached/memory/member_bounds.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <string>
 
 #include "engine/cached/threads/host_scope.hpp"
 #include "support/region.hpp"
 
 namespace ctlpool::engine::cached {
+namespace {
 
-void MemberBounds::check(Address address, std::size_t size, Member member) const {
+const MemberNote* note_of(Member member, const MemberNote* notes) {
+  const std::size_t number = member.extent >> member_note_shift;
+  return number != 0 ? &notes[number - 1] : nullptr;
+}
+
+template <class Item> const Item* in_table(const MemberNote* notes, std::uint32_t offset) {
+  return reinterpret_cast<const Item*>(reinterpret_cast<const char*>(notes) + offset);
+}
+
+const char* place_of(Member member, const MemberNote* notes) {
+  const MemberNote* const note = note_of(member, notes);
+  return note != nullptr ? in_table<char>(notes, note->place) : "";
+}
+
+} // namespace
+
+/// The access itself says more then, as it does if the object has ended.
+bool MemberBounds::leaves_its_object(Address address, std::size_t size, Member member) const {
+  const Block* const block = heap_.find(member.start);
+  return block != nullptr && !block->holds(address, size);
+}
+
+void MemberBounds::check(Address address, std::size_t size, Member member, const MemberNote* notes) const {
   if (member.extent == 0 || size == 0) return;
   if ((member.extent & of_a_short_string) != 0) require_still_short(member.start);
   const std::size_t room = member.extent & member_size_mask;
   const std::size_t offset = address - member.start;
   if (offset < room && (size <= room - offset || (member.extent & bytes_may_pass) != 0)) return;
-  // The access itself says more if it leaves the whole object, or if that has ended.
-  if (const Block* const block = heap_.find(member.start);
-      block != nullptr && !block->holds(address, size))
-    return;
+  if (leaves_its_object(address, size, member)) return;
   if ((member.extent & may_be_the_whole) != 0)
     return assumptions_.note_gap(
-        {"a char pointer that leaves an array in a global, and may have been made from that array "
+        {"a pointer that leaves an array in a global, and may have been made from that array "
          "or from the whole; take the whole through a void* variable",
-         ""});
+         place_of(member, notes)});
   const HostScope host;
   const std::string part = (member.extent & of_a_row) != 0      ? "a row of an array"
                            : (member.extent & of_a_string) != 0 ? "a string"
@@ -30,6 +51,31 @@ void MemberBounds::check(Address address, std::size_t size, Member member) const
   execution_.fail(FaultKind::crash, (address < member.start ? "an access lies before the start of "
                                                             : "an access runs past the end of ") +
                                         part);
+}
+
+void MemberBounds::check_run(Address address, std::size_t size, Member member,
+                             const MemberNote* notes) const {
+  const MemberNote* const note = note_of(member, notes);
+  if (note == nullptr || note->stretch_count == 0 || size == 0 ||
+      address - member.start + size <= (member.extent & member_size_mask) ||
+      leaves_its_object(address, size, member))
+    return;
+  const std::span stretches(in_table<std::uint32_t>(notes, note->stretches), note->stretch_count);
+  const std::size_t end = note->offset + (address - member.start) + size;
+  const auto offset_of = [](std::uint32_t stretch) -> std::size_t { return stretch >> stretch_bits; };
+  const std::uint32_t last = *std::prev(std::ranges::upper_bound(stretches, end, {}, offset_of));
+  const auto kind = offset_of(last) == end ? Stretch::open
+                                           : static_cast<Stretch>(last % (1U << stretch_bits));
+  if (kind == Stretch::scalar)
+    execution_.fail(FaultKind::crash,
+                    "a fill or a copy runs past the end of a member, and ends inside another");
+  const bool may_be_one_scalar =
+      size <= word_size && std::has_single_bit(size) && size != offset_of(stretches.back());
+  if (kind == Stretch::beyond ||
+      (note->is_meant_as_a_run == 0 && (kind == Stretch::array || may_be_one_scalar)))
+    assumptions_.note_gap({"a fill or a copy that runs past a member, and may have the wrong size; "
+                           "compute its length with offsetof, or start from the whole structure",
+                           place_of(member, notes)});
 }
 
 void MemberBounds::require_still_short(Address characters) const {

@@ -15,7 +15,9 @@ public:
   MemberBounds(Execution& execution, Heap& heap, Assumptions& assumptions, UndoLog& undo)
       : execution_(execution), heap_(heap), assumptions_(assumptions), undo_(undo) {}
 
-  void check(Address address, std::size_t size, Member member) const;
+  void check(Address address, std::size_t size, Member member, const MemberNote* notes) const;
+  /// A fill or a copy that starts at a member may go on over whole members.
+  void check_run(Address address, std::size_t size, Member member, const MemberNote* notes) const;
   /// The extent of an array that ends a structure, but for `padding` bytes. It takes in the rest of
   /// a block that was allocated with more room than that.
   [[nodiscard]] Word stretch(Member member, std::size_t padding) const;
@@ -55,6 +57,7 @@ private:
   [[nodiscard]] Word* entry_of(Address place) const {
     return entries_ + (place - heap_base) / word_size;
   }
+  [[nodiscard]] bool leaves_its_object(Address address, std::size_t size, Member member) const;
   void require_still_short(Address characters) const;
   [[nodiscard]] Word read(Address place) const;
   void write(Address place, Word entry);

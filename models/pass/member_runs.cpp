@@ -1,0 +1,155 @@
+#include "pass/member_runs.hpp"
+
+#include <map>
+
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Operator.h>
+
+#include "engine/cached/base/member_extent.hpp"
+#include "pass/expressions.hpp"
+#include "pass/member_markers.hpp"
+#include "pass/member_notes.hpp"
+#include "pass/program.hpp"
+
+namespace ctlpool::pass {
+namespace {
+
+using engine::cached::Stretch;
+
+/// The outermost structure that the code shows around a member.
+struct Enclosure {
+  llvm::Type* type = nullptr;
+  std::uint64_t offset = 0;
+};
+
+Enclosure enclosure_of(const llvm::Value* member, const llvm::DataLayout& layout) {
+  Enclosure found;
+  llvm::APInt offset(64, 0);
+  if (const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(
+          member->stripAndAccumulateConstantOffsets(layout, offset, true))) {
+    found.type = innermost_element_of(global->getValueType());
+    const std::uint64_t size = layout.getTypeAllocSize(found.type);
+    if (found.type->isStructTy() && size != 0) return {found.type, offset.getZExtValue() % size};
+    found = {};
+  }
+  while (const std::optional<Field> field = field_named_by(member)) {
+    found.type = field->structure;
+    found.offset += layout.getStructLayout(field->structure)->getElementOffset(field->index);
+    member = llvm::cast<llvm::GEPOperator>(member)->getPointerOperand();
+  }
+  return found;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the type
+void list_stretches(llvm::Type* type, std::uint64_t offset, const llvm::DataLayout& layout,
+                    std::map<std::uint64_t, Stretch>& stretches) {
+  auto* const structure = llvm::dyn_cast<llvm::StructType>(type);
+  if (structure != nullptr && !(structure->hasName() && structure->getName().starts_with("union."))) {
+    for (const auto& [start, part] :
+         llvm::zip(layout.getStructLayout(structure)->getMemberOffsets(), structure->elements()))
+      list_stretches(part, offset + start, layout, stretches);
+    return;
+  }
+  stretches[offset + layout.getTypeAllocSize(type)] = Stretch::open;
+  stretches[offset] = type->isAggregateType() ? Stretch::array : Stretch::scalar;
+}
+
+/// Clang may add padding after a flexible member.
+bool has_a_flexible_member(llvm::Type* type) { // NOLINT(misc-no-recursion): as deep as the type
+  if (!type->isStructTy()) return type->isArrayTy() && type->getArrayNumElements() <= 1;
+  return llvm::any_of(type->subtypes().take_back(2), has_a_flexible_member);
+}
+
+llvm::SmallVector<std::uint32_t> stretches_of(llvm::Type* type, const llvm::DataLayout& layout) {
+  std::map<std::uint64_t, Stretch> stretches{{0, Stretch::open}};
+  list_stretches(type, 0, layout, stretches);
+  stretches[layout.getTypeAllocSize(type)] =
+      has_a_flexible_member(type) ? Stretch::open : Stretch::beyond;
+  llvm::SmallVector<std::uint32_t> words;
+  for (const auto& [offset, kind] : stretches)
+    words.push_back(engine::cached::stretch_at(offset, kind));
+  return words;
+}
+
+/// A variable or a macro stands for its value.
+Text resolved(Text text) {
+  if (text.first + 1 != text.last || !is_a_name(*text.first)) return text;
+  const auto macro = definitions_of(text.first->text);
+  if (macro.size() != 1) return last_value_of(text.first).value_or(text);
+  return {macro.front(), end_of_brackets(macro.front(), true)};
+}
+
+bool is_of_a_scalar_type(Text size) {
+  if (size.last - size.first < 4 || size.first->text != "sizeof" || !starts_a_call(size.first) ||
+      text_around(size.first).last + 1 != size.last)
+    return false;
+  const llvm::StringRef last = size.last[-2].text;
+  return llvm::is_contained({"*", "short", "int", "long", "unsigned", "float", "double", "size_t",
+                             "ssize_t", "ptrdiff_t", "time_t", "off_t", "wchar_t"},
+                            last) ||
+         ((last.starts_with("int") || last.starts_with("uint")) && last.ends_with("_t"));
+}
+
+/// Whether a copy has a scalar variable or member of that size at one end.
+bool copies_a_scalar(const llvm::CallBase& call, std::uint64_t size) {
+  return llvm::isa<llvm::MemTransferInst>(call) &&
+         llvm::any_of(call.args(), [&](const llvm::Value* end) {
+           llvm::Type* type = nullptr;
+           if (const auto* const local = llvm::dyn_cast<llvm::AllocaInst>(end))
+             type = local->getAllocatedType();
+           else if (const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(end))
+             type = global->getValueType();
+           else if (const std::optional<Field> field = field_named_by(end)) type = field->type();
+           return type != nullptr && !type->isAggregateType() &&
+                  call.getDataLayout().getTypeAllocSize(type) == size;
+         });
+}
+
+bool is_computed_from_a_layout(Text size) {
+  bool has_a_size = false;
+  bool has_a_sum = false;
+  for_each_token(size, [&](const Token* token, bool /*is_a_macros*/) {
+    const bool follows_a_value =
+        token != size.first && token[-1].text != "(" && token[-1].text != "sizeof";
+    has_a_size |= token->text == "sizeof" || token->text == "&" || token->text.ends_with("offsetof");
+    has_a_sum |= token->text.ends_with("offsetof") ||
+                 (follows_a_value && llvm::is_contained({"+", "-", "*"}, token->text) &&
+                  token[1].text != ")");
+  });
+  return has_a_size && has_a_sum;
+}
+
+enum class Intent : std::uint8_t { unknown, one_scalar, run };
+
+Intent intent_of(const llvm::CallBase& call, std::uint64_t member_size) {
+  for (const llvm::Use& argument : call.args()) {
+    const auto* const known = llvm::dyn_cast<llvm::ConstantInt>(argument);
+    if (!argument->getType()->isIntegerTy() || argument->getType()->isIntegerTy(CHAR_BIT) ||
+        (known != nullptr && known->getLimitedValue() <= member_size))
+      continue;
+    const std::optional<Text> text = text_of_argument(argument);
+    if (text && is_computed_from_a_layout(resolved(*text))) return Intent::run;
+    if ((text && is_of_a_scalar_type(resolved(*text))) ||
+        (known != nullptr && copies_a_scalar(call, known->getLimitedValue())))
+      return Intent::one_scalar;
+  }
+  return Intent::unknown;
+}
+
+} // namespace
+
+std::uint64_t extent_of_member(const llvm::Use& use, std::uint64_t size) {
+  if (size > engine::cached::member_size_mask) return 0;
+  const std::uint64_t extent = size | engine::cached::bytes_may_pass;
+  auto* const call = llvm::dyn_cast<llvm::CallBase>(use.getUser());
+  if (call == nullptr || !is_the_programs_own(*call->getFunction())) return extent;
+  const llvm::DataLayout& layout = call->getDataLayout();
+  const Enclosure whole = enclosure_of(use, layout);
+  if (whole.type == nullptr) return extent;
+  const Intent intent = intent_of(*call, size);
+  if (intent == Intent::one_scalar) return size;
+  return extent | add_member_note(*call, stretches_of(whole.type, layout), whole.offset,
+                                  intent == Intent::run);
+}
+
+} // namespace ctlpool::pass
