@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -10,31 +12,60 @@
 namespace ctlpool::pass {
 namespace {
 
-constexpr auto headers_of_algorithms =
-    std::to_array<llvm::StringRef>({"move.h", "stl_algobase.h", "stl_algo.h", "stl_numeric.h",
-                                    "ranges_algobase.h", "ranges_algo.h", "utility", "concepts"});
+/// Their functions make new objects, in storage that need have had none.
+constexpr auto headers_of_makers = std::to_array<llvm::StringRef>(
+    {"stl_uninitialized.h", "ranges_uninitialized.h", "stl_construct.h", "alloc_traits.h",
+     "stl_tempbuf.h", "variant", "optional", "any", "std_function.h"});
 
-/// By a part of the name. Those that only rearrange elements compare them first, which fails.
-constexpr auto assigning_algorithms = std::to_array<llvm::StringRef>(
-    {"fill", "copy", "move", "swap", "Swap", "exchange", "transform", "generate", "iota", "reverse",
-     "rotate", "partial_sum", "_scan", "adjacent_difference"});
-
+/// Any function of the library but for the methods that look after their own object. A tuple or a
+/// pair may refer to others.
 bool is_an_algorithm(const llvm::Function& function) {
-  const llvm::StringRef header = llvm::sys::path::filename(file_of(function));
-  return is_compiled_with_the_program(function) && is_library_file(file_of(function)) &&
-         function.size() + function.arg_size() > 2 && // unlike the casts, such as std::move
-         (llvm::is_contained(headers_of_algorithms, header) ||
-          (header == "deque.tcc" && plain_name_of(function).starts_with("__")));
+  const llvm::StringRef file = file_of(function);
+  const llvm::StringRef header = llvm::sys::path::filename(file);
+  if (!is_compiled_with_the_program(function) || !is_library_file(file) ||
+      file.starts_with(support::checker_prefix) || llvm::is_contained(headers_of_makers, header))
+    return false;
+  const llvm::DITypeRefArray signature = function.getSubprogram()->getType()->getTypeArray();
+  if (signature.size() < 2 || signature[1] == nullptr || !signature[1]->isObjectPointer())
+    return true;
+  const llvm::StringRef name = plain_name_of(function);
+  return name == "operator()" ||
+         ((header == "tuple" || header == "stl_pair.h") &&
+          llvm::is_contained({"operator=", "_M_assign", "swap", "_M_swap"}, name));
 }
 
-bool assigns(const llvm::Function& algorithm) {
-  // The algorithms of std::ranges are objects, so only the symbol has their names.
-  const llvm::StringRef name = plain_name_of(algorithm) == "operator()"
-                                   ? algorithm.getName().split("clI").first
-                                   : plain_name_of(algorithm);
-  return llvm::any_of(assigning_algorithms,
-                      [&](llvm::StringRef part) { return name.contains(part); });
-}
+/// Tells the algorithms that may write to more than their own variables.
+class Writers {
+public:
+  bool has(llvm::Function* function) { // NOLINT(misc-no-recursion): along the calls
+    if (function == nullptr) return false;
+    // A call that leads back counts as a write, since the answer is not known yet.
+    if (const auto [known, is_new] = answers_.try_emplace(function, true); !is_new)
+      return known->second;
+    bool writes = false;
+    if (is_an_algorithm(*function)) {
+      for (llvm::Instruction& instruction : llvm::instructions(*function)) {
+        auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+        writes = writes || writes_elsewhere(instruction) ||
+                 (call != nullptr && has(call->getCalledFunction()));
+      }
+    }
+    return answers_[function] = writes;
+  }
+
+private:
+  static bool writes_elsewhere(const llvm::Instruction& instruction) {
+    const llvm::Value* target = nullptr;
+    if (const auto* const store = llvm::dyn_cast<llvm::StoreInst>(&instruction))
+      target = store->getPointerOperand();
+    if (const auto* const fill = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction))
+      target = fill->getRawDest();
+    return target != nullptr &&
+           !llvm::isa<llvm::AllocaInst, llvm::Argument>(llvm::getUnderlyingObject(target));
+  }
+
+  llvm::DenseMap<const llvm::Function*, bool> answers_;
+};
 
 } // namespace
 
@@ -45,11 +76,11 @@ llvm::SmallVector<llvm::Function*> copy_assigning_algorithms(llvm::Module& modul
   }
   const std::size_t own_count = callers.size();
   llvm::DenseMap<llvm::Function*, llvm::Function*> copies;
+  Writers writers;
   for (std::size_t next = 0; next < callers.size(); ++next) {
     for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(*callers[next])) {
       llvm::Function* const callee = call->getCalledFunction();
-      if (callee == nullptr || !is_an_algorithm(*callee) || (next < own_count && !assigns(*callee)))
-        continue;
+      if (!writers.has(callee)) continue;
       llvm::Function*& copy = copies[callee];
       if (copy == nullptr) {
         llvm::ValueToValueMapTy values;

@@ -116,6 +116,12 @@ const llvm::DIType* element_of(const llvm::DIType* type) {
   return type;
 }
 
+const llvm::DICompositeType* as_a_class(const llvm::DIType* type) {
+  const auto* const whole = llvm::dyn_cast_or_null<llvm::DICompositeType>(element_of(type));
+  return whole != nullptr && whole->getTag() != llvm::dwarf::DW_TAG_enumeration_type ? whole
+                                                                                     : nullptr;
+}
+
 std::size_t size_in_bytes(const llvm::DIType* type) {
   type = unqualified(type);
   if (type != nullptr && type->getTag() == llvm::dwarf::DW_TAG_atomic_type)
@@ -159,11 +165,23 @@ bool calls_a_destructor(const llvm::CallBase& call) {
   return call.getCalledFunction() != nullptr && is_a_destructor(*call.getCalledFunction());
 }
 
-const llvm::DIBasicType* declared_target_of(const llvm::Use& address) {
+const llvm::DIType* declared_type_at(const llvm::Value* address) {
+  const auto* const load = llvm::dyn_cast<llvm::LoadInst>(address);
+  if (load == nullptr)
+    return llvm::isa<llvm::AllocaInst>(address) ? unqualified(type_of_variable(address)) : nullptr;
+  const auto* const pointer = llvm::dyn_cast_or_null<llvm::DIDerivedType>(
+      unqualified(type_of_variable(load->getPointerOperand())));
+  return pointer != nullptr ? unqualified(pointer->getBaseType()) : nullptr;
+}
+
+const llvm::DIType* declared_pointee_of(const llvm::Use& address) {
   const llvm::DIType* const pointer = unqualified(type_that_takes(address));
   if (pointer == nullptr || pointer->getTag() != llvm::dwarf::DW_TAG_pointer_type) return nullptr;
-  return llvm::dyn_cast_or_null<llvm::DIBasicType>(
-      unqualified(llvm::cast<llvm::DIDerivedType>(pointer)->getBaseType()));
+  return unqualified(llvm::cast<llvm::DIDerivedType>(pointer)->getBaseType());
+}
+
+const llvm::DIBasicType* declared_target_of(const llvm::Use& address) {
+  return llvm::dyn_cast_or_null<llvm::DIBasicType>(declared_pointee_of(address));
 }
 
 } // namespace ctlpool::pass

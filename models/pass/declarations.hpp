@@ -22,6 +22,8 @@ bool is_of_cpp(const llvm::DICompileUnit& unit);
 const llvm::DIType* unqualified(const llvm::DIType* type);
 /// The same, and without the dimensions of an array.
 const llvm::DIType* element_of(const llvm::DIType* type);
+/// The same, or null unless that is a class, a structure or a union.
+const llvm::DICompositeType* as_a_class(const llvm::DIType* type);
 /// It is 0 if the debug information does not say.
 std::size_t size_in_bytes(const llvm::DIType* type);
 /// The bases and the members that an object has.
@@ -34,8 +36,13 @@ bool is_a_constructor(const llvm::Function& function);
 bool is_a_destructor(const llvm::Function& function);
 bool calls_a_destructor(const llvm::CallBase& call);
 
-/// If the address goes into a variable, a parameter or a result that is declared as a pointer to a
-/// number or a character: the type of that. Otherwise null.
+/// What the address points to, if it is that of a local variable or is read from one. Else null.
+const llvm::DIType* declared_type_at(const llvm::Value* address);
+
+/// If the address goes into a variable, a parameter or a result that is declared as a pointer: the
+/// type that it points to. Otherwise null.
+const llvm::DIType* declared_pointee_of(const llvm::Use& address);
+/// The same, if that is a number or a character.
 const llvm::DIBasicType* declared_target_of(const llvm::Use& address);
 
 } // namespace ctlpool::pass

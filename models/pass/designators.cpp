@@ -7,12 +7,6 @@
 namespace ctlpool::pass {
 namespace {
 
-const llvm::DICompositeType* as_a_class(const llvm::DIType* type) {
-  const auto* const whole = llvm::dyn_cast_or_null<llvm::DICompositeType>(element_of(type));
-  return whole != nullptr && whole->getTag() != llvm::dwarf::DW_TAG_enumeration_type ? whole
-                                                                                     : nullptr;
-}
-
 /// The outermost comes first. One that is not constant is 0.
 llvm::SmallVector<std::uint64_t> dimensions_of(const llvm::DIType* type) {
   llvm::SmallVector<std::uint64_t> dimensions;
@@ -78,14 +72,17 @@ class DesignatorWalk {
 public:
   explicit DesignatorWalk(const llvm::DIType* type) : type_(type), left_(dimensions_of(type)) {}
 
-  Designated from(const Token* name) {
+  Designated from(const Token* name, std::optional<std::uint64_t> goal) {
     const Token* next = name + 1;
     for (;;) {
       if (next->text == "[" && !left_.empty()) {
-        const std::optional<std::uint64_t> index = constant_subscript_at(next);
+        std::optional<std::uint64_t> index = constant_subscript_at(next);
+        const Token* const end = end_of_brackets(next + 1, false);
+        if (!index && goal && *goal >= offset_ && stride() != 0 && !end->is_an_end())
+          index = (*goal - offset_) / stride();
         if (!index) return {offset_, Designated::Use::indexed, row_ ? row_ : bounds_};
         subscript(*index);
-        next += 3;
+        next = end + 1;
       } else if ((next->text == "." || (next->text == "->" && next == name + 1)) &&
                  enter(next[1].text)) {
         next += 2;
@@ -103,18 +100,23 @@ public:
   }
 
 private:
+  [[nodiscard]] std::uint64_t stride() const {
+    std::uint64_t size = size_in_bytes(element_of(type_));
+    for (const std::uint64_t dimension : llvm::drop_begin(left_)) size *= dimension;
+    return size;
+  }
+
   void subscript(std::uint64_t index) {
     const std::uint64_t count = left_.front();
+    const std::uint64_t size = stride();
     left_.erase(left_.begin());
-    std::uint64_t stride = size_in_bytes(element_of(type_));
-    for (const std::uint64_t dimension : left_) stride *= dimension;
-    offset_ += index * stride;
+    offset_ += index * size;
     // The address of the very first element is the usual way to walk all of a matrix.
     if (row_ && (index != 0 || is_a_later_row_)) bounds_ = row_;
     row_.reset();
     is_a_later_row_ = index != 0;
     if (!left_.empty() && index < count)
-      row_ = {Part::Kind::row, offset_, stride, size_in_bytes(element_of(type_)) == 1};
+      row_ = {Part::Kind::row, offset_, size, size_in_bytes(element_of(type_)) == 1};
   }
 
   bool enter(llvm::StringRef name) {
@@ -139,8 +141,8 @@ private:
 
 } // namespace
 
-Designated designated_by(const Token* name, const llvm::DIType* type) {
-  return DesignatorWalk(type).from(name);
+Designated designated_by(const Token* name, const llvm::DIType* type, std::optional<std::uint64_t> goal) {
+  return DesignatorWalk(type).from(name, goal);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the type

@@ -30,7 +30,8 @@ struct Designated {
 };
 
 /// Follows the members and the constant indices that come after a name for a variable of that type.
-Designated designated_by(const Token* name, const llvm::DIType* type);
+/// With a `goal`, each other index is taken for the constant that leads towards that offset.
+Designated designated_by(const Token* name, const llvm::DIType* type, std::optional<std::uint64_t> goal);
 
 /// The name and the place of a member array that starts at that offset in a variable of the type.
 std::optional<std::pair<llvm::StringRef, Part>> member_array_at(const llvm::DIType* type,

@@ -167,9 +167,10 @@ void expose_faults_of_objects(llvm::Module& module) {
   for (llvm::Function& function : module) {
     if (is_a_users_program(module) || is_of_an_extension(function)) mark_null_uses(function);
   }
-  mark_destroyed_objects(module);
+  const llvm::SmallVector<llvm::Function*> users_of_containers = mark_destroyed_objects(module);
   mark_access_types(module);
   mark_members(module);
+  for (llvm::Function* function : users_of_containers) keep_out_of_spare_storage(*function);
   check_node_iterators(module);
   check_bit_vectors(module);
   keep_roots_for_exit(module);

@@ -94,7 +94,7 @@ void mark_member(llvm::Use& use, std::uint64_t size, bool is_a_scalar) {
       is_a_scalar && is_used_as_a_pointer(use) &&
       (size > 1 || (is_passed_on && is_the_programs_own(*call->getFunction())));
   if (is_a_pointer || may_fill_more_than(use, size) ||
-      (needs_its_object && (is_passed_on || is_used_as_a_pointer(use))))
+      (needs_its_object && (is_passed_on || is_used_as_a_pointer(use) || llvm::isa<llvm::ReturnInst>(use.getUser()))))
     pass_through_marker(use, extent_of_member(use, size) |
                                  (needs_its_object ? engine::cached::needs_its_object : 0));
 }
@@ -165,6 +165,7 @@ private:
       return;
     }
     if (named.is_sure) return mark_named_array(use, named);
+    if (size_in_bytes(declared_pointee_of(use)) > named.part.size) return mark(use);
     // The use may decide, unless it is as bytes of no type.
     const bool is_untyped_argument = llvm::isa<llvm::CallBase>(use.getUser()) &&
                                      !llvm::isa<llvm::MemIntrinsic>(use.getUser()) &&

@@ -136,6 +136,16 @@ Intent intent_of(const llvm::CallBase& call, std::uint64_t member_size) {
   return Intent::unknown;
 }
 
+/// A structure and its first member have one address.
+bool takes_the_structure_that_starts_at(const llvm::Value* member, const llvm::CallBase& call) {
+  const std::optional<Field> field = field_named_by(member);
+  return field && field->index == 0 && llvm::any_of(call.args(), [&](const llvm::Value* argument) {
+           const auto* const length = llvm::dyn_cast<llvm::ConstantInt>(argument);
+           return length != nullptr &&
+                  length->equalsInt(call.getDataLayout().getTypeAllocSize(field->structure));
+         });
+}
+
 } // namespace
 
 std::uint64_t extent_of_member(const llvm::Use& use, std::uint64_t size) {
@@ -149,7 +159,7 @@ std::uint64_t extent_of_member(const llvm::Use& use, std::uint64_t size) {
   const Intent intent = intent_of(*call, size);
   if (intent == Intent::one_scalar) return size;
   return extent | add_member_note(*call, stretches_of(whole.type, layout), whole.offset,
-                                  intent == Intent::run);
+                                  intent == Intent::run || takes_the_structure_that_starts_at(use, *call));
 }
 
 } // namespace ctlpool::pass

@@ -58,8 +58,8 @@ struct MentionReader {
     }
   }
 
-  void add(const Token* name, Mentions& mentions) const {
-    const Designated found = designated_by(name, address.variable->getType());
+  void add(const Token* name, Mentions& mentions, std::optional<std::uint64_t> goal = {}) const {
+    const Designated found = designated_by(name, address.variable->getType(), goal);
     if (found.offset != address.offset || found.use != use) return;
     mentions.push_back(found.bounds && found.bounds->offset == found.offset ? found.bounds
                                                                             : std::nullopt);
@@ -108,6 +108,14 @@ struct MentionReader {
   [[nodiscard]] std::optional<NamedPart> part_in(Text text, std::size_t count) const {
     Mentions mentions = direct_in(text);
     if (mentions.size() < count) add_aliases_in(text, mentions);
+    bool is_named = !mentions.empty();
+    if (!is_named) { // an index may be an enumerator, or another constant
+      for_each_own_token(text, [&](const Token* name, bool /*is_a_macros*/) {
+        if (!is_the_variable(name)) return;
+        is_named = true;
+        add(name, mentions, address.offset);
+      });
+    }
     if (const std::optional<Part> first = mentions.empty() ? std::nullopt : mentions.front();
         first && mentions.size() >= count && llvm::all_equal(mentions))
       return NamedPart{*first, true};
@@ -115,7 +123,7 @@ struct MentionReader {
       if (part && is_an_array(part)) return NamedPart{*part, false};
     }
     const auto array = member_array_at(address.variable->getType(), address.offset);
-    if (array && (mentions.empty() || macro_may_add(array->first, text)))
+    if (array && (!is_named || macro_may_add(array->first, text)))
       return NamedPart{array->second, false};
     return std::nullopt;
   }

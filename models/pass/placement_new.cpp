@@ -4,6 +4,7 @@
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "pass/anchors.hpp"
 #include "pass/program.hpp"
 #include "pass/seals.hpp"
 #include "pass/tag_maps.hpp"
@@ -64,7 +65,7 @@ std::optional<std::uint64_t> offset_within(const llvm::Value& address, const llv
   return offset >= 0 ? offset : std::nullopt;
 }
 
-void mark_new_object(llvm::BranchInst& test, llvm::PHINode& result) {
+void mark_new_object(llvm::BranchInst& test, llvm::PHINode& result, NamedTypes& types) {
   // A variant makes its whole union anew, of which the new alternative may be a small part.
   if (test.getFunction()->getName().contains("_Variadic_union")) return;
   llvm::Value* const storage = result.getIncomingValue(0);
@@ -82,6 +83,8 @@ void mark_new_object(llvm::BranchInst& test, llvm::PHINode& result) {
   const llvm::Function& function = *test.getFunction();
   if (size == 0 && is_library_file(file_of(function)) && !function.getName().contains("novalue"))
     return;
+  if (size == 0 && is_the_programs_own(function))
+    erase_anchors_for_new(test.getSuccessor(1)->front(), storage, test.getDebugLoc(), types);
   mark_bytes(test.getSuccessor(1)->front(), begin_in_place, storage,
              size != 0 ? size : unknown_size);
 }
@@ -94,6 +97,7 @@ bool calls_the_runtimes(const llvm::Value* value, llvm::StringRef name) {
 }
 
 void mark_placement_new(llvm::Module& module) {
+  NamedTypes types(module);
   for (llvm::Function& function : module) {
     if (!is_compiled_with_the_program(function)) continue;
     for (llvm::IntrinsicInst* call : all_of_kind<llvm::IntrinsicInst>(function)) {
@@ -104,7 +108,7 @@ void mark_placement_new(llvm::Module& module) {
       llvm::BranchInst* const test = null_test_of(*result);
       if (test == nullptr) continue;
       llvm::Value* const storage = result->getIncomingValue(0);
-      if (!calls_the_runtimes(storage, "operator new")) mark_new_object(*test, *result);
+      if (!calls_the_runtimes(storage, "operator new")) mark_new_object(*test, *result, types);
       else
         seal_if_const(*llvm::cast<llvm::CallBase>(storage),
                       *result->getIncomingBlock(0)->getTerminator());

@@ -1,6 +1,5 @@
 #include "pass/row_bounds.hpp"
 
-#include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/Operator.h>
 
 #include "engine/cached/base/member_extent.hpp"
@@ -36,16 +35,8 @@ std::optional<Row> row_at(const llvm::Value* address) {
 
 /// Whether it is read from a variable that is declared as a pointer or a reference to an array.
 bool points_to_an_array(const llvm::Value* address) {
-  const auto* const load = llvm::dyn_cast<llvm::LoadInst>(address);
-  const auto* const local =
-      load != nullptr ? llvm::dyn_cast<llvm::AllocaInst>(load->getPointerOperand()) : nullptr;
-  const llvm::DILocalVariable* const variable = local != nullptr ? declaration_of(*local) : nullptr;
-  const auto* const pointer =
-      variable != nullptr && !variable->isArtificial()
-          ? llvm::dyn_cast_or_null<llvm::DIDerivedType>(unqualified(variable->getType()))
-          : nullptr;
-  return pointer != nullptr &&
-         element_of(pointer->getBaseType()) != unqualified(pointer->getBaseType());
+  const llvm::DIType* const type = declared_type_at(address);
+  return llvm::isa<llvm::LoadInst>(address) && element_of(type) != type;
 }
 
 /// A row with no step of its own, which only the step to an element shows.

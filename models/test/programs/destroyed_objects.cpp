@@ -1,13 +1,18 @@
 // Uses of an object that was destroyed in place, and the ways to use its storage again.
 // flags: -w
+// sources: ../fixtures/tickets.cpp
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
+#include <utility>
 #include <variant>
 #include <vector>
 
+#include "../fixtures/tickets.hpp"
 #include "cases.h"
 #include "together.hpp"
 
@@ -393,4 +398,196 @@ CASE(pointer_to_a_member_serves_the_next_object) { // verified
   set(id);
   room.get()->~Session();
   set(&reinterpret_cast<Point*>(room.bytes)->y);
+}
+
+CASE(member_is_passed_by_reference) { // no-use-after-free
+  Room<Session> room;
+  (new (room.bytes) Session)->~Session();
+  std::exchange(room.get()->id, 2); // here
+}
+
+CASE(pointer_to_a_member_comes_from_another_file) { // no-use-after-free
+  Room<Ticket> room;
+  int* const number = number_of(new (room.bytes) Ticket);
+  room.get()->~Ticket();
+  *number = 2; // here
+}
+
+CASE(other_file_has_a_structure_of_the_same_layout) { // verified
+  Room<Ticket> room;
+  (new (room.bytes) Ticket)->~Ticket();
+  *next_free_in(room.bytes) = 2;
+}
+
+CASE(tuple_assigns_to_a_reset_optional) { // no-use-after-free
+  std::optional<int> number = 1;
+  int& value = *number;
+  number.reset();
+  std::tie(value, sink) = std::pair(1, 2); // here
+}
+
+CASE(merge_overruns_a_deque) { // no-use-after-free
+  const int source[] = {1, 2};
+  std::deque<int> numbers(3);
+  std::merge(source, source + 2, source, source + 2, numbers.begin()); // here
+}
+
+CASE(text_is_copied_to_a_popped_element) { // no-use-after-free
+  std::deque<std::array<char, 4>> names(2);
+  char* const last = names.back().data();
+  names.pop_back();
+  strcpy(last, "ab"); // here
+}
+
+// ---- Whole objects, and those with no destructor
+
+CASE(whole_object_is_assigned) { // no-use-after-free
+  Room<Session> room;
+  (new (room.bytes) Session)->~Session();
+  *room.get() = Session(); // here
+}
+
+CASE(method_of_a_class_with_no_scalar) { // no-use-after-free
+  struct Label {
+    void greet() const { ++sink; }
+    std::vector<int> numbers;
+  };
+  Room<Label> room;
+  (new (room.bytes) Label)->~Label();
+  room.get()->greet(); // here
+}
+
+CASE(plain_structure_is_destroyed) { // no-use-after-free
+  struct Plain {
+    int count;
+  };
+  Room<Plain> room;
+  Plain* const plain = new (room.bytes) Plain{1};
+  plain->~Plain();
+  plain->count = 2; // here
+}
+
+template <class T> struct Box {
+  T* place() { return &value; }
+  void clear() { place()->~T(); }
+  void set(T next) { new (place()) T(next); }
+  ~Box() { ++sink; }
+  T value{};
+};
+
+CASE(number_is_destroyed) { // no-use-after-free
+  Box<short> box;
+  box.clear();
+  *box.place() = 2; // here
+}
+
+CASE(range_of_numbers_is_destroyed) { // no-use-after-free
+  double numbers[3] = {};
+  std::destroy(numbers + 1, numbers + 3);
+  numbers[0] = 1;
+  numbers[2] = 1; // here
+}
+
+CASE(plain_objects_are_made_again) { // verified
+  Box<short> number;
+  Box<std::string> text;
+  number.clear(), text.clear();
+  number.set(1), text.set("a");
+  ++number.value;
+  double numbers[3] = {};
+  const double others[3] = {};
+  std::destroy_n(numbers, 3);
+  std::uninitialized_default_construct_n(numbers, 2);
+  memcpy(numbers + 2, others, sizeof *others);
+  numbers[1] = numbers[2] = 1;
+  struct Cell {
+    int count;
+  };
+  union {
+    Cell cell;
+    int other;
+  } either{};
+  std::destroy_at(&either.cell);
+  either.cell = Cell{1};
+  std::destroy_at(&either.cell);
+  either.cell.count = 2;
+}
+
+// ---- Other uses of spare storage
+
+CASE(end_of_a_deque_is_read_in_vain) { // no-use-after-free
+  const std::deque<int> numbers{1, 2};
+  const int unused = *numbers.end(); // here
+}
+
+CASE(capacity_in_an_arena_is_read_as_bytes) { // no-use-after-free
+  std::vector<char, ArenaAllocator<char>> letters(2);
+  letters.pop_back();
+  sink = letters.data()[1]; // here
+}
+
+CASE(capacity_in_an_arena_is_copied) { // no-use-after-free
+  ArenaVector numbers{1, 2};
+  numbers.pop_back();
+  int copy[2];
+  memcpy(copy, numbers.data(), sizeof copy); // here
+}
+
+CASE(end_of_a_deque_is_written_as_another_type) { // no-use-after-free
+  std::deque<int> numbers{1, 2};
+  *reinterpret_cast<char*>(&numbers.back() + 1) = 3; // here
+}
+
+CASE(fill_covers_an_element_and_more) { // no-use-after-free
+  std::deque<int> numbers{1, 2};
+  memset(&numbers.front(), 0, 3 * sizeof(int)); // here
+}
+
+CASE(elements_are_copied_with_their_padding) { // verified
+  struct Padded : Point {
+    char last;
+  };
+  std::deque<Padded> padded(2);
+  std::deque<long double> wide{1, 2};
+  char bytes[32];
+  memcpy(bytes, &padded.front(), 2 * sizeof(Padded));
+  memcpy(bytes, &wide.front(), 2 * sizeof(long double));
+  ArenaVector numbers{1, 2};
+  numbers.pop_back();
+  memcpy(bytes, ArenaAllocator<int>::bytes, sizeof bytes);
+}
+
+CASE(iterator_writes_a_spare_bit) { // no-crash
+  // says: past the last element
+  std::vector<bool> bits(3);
+  *bits.end() = true; // here
+}
+
+CASE(popped_bit_is_read) { // no-crash
+  std::vector<bool> bits{true, true};
+  const auto last = bits.cend() - 1;
+  bits.pop_back();
+  sink = *last; // here
+}
+
+CASE(fill_reaches_spare_bits) { // no-crash
+  std::vector<bool> bits(3);
+  std::fill(bits.begin(), bits.begin() + 64, true); // here
+}
+
+CASE(bits_come_and_go) { // verified
+  std::vector<bool> bits(63, true);
+  bits.insert(bits.begin() + 1, 3, false);
+  bits.erase(bits.begin());
+  bits.reserve(200);
+  bits.resize(70);
+  bits.flip();
+  std::vector<std::vector<bool>> copies(2, bits);
+  copies[0].assign(2, true);
+  copies[1] = copies[0];
+  copies[1].swap(bits);
+  bits.insert(bits.end(), copies[1].begin(), copies[1].end());
+  bits.shrink_to_fit();
+  std::fill(bits.begin() + 2, bits.end(), false);
+  assert(std::count(bits.begin(), bits.end(), true) == 2 && bits != copies[0]);
 }

@@ -257,6 +257,14 @@ CASE(constant_stands_for_a_global_array) { // no-crash
   memset(constant_name, 0, sizeof global); // here
 }
 
+CASE(enumerator_chooses_the_element) { // no-crash
+  enum { guest, owner };
+  static struct Account accounts[2];
+  memmove(accounts, accounts + 1, sizeof *accounts);
+  memset(&accounts[owner], 0, sizeof *accounts);
+  memset(accounts[owner].name, 0, sizeof *accounts); // here
+}
+
 CASE(initialiser_names_a_global_and_its_array) { // no-crash
   void* parts[] = {&global, global.name};
   memset(parts[zero], 0, sizeof global);

@@ -143,8 +143,16 @@ static struct {
   size_t used;
 } arena;
 
-CASE(arena_is_reused_with_no_destroy) { // verified
+CASE(arena_is_reused_with_no_destroy) { // incomplete
+  // says: a second init
   for (int round = 0; round < 2; ++round) init_and_use((struct objects*)&arena.bytes[arena.used]);
+}
+
+CASE(arena_is_cleared_for_its_next_use) { // verified
+  for (int round = 0; round < 2; ++round) {
+    init_and_use((struct objects*)&arena.bytes[arena.used]);
+    memset(&arena, 0, sizeof arena);
+  }
 }
 
 CASE(locked_mutex_in_an_arena_is_initialised_again) { // no-crash

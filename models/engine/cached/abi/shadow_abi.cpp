@@ -93,6 +93,17 @@ void ctlpool_copy_shadow(void* to, const void* from, std::size_t size) noexcept 
 void ctlpool_end_object(void* address, std::size_t size) noexcept {
   shadow_memory().fill(address_of(address), size, 0xff);
 }
+void ctlpool_set_spare_bits(const std::uint64_t* word, unsigned first, const std::uint64_t* limit,
+                            bool are_spare) noexcept {
+  if (word >= limit) return;
+  shadow_memory().store(address_of(word), word_size, are_spare ? ~Word{0} << first : 0);
+  shadow_memory().fill(address_of(word + 1), (limit - word - 1) * word_size, are_spare ? 0xff : 0);
+}
+void ctlpool_check_bit(const std::uint64_t* word, std::uint64_t mask) noexcept {
+  if ((ctlpool_load_shadow(word, word_size) & mask) != 0)
+    Machine::active().execution.fail(FaultKind::crash,
+                                     "an access lies past the last element of a vector");
+}
 void ctlpool_watch_object(const void* address, std::size_t size) noexcept {
   forget_tags(address, size);
   unseen_writes().watch_object(address_of(address), size);

@@ -30,6 +30,10 @@ void ctlpool_fill_shadow(void* address, std::size_t size, std::uint8_t shadow) n
 void ctlpool_copy_shadow(void* to, const void* from, std::size_t size) noexcept;
 /// A destructor has run, so the object's bytes are undefined.
 void ctlpool_end_object(void* address, std::size_t size) noexcept;
+/// The spare bits of a vector<bool> are undefined, except while one of its methods fills them.
+void ctlpool_set_spare_bits(const std::uint64_t* word, unsigned first, const std::uint64_t* limit,
+                            bool are_spare) noexcept;
+void ctlpool_check_bit(const std::uint64_t* word, std::uint64_t mask) noexcept;
 /// These go round a call that writes unseen: see memory/unseen_writes.hpp.
 void ctlpool_watch_object(const void* address, std::size_t size) noexcept;
 void ctlpool_watch_with_buffers(const void* address, std::size_t size) noexcept;

@@ -33,11 +33,11 @@ void ctlpool_end_in_place(const void* address, std::size_t size, TagMap types) n
     memory.accesses.access(address_of(address), size, Accesses::Use::write);
   object_tags().end_object(address_of(address), size, types);
 }
-void ctlpool_check_object(const void* address, std::size_t size, bool if_owned) noexcept {
-  object_tags().require_object(address_of(address), size, if_owned);
+void ctlpool_check_object(const void* address, std::size_t size, Demand demand) noexcept {
+  object_tags().require_object(address_of(address), size, demand);
 }
 void ctlpool_check_owner(const void* address, std::uint64_t extent) noexcept {
-  if ((extent & needs_its_object) != 0) object_tags().require_object(address_of(address), 1, false);
+  if ((extent & needs_its_object) != 0) object_tags().require_object(address_of(address), 1, Demand::an_object);
 }
 
 void ctlpool_keep_root(const void* /*variable*/) noexcept {}

@@ -21,6 +21,12 @@ inline constexpr Tag type_bits = 0x3f;
 inline constexpr Tag is_const_byte = 0x40;
 /// With a type, the library owns the storage. Without one, the program may use it as it likes.
 inline constexpr Tag is_destroyed_byte = 0x80;
+/// The type of a destroyed byte in which a container has no element. Nothing else may be there.
+inline constexpr Tag spare_type = type_bits;
+
+/// What a use needs of its bytes. It lacks an object if all are destroyed, and an element if the
+/// library also owns them.
+enum class Demand : std::uint8_t { an_object, an_element, no_spare_byte };
 
 /// A write is described by its type and these flags.
 inline constexpr std::uint32_t writes_for_the_program = 0x100;

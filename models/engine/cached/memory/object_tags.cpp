@@ -10,6 +10,7 @@ namespace ctlpool::engine::cached {
 namespace {
 
 constexpr Tag all_but_const = type_bits | is_destroyed_byte;
+constexpr Tag spare_byte = spare_type | is_destroyed_byte;
 
 std::string describe_type(Tag type) {
   if (type >= scalar_types.size()) return "an enumeration";
@@ -82,7 +83,8 @@ void ObjectTags::write(Block& block, Address address, std::size_t size, std::uin
   if ((old & is_const_byte * each_byte) != 0) report_const();
   const auto first = static_cast<Tag>(old);
   if (((description & writes_to_a_member) != 0 && (first & is_destroyed_byte) != 0) ||
-      ((description & writes_for_the_program) != 0 && first == (type | is_destroyed_byte)))
+      ((description & writes_for_the_program) != 0 &&
+ (first == spare_byte || (type != 0 && first == (type | is_destroyed_byte)))))
     report_destroyed(address, "an object is written to after it was destroyed");
   std::ranges::fill(edit(block, address, size), kept);
   if (kept != 0) note_type(block, address, size, kept);
@@ -110,8 +112,9 @@ void ObjectTags::check_read(Address address, std::size_t size, Tag type) {
       ((load(address) ^ type * each_byte) & byte_mask(0, 0, std::min(size, word_size))) == 0)
     return;
   for (Address byte = address; byte < address + size; ++byte) {
-    // An arena's bytes are defined even where a container has no element.
-    if (*tags_of(byte) == (type | is_destroyed_byte) && shadows_.load(block, byte, 1) == 0)
+    // An undefined byte may be copied, unless a container has no element there.
+    if (*tags_of(byte) == spare_byte ||
+        (*tags_of(byte) == (type | is_destroyed_byte) && shadows_.load(block, byte, 1) == 0))
       report_destroyed(address, "an object is read after it was destroyed");
     // An undefined byte may have the type of an earlier object.
     if (!may_be_read_as(*tags_of(byte), type) && shadows_.load(block, byte, 1) == 0)
@@ -187,10 +190,15 @@ void ObjectTags::end_object(Address address, std::size_t size, TagMap types) {
   }
 }
 
-void ObjectTags::require_object(Address address, std::size_t size, bool if_owned) const {
+void ObjectTags::require_object(Address address, std::size_t size, Demand demand) const {
   const std::span<const Tag> tags = tags_at(address, size);
+  if (demand == Demand::no_spare_byte) {
+    if (const auto spare = std::ranges::find(tags, spare_byte); spare != tags.end())
+      report_destroyed(address + (spare - tags.begin()), "an object is used after it was destroyed");
+    return;
+  }
   const auto is_destroyed = [=](Tag tag) {
-    return (tag & is_destroyed_byte) != 0 && (!if_owned || (tag & type_bits) != 0);
+    return (tag & is_destroyed_byte) != 0 && (demand == Demand::an_object || (tag & type_bits) != 0);
   };
   if (!tags.empty() && std::ranges::all_of(tags, is_destroyed))
     report_destroyed(address, "an object is used after it was destroyed");

@@ -39,9 +39,7 @@ public:
   void fix_type(Address variable, std::size_t size, Tag type);
   void begin_object(Address address, std::size_t size);
   void end_object(Address address, std::size_t size, TagMap types);
-  /// Fails the run if all the bytes are destroyed ones. With `if_owned`, only if the library owns
-  /// them.
-  void require_object(Address address, std::size_t size, bool if_owned) const;
+  void require_object(Address address, std::size_t size, Demand demand) const;
 
   /// The program may no longer write to this variable, or only where a map has 0. That follows from
   /// where its thread is, so it is part of the state only for a block from `new`.

@@ -1,0 +1,63 @@
+// The ends of objects that have a destructor.
+
+#include <llvm/Analysis/ValueTracking.h>
+
+#include "pass/declarations.hpp"
+#include "pass/object_ends.hpp"
+#include "pass/placement_new.hpp"
+#include "pass/program.hpp"
+#include "pass/source_text.hpp"
+#include "pass/tag_maps.hpp"
+
+namespace ctlpool::pass {
+namespace {
+
+/// The one byte of an empty class may be its neighbour's.
+bool has_bytes_of_its_own(const llvm::CallBase& method) {
+  if (size_behind(method, 0) != 1 || method.getCalledFunction() == nullptr)
+    return size_behind(method, 0) > 1;
+  const llvm::DICompositeType* const owner = class_of(*method.getCalledFunction());
+  return data_size_of(owner) != 0;
+}
+
+bool may_destroy(const llvm::CallBase& call) {
+  return call.isIndirectCall() || calls_a_destructor(call);
+}
+
+/// As opposed to the end of a variable, a temporary or a member.
+bool destroys_in_place(const llvm::CallBase& call) {
+  if (!may_destroy(call)) return false;
+  const Token* const name = token_at(call.getDebugLoc());
+  if (name->text == "~" && (name[-1].text == "." || name[-1].text == "->")) return true;
+  const llvm::Function& caller = *call.getFunction();
+  const llvm::Value* const object = llvm::getUnderlyingObject(call.getArgOperand(0));
+  return !call.isIndirectCall() && !is_a_constructor(caller) && !is_a_destructor(caller) &&
+         llvm::isa<llvm::LoadInst, llvm::CallBase>(object) &&
+         llvm::none_of(object->users(), [](const llvm::User* user) {
+           return calls_the_runtimes(user, "operator delete");
+         });
+}
+
+} // namespace
+
+void mark_calls_of_destructors(llvm::Function& function, EndedTypes& ended) {
+  if (is_a_destructor(function)) ended.add_class_of(function);
+  const bool is_own = is_the_programs_own(function);
+  if (!is_own && !(is_library_file(file_of(function)) &&
+                   llvm::is_contained({"destroy", "destroy_at", "_Destroy"}, plain_name_of(function))))
+    return;
+  for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
+    if (call->arg_size() != 1 || !has_bytes_of_its_own(*call) ||
+        !(is_own ? destroys_in_place(*call) : may_destroy(*call)))
+      continue;
+    const Tags none;
+    llvm::Instruction& place = *place_after(*call);
+    mark_bytes(place, end_in_place, call->getArgOperand(0), size_behind(*call, 0), &none);
+    place.getPrevNode()->setDebugLoc(call->getDebugLoc());
+    ended.has_ends = true;
+    if (is_own && call->getCalledFunction() != nullptr)
+      ended.add_destroyed_by_the_program(class_of(*call->getCalledFunction()));
+  }
+}
+
+} // namespace ctlpool::pass

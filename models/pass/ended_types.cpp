@@ -1,0 +1,134 @@
+#include "pass/ended_types.hpp"
+
+#include <llvm/BinaryFormat/Dwarf.h>
+#include <llvm/Demangle/Demangle.h>
+
+#include "pass/aliasing.hpp"
+#include "pass/declarations.hpp"
+#include "pass/member_markers.hpp"
+#include "pass/program.hpp"
+
+namespace ctlpool::pass {
+namespace {
+
+/// As the demangler gives it. A class that only one file knows has no mangled name in the debug
+/// information.
+std::string name_of_class_of(const llvm::Function& destructor) {
+  const std::string name = llvm::demangle(destructor.getSubprogram()->getLinkageName());
+  return name.substr(0, name.rfind("::~"));
+}
+
+bool is_a_detail_of(const llvm::DICompositeType& inner, const llvm::DICompositeType& owner) {
+  return is_library_file(owner.getFilename()) && is_library_file(inner.getFilename()) &&
+         (inner.getName().starts_with("_") || inner.getName().starts_with("tuple<"));
+}
+
+} // namespace
+
+// NOLINTBEGIN(misc-no-recursion): as deep as the type
+std::uint64_t data_size_of(const llvm::DIType* type) {
+  constexpr std::uint64_t bytes_of_a_long_double = 10;
+  type = unqualified(type);
+  if (type != nullptr && type->getName() == "long double") return bytes_of_a_long_double;
+  const llvm::DICompositeType* const owner = as_a_class(type);
+  if (owner != type || owner == nullptr || owner->isForwardDecl()) return size_in_bytes(type);
+  std::uint64_t size = 0;
+  for (const llvm::DIDerivedType* part : parts_of(*owner)) {
+    const std::uint64_t own = part->isBitField() ? 1 : data_size_of(part->getBaseType());
+    if (own != 0 && !part->isVirtual())
+      size = std::max(size, (part->getOffsetInBits() / CHAR_BIT) + own);
+  }
+  return size;
+}
+
+std::optional<std::uint64_t> EndedTypes::own_byte_of(const llvm::DICompositeType& owner) const {
+  if (owner.getTag() == llvm::dwarf::DW_TAG_union_type) return std::nullopt;
+  if (owner.isForwardDecl() && owner.getName().starts_with("basic_string<")) return 0;
+  std::optional<std::uint64_t> in_a_member;
+  for (const llvm::DIDerivedType* part : parts_of(owner)) {
+    const llvm::DIType* const type = unqualified(part->getBaseType());
+    const bool is_a_base = part->getTag() == llvm::dwarf::DW_TAG_inheritance;
+    // An array may be the storage of other objects.
+    if (part->isVirtual() || element_of(type) != type ||
+        (!is_a_base && !is_library_file(owner.getFilename()) && by_the_program_.contains(type)))
+      continue;
+    const std::uint64_t offset = part->getOffsetInBits() / CHAR_BIT;
+    const llvm::DICompositeType* const inner = as_a_class(type);
+    if (inner == nullptr) return offset;
+    const std::optional<std::uint64_t> byte = own_byte_of(*inner);
+    if (byte && (is_a_base || is_a_detail_of(*inner, owner))) return offset + *byte;
+    // A virtual call does not show which class it destroys.
+    if (byte && !in_a_member && inner->getVTableHolder() == nullptr &&
+        !is_library_file(owner.getFilename()))
+      in_a_member = offset + *byte;
+  }
+  return in_a_member;
+}
+
+void EndedTypes::add_owned(const llvm::DIType* type) {
+  has_ends = has_owned_ends = true;
+  const auto* const whole = llvm::dyn_cast_or_null<llvm::DICompositeType>(element_of(type));
+  if (whole == nullptr || !owned_.insert(whole).second) return;
+  for (const llvm::DIDerivedType* part : parts_of(*whole)) add_owned(part->getBaseType());
+}
+// NOLINTEND(misc-no-recursion)
+
+void EndedTypes::add_class(const llvm::DICompositeType& owner) {
+  if (!owner.getIdentifier().empty()) tags_[owner.getIdentifier()] = true;
+  if (!is_the_programs_own(owner.getFilename())) return;
+  for (const llvm::DIDerivedType* part : parts_of(owner)) {
+    if (!part->getName().empty())
+      members_.emplace(std::pair(size_in_bytes(&owner), part->getOffsetInBits() / CHAR_BIT),
+                       part->getName());
+  }
+}
+
+void EndedTypes::add_class_of(const llvm::Function& destructor) {
+  const llvm::DICompositeType* const owner = class_of(destructor);
+  if (owner == nullptr) return;
+  if (types_.insert(owner).second) add_class(*owner);
+  if (owner->getIdentifier().empty() && is_the_programs_own(destructor))
+    names_of_local_classes_.insert("typeinfo name for " + name_of_class_of(destructor));
+}
+
+void EndedTypes::add_plain(const llvm::DIType* type, const llvm::Module& module) {
+  using engine::cached::scalar_types;
+  type = element_of(type);
+  if (type == nullptr || !types_.insert(type).second) return;
+  if (const auto* const owner = llvm::dyn_cast<llvm::DICompositeType>(type))
+    return add_class(*owner);
+  // A write of a character or a pointer is how a program takes its storage back.
+  const Tags tags = types_within(module, type);
+  if (type->getTag() == llvm::dwarf::DW_TAG_base_type && !tags.empty() &&
+      tags[0] > engine::cached::character_type && tags[0] < scalar_types.size())
+    tags_[scalar_types.at(tags[0])] = true;
+}
+
+bool EndedTypes::has_tag(llvm::StringRef tag) {
+  const auto [entry, is_new] = tags_.try_emplace(tag, false);
+  if (is_new) entry->second = names_of_local_classes_.contains(llvm::demangle(tag));
+  return entry->second;
+}
+
+bool EndedTypes::has_member(const llvm::GetElementPtrInst& step) const {
+  const std::optional<Field> field = field_named_by(&step);
+  if (!field) return false;
+  const llvm::StructLayout& layout = *step.getDataLayout().getStructLayout(field->structure);
+  const auto [first, last] =
+      members_.equal_range({layout.getSizeInBytes(), layout.getElementOffset(field->index)});
+  return std::any_of(first, last, [&](const auto& member) {
+    llvm::StringRef name = step.getName(); // with a number, if it is not the first
+    return name.consume_front(member.second) && name.ltrim("0123456789").empty();
+  });
+}
+
+bool EndedTypes::has_class_copied_as(llvm::StringRef name, std::uint64_t size) const {
+  return llvm::any_of(types_, [&](const llvm::DIType* type) {
+    return as_a_class(type) != nullptr && data_size_of(type) <= size &&
+           size <= size_in_bytes(type) &&
+           (name.empty() ? is_the_programs_own(type->getFilename())
+                         : type->getName().split('<').first == name);
+  });
+}
+
+} // namespace ctlpool::pass

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include <llvm/ADT/StringSet.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Instructions.h>
+
+namespace ctlpool::pass {
+
+/// Without the padding at its end, where a neighbour may lie and which nothing need ever write.
+std::uint64_t data_size_of(const llvm::DIType* type);
+
+/// The types whose objects may be destroyed in a program while their storage stays.
+class EndedTypes {
+public:
+  void add_class_of(const llvm::Function& destructor);
+  /// For one that may have no destructor.
+  void add_plain(const llvm::DIType* type, const llvm::Module& module);
+  /// The program's own code destroys such an object, which may be a member of one that lives on.
+  void add_destroyed_by_the_program(const llvm::DIType* type) { by_the_program_.insert(type); }
+  /// For the elements of the library's storage.
+  void add_owned(const llvm::DIType* type);
+
+  [[nodiscard]] bool has(const llvm::DIType* type) const { return types_.contains(type); }
+  [[nodiscard]] bool owns(const llvm::DICompositeType* type) const { return owned_.contains(type); }
+  /// By the outermost name in the tag of an access.
+  bool has_tag(llvm::StringRef tag);
+  /// Whether the step leads to a member of such a class of the program's.
+  [[nodiscard]] bool has_member(const llvm::GetElementPtrInst& step) const;
+  /// The name may be empty if it is not known.
+  [[nodiscard]] bool has_class_copied_as(llvm::StringRef name, std::uint64_t size) const;
+
+  /// A byte that ends only with the whole object. Other members may be destroyed and made again
+  /// while it lives.
+  [[nodiscard]] std::optional<std::uint64_t> own_byte_of(const llvm::DICompositeType& owner) const;
+
+  bool has_ends = false;
+  bool has_owned_ends = false;
+  bool has_spare_storage = false;
+
+private:
+  void add_class(const llvm::DICompositeType& owner);
+
+  llvm::DenseSet<const llvm::DIType*> types_;
+  llvm::DenseSet<const llvm::DIType*> by_the_program_;
+  llvm::DenseSet<const llvm::DICompositeType*> owned_; // with their parts
+  llvm::StringMap<bool> tags_;
+  llvm::StringSet<> names_of_local_classes_;
+  /// By the size of the class and the member's offset. The linker gives one name to the structures
+  /// of different files that have one layout, but a step keeps the name of its member.
+  std::multimap<std::pair<std::uint64_t, std::uint64_t>, llvm::StringRef> members_;
+};
+
+} // namespace ctlpool::pass
