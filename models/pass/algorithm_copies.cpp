@@ -29,7 +29,7 @@ bool is_an_algorithm(const llvm::Function& function) {
   if (signature.size() < 2 || signature[1] == nullptr || !signature[1]->isObjectPointer())
     return true;
   const llvm::StringRef name = plain_name_of(function);
-  return name == "operator()" ||
+  return name == "operator()" || name == "copy" ||
          ((header == "tuple" || header == "stl_pair.h") &&
           llvm::is_contained({"operator=", "_M_assign", "swap", "_M_swap"}, name));
 }

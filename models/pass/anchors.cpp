@@ -24,10 +24,14 @@ struct AnchoredType {
   std::size_t size;
 };
 
-constexpr auto anchored_types = std::to_array<AnchoredType>(
-    {{"pthread_mutex_t", sizeof(pthread_mutex_t)}, {"pthread_cond_t", sizeof(pthread_cond_t)},
-     {"pthread_rwlock_t", sizeof(pthread_rwlock_t)}, {"pthread_barrier_t", sizeof(pthread_barrier_t)},
-     {"sem_t", sizeof(sem_t)}, {"mtx_t", sizeof(pthread_mutex_t)}, {"cnd_t", sizeof(pthread_cond_t)}});
+constexpr auto anchored_types =
+    std::to_array<AnchoredType>({{"pthread_mutex_t", sizeof(pthread_mutex_t)},
+                                 {"pthread_cond_t", sizeof(pthread_cond_t)},
+                                 {"pthread_rwlock_t", sizeof(pthread_rwlock_t)},
+                                 {"pthread_barrier_t", sizeof(pthread_barrier_t)},
+                                 {"sem_t", sizeof(sem_t)},
+                                 {"mtx_t", sizeof(pthread_mutex_t)},
+                                 {"cnd_t", sizeof(pthread_cond_t)}});
 
 /// It is 0 for any other name.
 std::size_t size_of_anchored_type(llvm::StringRef name) {
@@ -51,8 +55,7 @@ bool has_an_anchor(const llvm::DINode* node) { // NOLINT(misc-no-recursion): as 
   if (part == nullptr || part->isStaticMember()) return false;
   switch (part->getTag()) {
   case llvm::dwarf::DW_TAG_typedef:
-    return size_of_anchored_type(part->getName()) != 0 ||
-           has_an_anchor(part->getBaseType());
+    return size_of_anchored_type(part->getName()) != 0 || has_an_anchor(part->getBaseType());
   case llvm::dwarf::DW_TAG_member:
   case llvm::dwarf::DW_TAG_inheritance: return has_an_anchor(part->getBaseType());
   default: return false;
@@ -114,7 +117,8 @@ void note_places_of_inits(llvm::Module& module) {
       auto* const call = llvm::dyn_cast<llvm::CallBase>(user);
       if (call == nullptr || is_library_file(file_of(*call->getFunction()))) continue;
       CheckBuilder builder(call);
-      builder.check("ctlpool_note_place_of_init", {builder.CreateGlobalString(users_place_of(*call))});
+      builder.check("ctlpool_note_place_of_init",
+                    {builder.CreateGlobalString(users_place_of(*call))});
     }
   }
 }
@@ -124,8 +128,8 @@ llvm::StringRef type_made_at(const Token* place) {
   if (place->text == "::") ++place;
   if (place->text != "new" || place[1].text != "(") return "";
   const Token* name = end_of_brackets(place + 2, false);
-  while (!name->is_an_end() && (!is_a_name(*name) || name->text == "struct" ||
-                                name[1].text == "::"))
+  while (!name->is_an_end() &&
+         (!is_a_name(*name) || name->text == "struct" || name[1].text == "::"))
     ++name;
   return name->text;
 }

@@ -45,13 +45,14 @@ void check_index(llvm::Function& method) {
   if (vector_size < field_count * sizeof(void*)) return;
   llvm::Instruction& start = first_statement_of(method);
   llvm::IRBuilder<> builder(&start);
-  const auto read = [&](BitVectorField field) { return read_field(builder, self, vector_size, field); };
+  const auto read = [&](BitVectorField field) {
+    return read_field(builder, self, vector_size, field);
+  };
   llvm::Value* const bytes =
-      builder.CreatePtrDiff(builder.getInt8Ty(), read(last_word),
-                            read(first_word));
-  llvm::Value* const size = builder.CreateAdd(
-      builder.CreateMul(bytes, builder.getInt64(CHAR_BIT)),
-      builder.CreateZExt(read(last_bit), builder.getInt64Ty()));
+      builder.CreatePtrDiff(builder.getInt8Ty(), read(last_word), read(first_word));
+  llvm::Value* const size =
+      builder.CreateAdd(builder.CreateMul(bytes, builder.getInt64(CHAR_BIT)),
+                        builder.CreateZExt(read(last_bit), builder.getInt64Ty()));
   llvm::Value* index = builder.getInt64(0);
   if (method.arg_size() == 2) index = method.getArg(1);
   fail_if(builder.CreateICmpUGE(index, size), start,
@@ -71,15 +72,17 @@ void check_reference(llvm::Function& method) {
 /// std::fill writes whole words. Each of its iterators comes as a word and the number of a bit.
 void check_last_filled_bit(llvm::Function& fill) {
   CheckBuilder builder(&first_statement_of(fill));
-  llvm::Value* const is_empty = builder.CreateAnd(builder.CreateICmpEQ(fill.getArg(0), fill.getArg(2)),
-                                                  builder.CreateICmpEQ(fill.getArg(1), fill.getArg(3)));
-  llvm::Value* const last =
-      builder.CreateSub(builder.CreateZExt(fill.getArg(3), builder.getInt64Ty()), builder.getInt64(1));
-  builder.check("ctlpool_check_bit",
-                {builder.CreateGEP(builder.getInt64Ty(), fill.getArg(2),
-                                   builder.CreateAShr(last, std::countr_zero(bits_in_a_word))),
-                 builder.CreateShl(builder.CreateZExt(builder.CreateNot(is_empty), builder.getInt64Ty()),
-                                   builder.CreateAnd(last, bits_in_a_word - 1))});
+  llvm::Value* const is_empty =
+      builder.CreateAnd(builder.CreateICmpEQ(fill.getArg(0), fill.getArg(2)),
+                        builder.CreateICmpEQ(fill.getArg(1), fill.getArg(3)));
+  llvm::Value* const last = builder.CreateSub(
+      builder.CreateZExt(fill.getArg(3), builder.getInt64Ty()), builder.getInt64(1));
+  builder.check(
+      "ctlpool_check_bit",
+      {builder.CreateGEP(builder.getInt64Ty(), fill.getArg(2),
+                         builder.CreateAShr(last, std::countr_zero(bits_in_a_word))),
+       builder.CreateShl(builder.CreateZExt(builder.CreateNot(is_empty), builder.getInt64Ty()),
+                         builder.CreateAnd(last, bits_in_a_word - 1))});
 }
 
 void set_spare_bits(llvm::Instruction& place, llvm::CallBase& method, bool are_spare) {
@@ -88,8 +91,8 @@ void set_spare_bits(llvm::Instruction& place, llvm::CallBase& method, bool are_s
   const auto read = [&](BitVectorField field) {
     return read_field(builder, method.getArgOperand(0), size_behind(method, 0), field);
   };
-  builder.check("ctlpool_set_spare_bits",
-                {read(last_word), read(last_bit), read(limit), builder.getInt32(are_spare ? 1 : 0)});
+  builder.check("ctlpool_set_spare_bits", {read(last_word), read(last_bit), read(limit),
+                                           builder.getInt32(are_spare ? 1 : 0)});
 }
 
 /// The method that has asked for the storage is about to fill it.
@@ -107,7 +110,8 @@ void open_new_storage(llvm::Function& allocate) {
 }
 
 bool is_a_method_of_a_bit_vector(const llvm::Function& function) {
-  return class_of(function) != nullptr && class_of(function)->getName().starts_with("vector<bool,") &&
+  return class_of(function) != nullptr &&
+         class_of(function)->getName().starts_with("vector<bool,") &&
          is_library_file(file_of(function));
 }
 
@@ -132,9 +136,9 @@ void check_bit_vectors(llvm::Module& module) {
     const llvm::StringRef symbol = function.getName();
     if (is_a_method_of_a_bit_vector(function)) {
       if (llvm::is_contained({"operator[]", "front", "back"}, name)) check_index(function);
-      if (llvm::is_contained({"vector", "operator=", "assign", "push_back", "emplace_back", "insert",
-                              "emplace", "erase", "pop_back", "resize", "clear", "reserve",
-                              "shrink_to_fit"},
+      if (llvm::is_contained({"vector", "operator=", "assign", "push_back", "emplace_back",
+                              "insert", "emplace", "erase", "pop_back", "resize", "clear",
+                              "reserve", "shrink_to_fit"},
                              name))
         close_spare_bits_after(function);
     } else if (!file_of(function).ends_with("/stl_bvector.h")) {

@@ -50,6 +50,24 @@ std::optional<FoundMember> member_named(llvm::StringRef name, const llvm::DIType
   return std::nullopt;
 }
 
+/// The member or base that has that byte of a structure, or of an array of them. The offset is then
+/// one within that.
+const llvm::DIDerivedType* enter_member_at(const llvm::DIType* type, std::uint64_t& offset) {
+  const llvm::DICompositeType* const owner = as_a_class(type);
+  if (size_in_bytes(owner) == 0 || owner->getTag() == llvm::dwarf::DW_TAG_union_type)
+    return nullptr;
+  offset %= size_in_bytes(owner);
+  // An empty base comes before the member that shares its place.
+  const auto parts = parts_of(*owner);
+  for (const llvm::DIDerivedType* member : llvm::reverse(parts)) {
+    const std::uint64_t within = offset - (member->getOffsetInBits() / CHAR_BIT);
+    if (member->isVirtual() || within >= size_in_bytes(member->getBaseType())) continue;
+    offset = within;
+    return member;
+  }
+  return nullptr;
+}
+
 std::optional<std::uint64_t> constant_subscript_at(const Token* bracket) {
   if (bracket[1].is_an_end() || bracket[2].text != "]") return std::nullopt;
   const auto macro = definitions_of(bracket[1].text);
@@ -126,7 +144,8 @@ private:
     offset_ = member->offset;
     left_ = dimensions_of(type_);
     row_ = bounds_ = whole_member_ = std::nullopt;
-    if (!member->is_of_a_union) (left_.empty() ? whole_member_ : bounds_) = part_for(type_, offset_);
+    if (!member->is_of_a_union)
+      (left_.empty() ? whole_member_ : bounds_) = part_for(type_, offset_);
     return true;
   }
 
@@ -141,25 +160,26 @@ private:
 
 } // namespace
 
-Designated designated_by(const Token* name, const llvm::DIType* type, std::optional<std::uint64_t> goal) {
+Designated designated_by(const Token* name, const llvm::DIType* type,
+                         std::optional<std::uint64_t> goal) {
   return DesignatorWalk(type).from(name, goal);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the type
 std::optional<std::pair<llvm::StringRef, Part>> member_array_at(const llvm::DIType* type,
                                                                 std::uint64_t offset) {
-  const llvm::DICompositeType* const owner = as_a_class(type);
-  if (size_in_bytes(owner) == 0 || owner->getTag() == llvm::dwarf::DW_TAG_union_type)
-    return std::nullopt;
-  offset %= size_in_bytes(owner);
-  for (const llvm::DIDerivedType* member : parts_of(*owner)) {
-    const Part part = part_for(member->getBaseType(), member->getOffsetInBits() / CHAR_BIT);
-    if (member->isVirtual() || offset - part.offset >= part.size) continue;
-    if (part.kind == Part::Kind::array && offset == part.offset) return {{member->getName(), part}};
-    if (const auto inner = member_array_at(member->getBaseType(), offset - part.offset))
-      return inner;
+  while (const llvm::DIDerivedType* const member = enter_member_at(type, offset)) {
+    type = member->getBaseType();
+    if (const Part part = part_for(type, 0); part.kind == Part::Kind::array && offset == 0)
+      return {{member->getName(), part}};
   }
   return std::nullopt;
+}
+
+const llvm::DIType* pointee_at(const llvm::DIType* type, std::uint64_t offset) {
+  while (const llvm::DIDerivedType* const member = enter_member_at(type, offset))
+    type = member->getBaseType();
+  const auto* const pointer = llvm::dyn_cast_or_null<llvm::DIDerivedType>(element_of(type));
+  return pointer != nullptr ? pointer->getBaseType() : nullptr;
 }
 
 } // namespace ctlpool::pass

@@ -31,10 +31,14 @@ struct Designated {
 
 /// Follows the members and the constant indices that come after a name for a variable of that type.
 /// With a `goal`, each other index is taken for the constant that leads towards that offset.
-Designated designated_by(const Token* name, const llvm::DIType* type, std::optional<std::uint64_t> goal);
+Designated designated_by(const Token* name, const llvm::DIType* type,
+                         std::optional<std::uint64_t> goal);
 
 /// The name and the place of a member array that starts at that offset in a variable of the type.
 std::optional<std::pair<llvm::StringRef, Part>> member_array_at(const llvm::DIType* type,
                                                                 std::uint64_t offset);
+
+/// What the pointer at that offset in a variable of the type is declared to point to, or null.
+const llvm::DIType* pointee_at(const llvm::DIType* type, std::uint64_t offset);
 
 } // namespace ctlpool::pass

@@ -7,6 +7,7 @@
 #include "pass/aliasing.hpp"
 #include "pass/check_builder.hpp"
 #include "pass/declarations.hpp"
+#include "pass/definedness.hpp"
 #include "pass/expressions.hpp"
 #include "pass/object_ends.hpp"
 #include "pass/program.hpp"
@@ -33,8 +34,9 @@ llvm::StringRef name_of_class_copied_by(const llvm::MemCpyInst& copy) {
       return type->getName().split('<').first;
   }
   const auto* const temporary = llvm::dyn_cast<llvm::AllocaInst>(copy.getRawSource());
-  const auto* const type =
-      temporary != nullptr ? llvm::dyn_cast<llvm::StructType>(temporary->getAllocatedType()) : nullptr;
+  const auto* const type = temporary != nullptr
+                               ? llvm::dyn_cast<llvm::StructType>(temporary->getAllocatedType())
+                               : nullptr;
   return type != nullptr && type->hasName() ? unqualified_name_of(*type) : "";
 }
 
@@ -65,7 +67,8 @@ private:
     const llvm::StringRef base = base_type_of(store);
     // A wider access with the tag of a character is to a union, or is meant to alias.
     if (base.empty() || store.isAtomic() || !is_compiled_with_the_program(*store.getFunction()) ||
-        (llvm::isa<llvm::AllocaInst>(store.getPointerOperand()) && !ended_.has(declared_type_at(store.getPointerOperand()))) ||
+        (llvm::isa<llvm::AllocaInst>(store.getPointerOperand()) &&
+         !ended_.has(declared_type_at(store.getPointerOperand()))) ||
         (base == "omnipotent char" && !store.getValueOperand()->getType()->isIntegerTy(CHAR_BIT)))
       return;
     const bool is_to_a_member =
@@ -147,12 +150,13 @@ private:
 
   /// Code that the checker does not see is taken to use what it is given a reference to.
   static void mark_unseen_uses(llvm::CallBase& call) {
-    if (call.getCalledOperand()->getName() == "ctlpool_format") {
+    const bool formats = call.getCalledOperand()->getName() == "ctlpool_format";
+    if (formats || stream_input_of(call) == StreamInput::text) { // into a buffer with a size
+      const unsigned buffer = formats ? 0 : 1;
       CheckBuilder builder(&call);
-      return demand_of_bytes(call, call.getArgOperand(0),
-                             builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin,
-                                                           call.getArgOperand(1), builder.getInt64(1)),
-                             Demand::an_element);
+      llvm::Value* const first_byte = builder.CreateZExt(
+          builder.CreateIsNotNull(call.getArgOperand(buffer + 1)), builder.getInt64Ty());
+      return demand_of_bytes(call, call.getArgOperand(buffer), first_byte, Demand::an_element);
     }
     for (unsigned index = 0; index < call.arg_size(); ++index) {
       if (const std::uint64_t size = call.getParamDereferenceableBytes(index); size > 1)
@@ -171,6 +175,8 @@ private:
       return;
     const auto byte = ended_.has(owner) ? ended_.own_byte_of(*owner) : std::nullopt;
     if (byte) check_before(call, call.getArgOperand(self), *byte, 1, Demand::an_object);
+    else if (ended_.ends_only_whole(*owner))
+      check_before(call, call.getArgOperand(self), 0, data_size_of(owner), Demand::an_object);
     else if (ended_.owns(owner) && !parts_of(*owner).empty())
       check_before(call, call.getArgOperand(self), 0, size_behind(call, self), Demand::an_element);
   }
@@ -181,7 +187,8 @@ private:
 
 } // namespace
 
-void demand_of_bytes(llvm::Instruction& use, llvm::Value* address, llvm::Value* size, Demand demand) {
+void demand_of_bytes(llvm::Instruction& use, llvm::Value* address, llvm::Value* size,
+                     Demand demand) {
   emit_tag_call(use, check_object, {address, size, CheckBuilder(&use).number(demand)});
 }
 

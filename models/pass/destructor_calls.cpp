@@ -43,8 +43,9 @@ bool destroys_in_place(const llvm::CallBase& call) {
 void mark_calls_of_destructors(llvm::Function& function, EndedTypes& ended) {
   if (is_a_destructor(function)) ended.add_class_of(function);
   const bool is_own = is_the_programs_own(function);
-  if (!is_own && !(is_library_file(file_of(function)) &&
-                   llvm::is_contained({"destroy", "destroy_at", "_Destroy"}, plain_name_of(function))))
+  if (!is_own &&
+      !(is_library_file(file_of(function)) &&
+        llvm::is_contained({"destroy", "destroy_at", "_Destroy"}, plain_name_of(function))))
     return;
   for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
     if (call->arg_size() != 1 || !has_bytes_of_its_own(*call) ||
@@ -55,8 +56,8 @@ void mark_calls_of_destructors(llvm::Function& function, EndedTypes& ended) {
     mark_bytes(place, end_in_place, call->getArgOperand(0), size_behind(*call, 0), &none);
     place.getPrevNode()->setDebugLoc(call->getDebugLoc());
     ended.has_ends = true;
-    if (is_own && call->getCalledFunction() != nullptr)
-      ended.add_destroyed_by_the_program(class_of(*call->getCalledFunction()));
+    const llvm::Function* const callee = call->getCalledFunction();
+    if (is_own) ended.add_destroyed_by_the_program(callee != nullptr ? class_of(*callee) : nullptr);
   }
 }
 

@@ -23,7 +23,8 @@ const llvm::DIType* first_of(llvm::DITemplateParameterArray parameters) {
 /// A new element need not write the padding at its end, which a copy of it may read.
 Tags spare_tags_of(const llvm::DIType* element) {
   Tags tags(size_in_bytes(element));
-  std::fill_n(tags.begin(), std::min(data_size_of(element), tags.size()), engine::cached::spare_type);
+  std::fill_n(tags.begin(), std::min(data_size_of(element), tags.size()),
+              engine::cached::spare_type);
   return tags;
 }
 
@@ -42,7 +43,8 @@ public:
     if (is_of_a_deque && function.getSubprogram()->getName() == "_M_destroy_data")
       end_range_of_a_deque(function);
     // A range is destroyed with its allocator only by these two containers.
-    if (!function.getName().contains("_ZNSt6vector") && !function.getName().contains("_ZNSt5deque") &&
+    if (!function.getName().contains("_ZNSt6vector") &&
+        !function.getName().contains("_ZNSt5deque") &&
         !(name == "_Destroy" && function.arg_size() == 3))
       return;
     for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
@@ -58,10 +60,11 @@ public:
 private:
   /// Then a deque's storage goes back to the program.
   [[nodiscard]] bool replaces_new() const {
-    return llvm::any_of(std::array{"model._Znwm", "model._ZnwmSt11align_val_t"}, [&](const char* name) {
-      const llvm::Function* const function = module_.getFunction(name);
-      return function != nullptr && is_the_programs_own(*function);
-    });
+    return llvm::any_of(std::array{"model._Znwm", "model._ZnwmSt11align_val_t"},
+                        [&](const char* name) {
+                          const llvm::Function* const function = module_.getFunction(name);
+                          return function != nullptr && is_the_programs_own(*function);
+                        });
   }
 
   /// The element's type is the last parameter.
@@ -81,8 +84,7 @@ private:
   void end_range_of_a_deque(llvm::Function& function) {
     enum Field : std::uint8_t { place, start_of_chunk, end_of_chunk };
     const llvm::DITemplateParameterArray parameters = class_of(function)->getTemplateParams();
-    const Tags types =
-        spare_tags_of(first_of(parameters));
+    const Tags types = spare_tags_of(first_of(parameters));
     if (types.empty()) return;
     for (llvm::ReturnInst* exit : all_of_kind<llvm::ReturnInst>(function)) {
       CheckBuilder builder(exit);

@@ -23,6 +23,20 @@ bool is_a_detail_of(const llvm::DICompositeType& inner, const llvm::DICompositeT
          (inner.getName().starts_with("_") || inner.getName().starts_with("tuple<"));
 }
 
+/// An array of bytes or a union may hold anything.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the type
+bool may_lie_in(const llvm::DIType* whole, const llvm::DIType* other) {
+  const llvm::DIType* const element = element_of(whole);
+  if (element == other || size_in_bytes(element) == 1) return true;
+  const llvm::DICompositeType* const owner = as_a_class(whole);
+  if (owner == nullptr) return false;
+  bool may = owner->getTag() == llvm::dwarf::DW_TAG_union_type ||
+             (other == nullptr && owner->getVTableHolder() != nullptr);
+  for (const llvm::DIDerivedType* part : parts_of(*owner))
+    may = may || may_lie_in(part->getBaseType(), other);
+  return may;
+}
+
 } // namespace
 
 // NOLINTBEGIN(misc-no-recursion): as deep as the type
@@ -72,6 +86,14 @@ void EndedTypes::add_owned(const llvm::DIType* type) {
   for (const llvm::DIDerivedType* part : parts_of(*whole)) add_owned(part->getBaseType());
 }
 // NOLINTEND(misc-no-recursion)
+
+bool EndedTypes::ends_only_whole(const llvm::DICompositeType& owner) const {
+  const std::uint64_t size = data_size_of(&owner);
+  return size != 0 && by_the_program_.contains(&owner) && !is_library_file(owner.getFilename()) &&
+         llvm::none_of(by_the_program_, [&](const llvm::DIType* other) {
+           return other != &owner && data_size_of(other) <= size && may_lie_in(&owner, other);
+         });
+}
 
 void EndedTypes::add_class(const llvm::DICompositeType& owner) {
   if (!owner.getIdentifier().empty()) tags_[owner.getIdentifier()] = true;

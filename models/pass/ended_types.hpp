@@ -19,6 +19,7 @@ public:
   /// For one that may have no destructor.
   void add_plain(const llvm::DIType* type, const llvm::Module& module);
   /// The program's own code destroys such an object, which may be a member of one that lives on.
+  /// The type is null if a virtual call hides it.
   void add_destroyed_by_the_program(const llvm::DIType* type) { by_the_program_.insert(type); }
   /// For the elements of the library's storage.
   void add_owned(const llvm::DIType* type);
@@ -35,6 +36,8 @@ public:
   /// A byte that ends only with the whole object. Other members may be destroyed and made again
   /// while it lives.
   [[nodiscard]] std::optional<std::uint64_t> own_byte_of(const llvm::DICompositeType& owner) const;
+  /// For a class with no such byte: whether nothing but its own end can destroy all its bytes.
+  [[nodiscard]] bool ends_only_whole(const llvm::DICompositeType& owner) const;
 
   bool has_ends = false;
   bool has_owned_ends = false;

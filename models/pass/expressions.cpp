@@ -69,7 +69,11 @@ bool is_a_name(const Token& token) {
 bool starts_a_call(const Token* place) { return is_a_name(*place) && place[1].text == "("; }
 
 Text text_around(const Token* place) {
-  if (starts_a_call(place)) return {place, end_of_brackets(place + 2, false)};
+  return starts_a_call(place) ? Text{place, end_of_brackets(place + 2, false)}
+                              : statement_around(place);
+}
+
+Text statement_around(const Token* place) {
   Text text{place, place};
   while (!place->is_an_end() && !text.first[-1].is_an_end() && text.first[-1].text != ";")
     --text.first;

@@ -23,6 +23,7 @@ struct Text {
 bool is_a_name(const Token& token);
 bool starts_a_call(const Token* place);
 
+Text statement_around(const Token* place);
 /// The call or the macro at that place, or else its statement.
 Text text_around(const Token* place);
 

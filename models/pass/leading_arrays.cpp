@@ -22,7 +22,7 @@ bool is_taken_as_text(const llvm::Use& use) {
 }
 
 void mark_unless_whole_members(llvm::Use& use, std::uint64_t extent, Value* length,
-                                      llvm::ArrayRef<std::uint64_t> boundaries) {
+                               llvm::ArrayRef<std::uint64_t> boundaries) {
   CheckBuilder builder(place_of(use));
   Value* is_whole = builder.getFalse();
   for (const std::uint64_t boundary : boundaries)
@@ -73,8 +73,7 @@ void mark_leading_array(llvm::Use& use, Type* whole) {
     pass_through_marker(use, extent);
   } else if (is_bytes && call == nullptr && (is_taken_as_text(use) || counts_bytes)) {
     mark_as_array_or_whole(use, extent);
-  } else if (!is_bytes && !innermost_element_of(first)->isStructTy() &&
-             is_used_as_a_pointer(use) &&
+  } else if (!is_bytes && !innermost_element_of(first)->isStructTy() && is_used_as_a_pointer(use) &&
              (step == nullptr || !step->getSourceElementType()->isStructTy())) {
     pass_through_marker(use, extent | engine::cached::bytes_may_pass);
   }

@@ -59,14 +59,16 @@ bool writes_to(const Instruction& access, const Value* address) {
 class MemberChecker {
 public:
   explicit MemberChecker(llvm::Module& module)
-      : module_(module), layout_(module.getDataLayout()), reach_(module), notes_(table_of_member_notes(module)),
+      : module_(module), layout_(module.getDataLayout()), reach_(module),
+        notes_(table_of_member_notes(module)),
         none_{llvm::ConstantPointerNull::get(llvm::PointerType::get(module.getContext(), 0)),
               llvm::ConstantInt::get(llvm::Type::getInt64Ty(module.getContext()), 0)} {}
 
   void run() {
     llvm::SmallVector<Instruction*> original;
     for (llvm::Function& function : module_) original.append(all_of_kind<Instruction>(function));
-    has_owners_ = llvm::any_of(llvm::make_filter_range(original, is_a_member_marker), needs_an_owner);
+    has_owners_ =
+        llvm::any_of(llvm::make_filter_range(original, is_a_member_marker), needs_an_owner);
     for (Instruction* instruction : original) {
       if (!instruction->hasMetadata(llvm::LLVMContext::MD_nosanitize)) visit(*instruction);
     }
@@ -150,7 +152,8 @@ private:
       Value* const precision = given != nullptr && given->getType()->isIntegerTy()
                                    ? builder.CreateSExtOrTrunc(given, builder.getInt64Ty())
                                    : builder.getInt64(string->precision);
-      builder.check("ctlpool_check_member_text", {text, precision, bounds.start, bounds.extent, notes_});
+      builder.check("ctlpool_check_member_text",
+                    {text, precision, bounds.start, bounds.extent, notes_});
     }
   }
 
@@ -163,9 +166,10 @@ private:
     const Bounds bounds = bounds_of(address);
     if (bounds.extent == none_.extent) return;
     CheckBuilder builder(&access);
-    builder.check(llvm::isa<llvm::CallBase>(access) ? "ctlpool_check_member_bytes" : "ctlpool_check_member",
-                  {address, builder.CreateZExt(size, builder.getInt64Ty()),
-                                           bounds.start, bounds.extent, notes_});
+    builder.check(llvm::isa<llvm::CallBase>(access) ? "ctlpool_check_member_bytes"
+                                                    : "ctlpool_check_member",
+                  {address, builder.CreateZExt(size, builder.getInt64Ty()), bounds.start,
+                   bounds.extent, notes_});
     if (has_owners_ && writes_to(access, address))
       builder.check("ctlpool_check_owner", {address, bounds.extent});
   }

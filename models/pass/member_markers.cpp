@@ -54,7 +54,8 @@ bool is_used_as_a_pointer(const llvm::Use& use) {
 bool is_more_than_accessed(const Value& address) {
   return llvm::any_of(address.uses(), [](const llvm::Use& use) {
     return is_used_as_a_pointer(use) ||
-           llvm::isa<llvm::MemIntrinsic, llvm::ReturnInst, llvm::PHINode, llvm::SelectInst>(use.getUser());
+           llvm::isa<llvm::MemIntrinsic, llvm::ReturnInst, llvm::PHINode, llvm::SelectInst>(
+               use.getUser());
   });
 }
 

@@ -94,7 +94,8 @@ void mark_member(llvm::Use& use, std::uint64_t size, bool is_a_scalar) {
       is_a_scalar && is_used_as_a_pointer(use) &&
       (size > 1 || (is_passed_on && is_the_programs_own(*call->getFunction())));
   if (is_a_pointer || may_fill_more_than(use, size) ||
-      (needs_its_object && (is_passed_on || is_used_as_a_pointer(use) || llvm::isa<llvm::ReturnInst>(use.getUser()))))
+      (needs_its_object &&
+       (is_passed_on || is_used_as_a_pointer(use) || llvm::isa<llvm::ReturnInst>(use.getUser()))))
     pass_through_marker(use, extent_of_member(use, size) |
                                  (needs_its_object ? engine::cached::needs_its_object : 0));
 }
@@ -126,8 +127,9 @@ public:
     for (llvm::MemCpyInst* copy : all_of_kind<llvm::MemCpyInst>(function)) {
       auto* const value = llvm::dyn_cast<llvm::GlobalVariable>(copy->getRawSource());
       if (value != nullptr && value->getName().starts_with("__const."))
-        store_again(named_arrays_in(*value, token_at(copy->getDebugLoc())), copy->getRawDest(),
-                    *copy->getNextNode());
+        store_again(named_arrays_in(*value, declared_type_at(copy->getRawDest()),
+                                    token_at(copy->getDebugLoc())),
+                    copy->getRawDest(), *copy->getNextNode());
     }
   }
 
@@ -139,14 +141,14 @@ public:
     const Token* name = token_at(source->getFilename(), source->getLine(), 0);
     while (name->line == source->getLine() && name->text != source->getName()) ++name;
     if (name->text == source->getName())
-      store_again(named_arrays_in(global, name + 1), &global,
+      store_again(named_arrays_in(global, source->getType(), name + 1), &global,
                   global.getParent()->getFunction(construct_globals)->getEntryBlock().front());
   }
 
 private:
   /// A constant initialiser gives its pointers no bounds.
   static void store_again(llvm::ArrayRef<InitialPointer> pointers, Value* variable,
-                   llvm::Instruction& before) {
+                          llvm::Instruction& before) {
     llvm::IRBuilder<> builder(&before);
     for (const InitialPointer& pointer : pointers) {
       llvm::StoreInst* const store = builder.CreateAlignedStore(

@@ -44,7 +44,8 @@ Enclosure enclosure_of(const llvm::Value* member, const llvm::DataLayout& layout
 void list_stretches(llvm::Type* type, std::uint64_t offset, const llvm::DataLayout& layout,
                     std::map<std::uint64_t, Stretch>& stretches) {
   auto* const structure = llvm::dyn_cast<llvm::StructType>(type);
-  if (structure != nullptr && !(structure->hasName() && structure->getName().starts_with("union."))) {
+  if (structure != nullptr &&
+      !(structure->hasName() && structure->getName().starts_with("union."))) {
     for (const auto& [start, part] :
          llvm::zip(layout.getStructLayout(structure)->getMemberOffsets(), structure->elements()))
       list_stretches(part, offset + start, layout, stretches);
@@ -111,7 +112,8 @@ bool is_computed_from_a_layout(Text size) {
   for_each_token(size, [&](const Token* token, bool /*is_a_macros*/) {
     const bool follows_a_value =
         token != size.first && token[-1].text != "(" && token[-1].text != "sizeof";
-    has_a_size |= token->text == "sizeof" || token->text == "&" || token->text.ends_with("offsetof");
+    has_a_size |=
+        token->text == "sizeof" || token->text == "&" || token->text.ends_with("offsetof");
     has_a_sum |= token->text.ends_with("offsetof") ||
                  (follows_a_value && llvm::is_contained({"+", "-", "*"}, token->text) &&
                   token[1].text != ")");
@@ -158,8 +160,9 @@ std::uint64_t extent_of_member(const llvm::Use& use, std::uint64_t size) {
   if (whole.type == nullptr) return extent;
   const Intent intent = intent_of(*call, size);
   if (intent == Intent::one_scalar) return size;
-  return extent | add_member_note(*call, stretches_of(whole.type, layout), whole.offset,
-                                  intent == Intent::run || takes_the_structure_that_starts_at(use, *call));
+  return extent |
+         add_member_note(*call, stretches_of(whole.type, layout), whole.offset,
+                         intent == Intent::run || takes_the_structure_that_starts_at(use, *call));
 }
 
 } // namespace ctlpool::pass

@@ -97,9 +97,9 @@ struct MentionReader {
     bool has_the_name = false;
     for_each_own_token(text, [&](const Token* token, bool is_a_macros) {
       has_a_macro |= is_a_macros;
-      has_the_name |= token->text == member && token[1].text != "[" &&
-                      (token[-1].text == "." || token[-1].text == "->" ? is_a_macros
-                                                                        : token[-1].text == ",");
+      has_the_name |=
+          token->text == member && token[1].text != "[" &&
+          (token[-1].text == "." || token[-1].text == "->" ? is_a_macros : token[-1].text == ",");
     });
     return has_a_macro && has_the_name;
   }
@@ -146,10 +146,12 @@ std::optional<Site> site_of(const llvm::Use& use) {
   if (place->is_an_end() || place->text == ":" || use == llvm::getLoadStorePointerOperand(user))
     return std::nullopt;
   const auto* const step = llvm::dyn_cast<llvm::GetElementPtrInst>(user);
+  // A choice has the place of its condition, which may start with a call.
+  const bool is_a_choice = llvm::isa<llvm::SelectInst, llvm::PHINode>(user);
   Site site{&use,
             step != nullptr && step->getNumIndices() == 2 ? Designated::Use::indexed
                                                           : Designated::Use::pointed_to,
-            text_around(place), false, std::nullopt};
+            is_a_choice ? statement_around(place) : text_around(place), false, std::nullopt};
   const std::optional<Text> argument = text_of_argument(use);
   site.is_an_argument = argument && site.text.has(argument->first);
   if (site.is_an_argument) site.text = argument.value_or(site.text);
@@ -217,7 +219,7 @@ bool has_designators(Text text) {
 } // namespace
 
 llvm::SmallVector<InitialPointer> named_arrays_in(llvm::GlobalVariable& initialised,
-                                                  const Token* place) {
+                                                  const llvm::DIType* type, const Token* place) {
   const llvm::DataLayout& layout = initialised.getDataLayout();
   llvm::SmallVector<InitialPointer> all;
   list_pointers(*initialised.getInitializer(), 0, layout, all);
@@ -231,8 +233,8 @@ llvm::SmallVector<InitialPointer> named_arrays_in(llvm::GlobalVariable& initiali
   for (const auto& [address, pointers] : by_address) {
     const MentionReader reader{address};
     const Mentions mentions = reader.direct_in(text);
-    const bool are_in_order = mentions.size() == pointers.size() && !llvm::all_equal(mentions) &&
-                              !has_designators(text);
+    const bool are_in_order =
+        mentions.size() == pointers.size() && !llvm::all_equal(mentions) && !has_designators(text);
     const std::optional<NamedPart> common = reader.part_in(text, pointers.size());
     for (const auto& [index, pointer] : llvm::enumerate(pointers)) {
       std::optional<NamedPart> own = common;
@@ -240,7 +242,9 @@ llvm::SmallVector<InitialPointer> named_arrays_in(llvm::GlobalVariable& initiali
         const std::optional<Part>& part = mentions[index];
         own = part ? std::optional(NamedPart{*part, true}) : std::nullopt;
       }
-      if (own && is_an_array(own->part)) named.push_back({pointer.offset, pointer.value, *own});
+      if (own && is_an_array(own->part) &&
+          (own->is_sure || size_in_bytes(pointee_at(type, pointer.offset)) <= own->part.size))
+        named.push_back({pointer.offset, pointer.value, *own});
     }
   }
   llvm::sort(named, [](const auto& one, const auto& other) { return one.offset < other.offset; });

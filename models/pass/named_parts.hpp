@@ -36,6 +36,6 @@ struct InitialPointer {
 
 /// The pointers to member arrays and rows in a constant initialiser, whose text starts at `place`.
 llvm::SmallVector<InitialPointer> named_arrays_in(llvm::GlobalVariable& initialised,
-                                                  const Token* place);
+                                                  const llvm::DIType* type, const Token* place);
 
 } // namespace ctlpool::pass

@@ -15,10 +15,12 @@ namespace {
 
 /// All that is left of `p->~T()` is an address that nothing uses. This gives the `T`.
 const Token* type_destroyed_at(const llvm::Instruction& address) {
-  if (!address.getType()->isPointerTy() || !address.getDebugLoc() || llvm::isa<llvm::PHINode>(address) ||
-      !(address.use_empty() || (llvm::isa<llvm::GetElementPtrInst>(address) && address.hasOneUse() &&
-                                address.user_back()->getOperand(0) == &address &&
-                                llvm::isa<llvm::StoreInst>(address.user_back()))))
+  if (!address.getType()->isPointerTy() || !address.getDebugLoc() ||
+      llvm::isa<llvm::PHINode>(address) ||
+      !(address.use_empty() ||
+        (llvm::isa<llvm::GetElementPtrInst>(address) && address.hasOneUse() &&
+         address.user_back()->getOperand(0) == &address &&
+         llvm::isa<llvm::StoreInst>(address.user_back()))))
     return nullptr;
   const Token* token = token_at(address.getDebugLoc());
   if (!address.use_empty() && (token->text != "-" || token[-1].text != "(")) // (--end)->~T()

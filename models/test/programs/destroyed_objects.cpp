@@ -6,6 +6,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -439,6 +440,21 @@ CASE(text_is_copied_to_a_popped_element) { // no-use-after-free
   strcpy(last, "ab"); // here
 }
 
+CASE(stream_reads_into_a_reset_optional) { // no-use-after-free
+  std::optional<int> number = 1;
+  int& value = *number;
+  number.reset();
+  std::istringstream in("2");
+  in >> value; // here
+}
+
+CASE(text_is_printed_to_a_popped_element) { // no-use-after-free
+  std::deque<std::array<char, 4>> names(2);
+  char* const last = names.back().data();
+  names.pop_back();
+  snprintf(last, 4, "%d", 1); // here
+}
+
 // ---- Whole objects, and those with no destructor
 
 CASE(whole_object_is_assigned) { // no-use-after-free
@@ -454,6 +470,17 @@ CASE(method_of_a_class_with_no_scalar) { // no-use-after-free
   };
   Room<Label> room;
   (new (room.bytes) Label)->~Label();
+  room.get()->greet(); // here
+}
+
+CASE(method_of_a_class_of_arrays) { // no-use-after-free
+  struct Table {
+    ~Table() { ++sink; }
+    void greet() const { ++sink; }
+    float cells[2];
+  };
+  Room<Table> room;
+  (new (room.bytes) Table)->~Table();
   room.get()->greet(); // here
 }
 

@@ -257,6 +257,15 @@ CASE(constant_stands_for_a_global_array) { // no-crash
   memset(constant_name, 0, sizeof global); // here
 }
 
+CASE(types_and_conditions_tell_the_whole) { // verified
+  const struct {
+    char* name;
+    struct Account* account;
+  } both = {.account = &global, .name = global.name}, *const kept = &both + zero;
+  memset(kept->account, 0, sizeof global);
+  memset(strlen(global.name) == 0 ? &global : NULL, 0, sizeof global);
+}
+
 CASE(enumerator_chooses_the_element) { // no-crash
   enum { guest, owner };
   static struct Account accounts[2];

@@ -38,10 +38,11 @@ bool ctlpool_is_live_anchor(const void* word) noexcept {
       !machine.memory.shadows.is_defined(address_of(word), word_size))
     return false;
   if (!block->is_raw || is_of_a_locked_mutex(*block, address_of(word))) return true;
-  machine.assumptions.note_gap({"a second init of a POSIX object in an array of bytes, which may or "
-                                "may not be a new use of the storage; destroy the object first, or "
-                                "clear its bytes",
-                                place});
+  machine.assumptions.note_gap(
+      {"a second init of a POSIX object in an array of bytes, which may or "
+       "may not be a new use of the storage; destroy the object first, or "
+       "clear its bytes",
+       place});
   return false;
 }
 void ctlpool_note_place_of_init(const char* place) noexcept { place_of_init = place; }

@@ -19,8 +19,8 @@ constexpr std::uint64_t anchor_at(std::uint64_t address) {
 extern "C" {
 
 /// Whether the object is sure to live still. It is not if a destructor has left the word
-/// uninitialised. In raw storage nothing shows its end, so there the verdict is `incomplete`, unless
-/// it is a locked mutex. This is no access.
+/// uninitialised. In raw storage nothing shows its end, so there the verdict is `incomplete`,
+/// unless it is a locked mutex. This is no access.
 bool ctlpool_is_live_anchor(const void* word) noexcept;
 /// Emitted by the pass before an init, for that verdict.
 void ctlpool_note_place_of_init(const char* place) noexcept;

@@ -37,7 +37,8 @@ void ctlpool_check_object(const void* address, std::size_t size, Demand demand) 
   object_tags().require_object(address_of(address), size, demand);
 }
 void ctlpool_check_owner(const void* address, std::uint64_t extent) noexcept {
-  if ((extent & needs_its_object) != 0) object_tags().require_object(address_of(address), 1, Demand::an_object);
+  if ((extent & needs_its_object) != 0)
+    object_tags().require_object(address_of(address), 1, Demand::an_object);
 }
 
 void ctlpool_keep_root(const void* /*variable*/) noexcept {}

@@ -22,7 +22,8 @@ void ctlpool_begin_in_place(const void* address, std::size_t size) noexcept;
 /// The map is empty unless the library owns the storage.
 void ctlpool_end_in_place(const void* address, std::size_t size,
                           ctlpool::engine::cached::TagMap types) noexcept;
-void ctlpool_check_object(const void* address, std::size_t size, ctlpool::engine::cached::Demand demand) noexcept;
+void ctlpool_check_object(const void* address, std::size_t size,
+                          ctlpool::engine::cached::Demand demand) noexcept;
 /// It comes before a write through a pointer with this extent: see base/member_extent.hpp.
 void ctlpool_check_owner(const void* address, std::uint64_t extent) noexcept;
 

@@ -32,7 +32,8 @@ bool MemberBounds::leaves_its_object(Address address, std::size_t size, Member m
   return block != nullptr && !block->holds(address, size);
 }
 
-void MemberBounds::check(Address address, std::size_t size, Member member, const MemberNote* notes) const {
+void MemberBounds::check(Address address, std::size_t size, Member member,
+                         const MemberNote* notes) const {
   if (member.extent == 0 || size == 0) return;
   if ((member.extent & of_a_short_string) != 0) require_still_short(member.start);
   const std::size_t room = member.extent & member_size_mask;
@@ -62,10 +63,12 @@ void MemberBounds::check_run(Address address, std::size_t size, Member member,
     return;
   const std::span stretches(in_table<std::uint32_t>(notes, note->stretches), note->stretch_count);
   const std::size_t end = note->offset + (address - member.start) + size;
-  const auto offset_of = [](std::uint32_t stretch) -> std::size_t { return stretch >> stretch_bits; };
+  const auto offset_of = [](std::uint32_t stretch) -> std::size_t {
+    return stretch >> stretch_bits;
+  };
   const std::uint32_t last = *std::prev(std::ranges::upper_bound(stretches, end, {}, offset_of));
-  const auto kind = offset_of(last) == end ? Stretch::open
-                                           : static_cast<Stretch>(last % (1U << stretch_bits));
+  const auto kind =
+      offset_of(last) == end ? Stretch::open : static_cast<Stretch>(last % (1U << stretch_bits));
   if (kind == Stretch::scalar)
     execution_.fail(FaultKind::crash,
                     "a fill or a copy runs past the end of a member, and ends inside another");

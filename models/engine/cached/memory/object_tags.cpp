@@ -84,7 +84,7 @@ void ObjectTags::write(Block& block, Address address, std::size_t size, std::uin
   const auto first = static_cast<Tag>(old);
   if (((description & writes_to_a_member) != 0 && (first & is_destroyed_byte) != 0) ||
       ((description & writes_for_the_program) != 0 &&
- (first == spare_byte || (type != 0 && first == (type | is_destroyed_byte)))))
+       (first == spare_byte || (type != 0 && first == (type | is_destroyed_byte)))))
     report_destroyed(address, "an object is written to after it was destroyed");
   std::ranges::fill(edit(block, address, size), kept);
   if (kept != 0) note_type(block, address, size, kept);
@@ -194,11 +194,13 @@ void ObjectTags::require_object(Address address, std::size_t size, Demand demand
   const std::span<const Tag> tags = tags_at(address, size);
   if (demand == Demand::no_spare_byte) {
     if (const auto spare = std::ranges::find(tags, spare_byte); spare != tags.end())
-      report_destroyed(address + (spare - tags.begin()), "an object is used after it was destroyed");
+      report_destroyed(address + (spare - tags.begin()),
+                       "an object is used after it was destroyed");
     return;
   }
   const auto is_destroyed = [=](Tag tag) {
-    return (tag & is_destroyed_byte) != 0 && (demand == Demand::an_object || (tag & type_bits) != 0);
+    return (tag & is_destroyed_byte) != 0 &&
+           (demand == Demand::an_object || (tag & type_bits) != 0);
   };
   if (!tags.empty() && std::ranges::all_of(tags, is_destroyed))
     report_destroyed(address, "an object is used after it was destroyed");
