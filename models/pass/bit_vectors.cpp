@@ -122,6 +122,14 @@ void close_spare_bits_after(llvm::Function& method) {
     if (call == nullptr || call->getCalledFunction() != &method ||
         is_a_method_of_a_bit_vector(*call->getFunction()))
       continue;
+    if (plain_name_of(method) == "erase" && call->arg_size() == 3) { // with one iterator
+      CheckBuilder builder(call);
+      builder.check(
+          "ctlpool_check_bit",
+          {call->getArgOperand(1),
+           builder.CreateShl(builder.getInt64(1),
+                             builder.CreateZExt(call->getArgOperand(2), builder.getInt64Ty()))});
+    }
     if (!is_a_constructor(method)) set_spare_bits(*call, *call, false);
     set_spare_bits(*place_after(*call), *call, true);
   }

@@ -105,12 +105,18 @@ private:
   void mark_fill(llvm::MemIntrinsic& fill) {
     auto* const copy = llvm::dyn_cast<llvm::MemCpyInst>(&fill);
     const bool is_own = is_the_programs_own(*fill.getFunction());
-    if (is_own && copy != nullptr && assigns_such_a_class(*copy))
+    if (is_own && (fills_a_scalar_member(fill) || (copy != nullptr && assigns_such_a_class(*copy))))
       return demand_of_bytes(fill, fill.getRawDest(), fill.getLength(), Demand::an_object);
     if (llvm::isa<llvm::AllocaInst>(fill.getRawDest())) return;
     if (!is_own) mark_assignment_by_an_algorithm(fill);
     if (ended_.has_owned_ends)
       demand_of_bytes(fill, fill.getRawDest(), fill.getLength(), Demand::an_element);
+  }
+
+  [[nodiscard]] bool fills_a_scalar_member(const llvm::MemIntrinsic& fill) const {
+    const auto* const member = llvm::dyn_cast<llvm::GetElementPtrInst>(fill.getRawDest());
+    return member != nullptr && !member->getResultElementType()->isAggregateType() &&
+           ended_.has_member(*member);
   }
 
   /// Unlike memcpy, an assignment makes no new object, unless it is to a member of a union.
@@ -135,15 +141,17 @@ private:
   /// A trivial assignment is a copy of bytes, so only the template's arguments show its class.
   void mark_assignment_by_an_algorithm(llvm::MemIntrinsic& copy) const {
     const auto* const length = llvm::dyn_cast<llvm::ConstantInt>(copy.getLength());
-    if (length == nullptr) return;
     for (const auto* parameter : copy.getFunction()->getSubprogram()->getTemplateParams()) {
       const llvm::DIType* type = unqualified(parameter->getType());
       if (type != nullptr && type->getTag() == llvm::dwarf::DW_TAG_pointer_type)
         type = unqualified(llvm::cast<llvm::DIDerivedType>(type)->getBaseType());
-      const auto* const owner = llvm::dyn_cast_or_null<llvm::DICompositeType>(type);
-      if (owner == nullptr || !ended_.has(owner)) continue;
-      const std::optional<std::uint64_t> byte = ended_.own_byte_of(*owner);
-      if (byte && *byte < length->getZExtValue() && length->getZExtValue() <= size_in_bytes(owner))
+      if (!ended_.has(type)) continue;
+      if (llvm::isa<llvm::MemMoveInst>(copy) && size_in_bytes(type) > 1) // of a whole range
+        return check_before(copy, copy.getRawDest(), 0, data_size_of(type), Demand::an_object);
+      const llvm::DICompositeType* const owner = as_a_class(type);
+      const auto byte = owner != nullptr ? ended_.own_byte_of(*owner) : std::nullopt;
+      if (byte && length != nullptr && *byte < length->getZExtValue() &&
+          length->getZExtValue() <= size_in_bytes(owner))
         return check_before(copy, copy.getRawDest(), *byte, 1, Demand::an_object);
     }
   }
@@ -207,6 +215,9 @@ llvm::SmallVector<llvm::Function*> mark_destroyed_objects(llvm::Module& module) 
     if (is_the_programs_own(function)) mark_plain_ends(function, ended, types);
   }
   if (!ended.has_ends) return {};
+  if (ended.may_lack_derived_classes) {
+    for (const llvm::DIType* type : types.all().types()) ended.add_if_derived(type);
+  }
   llvm::SmallVector<llvm::Function*> users = copy_assigning_algorithms(module);
   for (llvm::Function& function : module) {
     if (is_the_programs_own(function) || is_of_the_c_library(function)) users.push_back(&function);

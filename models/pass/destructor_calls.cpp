@@ -57,6 +57,9 @@ void mark_calls_of_destructors(llvm::Function& function, EndedTypes& ended) {
     place.getPrevNode()->setDebugLoc(call->getDebugLoc());
     ended.has_ends = true;
     const llvm::Function* const callee = call->getCalledFunction();
+    ended.may_lack_derived_classes |=
+        is_own || (callee != nullptr &&
+                   callee->getArg(0)->getDereferenceableOrNullBytes() < size_behind(*call, 0));
     if (is_own) ended.add_destroyed_by_the_program(callee != nullptr ? class_of(*callee) : nullptr);
   }
 }

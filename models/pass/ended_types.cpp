@@ -79,6 +79,18 @@ std::optional<std::uint64_t> EndedTypes::own_byte_of(const llvm::DICompositeType
   return in_a_member;
 }
 
+void EndedTypes::add_if_derived(const llvm::DIType* type) {
+  const auto* const owner = llvm::dyn_cast_or_null<llvm::DICompositeType>(type);
+  if (owner == nullptr || !is_the_programs_own(owner->getFilename())) return;
+  for (const llvm::DIDerivedType* part : parts_of(*owner)) {
+    if (part->getTag() != llvm::dwarf::DW_TAG_inheritance) continue;
+    const llvm::DIType* const base = unqualified(part->getBaseType());
+    add_if_derived(base);
+    if (by_the_program_.contains(base)) by_the_program_.insert(owner);
+    if (has(base) && types_.insert(owner).second) add_class(*owner);
+  }
+}
+
 void EndedTypes::add_owned(const llvm::DIType* type) {
   has_ends = has_owned_ends = true;
   const auto* const whole = llvm::dyn_cast_or_null<llvm::DICompositeType>(element_of(type));
@@ -116,10 +128,12 @@ void EndedTypes::add_class_of(const llvm::Function& destructor) {
 void EndedTypes::add_plain(const llvm::DIType* type, const llvm::Module& module) {
   using engine::cached::scalar_types;
   type = element_of(type);
-  if (type == nullptr || !types_.insert(type).second) return;
+  // A write of a character or a pointer is how a program takes its storage back.
+  if (type == nullptr || type->getTag() == llvm::dwarf::DW_TAG_pointer_type ||
+      !types_.insert(type).second)
+    return;
   if (const auto* const owner = llvm::dyn_cast<llvm::DICompositeType>(type))
     return add_class(*owner);
-  // A write of a character or a pointer is how a program takes its storage back.
   const Tags tags = types_within(module, type);
   if (type->getTag() == llvm::dwarf::DW_TAG_base_type && !tags.empty() &&
       tags[0] > engine::cached::character_type && tags[0] < scalar_types.size())

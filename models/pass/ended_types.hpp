@@ -21,6 +21,8 @@ public:
   /// The program's own code destroys such an object, which may be a member of one that lives on.
   /// The type is null if a virtual call hides it.
   void add_destroyed_by_the_program(const llvm::DIType* type) { by_the_program_.insert(type); }
+  /// Clang calls the destructor of a base in the place of one that would do nothing else.
+  void add_if_derived(const llvm::DIType* type);
   /// For the elements of the library's storage.
   void add_owned(const llvm::DIType* type);
 
@@ -40,6 +42,7 @@ public:
   [[nodiscard]] bool ends_only_whole(const llvm::DICompositeType& owner) const;
 
   bool has_ends = false;
+  bool may_lack_derived_classes = false;
   bool has_owned_ends = false;
   bool has_spare_storage = false;
 

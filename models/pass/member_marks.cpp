@@ -107,6 +107,21 @@ void mark_named_array(llvm::Use& use, NamedPart array) {
                       extent | (array.part.kind == Part::Kind::row ? engine::cached::of_a_row : 0));
 }
 
+/// In `global.name + 8`, the text is about the constant that is counted from. An offset that clang
+/// has worked out itself is not marked as in bounds.
+void unfold_constant_sums(llvm::Function& function) {
+  for (llvm::Instruction* user : all_of_kind<llvm::Instruction>(function)) {
+    if (llvm::isa<llvm::PHINode>(user) || user->hasMetadata(llvm::LLVMContext::MD_nosanitize))
+      continue;
+    for (llvm::Use& use : user->operands()) {
+      auto* const sum = llvm::dyn_cast<llvm::ConstantExpr>(use);
+      const auto* const step = llvm::dyn_cast_or_null<llvm::GEPOperator>(sum);
+      if (step != nullptr && step->isInBounds() && !step->getSourceElementType()->isAggregateType())
+        use.set(llvm::IRBuilder<>(user).Insert(sum->getAsInstruction()));
+    }
+  }
+}
+
 class MemberMarker {
 public:
   explicit MemberMarker(llvm::Module& module) : layout_(module.getDataLayout()), layouts_(module) {}
@@ -114,6 +129,7 @@ public:
   void mark_those_in(llvm::Function& function) {
     is_std_array_ = is_library_file(file_of(function));
     if (is_std_array_ && !file_of(function).ends_with("/array")) return;
+    if (is_the_programs_own(function)) unfold_constant_sums(function);
     const NamedParts named(function);
     for (llvm::Instruction* user : all_of_kind<llvm::Instruction>(function)) {
       if (is_a_tag_marker(user) || is_a_seal(user)) continue;

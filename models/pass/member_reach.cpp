@@ -25,7 +25,7 @@ bool leads_to_an_object(const Value* address) { // NOLINT(misc-no-recursion): al
 /// is a buffer that holds an object, whose constructor has been checked.
 bool is_followed_through_memory(const llvm::CallInst& marker) {
   const auto* const known = llvm::dyn_cast<llvm::ConstantInt>(marker.getArgOperand(1));
-  if (known == nullptr) return true; // that of a string
+  if (known == nullptr) return true; // that of a string, or a row of variable length
   const std::uint64_t extent = known->getZExtValue();
   return (extent & engine::cached::bytes_may_pass) == 0 &&
          ((extent & engine::cached::holds_bytes) == 0 || !leads_to_an_object(&marker));

@@ -153,16 +153,22 @@ bool takes_the_structure_that_starts_at(const llvm::Value* member, const llvm::C
 std::uint64_t extent_of_member(const llvm::Use& use, std::uint64_t size) {
   if (size > engine::cached::member_size_mask) return 0;
   const std::uint64_t extent = size | engine::cached::bytes_may_pass;
-  auto* const call = llvm::dyn_cast<llvm::CallBase>(use.getUser());
-  if (call == nullptr || !is_the_programs_own(*call->getFunction())) return extent;
-  const llvm::DataLayout& layout = call->getDataLayout();
+  auto* const user = llvm::cast<llvm::Instruction>(use.getUser());
+  const auto* const call = llvm::dyn_cast<llvm::CallBase>(user);
+  // The walk of a list keeps the address of a link at several places. A note for each would tell
+  // equal states apart.
+  const std::optional<Field> field = field_named_by(use);
+  if (!is_the_programs_own(*user->getFunction()) ||
+      (call == nullptr && field && field->type()->isPointerTy()))
+    return extent;
+  const llvm::DataLayout& layout = user->getDataLayout();
   const Enclosure whole = enclosure_of(use, layout);
   if (whole.type == nullptr) return extent;
-  const Intent intent = intent_of(*call, size);
+  const Intent intent = call != nullptr ? intent_of(*call, size) : Intent::unknown;
   if (intent == Intent::one_scalar) return size;
-  return extent |
-         add_member_note(*call, stretches_of(whole.type, layout), whole.offset,
-                         intent == Intent::run || takes_the_structure_that_starts_at(use, *call));
+  const bool is_a_run =
+      intent == Intent::run || (call != nullptr && takes_the_structure_that_starts_at(use, *call));
+  return extent | add_member_note(*user, stretches_of(whole.type, layout), whole.offset, is_a_run);
 }
 
 } // namespace ctlpool::pass

@@ -152,7 +152,9 @@ std::optional<Site> site_of(const llvm::Use& use) {
             step != nullptr && step->getNumIndices() == 2 ? Designated::Use::indexed
                                                           : Designated::Use::pointed_to,
             is_a_choice ? statement_around(place) : text_around(place), false, std::nullopt};
-  const std::optional<Text> argument = text_of_argument(use);
+  const bool is_a_sum = step != nullptr && step->getNumIndices() == 1 && step->hasOneUse() &&
+                        step->user_back()->getDebugLoc() == step->getDebugLoc();
+  const std::optional<Text> argument = text_of_argument(is_a_sum ? *step->use_begin() : use);
   site.is_an_argument = argument && site.text.has(argument->first);
   if (site.is_an_argument) site.text = argument.value_or(site.text);
   else site.in_a_macro = argument;

@@ -12,10 +12,9 @@ public:
   /// Null unless the name has one meaning in that function.
   const llvm::DIType* find(llvm::StringRef name, const llvm::Function& function);
   bool is_a_member_of_a_union(llvm::StringRef name);
-
-private:
   llvm::DebugInfoFinder& all();
 
+private:
   const llvm::Module& module_;
   std::optional<llvm::DebugInfoFinder> all_; // it takes long, and few programs need it
 };

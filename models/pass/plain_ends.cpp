@@ -93,10 +93,66 @@ void end_range(ObjectRange range, llvm::Instruction& place, const llvm::DebugLoc
   place.getPrevNode()->setDebugLoc(line);
 }
 
+/// The first code of the statement that comes after the one at `start`, in the same block.
+llvm::Instruction* code_after_statement(const Token* start, llvm::Function& function) {
+  const Token* const end = end_of_brackets(start, true);
+  if (!llvm::is_contained({";", "{", "}"}, start[-1].text) || end->text != ";" ||
+      end[1].is_an_end() || llvm::is_contained({"}", "case", "default"}, end[1].text) ||
+      end[2].text == ":")
+    return nullptr;
+  const Text next{end + 1, end_of_brackets(end + 1, true)};
+  for (llvm::Instruction& code : llvm::instructions(function)) {
+    if (code.getDebugLoc() && next.has(token_at(code.getDebugLoc())))
+      return llvm::isa<llvm::PHINode, llvm::LandingPadInst>(code) ? nullptr : &code;
+  }
+  return nullptr;
+}
+
+/// Whether another variable of that name is declared in a scope between the two.
+bool is_hidden_at(const llvm::Instruction& code, const llvm::DILocalVariable& variable) {
+  const llvm::DINodeArray others = code.getFunction()->getSubprogram()->getRetainedNodes();
+  for (const llvm::DIScope* scope = code.getDebugLoc()->getScope(); scope != variable.getScope();
+       scope = scope->getScope()) {
+    if (scope == nullptr || llvm::any_of(others, [&](const llvm::DINode* node) {
+          const auto* const other = llvm::dyn_cast<llvm::DILocalVariable>(node);
+          return other != nullptr && other->getScope() == scope &&
+                 other->getName() == variable.getName();
+        }))
+      return true;
+  }
+  return false;
+}
+
+/// Nothing at all is left of `variable.~T()`.
+void mark_ends_of_variable(llvm::AllocaInst& local, EndedTypes& ended) {
+  const llvm::DILocalVariable* const variable = declaration_of(local);
+  if (variable == nullptr || variable->getLine() == 0 ||
+      llvm::isa_and_nonnull<llvm::DIDerivedType>(unqualified(variable->getType())))
+    return;
+  const Token* name = token_at(variable->getFilename(), variable->getLine(), 0);
+  while (name->line == variable->getLine() && name->text != variable->getName()) ++name;
+  if (name->is_an_end()) return;
+  if (variable->isParameter()) {
+    while (!name[1].is_an_end() && name[-1].text != "{") ++name;
+  }
+  for (const Token* const last = end_of_brackets(name, false); name != last; ++name) {
+    if (name->text != variable->getName() || name[1].text != "." || name[2].text != "~") continue;
+    llvm::Instruction* const next = code_after_statement(name, *local.getFunction());
+    if (next == nullptr || is_hidden_at(*next, *variable)) continue;
+    const llvm::DIType* const type = unqualified(variable->getType());
+    end_range(
+        {type, &local, CheckBuilder(next).getInt64(data_size_of(type))}, *next,
+        llvm::DILocation::get(local.getContext(), name->line, name->column, variable->getScope()),
+        ended);
+  }
+}
+
 } // namespace
 
 void mark_plain_ends(llvm::Function& function, EndedTypes& ended, NamedTypes& types) {
   if (!is_of_cpp(*function.getSubprogram()->getUnit())) return;
+  for (llvm::AllocaInst* local : all_of_kind<llvm::AllocaInst>(function))
+    mark_ends_of_variable(*local, ended);
   for (llvm::Instruction* instruction : all_of_kind<llvm::Instruction>(function)) {
     auto* const call = llvm::dyn_cast<llvm::CallBase>(instruction);
     const llvm::StringRef algorithm = call != nullptr ? algorithm_called_by(*call) : "";

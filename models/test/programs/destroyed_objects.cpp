@@ -463,6 +463,21 @@ CASE(whole_object_is_assigned) { // no-use-after-free
   *room.get() = Session(); // here
 }
 
+CASE(derived_class_has_the_destructor_of_its_base) { // no-use-after-free
+  struct Guest : Session {
+    long visits;
+  };
+  Room<Guest> room;
+  (new (room.bytes) Guest)->~Guest();
+  room.get()->visits = 1; // here
+}
+
+CASE(member_is_filled) { // no-use-after-free
+  Room<Session> room;
+  (new (room.bytes) Session)->~Session();
+  memset(&room.get()->id, 0, sizeof(int)); // here
+}
+
 CASE(method_of_a_class_with_no_scalar) { // no-use-after-free
   struct Label {
     void greet() const { ++sink; }
@@ -506,6 +521,40 @@ CASE(number_is_destroyed) { // no-use-after-free
   Box<short> box;
   box.clear();
   *box.place() = 2; // here
+}
+
+CASE(variable_with_no_destructor_is_destroyed) { // no-use-after-free
+  using Number = short;
+  Number number = 1;
+  number.~Number();
+  number = 2; // here
+}
+
+CASE(algorithm_copies_bytes_to_destroyed_numbers) { // no-use-after-free
+  double numbers[2] = {};
+  const double others[2] = {};
+  std::destroy_n(numbers, 2);
+  std::copy(others, others + 2, numbers); // here
+}
+
+CASE(variable_is_destroyed_on_one_path) { // verified
+  using Number = short;
+  Number number = 1;
+  if (sink != 0) number.~Number();
+  if (sink != 0) {
+    number.~Number();
+  }
+  for (int round = 0; round < 2; ++round) {
+    number = 2;
+    number.~Number();
+    new (&number) Number(3);
+  }
+  {
+    Number number = 4;
+    number.~Number();
+    ++sink;
+  }
+  assert(number == 3);
 }
 
 CASE(range_of_numbers_is_destroyed) { // no-use-after-free
@@ -600,6 +649,11 @@ CASE(popped_bit_is_read) { // no-crash
 CASE(fill_reaches_spare_bits) { // no-crash
   std::vector<bool> bits(3);
   std::fill(bits.begin(), bits.begin() + 64, true); // here
+}
+
+CASE(spare_bit_is_erased) { // no-crash
+  std::vector<bool> bits(3);
+  bits.erase(bits.end()); // here
 }
 
 CASE(bits_come_and_go) { // verified

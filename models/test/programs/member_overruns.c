@@ -312,6 +312,31 @@ CASE(row_is_reached_through_a_pointer) { // no-crash
   fill(*row, 3); // here
 }
 
+CASE(sum_of_constants_leaves_the_first_row) { // no-crash
+  *(grid[0] + 2) = 1; // here
+}
+
+CASE(row_is_reached_through_a_member) { // no-crash
+  struct {
+    int (*rows)[2];
+  } view = {grid + zero};
+  fill(*view.rows, 3); // here
+}
+
+CASE(index_leaves_a_row_of_variable_length) { // no-crash
+  // says: past the end of a row
+  int square[zero + 2][zero + 2];
+  square[0][zero + 2] = 1; // here
+}
+
+CASE(matrix_of_variable_size_is_walked) { // verified
+  const int size = zero + 2;
+  int cube[size][size][size];
+  fill(&cube[0][0][0], 8), fill((int*)cube, 8), fill(&cube[1][0][0], 4), fill(cube[1][1], 2);
+  memset(&cube[0], 0, sizeof cube);
+  assert(cube[zero][1][1] + cube[1][zero][1] == 0);
+}
+
 CASE(matrices_are_walked_whole) { // verified
   int cube[2][2][2];
   static struct {
@@ -357,6 +382,12 @@ CASE(wider_size_is_passed_on) { // no-crash
 CASE(run_ends_inside_a_member) { // no-crash
   // says: ends inside another
   wipe(&header.length, 6 + zero); // here
+}
+
+CASE(run_starts_at_a_variable) { // no-crash
+  struct Header local;
+  int* const length = &local.length;
+  memset(length, 0, 6); // here
 }
 
 CASE(run_from_an_inner_structure_ends_inside_a_member) { // no-crash
