@@ -2,7 +2,7 @@
 
 #include <llvm/IR/Module.h>
 
-#include "engine/cached/base/object_tag.hpp"
+#include "engine/cached/abi/tag_abi.hpp"
 
 // An object that is destroyed in place leaves its bytes marked, until a new one is made there or
 // they are written as something else. Meanwhile no method may be called on it, and no member of it

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/IR/Type.h>
 #include <llvm/IR/Use.h>
 
 namespace ctlpool::pass {

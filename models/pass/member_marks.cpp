@@ -1,9 +1,10 @@
 // Which addresses stand for a member, while the code is still as clang wrote it.
 
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 
-#include "engine/cached/base/member_extent.hpp"
+#include "engine/cached/abi/memory_abi.hpp"
 #include "pass/declarations.hpp"
 #include "pass/destroyed_objects.hpp"
 #include "pass/leading_arrays.hpp"

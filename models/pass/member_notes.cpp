@@ -2,7 +2,7 @@
 
 #include <llvm/IR/IRBuilder.h>
 
-#include "engine/cached/base/member_extent.hpp"
+#include "engine/cached/abi/memory_abi.hpp"
 #include "pass/program.hpp"
 
 namespace ctlpool::pass {
@@ -44,7 +44,7 @@ llvm::Constant* table_of_member_notes(llvm::Module& module) {
         entries.push_back(builder.getInt32(number->getZExtValue()));
         continue;
       }
-      if (positions.count(field) == 0) {
+      if (!positions.contains(field)) {
         const llvm::DataLayout& layout = module.getDataLayout();
         positions[field] = filled = llvm::alignTo(filled, layout.getABITypeAlign(field->getType()));
         filled += layout.getTypeAllocSize(field->getType());

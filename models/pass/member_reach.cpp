@@ -1,8 +1,9 @@
 #include "pass/member_reach.hpp"
 
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 
-#include "engine/cached/base/member_extent.hpp"
+#include "engine/cached/abi/memory_abi.hpp"
 #include "pass/members.hpp"
 
 namespace ctlpool::pass {

@@ -5,7 +5,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 
-#include "engine/cached/base/member_extent.hpp"
+#include "engine/cached/abi/memory_abi.hpp"
 #include "pass/expressions.hpp"
 #include "pass/member_markers.hpp"
 #include "pass/member_notes.hpp"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include <llvm/IR/Use.h>
 
 // A pointer to a member may serve to fill or copy a run of members, as in

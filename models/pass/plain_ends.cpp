@@ -147,10 +147,20 @@ void mark_ends_of_variable(llvm::AllocaInst& local, EndedTypes& ended) {
   }
 }
 
+/// The container marks the ends of its own elements, and then gives their storage back.
+bool is_an_allocators_destroy(const llvm::Function& function) {
+  return plain_name_of(function) == "destroy" &&
+         llvm::any_of(function.users(), [](const llvm::User* user) {
+           const auto* const call = llvm::dyn_cast<llvm::CallBase>(user);
+           return call != nullptr && file_of(*call->getFunction()).ends_with("/alloc_traits.h");
+         });
+}
+
 } // namespace
 
 void mark_plain_ends(llvm::Function& function, EndedTypes& ended, NamedTypes& types) {
-  if (!is_of_cpp(*function.getSubprogram()->getUnit())) return;
+  if (!is_of_cpp(*function.getSubprogram()->getUnit()) || is_an_allocators_destroy(function))
+    return;
   for (llvm::AllocaInst* local : all_of_kind<llvm::AllocaInst>(function))
     mark_ends_of_variable(*local, ended);
   for (llvm::Instruction* instruction : all_of_kind<llvm::Instruction>(function)) {

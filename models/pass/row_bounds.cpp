@@ -3,7 +3,7 @@
 #include <llvm/IR/Operator.h>
 #include <llvm/IR/PatternMatch.h>
 
-#include "engine/cached/base/member_extent.hpp"
+#include "engine/cached/abi/memory_abi.hpp"
 #include "pass/check_builder.hpp"
 #include "pass/declarations.hpp"
 #include "pass/member_markers.hpp"

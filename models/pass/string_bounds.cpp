@@ -1,6 +1,6 @@
 #include "pass/string_bounds.hpp"
 
-#include "engine/cached/base/member_extent.hpp"
+#include "engine/cached/abi/memory_abi.hpp"
 #include "pass/check_builder.hpp"
 #include "pass/declarations.hpp"
 #include "pass/member_markers.hpp"

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <list>
 #include <memory>
 #include <optional>
 #include <sstream>
@@ -557,6 +558,20 @@ CASE(variable_is_destroyed_on_one_path) { // verified
   assert(number == 3);
 }
 
+template <class T> struct DestroyingAllocator : ArenaAllocator<T> {
+  using ArenaAllocator<T>::ArenaAllocator;
+  template <class Element> void destroy(Element* element) { element->~Element(); }
+};
+
+CASE(arena_of_a_list_is_used_for_numbers) { // verified
+  unsigned* place = nullptr;
+  {
+    std::list<unsigned, DestroyingAllocator<unsigned>> numbers{1};
+    place = &numbers.front();
+  }
+  *place = 2;
+}
+
 CASE(range_of_numbers_is_destroyed) { // no-use-after-free
   double numbers[3] = {};
   std::destroy(numbers + 1, numbers + 3);
@@ -654,6 +669,11 @@ CASE(fill_reaches_spare_bits) { // no-crash
 CASE(spare_bit_is_erased) { // no-crash
   std::vector<bool> bits(3);
   bits.erase(bits.end()); // here
+}
+
+CASE(bit_is_popped_during_its_use) { // no-data-race
+  static std::vector<bool> bits(2);
+  together([] { bits.pop_back(); }, [last = bits.back()] { sink = last; });
 }
 
 CASE(bits_come_and_go) { // verified

@@ -96,6 +96,9 @@ void ctlpool_end_object(void* address, std::size_t size) noexcept {
 void ctlpool_set_spare_bits(const std::uint64_t* word, unsigned first, const std::uint64_t* limit,
                             bool are_spare) noexcept {
   if (word >= limit) return;
+  // The end of a bit is a write, so that it races with a use that is not ordered before it.
+  if (are_spare)
+    Machine::active().memory.accesses.access(address_of(word), word_size, Accesses::Use::write);
   shadow_memory().store(address_of(word), word_size, are_spare ? ~Word{0} << first : 0);
   shadow_memory().fill(address_of(word + 1), (limit - word - 1) * word_size, are_spare ? 0xff : 0);
 }
