@@ -261,8 +261,8 @@ CASE(types_and_conditions_tell_the_whole) { // verified
   const struct {
     char* name;
     struct Account* account;
-  } both = {.account = &global, .name = global.name}, *const kept = &both + zero;
-  memset(kept->account, 0, sizeof global);
+  } both = {.account = &global, .name = global.name};
+  memset((&both + zero)->account, 0, sizeof global);
   memset(strlen(global.name) == 0 ? &global : NULL, 0, sizeof global);
 }
 
@@ -280,7 +280,7 @@ CASE(initialiser_names_a_global_and_its_array) { // no-crash
   memset(parts[zero + 1], 0, sizeof global); // here
 }
 
-CASE(assertion_names_a_global_and_its_array) {                         // no-crash
+CASE(assertion_names_a_global_and_its_array) {                           // no-crash
   assert(checksum(&global, sizeof global) == checksum(global.name, 12)); // here
 }
 
@@ -313,7 +313,7 @@ CASE(row_is_reached_through_a_pointer) { // no-crash
 }
 
 CASE(sum_of_constants_leaves_the_first_row) { // no-crash
-  *(grid[0] + 2) = 1; // here
+  *(grid[0] + 2) = 1;                         // here
 }
 
 CASE(row_is_reached_through_a_member) { // no-crash
