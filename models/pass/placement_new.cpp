@@ -4,6 +4,7 @@
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "pass/anchors.hpp"
 #include "pass/program.hpp"
 #include "pass/tag_maps.hpp"
 
@@ -71,7 +72,7 @@ std::optional<std::uint64_t> offset_within(const llvm::Value& address, const llv
   return offset >= 0 ? offset : std::nullopt;
 }
 
-void mark_new_object(llvm::BranchInst& test, llvm::PHINode& result) {
+void mark_new_object(llvm::BranchInst& test, llvm::PHINode& result, NamedTypes& types) {
   // A variant makes its whole union anew, of which the new alternative may be a small part.
   if (test.getFunction()->getName().contains("_Variadic_union")) return;
   llvm::Value* const storage = result.getIncomingValue(0);
@@ -89,8 +90,10 @@ void mark_new_object(llvm::BranchInst& test, llvm::PHINode& result) {
   const llvm::Function& function = *test.getFunction();
   if (size == 0 && is_library_file(file_of(function)) && !function.getName().contains("novalue"))
     return;
-  if (size == 0) size = unknown_size;
   llvm::Instruction& start = test.getSuccessor(1)->front();
+  if (size == 0 && is_the_programs_own(function))
+    erase_anchors_for_new(start, storage, test.getDebugLoc(), types);
+  if (size == 0) size = unknown_size;
   mark_bytes(start, begin_in_place, storage, size);
   clear_before(start, storage, size, engine::cached::is_fixed_byte | engine::cached::is_const_part);
 }
@@ -119,6 +122,7 @@ llvm::SmallVector<NewExpression> new_expressions_in(llvm::Function& function) {
 }
 
 void mark_placement_new(llvm::Module& module) {
+  NamedTypes types(module);
   for (llvm::Function& function : module) {
     if (!is_compiled_with_the_program(function)) continue;
     for (llvm::IntrinsicInst* call : all_of_kind<llvm::IntrinsicInst>(function)) {
@@ -129,7 +133,7 @@ void mark_placement_new(llvm::Module& module) {
       llvm::BranchInst* const test = null_test_of(*result);
       if (test == nullptr) continue;
       llvm::Value* const storage = allocation_of(result->getIncomingValue(0));
-      if (!calls_the_runtimes(storage, "operator new")) mark_new_object(*test, *result);
+      if (!calls_the_runtimes(storage, "operator new")) mark_new_object(*test, *result, types);
       if (calls_operator(storage, "operator new") &&
           llvm::cast<llvm::CallBase>(storage)->getAttributes().hasFnAttr(llvm::Attribute::NoUnwind))
         continue; // this test is the language's own

@@ -63,7 +63,7 @@ Tag number_of_type(const llvm::Module& module, llvm::StringRef name) {
   else if (name.ends_with("*"))
     entry->second = next_pointer < type_bits ? next_pointer++ : any_pointer_type;
   else if (name.starts_with("_ZTS")) // the last ones share a number
-    entry->second = std::min<std::size_t>(next_enumeration++, first_pointer_type - 1);
+    entry->second = std::min<std::size_t>(next_enumeration++, spare_type - 1);
   return entry->second;
 }
 

@@ -30,7 +30,8 @@ Command stand_ins(const Spec& spec, const support::Layout& layout) {
 }
 
 /// What the pass reads from the compiler's output: the type of each access, the macros,
-/// a null test before each placement new, and a sanitiser's test that names each pointer's type.
+/// the names of values, a null test before each placement new, and a sanitiser's test that names
+/// each pointer's type.
 Command clues_for_the_pass(const std::string& source, const Spec& spec,
                            const support::Layout& layout) {
   std::string_view aliasing = support::strict_aliasing;
@@ -41,6 +42,7 @@ Command clues_for_the_pass(const std::string& source, const Spec& spec,
   Command flags{"-fstrict-aliasing", "-fdebug-macro",
                 "-Xclang",           "-default-function-attr",
                 "-Xclang",           fmt::format("{}={}", support::aliasing_attribute, aliasing)};
+  flags.emplace_back("-fno-discard-value-names");
   if (!is_c(source)) flags.emplace_back("-fcheck-new");
   if (aliasing == support::strict_aliasing)
     flags.insert(flags.end(), {"-fsanitize=object-size", "-fno-sanitize-trap=object-size",

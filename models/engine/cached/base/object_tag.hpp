@@ -25,6 +25,8 @@ inline constexpr Tag any_pointer_type = 11;
 static_assert(scalar_types[long_type] == "long" && scalar_types[long_long_type] == "long long" &&
               scalar_types[any_pointer_type] == "any pointer");
 inline constexpr Tag first_pointer_type = 0x100;
+/// The type of a destroyed byte in which a container has no element. Nothing else may be there.
+inline constexpr Tag spare_type = first_pointer_type - 1;
 inline constexpr Tag type_bits = 0xfff;
 
 /// The type is that of a declaration, so it stays whatever is written.
@@ -35,6 +37,10 @@ inline constexpr Tag is_const_byte = 0x2000;
 inline constexpr Tag is_const_part = 0x4000;
 /// With a type, the library owns the storage. Without one, the program may use it as it likes.
 inline constexpr Tag is_destroyed_byte = 0x8000;
+
+/// What a use needs of its bytes. It lacks an object if all are destroyed, and an element if the
+/// library also owns them.
+enum class Demand : std::uint8_t { an_object, an_element, no_spare_byte };
 
 /// An access is described by its type and these flags.
 inline constexpr std::uint32_t writes_for_the_program = 0x1'0000;

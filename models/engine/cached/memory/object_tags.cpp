@@ -13,6 +13,8 @@
 namespace ctlpool::engine::cached {
 namespace {
 
+constexpr Tag spare_byte = spare_type | is_destroyed_byte;
+
 std::string describe_type(Tag type) {
   if (kind_of_type(type) == any_pointer_type) return "a pointer";
   if (type >= scalar_types.size()) return "an enumeration";
@@ -127,7 +129,7 @@ void ObjectTags::write(Block& block, Address address, std::size_t size, std::uin
   const Tag first = old.empty() ? 0 : old.front();
   if (((description & writes_to_a_member) != 0 && (first & is_destroyed_byte) != 0) ||
       ((description & writes_for_the_program) != 0 &&
-       first == (kind_of_type(type) | is_destroyed_byte)))
+       (first == spare_byte || (type != 0 && first == (kind_of_type(type) | is_destroyed_byte)))))
     report_destroyed(address, "an object is written to after it was destroyed");
   if (kept != 0) note_type(block, address, size, kept);
   std::size_t fixed = 0;
@@ -171,8 +173,10 @@ void ObjectTags::check_read(Address address, std::size_t size, std::uint32_t des
   bool has_no_type = block != nullptr;
   for (Address byte = address; byte < address + size; ++byte) {
     const Tag tag = tag_of_value(block, byte);
-    // An arena's bytes are defined even where a container has no element.
-    if (tag == (kind_of_type(type) | is_destroyed_byte))
+    // An undefined byte may be copied, unless a container has no element there.
+    const bool is_spare =
+        block != nullptr && block->contents.has_tags && *tags_of(byte) == spare_byte;
+    if (is_spare || tag == (kind_of_type(type) | is_destroyed_byte))
       report_destroyed(address, "an object is read after it was destroyed");
     if (!may_be_used_as(tag, description)) report_type(tag, "read", type);
     has_no_type &= (tag & ~const_bits) == 0;
@@ -281,10 +285,17 @@ void ObjectTags::end_object(Address address, std::size_t size, TagMap types) {
   }
 }
 
-void ObjectTags::require_object(Address address, std::size_t size, bool if_owned) const {
+void ObjectTags::require_object(Address address, std::size_t size, Demand demand) const {
   const std::span<const Tag> tags = tags_at(address, size);
+  if (demand == Demand::no_spare_byte) {
+    if (const auto spare = std::ranges::find(tags, spare_byte); spare != tags.end())
+      report_destroyed(address + (spare - tags.begin()),
+                       "an object is used after it was destroyed");
+    return;
+  }
   const auto is_destroyed = [=](Tag tag) {
-    return (tag & is_destroyed_byte) != 0 && (!if_owned || (tag & type_bits) != 0);
+    return (tag & is_destroyed_byte) != 0 &&
+           (demand == Demand::an_object || (tag & type_bits) != 0);
   };
   if (!tags.empty() && std::ranges::all_of(tags, is_destroyed))
     report_destroyed(address, "an object is used after it was destroyed");
