@@ -131,7 +131,7 @@ void pass_variadic_bounds(llvm::Module& module) {
     llvm::SmallVector<llvm::Value*> words;
     llvm::CallBase* check = nullptr;
     for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
-      if (is_a_call_of(call, "ctlpool_check_member")) {
+      if (is_a_call_of(call, "ctlpool_check_member_bytes")) {
         check = call;
       } else if (call->hasMetadata(asks_for_bounds_key)) {
         if (check != nullptr && check->getParent() == call->getParent() &&

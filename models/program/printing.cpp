@@ -96,7 +96,7 @@ extern "C" int ctlpool_format(char* buffer, std::size_t size, const char* format
   va_end(copy);
   for_each_string(format, arguments, [&](const char* source, std::size_t precision) {
     if (const auto member = member_passed_in(list, source); member.extent != 0)
-      ctlpool_check_member_text(source, precision, member);
+      ctlpool_check_member_text(source, precision, member, nullptr);
     read_string(source, precision);
   });
 

@@ -12,7 +12,7 @@ namespace {
 
 const MemberNote* note_of(Member member, const MemberNote* notes) {
   const std::size_t number = member.extent >> member_note_shift;
-  return number != 0 ? &notes[number - 1] : nullptr;
+  return number != 0 && notes != nullptr ? &notes[number - 1] : nullptr;
 }
 
 template <class Item> const Item* in_table(const MemberNote* notes, std::uint32_t offset) {
