@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "report/sweep_text.hpp"
 #include "run/json.hpp"
 
 namespace ctlpool::report {
@@ -26,16 +27,23 @@ void append_escaped(std::string& page, std::string_view json) {
   }
 }
 
+void append_record(std::string& page, const run::Record& record) {
+  page += R"(<script type="application/json">)";
+  append_escaped(page, run::to_page_json(record));
+  page += "</script>\n";
+}
+
 } // namespace
 
 std::string to_html(std::span<const run::Record> records) {
   std::string page = fmt::format("{}<style>\n{}</style>\n", markup, style);
   for (const run::Record& record : records) {
-    page += R"(<script type="application/json">)";
-    append_escaped(page, run::to_page_json(record));
-    page += "</script>\n";
+    if (!record.result.sweep) append_record(page, record);
   }
-  return page + fmt::format("<script type=\"module\">\n{}</script>\n", script);
+  for (const run::Record& cause : records_by_cause(records)) append_record(page, cause);
+  for (const run::Record& size : records_by_size(records)) append_record(page, size);
+  page += fmt::format("<script type=\"module\">\n{}</script>\n", script);
+  return page;
 }
 
 } // namespace ctlpool::report

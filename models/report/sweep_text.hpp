@@ -17,6 +17,12 @@ std::vector<run::Cause> causes_in(std::span<const run::Record> records);
 
 std::string causes_text(std::span<const run::Cause> causes);
 
+/// A record for each cause on each variant and engine. Its tally holds that cause and no counts.
+std::vector<run::Record> records_by_cause(std::span<const run::Record> records);
+
+/// A record for each size of each sweep. Its tally holds the sum of the batches and no causes.
+std::vector<run::Record> records_by_size(std::span<const run::Record> records);
+
 /// The causes, then a row for each size. Empty if no record is a sweep's.
 std::string sweep_text(std::span<const run::Record> records);
 

@@ -263,6 +263,7 @@ Json write_record(const Record& record) {
                    {"run", shard.run}};
   if (result.violation) json["violation"] = write_violation(*result.violation);
   if (result.sweep) json["sweep"] = write_tally(*result.sweep);
+  if (!result.sweep && !record.content.empty()) json["input"] = record.content;
   return json;
 }
 

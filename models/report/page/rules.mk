@@ -4,9 +4,19 @@ PAGE := models/report/page
 PAGE_LITERALS := $(patsubst %,$(BUILD)/page/page.%.inc,html css js)
 PAGE_PACKAGES := $(PAGE)/node_modules/.package-lock.json
 
+# Each after those that it imports.
+PAGE_MODULES := $(patsubst %,$(PAGE)/%.js,\
+  dom results address long-list graph source summary trace-view result-list page)
+
+embed_output_of = mkdir -p $(@D) && { printf 'R"embedded(' && $(1) && echo ')embedded"'; } >$@
+
 $(BUILD)/page/%.inc: $(PAGE)/%
-	@mkdir -p $(@D)
-	{ printf 'R"embedded('; cat $<; echo ')embedded"'; } >$@
+	$(call embed_output_of,cat $<)
+
+# The page has one script: the modules, joined without their imports.
+WITHOUT_IMPORTS := sed -e '/^import .*;$$/d' -e '/^import /,/;$$/d'
+$(BUILD)/page/page.js.inc: $(PAGE_MODULES)
+	$(call embed_output_of,$(WITHOUT_IMPORTS) $(PAGE_MODULES))
 
 FLAGS_models/report/html.cpp += -I$(BUILD)/page
 $(call objects_of,models/report/html.cpp) tidy/models/report/html.cpp: $(PAGE_LITERALS)
@@ -27,7 +37,7 @@ format: format-page
 endif
 
 lint-page: $(PAGE_PACKAGES)
-	cd $(PAGE) && node_modules/.bin/tsc && node_modules/.bin/prettier --check page.*
+	cd $(PAGE) && node_modules/.bin/tsc && node_modules/.bin/prettier --check *.js *.css *.html
 
 format-page: $(PAGE_PACKAGES)
-	cd $(PAGE) && node_modules/.bin/prettier --write page.*
+	cd $(PAGE) && node_modules/.bin/prettier --write *.js *.css *.html
