@@ -76,6 +76,7 @@ function visit({ name, nth, row, isUnfolded, words, status }) {
     byId("notice").textContent = `This report has no such result as the address names: ${name}`;
     reveal("notice");
   } else if (row > 0) traceView.bringIntoView();
+  else reveal("subject");
 }
 
 function enterResult() {
@@ -108,8 +109,10 @@ function keyInResults(key) {
 /** @param {string} key */
 function keyAnywhere(key) {
   if (results.length < 2) return false;
-  if (key === "j" || key === "k") resultList.moveBy(key === "j" ? 1 : -1);
-  else if (key === "/") {
+  if (key === "j" || key === "k") {
+    resultList.moveBy(key === "j" ? 1 : -1);
+    reveal("subject");
+  } else if (key === "/") {
     inputById("filter").focus();
     inputById("filter").select();
     reveal("results", "finder");

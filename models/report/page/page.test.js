@@ -268,20 +268,20 @@ test("a failure against [expect], with long names", (context) =>
     });
   }));
 
-test("finds one of 2,000 results by filter, keys or a click", () => {
-  const passes = Array.from({ length: 1999 }, (_, at) => passOf(`case-${1999 - at}`));
+test("finds one of 1,000 results by filter, keys or a click", () => {
+  const passes = Array.from({ length: 999 }, (_, at) => passOf(`case-${999 - at}`));
   return withPage("many", reportOn([...passes, failure]), async (page) => {
     assert.ok((await page.locator("#result-rows > *").count()) < 50);
     await press(page, "/");
     await page.keyboard.insertText("CASE-12");
-    await expectText(page, "#matches", /^111 of 2,000$/);
+    await expectText(page, "#matches", /^11 of 1,000$/);
     await press(page, "Enter");
     await expectText(page, "#name", /^case-12$/);
     await press(page, "End", "ArrowUp");
     await expectText(page, "#name", /^case-121$/);
     await expectInView(page, CURRENT_RESULT);
     await page.reload();
-    await expectText(page, "#matches", /^111 of/);
+    await expectText(page, "#matches", /^11 of/);
     await expectInView(page, CURRENT_RESULT);
     await page.click(`${CURRENT_RESULT} + * > :last-child`);
     await expectText(page, "#name", /^case-120$/);

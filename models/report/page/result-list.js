@@ -39,8 +39,10 @@ export class ResultList {
     const total = (status) => results.reduce((sum, one) => sum + scenariosWith(status, one), 0);
     byId("totals").textContent = STATUSES.map((one) => `${grouped(total(one))} ${one}`).join(", ");
     byId("finder").hidden = byId("results").hidden = results.length < 2;
-    const longestName = results.reduce((most, one) => Math.max(most, one.scenario.length), 0);
-    byId("results").style.setProperty("--longest-name", `${longestName}ch`);
+    for (const column of /** @type {const} */ (["scenario", "variant"])) {
+      const longest = results.reduce((most, one) => Math.max(most, one[column].length), 0);
+      byId("results").style.setProperty(`--longest-${column}`, `${longest}ch`);
+    }
     this.#words.oninput = this.#status.onchange = () => {
       this.#applyFilter();
       onFilter();

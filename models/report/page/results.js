@@ -49,8 +49,8 @@ const NUMBERS = new Intl.NumberFormat("en");
 
 /** @param {number} number */
 export const grouped = (number) => NUMBERS.format(number);
-/** @param {number} count */
-const spellScenarios = (count) => `${grouped(count)} scenario${count === 1 ? "" : "s"}`;
+/** @type {(count: number, noun: string) => string} */
+export const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 /** @param {Result} result */
 export const spellTime = (result) => `${result.seconds.toFixed(2)} s`;
 /** @param {Ctl | undefined} ctl */
@@ -75,18 +75,18 @@ export function spellQueue({ ctl, queue }, width = Infinity) {
  * @param {Result} result
  */
 export function explain(result) {
-  const { violation, reason, status, sweep } = result;
+  const { violation, reason = "", status, sweep } = result;
   const cause = causeOf(result);
   if (cause) {
     const first = cause.first && `; the first is ${cause.first}: ${cause.message}`;
-    return spellScenarios(cause.count) + first;
+    return counted(cause.count, "scenario") + first;
   }
   if (sweep) {
     const counts = STATUSES.map((one) => `${grouped(scenariosWith(one, result))} ${one}`);
     const aside = `${grouped(sweep.set_aside)} more set aside`;
-    return `${counts.join(", ")} of ${spellScenarios(sweep.scenarios)}; ${aside}`;
+    return `${counts.join(", ")} of ${counted(sweep.scenarios, "scenario")}; ${aside}`;
   }
-  if (reason || !violation) return reason ?? "";
+  if (reason || !violation) return reason;
   const asExpected = status === "passed" ? ", as expected" : "";
   return `${violation.property}${asExpected}: ${violation.message}`;
 }

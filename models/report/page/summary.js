@@ -1,7 +1,7 @@
 // Says what a result is about and how it ended: all of it that does not change with the row.
 
 import { byId, link, make, reveal } from "./dom.js";
-import { causeOf, explain, grouped, spellPlace, spellTime } from "./results.js";
+import { causeOf, counted, explain, spellPlace, spellTime } from "./results.js";
 import { showSource } from "./source.js";
 
 /** @import {Cause, Result} from "./results.js" */
@@ -33,7 +33,7 @@ function settingsIn(input) {
 /** @param {Result} result */
 function showSubject(result) {
   const { scenario, status, verdict, variant, engine, file, input = "" } = result;
-  const search = causeOf(result) ? [] : [`${grouped(result.states)} states`, spellTime(result)];
+  const search = causeOf(result) ? [] : [counted(result.states, "state"), spellTime(result)];
   const facts = [verdict, `${variant} on ${engine}`, ...search, file].filter((fact) => fact !== "");
   byId("name").textContent = scenario;
   byId("facts").textContent = facts.join(" · ");
@@ -65,7 +65,11 @@ function firstScenarioOf(cause) {
   return [
     make("h3", "", `The first scenario, ${cause.first}`),
     make("pre", "", cause.text),
-    make("p", "faint", "For its trace, save this text and give it to ctlpool check --html."),
+    make(
+      "p",
+      "faint",
+      "For its trace, save this text and run ctlpool check on it with the same variant.",
+    ),
   ];
 }
 
