@@ -289,8 +289,12 @@ Record record_in(const Json& json) {
   if (json.at("format_version") != format_version)
     throw std::runtime_error("this program reads reports of format version " +
                              std::to_string(format_version) + " only");
-  return {read_result(json), read_name<Status>(json.at("status"), "status", status_names),
-          json.value("reason", ""), json.at("file"), read_shard(json.at("shard"))};
+  return {read_result(json),
+          read_name<Status>(json.at("status"), "status", status_names),
+          json.value("reason", ""),
+          json.at("file"),
+          read_shard(json.at("shard")),
+          json.value("input", "")};
 }
 
 [[noreturn]] void refuse_report(const Json::exception& error) {
