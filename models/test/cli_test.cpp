@@ -58,6 +58,14 @@ CPPUNIT_TEST_FIXTURE(CliTest, shows_the_jdks_stranded_task) {
                R"(["no-stranded-task",true])");
 }
 
+CPPUNIT_TEST_FIXTURE(CliTest, sees_a_recursion_repeat_though_its_locals_move) {
+  here_.write("full.toml",
+              "[pool]\ncore = 0\nmax = 1\nqueue = 'synchronous'\n"
+              "policy = 'discard-oldest'\n[clients]\nA = ['execute a', 'execute b']\n");
+  here_.expect("ctlpool check full.toml --variant jdk --memory-limit 500", 1,
+               "it recurses without end");
+}
+
 CPPUNIT_TEST_FIXTURE(CliTest, holds_results_against_expectations) {
   const std::string deadlock = "[expect]\nverdict = 'violated'\nproperty = 'no-deadlock'\n";
   here_.write("met.toml", hangs + deadlock);

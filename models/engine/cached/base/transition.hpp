@@ -26,6 +26,13 @@ struct Choices {
 
 /// One step: which thread takes it, and how its choices are answered.
 struct Transition {
+  /// With the choices that it has met fixed, so that it can be taken again.
+  [[nodiscard]] Transition as_taken() const {
+    Transition taken = *this;
+    taken.choices.given = choices.met;
+    return taken;
+  }
+
   int thread = 0;
   Choices choices{};
   bool is_early = false; // it starts with a load that is taken before its time: see EarlyLoads

@@ -41,7 +41,7 @@ Word Recursion::hash_surroundings() const {
   hasher.add(address_of(ctlpool_top_frame->site));
   for (const Block& block : memory_.heap.blocks()) {
     if (block.live == 0) continue;
-    hasher.add(block.start);
+    hasher.add(block.storage == Storage::local ? 0 : block.start); // each round has new ones
     for (std::uint32_t word = 0; word < block.word_count(); ++word)
       hasher.add(at(block.start)[word]);
   }
@@ -87,7 +87,10 @@ void Recursion::check() {
     execution_.fail(FaultKind::crash, "a thread's stack overflows: it recurses without end");
   undo_.save(landmark_);
   landmark_.deepest = depth;
-  if (!std::has_single_bit(++landmark_.visits)) return;
+  // At powers of two it would always stand at the same place in a round of two or four visits.
+  if (const Word visits = ++landmark_.visits;
+      visits + 1 != std::bit_floor(visits) + std::bit_width(visits))
+    return;
   landmark_.surroundings = surroundings;
   landmark_.top_frame = ctlpool_top_frame;
 }

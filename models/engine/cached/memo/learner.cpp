@@ -85,13 +85,11 @@ bool Learner::watch(const Runner::Bookmark& at, Transition& transition, StepMemo
   }
   entry.scope = entry.scope.with({released, reach.glance});
   touches_.insert(touches_.end(), reach.touches.begin(), reach.touches.end());
-  Transition taken = transition;
-  taken.choices.given = taken.choices.met;
   sightings_.push_back({.after = after,
                         .thread_ends = !stepper.alive().has(slot),
                         .renumbering = memo_.parts.renumbering(numbers_),
                         .recorded = stepper.recorded(),
-                        .transition = taken,
+                        .transition = transition.as_taken(),
                         .was_lucky = stepper.was_lucky(),
                         .is_excused = stepper.is_excused(),
                         .has_stored = reach.has_stored});

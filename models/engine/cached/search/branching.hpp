@@ -42,21 +42,12 @@ public:
     stepper.restore(mark_);
     return stepper.step(current_);
   }
-  bool advance(Stepper& stepper) {
+  bool advance(Stepper& stepper, Path* log = nullptr) {
     stepper.restore(mark_);
-    return stepper.advance(current_);
-  }
-  bool advance_and_log(Stepper& stepper, Path& log) {
-    stepper.restore(mark_);
-    return stepper.advance(current_, &log);
+    return stepper.advance(current_, log);
   }
 
-  /// The current transition, with its choices fixed so that it can be taken again.
-  [[nodiscard]] Transition taken() const {
-    Transition transition = current_;
-    transition.choices.given = transition.choices.met;
-    return transition;
-  }
+  [[nodiscard]] Transition taken() const { return current_.as_taken(); }
   [[nodiscard]] int thread() const { return current_.thread; }
 
 private:

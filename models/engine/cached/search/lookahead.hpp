@@ -10,13 +10,13 @@ namespace ctlpool::engine::cached {
 /// some other past. This takes once more each step of the `rivals` out of the present state, which
 /// must have been fingerprinted. Returns false if the run halts, and then the step in `halting`,
 /// unless the state itself is a hang.
-inline bool look_ahead(Stepper& stepper, ThreadSet rivals, bool (Branching::*take)(Stepper&),
-                       std::optional<Transition>& halting) {
+template <class Take>
+bool look_ahead(Stepper& stepper, ThreadSet rivals, Take take, std::optional<Transition>& halting) {
   if (rivals.empty()) return true;
   Branching ahead(stepper.mark(), rivals & stepper.runnable());
   if (stepper.halted()) return false;
   while (ahead.next()) {
-    if ((ahead.*take)(stepper)) continue;
+    if (take(ahead)) continue;
     halting = ahead.taken();
     return false;
   }

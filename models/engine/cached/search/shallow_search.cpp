@@ -59,7 +59,8 @@ bool ShallowSearch::enter(int last_thread, int allowance, bool event_is_free) {
 bool ShallowSearch::look_beyond(bool closes_a_cycle) {
   const Stepper::Mark here = stepper_.mark();
   std::optional<Transition> halting;
-  if (!look_ahead(stepper_, stepper_.possible_rivals(false), &Branching::step, halting)) {
+  const auto step = [this](Branching& ahead) { return ahead.step(stepper_); };
+  if (!look_ahead(stepper_, stepper_.possible_rivals(false), step, halting)) {
     finding_ = {path_through(path_), stepper_.halt()};
     if (halting) finding_.path.push_back(*halting);
     return false;

@@ -57,7 +57,7 @@ bool StateSpace::run_next(Frame& frame) {
     ++transitions_;
     runner_.charge(cost_of_a_transition);
     runner_.return_to(frame.bookmark);
-    if (!frame.to_run.advance_and_log(stepper_, runner_.steps())) throw Halted();
+    if (!frame.to_run.advance(stepper_, &runner_.steps())) throw Halted();
     if (stepper_.was_idle()) continue;
     arrive_by_running();
     return true;
@@ -96,7 +96,8 @@ void StateSpace::look_ahead_for_races(bool is_explored) {
   runner_.charge(rivals.size() * Runner::cost_of_a_step);
   const Runner::Bookmark here = runner_.here({});
   std::optional<Transition> halting;
-  const bool goes_on = look_ahead(stepper_, rivals, &Branching::advance, halting);
+  const auto advance = [this](Branching& ahead) { return ahead.advance(stepper_); };
+  const bool goes_on = look_ahead(stepper_, rivals, advance, halting);
   if (!goes_on && !halting) throw Halted();
   runner_.return_to(here);
   if (!halting) return;

@@ -18,11 +18,6 @@ bool Splitter::may_split() const {
          machine_.clock.timeline().is_untouched();
 }
 
-/// A walk that comes to a thread stops there.
-std::span<Node* const> Splitter::targets_of(const Node& node) const {
-  return machine_.threads.has_node(node) ? std::span<Node* const>() : summaries_.edges_of(node);
-}
-
 Word Splitter::content_of(const Node& node) const {
   return machine_.threads.has_node(node) ? Word{node.summary.hash != 0} : node.summary.hash;
 }

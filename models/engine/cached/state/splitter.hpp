@@ -20,6 +20,13 @@ public:
   /// threads.
   bool split(Split& into, std::span<const std::uint8_t> lineup);
 
+  /// Of a node with that summary, now or earlier on this schedule. A walk stops at a thread.
+  [[nodiscard]] std::span<Node* const> targets_of(const Node& node,
+                                                  const Node::Summary& summary) const {
+    if (machine_.threads.has_node(node)) return {};
+    return summaries_.edges().subspan(summary.first_edge, summary.edge_count);
+  }
+
   // ---- These are about the last split
 
   [[nodiscard]] Outline outline_of(const Split& split, int slot) const;
@@ -45,7 +52,9 @@ private:
   };
 
   [[nodiscard]] PlaceNames names() const { return {machine_, epoch_}; }
-  [[nodiscard]] std::span<Node* const> targets_of(const Node& node) const;
+  [[nodiscard]] std::span<Node* const> targets_of(const Node& node) const {
+    return targets_of(node, node.summary);
+  }
   [[nodiscard]] Word content_of(const Node& node) const;
   [[nodiscard]] Loose* find_loose(const Node& node);
   Loose& loose(Node& node);

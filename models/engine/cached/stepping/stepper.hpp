@@ -81,8 +81,7 @@ public:
   }
   /// Also for a split of an earlier state on this schedule.
   [[nodiscard]] std::span<Node* const> targets_of(const Split::Shared& shared) const {
-    if (machine_.threads.has_node(*shared.node)) return {};
-    return summaries_.edges().subspan(shared.summary.first_edge, shared.summary.edge_count);
+    return splitter_.targets_of(*shared.node, shared.summary);
   }
   [[nodiscard]] std::size_t named_subjects() const {
     return machine_.observation.subjects().size();
