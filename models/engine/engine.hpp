@@ -113,6 +113,7 @@ enum class Doing : std::uint8_t {
   leaves_scope,
   uses, // what has been freed
   crashes,
+  spins, // in a livelock
 };
 
 /// A thread that has a part in a fault: one that waits forever, or one side of a race.
@@ -121,7 +122,7 @@ struct Party {
   Doing doing{};
   std::optional<int> holder{}; // of the lock that it waits for
   CallStack stack{};
-  std::optional<std::size_t> events_before{}; // for an access: its place in the traced run
+  std::optional<std::size_t> events_before{}; // the place of an access, or where a cycle starts
 };
 
 struct Fault {

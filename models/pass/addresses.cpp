@@ -82,12 +82,13 @@ bool makes_pointers_of_integers(llvm::Module& module) {
   });
 }
 
-/// What a program prints is dropped. The last is what remains of a putchar that is inlined.
+/// What a program prints decides nothing. The last two are what remains of an inlined putchar.
 bool only_prints(const llvm::User* user) {
   const auto* const call = llvm::dyn_cast<llvm::CallBase>(user);
-  return call != nullptr && llvm::is_contained({"model.printf", "model.fprintf", "model.putchar",
-                                                "model.putc", "model.fputc", "ctlpool_use_value"},
-                                               call->getCalledOperand()->getName());
+  return call != nullptr &&
+         llvm::is_contained({"model.printf", "model.fprintf", "model.putchar", "model.putc",
+                             "model.fputc", "ctlpool_use_value", "ctlpool_print_letter"},
+                            call->getCalledOperand()->getName());
 }
 
 /// Only then can a text hold the digits of an address.

@@ -101,11 +101,13 @@ struct Place {
   llvm::StringRef name{};
   bool is_indirect = false;
   std::optional<ObjectKind> kind{};
+  bool is_behind_a_pointer = false; // and not a reference
 };
 
 class Namer {
 public:
-  Namer(llvm::Module& module, OriginOf origin_of) : module_(module), origin_of_(origin_of) {
+  Namer(llvm::Module& module, OriginOf origin_of, bool names_plain_memory)
+      : module_(module), origin_of_(origin_of), names_plain_memory_(names_plain_memory) {
     llvm::DebugInfoFinder finder;
     finder.processModule(module);
     for (const llvm::DIType* type : finder.types()) {
@@ -166,6 +168,7 @@ private:
       place.kind = ObjectKind::atomic; // whatever its type: __atomic_load_n takes a plain int
       return add_record(*at, place);
     }
+    if (names_plain_memory_) name_plain_memory(*at, instruction);
     const auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction);
     if (call == nullptr || llvm::isa<llvm::IntrinsicInst>(call)) return;
     for (const llvm::Value* argument : call->args()) {
@@ -175,6 +178,26 @@ private:
       // An object is not its first member. Only for a global does the code not say which is meant.
       if (object.name == given.name || llvm::isa<llvm::GEPOperator, llvm::Constant>(argument))
         add_record(*at, object);
+    }
+  }
+
+  /// What a load or a store uses, or the objects that the library is given.
+  void name_plain_memory(const llvm::DILocation& at, const llvm::Instruction& instruction) {
+    const auto add = [&](const llvm::Value& address) {
+      Place place = innermost(place_of(address));
+      if (place.kind) return;
+      place.kind = ObjectKind::plain;
+      place.is_indirect = place.is_behind_a_pointer;
+      add_record(at, place);
+    };
+    if (const llvm::Value* const address = llvm::getLoadStorePointerOperand(&instruction))
+      return add(*address);
+    const auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+    const llvm::Function* const callee = call != nullptr ? call->getCalledFunction() : nullptr;
+    if (callee == nullptr || call->isLifetimeStartOrEnd() || is_in_traces(callee->getSubprogram()))
+      return;
+    for (const llvm::Value* argument : call->args()) {
+      if (argument->getType()->isPointerTy()) add(*argument);
     }
   }
 
@@ -212,7 +235,7 @@ private:
       place.bit -= part->getOffsetInBits();
       if (!part->getName().empty() && is_in_traces(part)) {
         place.name = part->getName();
-        place.is_indirect = false;
+        place.is_indirect = place.is_behind_a_pointer = false;
       }
     }
     return place;
@@ -220,7 +243,10 @@ private:
 
   static Place target_of(const llvm::DIType* pointer, llvm::StringRef name) {
     const auto* const type = llvm::dyn_cast_or_null<llvm::DIDerivedType>(bare(pointer));
-    return {type != nullptr ? type->getBaseType() : nullptr, 0, name, /*is_indirect=*/true};
+    return {.type = type != nullptr ? type->getBaseType() : nullptr,
+            .name = name,
+            .is_indirect = true,
+            .is_behind_a_pointer = type != nullptr && type->getTag() == dwarf::DW_TAG_pointer_type};
   }
 
   Place place_of(const llvm::Value& address) {
@@ -299,6 +325,7 @@ private:
 
   llvm::Module& module_;
   OriginOf origin_of_;
+  bool names_plain_memory_;
   llvm::DenseMap<const llvm::DIFile*, Origin> origins_;
   llvm::DenseMap<std::pair<llvm::StringRef, std::uint64_t>, const llvm::DIType*> classes_;
   llvm::DenseMap<const llvm::Value*, const llvm::DILocalVariable*> variables_; // of one function
@@ -310,11 +337,11 @@ private:
 } // namespace
 
 void name_objects_of_model(llvm::Module& module) {
-  Namer(module, support::origin_in_model).write_section();
+  Namer(module, support::origin_in_model, /*names_plain_memory=*/false).write_section();
 }
 
 void name_objects_of_program(llvm::Module& module) {
-  Namer(module, support::origin_in_program).write_section();
+  Namer(module, support::origin_in_program, /*names_plain_memory=*/true).write_section();
 }
 
 } // namespace ctlpool::pass

@@ -58,6 +58,10 @@ bool ctlpool_sched_allocation_fails(std::uint32_t handler) noexcept;
 
 /// Reports that unseen code reads this string up to its end.
 void ctlpool_read_text(const char* text) noexcept;
-/// vsnprintf, which also reports what it reads and writes.
-int ctlpool_format(char* buffer, std::size_t size, const char* format, std::va_list list) noexcept;
+/// vsnprintf, which also reports what it reads and writes. If it `prints`, the text is output.
+int ctlpool_format(char* buffer, std::size_t size, const char* format, std::va_list list,
+                   bool prints) noexcept;
+/// These two keep output for a trace. They are no access.
+void ctlpool_print(const char* text, std::size_t size) noexcept;
+void ctlpool_print_letter(int letter) noexcept;
 }

@@ -22,9 +22,15 @@ using run::Property;
 
 const std::array standard_streams{&std::cout, &std::cerr, &std::clog};
 
-class Nowhere final : public std::streambuf {
-  int_type overflow(int_type letter) override { return traits_type::not_eof(letter); }
-  std::streamsize xsputn(const char* /*text*/, std::streamsize size) override { return size; }
+class IntoTheTrace final : public std::streambuf {
+  int_type overflow(int_type letter) override {
+    if (letter != traits_type::eof()) ctlpool_print_letter(letter);
+    return traits_type::not_eof(letter);
+  }
+  std::streamsize xsputn(const char* text, std::streamsize size) override {
+    ctlpool_print(text, size);
+    return size;
+  }
 };
 
 /// Null unless the exception in flight is a std::exception. This may run the program's code.
@@ -45,8 +51,8 @@ ProgramObserver::ProgramObserver(const Spec& spec, trace::Tracer& tracer)
   for (const std::string& word : spec.arguments)
     arguments_.push_back(const_cast<char*>(word.c_str()));
   arguments_.push_back(nullptr);
-  static Nowhere nowhere;
-  for (std::ostream* stream : standard_streams) stream_buffers_.push_back(stream->rdbuf(&nowhere));
+  static IntoTheTrace buffer;
+  for (std::ostream* stream : standard_streams) stream_buffers_.push_back(stream->rdbuf(&buffer));
   active_ = this;
 }
 
@@ -79,6 +85,11 @@ bool ProgramObserver::is_in_the_cpp_library(const char* file) const {
 
 void ProgramObserver::add_note(const char* text) {
   note([text] { return std::string(text); });
+}
+
+void ProgramObserver::add_output(std::string_view text) {
+  const auto add = [&] { tracer_.add_output(text); };
+  if (traced_) control_->run_as_host(std::cref(add));
 }
 
 void ProgramObserver::fail(Property property, const std::function<std::string()>& describe) {
@@ -127,6 +138,13 @@ int ctlpool_processors() noexcept { return ProgramObserver::active().spec().proc
 bool ctlpool_times_out() noexcept { return ProgramObserver::active().spec().time_outs; }
 bool ctlpool_clock_is_settable() noexcept {
   return ProgramObserver::active().spec().settable_clock;
+}
+void ctlpool_print(const char* text, std::size_t size) noexcept {
+  if (ProgramObserver::is_active()) ProgramObserver::active().add_output({text, size});
+}
+void ctlpool_print_letter(int letter) noexcept {
+  const auto byte = static_cast<char>(letter);
+  ctlpool_print(&byte, 1);
 }
 int ctlpool_take_errno() noexcept { return std::exchange(errno, 0); }
 

@@ -10,7 +10,7 @@
 
 namespace ctlpool::program {
 
-/// Serves the runtime's calls in host.hpp while it exists, and traces the program. It also swallows
+/// Serves the runtime's calls in host.hpp while it exists, and traces the program. It also takes
 /// what goes to the standard streams.
 class ProgramObserver final : public PoolWatch {
 public:
@@ -29,6 +29,7 @@ public:
   [[nodiscard]] char** arguments() { return arguments_.data(); }
   [[nodiscard]] bool is_in_the_cpp_library(const char* file) const;
   void add_note(const char* text);
+  void add_output(std::string_view text);
   [[noreturn]] void fail(run::Property property, const std::function<std::string()>& describe);
 
 private:

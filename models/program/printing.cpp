@@ -85,8 +85,8 @@ extern "C" void ctlpool_read_text(const char* text) noexcept {
   ctlpool::program::read_string(text, SIZE_MAX);
 }
 
-extern "C" int ctlpool_format(char* buffer, std::size_t size, const char* format,
-                              std::va_list list) noexcept {
+extern "C" int ctlpool_format(char* buffer, std::size_t size, const char* format, std::va_list list,
+                              bool prints) noexcept {
   using namespace ctlpool;
   using namespace ctlpool::program;
   ctlpool_read_defined(format, std::strlen(format) + 1);
@@ -104,6 +104,7 @@ extern "C" int ctlpool_format(char* buffer, std::size_t size, const char* format
   const int length = vasprintf(&text, format, list);
   if (length < 0) return length;
   const std::unique_ptr<char, decltype(&std::free)> owner(text, &std::free);
+  if (prints) ctlpool_print(text, length);
   if (size == 0) return length;
   const std::size_t kept = std::min(size - 1, static_cast<std::size_t>(length));
   ctlpool_text_cut(text, kept);

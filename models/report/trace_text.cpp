@@ -8,6 +8,7 @@
 #include <set>
 
 #include "run/json.hpp"
+#include "support/input.hpp"
 #include "trace/rows.hpp"
 
 namespace ctlpool::report {
@@ -57,7 +58,6 @@ struct Cell {
   std::string_view colour = plain;
 };
 
-/// Lines of cells, with each column as wide as its widest cell.
 /// Its participants are then accesses or a crash, and otherwise threads that wait.
 bool is_about_memory(scenario::Property property) {
   using enum scenario::Property;
@@ -65,6 +65,7 @@ bool is_about_memory(scenario::Property property) {
          property == no_crash || property == no_uninitialised_read;
 }
 
+/// Lines of cells, with each column as wide as its widest cell.
 class Grid {
 public:
   void add(std::vector<Cell> cells) {
@@ -93,6 +94,16 @@ private:
   std::vector<std::vector<Cell>> lines_;
   std::vector<std::size_t> widths_;
 };
+
+std::string quoted_output(std::string_view output) {
+  std::string text = output.empty() ? "" : "  on this schedule the program printed:\n";
+  while (!output.empty()) {
+    std::string line(support::take_line(output));
+    std::ranges::replace(line, '\t', ' ');
+    text += "  | " + run::printable(line) + "\n";
+  }
+  return text;
+}
 
 class Printer {
 public:
@@ -135,7 +146,8 @@ public:
       std::vector<Cell> cells{{party.thread + " " + party.doing, alarm}};
       if (!party.frames.empty()) {
         const SourceFrame& frame = party.frames.back();
-        cells.insert(cells.end(), {{"in " + frame.function}, {place_of(frame), faint}});
+        cells.insert(cells.end(), {{(frame.is_lambda ? "in a lambda of " : "in ") + frame.function},
+                                   {place_of(frame), faint}});
         if (!has_pool_ || is_about_memory(violation_.property)) cells.push_back({code_at(frame)});
       }
       parties.add(std::move(cells));
@@ -246,7 +258,8 @@ std::string trace_text(const trace::Violation& violation, const TraceStyle& styl
       fmt::format("{}    {}\n",
                   printer.paint({fmt::format("violated: {}", name_of(violation.property)), alarm}),
                   run::printable(violation.message));
-  for (const std::string& part : {printer.steps(), printer.remarks()}) {
+  for (const std::string& part :
+       {printer.steps(), printer.remarks(), quoted_output(violation.output)}) {
     if (!part.empty()) text += "\n" + part;
   }
   return text;

@@ -50,7 +50,9 @@ Json write_fates(const scenario::Fates& fates) {
 }
 
 Json write_frame(const SourceFrame& frame) {
-  return {{"function", frame.function}, {"file", frame.file}, {"line", frame.line}};
+  Json json{{"function", frame.function}, {"file", frame.file}, {"line", frame.line}};
+  if (frame.is_lambda) json["lambda"] = true;
+  return json;
 }
 
 Json write_step(const TraceStep& step) {
@@ -64,6 +66,7 @@ Json write_step(const TraceStep& step) {
   json["queue"] = step.queue;
   json["weight"] = weight_names.at(static_cast<std::size_t>(step.weight));
   if (!step.stale.empty()) json["stale"] = step.stale;
+  if (!step.inside.empty()) json["inside"] = step.inside;
   return json;
 }
 
@@ -92,12 +95,14 @@ Json write_sources(const Excerpts& sources) {
 }
 
 Json write_violation(const Violation& violation) {
-  return {{"property", name_of(violation.property)},
-          {"message", violation.message},
-          {"trace", list_of(violation.trace, write_step)},
-          {"participants", list_of(violation.participants, write_participant)},
-          {"schedule", list_of(violation.schedule, write_move)},
-          {"sources", write_sources(violation.sources)}};
+  Json json{{"property", name_of(violation.property)},
+            {"message", violation.message},
+            {"trace", list_of(violation.trace, write_step)},
+            {"participants", list_of(violation.participants, write_participant)},
+            {"schedule", list_of(violation.schedule, write_move)},
+            {"sources", write_sources(violation.sources)}};
+  if (!violation.output.empty()) json["output"] = violation.output;
+  return json;
 }
 
 Json write_cause(const Cause& cause) {
@@ -159,7 +164,7 @@ scenario::Outcome read_outcome(const Json& json) {
 }
 
 SourceFrame read_frame(const Json& json) {
-  return {json.at("function"), json.at("file"), json.at("line")};
+  return {json.at("function"), json.at("file"), json.at("line"), json.value("lambda", false)};
 }
 
 StepKind read_kind(const Json& json) {
@@ -175,6 +180,7 @@ TraceStep read_step(const Json& json) {
   json.at("queue").get_to(step.queue);
   step.weight = read_name<Weight>(json.at("weight"), "weight", weight_names);
   step.stale = json.value("stale", "");
+  step.inside = json.value("inside", "");
   return step;
 }
 
@@ -192,7 +198,8 @@ Violation read_violation(const Json& json) {
           read_list(json.at("trace"), read_step),
           read_list(json.at("participants"), read_participant),
           read_list(json.at("schedule"), read_move),
-          json.at("sources")};
+          json.at("sources"),
+          json.value("output", "")};
 }
 
 Cause read_cause(const Json& json) {

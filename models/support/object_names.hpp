@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-// What the pass tells traces about the atomics, locks and conditions that each call is given.
+// What the pass tells traces about the objects that each call is given, or each access is to.
 namespace ctlpool::support {
 
 enum class ObjectKind : std::uint8_t {
@@ -13,12 +13,14 @@ enum class ObjectKind : std::uint8_t {
   lock,
   condition,
   compound, // made of any of those, as a semaphore is; its parts take its name
+  plain,    // any other memory of a program
 };
 
 struct ObjectName {
   ObjectKind kind{};
   std::string variable;
   /// The variable is a pointer or a reference, so the object may have a better name elsewhere.
+  /// Plain memory counts so only behind a pointer.
   bool is_indirect = false;
 };
 

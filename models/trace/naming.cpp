@@ -45,7 +45,8 @@ std::string without_underscore(std::string name) {
 std::vector<ObjectName> of_kind(std::span<const ObjectName> given, ObjectKind kind) {
   std::vector<ObjectName> names;
   for (const ObjectName& name : given) {
-    const bool fits = name.kind == kind || name.kind == ObjectKind::compound;
+    const bool fits =
+        name.kind == kind || (name.kind == ObjectKind::compound && kind != ObjectKind::plain);
     if (fits && std::ranges::count(names, name.variable, &ObjectName::variable) == 0)
       names.push_back(name);
   }
@@ -106,6 +107,15 @@ void name_objects(std::span<Moment> moments) {
       moment.step.object = name;
     }
   }
+}
+
+std::string words_for_access(engine::Doing doing, std::span<const ObjectName> given) {
+  std::string words = words_for(doing);
+  const std::vector<ObjectName> names = of_kind(given, ObjectKind::plain);
+  const bool uses_the_value = doing == engine::Doing::reads || doing == engine::Doing::writes;
+  if (!uses_the_value || names.size() != 1) return words;
+  words.erase(words.rfind("it"));
+  return words + (names[0].is_indirect ? "*" : "") + names[0].variable;
 }
 
 std::string only_name(std::span<const ObjectName> given, ObjectKind kind) {

@@ -84,7 +84,21 @@ private:
       return {last, fmt::format("{}(): {} steps", step.frames[depth + 1].function, count),
               step.frames[depth], all_[first].is_indented};
     }
-    return all_[first];
+    return step.inside.empty() ? all_[first] : row_of_the_library(first);
+  }
+
+  [[nodiscard]] Row row_of_the_library(std::size_t first) const {
+    const TraceStep& step = trace_[first];
+    const auto goes_on = [&](const TraceStep& other) {
+      return other.thread == step.thread && other.weight != Weight::key &&
+             other.inside == step.inside && other.frames == step.frames;
+    };
+    const Trace rest = trace_.subspan(first);
+    const std::size_t count = std::ranges::find_if_not(rest, goes_on) - rest.begin();
+    Row row = all_[first + std::max<std::size_t>(count, 1) - 1];
+    row.text = count < 2 ? fmt::format("{}(): {}", step.inside, step.text)
+                         : fmt::format("{}(): {} steps", step.inside, count);
+    return row;
   }
 
   /// A scenario's step that has one row under it, and no other thread's between, takes it in.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <regex>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -54,6 +55,12 @@ std::string plain_name(std::string_view name) {
   return scopes.back();
 }
 
+/// The call operator of a closure that is local to a function.
+bool is_a_lambda(const std::string& symbol) {
+  static const std::regex mangled(R"((\$_\d+|Ul.{1,200}E\d*_)cl[EI])");
+  return symbol.starts_with("_ZZ") && std::regex_search(symbol, mangled);
+}
+
 struct Call {
   SourceFrame frame;
   std::vector<support::ObjectName> objects;
@@ -68,7 +75,8 @@ const std::vector<Call>& calls_at(std::uintptr_t return_address) {
     const std::string& symbol = place.symbol;
     const std::string name =
         plain_name(symbol.starts_with('_') ? demangled(symbol.c_str()) : symbol);
-    entry->second.push_back({{name, place.file, place.line}, std::move(place.objects)});
+    entry->second.push_back(
+        {{name, place.file, place.line, is_a_lambda(symbol)}, std::move(place.objects)});
   }
   return entry->second;
 }

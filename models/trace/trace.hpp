@@ -20,6 +20,7 @@ struct SourceFrame {
   std::string function; // unqualified: "try_add_worker"
   std::string file;     // the path that the compiler saw
   int line = 0;
+  bool is_lambda = false; // of that function
   bool operator==(const SourceFrame&) const = default;
 };
 
@@ -58,6 +59,7 @@ struct TraceStep {
   std::vector<std::string> queue{};  // after the step
   Weight weight = Weight::ordinary;
   std::string stale{};          // for a read: who changed the value before this thread acted on it
+  std::string inside{};         // the library's function, for a step on an object of that
   bool is_failed_start = false; // the note on a thread that could not be started; not in reports
 
   [[nodiscard]] bool is(StepKind wanted) const { return kind == wanted; }
@@ -80,6 +82,7 @@ struct Violation {
   std::vector<Participant> participants{};
   engine::Schedule schedule{}; // empty if the engine cannot replay
   Excerpts sources{};          // around every frame
+  std::string output{};        // the end of what a program has printed
   bool is_hang = false;        // the monitor found it when no thread could go on; not in reports
 };
 

@@ -17,6 +17,12 @@ using engine::Operation;
 
 namespace {
 
+constexpr std::size_t most_output = 4096;
+
+std::string end_of(const std::string& output) {
+  return output.size() <= most_output ? output : "..." + output.substr(output.size() - most_output);
+}
+
 /// A thread runs up to its first operation at once, so it announces a call long before the call
 /// does anything. This moves each announcement down to the thread's next step.
 void defer_calls(std::vector<Moment>& moments) {
@@ -37,6 +43,13 @@ bool is_in_a_task(const Site& site) {
   return std::ranges::count(site.frames, "attempt_task", &SourceFrame::function) > 1;
 }
 
+/// The program has no name for what they use, so it knows them only by the call that it wrote.
+void mark_insides_of_the_library(std::span<Moment> moments) {
+  for (Moment& moment : moments) {
+    if (!moment.step.object.empty() && moment.variable.empty()) moment.step.inside = moment.callee;
+  }
+}
+
 std::vector<TraceStep> steps_of(std::vector<Moment> moments) {
   std::vector<TraceStep> steps;
   for (Moment& moment : moments) steps.push_back(std::move(moment.step));
@@ -53,6 +66,7 @@ void Tracer::restart() {
   pools_.clear();
   chosen_pool_.reset();
   new_tasks_ = {};
+  output_.clear();
   hangs_ = false;
 }
 
@@ -87,6 +101,11 @@ void Tracer::add_event(const engine::Event& event) {
 void Tracer::add_note(int slot, std::string text) {
   add({.thread = slot, .stack = detailed_ ? engine::capture_call_stack() : engine::CallStack()},
       std::move(text));
+}
+
+void Tracer::add_output(std::string_view text) {
+  output_ += text;
+  if (output_.size() > 4 * most_output) output_.erase(0, output_.size() - 2 * most_output);
 }
 
 void Tracer::show_ctl(Ctl ctl, std::size_t pool) {
@@ -149,6 +168,17 @@ Moment Tracer::moment_of(const Entry& entry, std::size_t pool) const {
           .lag = event.lag};
 }
 
+Moment Tracer::moment_of(const engine::Party& party) const {
+  if (party.doing == engine::Doing::spins)
+    return {.step = {.thread = {}, .kind = Remark::note, .text = "from here on the rows repeat"}};
+  Site site = site_of(party.stack);
+  return {.step = {.thread = {},
+                   .kind = Remark::access,
+                   .text = words_for_access(party.doing, site.objects),
+                   .frames = std::move(site.frames)},
+          .access = &party};
+}
+
 std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) const {
   std::vector<Moment> moments;
   std::array<std::size_t, engine::max_threads> thread_in_slot{};
@@ -161,13 +191,11 @@ std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) cons
       if (party.events_before != events || moments.empty() ||
           (only_of_a_task && !is_in_a_task(site_of(party.stack))) || !placed.insert(&party).second)
         continue;
-      moments.push_back({.step = {.thread = names_.at(thread_in_slot.at(party.thread)),
-                                  .kind = Remark::access,
-                                  .text = words_for(party.doing),
-                                  .frames = site_of(party.stack).frames,
-                                  .ctl = moments.back().step.ctl,
-                                  .queue = moments.back().step.queue},
-                         .access = &party});
+      Moment moment = moment_of(party);
+      moment.step.thread = names_.at(thread_in_slot.at(party.thread));
+      moment.step.ctl = moments.back().step.ctl;
+      moment.step.queue = moments.back().step.queue;
+      moments.push_back(std::move(moment));
     }
   };
   for (const Entry& entry : entries_) {
@@ -187,6 +215,7 @@ std::vector<Moment> Tracer::moments(std::span<const engine::Party> parties) cons
   defer_calls(moments);
   word_plainly(moments);
   if (!pools_.empty()) word_in_pool_terms(moments);
+  else if (finds_calls_) mark_insides_of_the_library(moments);
   mark_stale_reads(moments);
   mark_older_stores(moments);
   if (finds_calls_ && !pools_.empty()) return with_calls_of_the_library(std::move(moments));
@@ -206,6 +235,7 @@ void Tracer::explain(std::span<const engine::Party> parties, Violation& violatio
     add_excerpts(participant.frames, violation.sources);
   }
   violation.is_hang = hangs_;
+  violation.output = end_of(output_);
   violation.trace = steps_of(std::move(all));
   for (const TraceStep& step : violation.trace) add_excerpts(step.frames, violation.sources);
 }

@@ -42,6 +42,8 @@ public:
   void find_calls() { finds_calls_ = true; }
   /// The thread's present call hands this task over.
   void add_task(int slot, const std::string& name) { new_tasks_.at(slot) += " " + name; }
+  /// What a program prints.
+  void add_output(std::string_view text);
   /// Says that the run ends because no thread can go on.
   void show_hang() { hangs_ = true; }
   /// These say how things stand after the latest step.
@@ -77,6 +79,7 @@ private:
   void add(const engine::Event& event, std::optional<std::string> note);
   [[nodiscard]] Site site_of(const engine::CallStack& stack) const;
   [[nodiscard]] Moment moment_of(const Entry& entry, std::size_t pool) const;
+  [[nodiscard]] Moment moment_of(const engine::Party& party) const;
   [[nodiscard]] std::size_t shown_pool() const;
   [[nodiscard]] std::vector<Moment> moments(std::span<const engine::Party> parties) const;
 
@@ -90,6 +93,7 @@ private:
   std::vector<PoolState> pools_;
   std::optional<std::size_t> chosen_pool_;
   std::array<std::string, engine::max_threads> new_tasks_;
+  std::string output_;
   bool hangs_ = false;
   bool finds_calls_ = false;
 };

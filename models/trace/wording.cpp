@@ -107,8 +107,9 @@ std::string words_for(engine::Doing doing) {
                                     "frees it",
                                     "leaves its scope",
                                     "uses it",
-                                    "crashes"};
-  static_assert(words.size() == static_cast<std::size_t>(engine::Doing::crashes) + 1);
+                                    "crashes",
+                                    "goes round for ever"};
+  static_assert(words.size() == static_cast<std::size_t>(engine::Doing::spins) + 1);
   return words.at(static_cast<std::size_t>(doing));
 }
 

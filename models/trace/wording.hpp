@@ -47,6 +47,9 @@ struct Moment {
 /// "waits for a lock", "frees it"
 std::string words_for(engine::Doing doing);
 
+/// "writes count", or else "writes it" (naming.cpp).
+std::string words_for_access(engine::Doing doing, std::span<const support::ObjectName> given);
+
 /// "RUNNING/2"
 std::string describe(Ctl ctl);
 

@@ -265,46 +265,59 @@ long model_random() { return model_rand(); }
 void model_srand(std::uint32_t seed) { store_release(&random_state, in_half(Half::high, seed)); }
 void model_srandom(std::uint32_t seed) { model_srand(seed); }
 
-// ---- Output goes nowhere. No file can be opened, so each is standard output or standard error.
+// ---- Output goes only into a trace. No file can be opened, so each is standard output or standard
+// error.
 
 int model_vsnprintf(char* buffer, size_t size, const char* format, std::va_list arguments) {
-  return ctlpool_format(buffer, size, format, arguments);
+  return ctlpool_format(buffer, size, format, arguments, false);
 }
 int model_vprintf(const char* format, std::va_list arguments) {
-  return ctlpool_format(nullptr, 0, format, arguments);
+  return ctlpool_format(nullptr, 0, format, arguments, true);
 }
 int model_vfprintf(void* /*file*/, const char* format, std::va_list arguments) {
   return model_vprintf(format, arguments);
 }
 
 // va_start works only in the variadic function itself.
-#define RETURN_FORMATTED(buffer, size)                                                             \
+#define RETURN_FORMATTED(buffer, size, prints)                                                     \
   std::va_list arguments;                                                                          \
   va_start(arguments, format);                                                                     \
-  const int length = ctlpool_format(buffer, size, format, arguments);                              \
+  const int length = ctlpool_format(buffer, size, format, arguments, prints);                      \
   va_end(arguments);                                                                               \
   return length
 
-int model_printf(const char* format, ...) { RETURN_FORMATTED(nullptr, 0); }
-int model_fprintf(void* /*file*/, const char* format, ...) { RETURN_FORMATTED(nullptr, 0); }
-int model_sprintf(char* buffer, const char* format, ...) { RETURN_FORMATTED(buffer, unlimited); }
+int model_printf(const char* format, ...) { RETURN_FORMATTED(nullptr, 0, true); }
+int model_fprintf(void* /*file*/, const char* format, ...) { RETURN_FORMATTED(nullptr, 0, true); }
+int model_sprintf(char* buffer, const char* format, ...) {
+  RETURN_FORMATTED(buffer, unlimited, false);
+}
 int model_snprintf(char* buffer, size_t size, const char* format, ...) {
-  RETURN_FORMATTED(buffer, size);
+  RETURN_FORMATTED(buffer, size, false);
 }
 
-int model_puts(const char* text) { return static_cast<int>(read_string(text)); }
-int model_fputs(const char* text, void* /*file*/) { return model_puts(text); }
+int model_fputs(const char* text, void* /*file*/) {
+  const size_t size = read_string(text);
+  ctlpool_print(text, size - 1);
+  return static_cast<int>(size);
+}
+int model_puts(const char* text) {
+  const int size = model_fputs(text, nullptr);
+  ctlpool_print_letter('\n');
+  return size;
+}
 void model_perror(const char* text) {
-  if (text != nullptr) read_string(text);
+  if (text != nullptr) model_puts(text);
 }
 int model_putchar(int letter) {
   ctlpool_use_value(letter);
+  ctlpool_print_letter(letter);
   return static_cast<unsigned char>(letter);
 }
 int model_fputc(int letter, void* /*file*/) { return model_putchar(letter); }
 int model_putc(int letter, void* /*file*/) { return model_putchar(letter); }
 size_t model_fwrite(const void* data, size_t size, size_t count, void* /*file*/) {
   ctlpool_read(data, size * count);
+  ctlpool_print(static_cast<const char*>(data), size * count);
   return size > 0 ? count : 0;
 }
 int model_fflush(void* /*file*/) { return 0; }

@@ -8,7 +8,7 @@
  * @typedef {{ step: number, text: string, place?: Frame, indented: boolean }} Row
  * @typedef {{ property: string, message: string, trace: Step[], folded: Row[], unfolded: Row[],
  *   participants: { thread: string, doing: string, frames: Frame[] }[],
- *   sources: Record<string, [number, string][]> }} Violation
+ *   sources: Record<string, [number, string][]>, output?: string }} Violation
  * @typedef {{ cause: string, count: number, first: string, message: string, text: string }} Cause
  * @typedef {{ scenarios: number, set_aside: number, passed: number, violated: number,
  *   incomplete: number, causes: Cause[] }} Tally

@@ -96,6 +96,7 @@ function remarksOn(result) {
   return [
     ...firstScenarioOf(causeOf(result)),
     ...titledList("At the end", parties),
+    ...(violation?.output ? [make("h3", "", "Printed"), make("pre", "", violation.output)] : []),
     ...titledList(verdict === "verified" ? "Outcomes" : "Outcomes seen", endings),
     ...titledList(verdict === "verified" ? "Fates" : "Fates seen", reached),
     ...titledList(

@@ -16,7 +16,9 @@ void run_out_of_memory() {
 
 Machine::Machine(const Program& program, Observer& observer, Assumptions& assumptions)
     : program(program), assumptions(assumptions),
-      execution(threads, observer, undo, [] { active().recursion.check(); }),
+      execution(
+          threads, observer, undo, [] { active().recursion.check(); },
+          [](int slot) -> std::span<const Time> { return active().memory.clocks.of(slot); }),
       scheduler(surroundings(), observer, spurious),
       observation(surroundings(), observer, scheduler, stale), observer_(observer) {
   guard_against_crashes();

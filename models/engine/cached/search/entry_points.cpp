@@ -163,7 +163,7 @@ Replay replay(const Program& program, Observer& observer, const Schedule& schedu
   }
   if (replayed.halt) result.fault = replayed.halt->fault;
   else if (replayed.misfit.empty() && ends_in_livelock(stepper, schedule))
-    result.fault = livelock();
+    result.fault = livelock_at_the_end_of(stepper, schedule);
   if (replayed.halt && !result.fault) result.misfit = "it reaches " + replayed.halt->limit.phrase;
   return result;
 }

@@ -295,7 +295,8 @@ private:
     if (!replayed.misfit.empty() || !came_back)
       throw std::logic_error("a fault did not come back when its schedule was replayed: " +
                              fault.message);
-    result_.fault = replayed.halt ? replayed.halt->fault : fault;
+    result_.fault =
+        replayed.halt ? replayed.halt->fault : livelock_at_the_end_of(stepper_, schedule);
     schedule.resize(replayed.moves_made);
     result_.schedule = std::move(schedule);
   }

@@ -108,6 +108,32 @@ Replayed follow(Stepper& stepper, const Schedule& schedule) {
   return replayed;
 }
 
+Fault livelock_at_the_end_of(Stepper& stepper, const Schedule& schedule) {
+  struct Stop {
+    Word state;
+    std::size_t events;
+  };
+  std::vector<Stop> stops;
+  stepper.reset({.unreduced = true, .traced = true});
+  for (const Move& move : schedule) {
+    if (!make(stepper, move).empty() || stepper.halted()) return livelock();
+    stops.push_back({stepper.fingerprint(), stepper.tracing().events()});
+  }
+  Fault fault = livelock();
+  if (stops.empty()) return fault;
+  const auto start = std::ranges::find(stops, stops.back().state, &Stop::state);
+  ThreadSet spinners;
+  for (const Move& move : std::span(schedule).subspan(start + 1 - stops.begin()))
+    spinners.add(move.thread);
+  for (const int slot : spinners& stepper.alive()) {
+    fault.parties.push_back(
+        {.thread = slot, .doing = Doing::spins, .stack = stepper.tracing().stopped_at(slot)});
+    if (slot == schedule[start + 1 - stops.begin()].thread)
+      fault.parties.back().events_before = start->events;
+  }
+  return fault;
+}
+
 bool ends_in_livelock(Stepper& stepper, const Schedule& schedule) {
   for (;;) {
     stepper.doubt_livelocks();

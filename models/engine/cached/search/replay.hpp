@@ -29,4 +29,7 @@ Replayed follow(Stepper& stepper, const Schedule& schedule);
 /// Whether a search from the end of the schedule, which must fit, shows that no run can end.
 bool ends_in_livelock(Stepper& stepper, const Schedule& schedule);
 
+/// Traces the schedule again, to find the cycle that it ends with and the threads that go round.
+Fault livelock_at_the_end_of(Stepper& stepper, const Schedule& schedule);
+
 } // namespace ctlpool::engine::cached

@@ -106,10 +106,10 @@ public:
   };
   /// Those that the last step(), by this thread, may have changed.
   void for_each_changed_part(int thread, const std::function<void(const Part&)>& visit);
+  [[nodiscard]] const Tracing& tracing() const { return machine_.execution.tracing(); }
   /// Where a traced run has last changed it. The run must watch its word.
   [[nodiscard]] CallStack place_of(const Part& part) const {
-    const Tracing& tracing = machine_.execution.tracing();
-    return part.word != 0 ? tracing.last_write() : tracing.stopped_at(part.thread);
+    return part.word != 0 ? tracing().last_write() : tracing().stopped_at(part.thread);
   }
 
   /// For a search that must know whether a finding comes of what states leave out about time.

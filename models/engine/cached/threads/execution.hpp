@@ -17,8 +17,10 @@ namespace ctlpool::engine::cached {
 class Execution {
 public:
   /// `on_deep_stack` comes before each operation of a thread whose stack is deep.
-  Execution(Threads& threads, Observer& observer, UndoLog& undo, void (*on_deep_stack)())
-      : threads_(threads), trailing_(undo), tracing_(observer), on_deep_stack_(on_deep_stack) {}
+  Execution(Threads& threads, Observer& observer, UndoLog& undo, void (*on_deep_stack)(),
+            Tracing::ClockOf clock_of)
+      : threads_(threads), trailing_(undo), tracing_(observer, clock_of),
+        on_deep_stack_(on_deep_stack) {}
 
   // ---- For the machine
 

@@ -41,6 +41,7 @@ void Tracing::note_access(int slot, Address start, std::size_t size, Doing doing
   if (doing == Doing::allocates) accesses_.clear(); // those were to an earlier block
   accesses_.push_back({start,
                        size,
+                       clock_of_(slot)[slot],
                        {.thread = slot,
                         .doing = doing,
                         .stack = capture_call_stack(),
@@ -50,16 +51,21 @@ void Tracing::note_access(int slot, Address start, std::size_t size, Doing doing
 std::vector<Party> Tracing::conflicting_accesses() const {
   if (accesses_.empty()) return {};
   const Access& last = accesses_.back();
+  const Access* ordered = nullptr;
   for (const Access& earlier : accesses_ | std::views::reverse | std::views::drop(1)) {
     const bool overlaps =
         earlier.start < last.start + last.size && last.start < earlier.start + earlier.size;
     const bool conflicts =
         earlier.party.thread != last.party.thread &&
         (changes_memory(earlier.party.doing) || changes_memory(last.party.doing));
-    if (overlaps && (conflicts || earlier.party.doing == Doing::frees ||
-                     earlier.party.doing == Doing::leaves_scope))
+    const bool ends =
+        earlier.party.doing == Doing::frees || earlier.party.doing == Doing::leaves_scope;
+    if (!overlaps || !(conflicts || ends)) continue;
+    if (ends || clock_of_(last.party.thread)[earlier.party.thread] <= earlier.time)
       return {earlier.party, last.party};
+    if (ordered == nullptr) ordered = &earlier;
   }
+  if (ordered != nullptr) return {ordered->party, last.party};
   return {last.party};
 }
 
