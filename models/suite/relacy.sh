@@ -70,10 +70,11 @@ if ((${#unlisted[@]} > 0)); then
   GITHUB_ACTIONS='' "$ctlpool" check "${unlisted[@]}" "${search_options[@]}" --json \
     --engine relacy-bound --bound 1 || true
 fi >"$scratch/counts"
+# The largest go first, so that no core waits for one at the end.
 while IFS=$'\t' read -r schedules file; do
   bound=$((schedules <= most_for_bound_3 ? 3 : schedules <= most_for_bound_2 ? 2 : 1))
   files_of[$bound]+=$file$'\n'
-done < <(jq -r '"\(.states)\t\(.file)"' "$scratch/counts")
+done < <(jq -rs 'sort_by(-.states)[] | "\(.states)\t\(.file)"' "$scratch/counts")
 
 status=0
 for search in $(printf '%s\n' "${!files_of[@]}" | sort --numeric-sort); do
