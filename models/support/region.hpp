@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <new>
 
+#include <linux/mman.h>
 #include <sys/mman.h>
 
 namespace ctlpool::support {
@@ -20,7 +22,8 @@ public:
                       (fixed_address != 0 ? MAP_FIXED_NOREPLACE : 0) | MAP_ANONYMOUS |
                       MAP_NORESERVE;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    void* const hint = reinterpret_cast<void*>(fixed_address);
+    void* hint = reinterpret_cast<void*>(fixed_address);
+    if (fixed_address == 0 && sharing == Sharing::with_children) hint = free_huge_page(size);
     void* const data = mmap(hint, size, PROT_READ | PROT_WRITE, flags, -1, 0);
     if (data == MAP_FAILED) throw std::bad_alloc();
     data_ = static_cast<std::byte*>(data);
@@ -47,9 +50,29 @@ public:
     madvise(data_ + from, size_ - from, MADV_HUGEPAGE);
   }
 
+  /// For whole huge pages that are still unused. Most systems give shared memory none unless asked
+  /// like this, and the request may fail.
+  void make_huge(std::size_t offset, std::size_t size) const {
+    if (sharing_ == Sharing::this_process) return;
+    for (std::size_t page = 0; page < size; page += huge_page_size) data_[offset + page] = {};
+    madvise(data_ + offset, size, MADV_COLLAPSE);
+  }
+
   static constexpr std::size_t page_size = 4096;
+  static constexpr std::size_t huge_page_size = std::size_t{2} << 20U;
 
 private:
+  /// The start of one, with so much free after it; null if there is none.
+  static void* free_huge_page(std::size_t size) {
+    const std::size_t reserved = size + huge_page_size;
+    void* start =
+        mmap(nullptr, reserved, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) return nullptr;
+    munmap(start, reserved);
+    std::size_t room = reserved;
+    return std::align(huge_page_size, size, start, room);
+  }
+
   std::byte* data_ = nullptr;
   std::size_t size_;
   Sharing sharing_;

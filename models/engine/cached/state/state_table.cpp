@@ -55,8 +55,15 @@ void StateTable::clear() {
 
 Word StateTable::reserve(unsigned log_buckets) {
   const std::size_t bytes = sizeof(Bucket) << log_buckets;
-  const std::size_t offset = header_->used.fetch_add(bytes);
+  const bool is_huge = bytes >= support::Region::huge_page_size;
+  const std::size_t alignment = is_huge ? support::Region::huge_page_size : sizeof(Bucket);
+  std::size_t used = header_->used.load();
+  std::size_t offset = 0;
+  do {
+    offset = (used + alignment - 1) / alignment * alignment;
+  } while (!header_->used.compare_exchange_weak(used, offset + bytes));
   if (offset + bytes > region_.size()) throw std::bad_alloc();
+  if (is_huge) region_.make_huge(offset, bytes);
   return offset | log_buckets;
 }
 
