@@ -125,7 +125,8 @@ Fault livelock_at_the_end_of(Stepper& stepper, const Schedule& schedule) {
   ThreadSet spinners;
   for (const Move& move : std::span(schedule).subspan(start + 1 - stops.begin()))
     spinners.add(move.thread);
-  for (const int slot : spinners& stepper.alive()) {
+  for (const int slot : spinners) {
+    if (!stepper.alive().has(slot)) continue;
     fault.parties.push_back(
         {.thread = slot, .doing = Doing::spins, .stack = stepper.tracing().stopped_at(slot)});
     if (slot == schedule[start + 1 - stops.begin()].thread)
