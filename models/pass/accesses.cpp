@@ -75,6 +75,21 @@ public:
   }
 
 private:
+  /// A thread that stopped there would hold the counter's value in its state.
+  static bool may_stop_between(const llvm::LoadInst& load, const llvm::StoreInst& store) {
+    for (const llvm::Instruction* step = &store; step != &load;) {
+      const llvm::BasicBlock* const before = step->getParent()->getSinglePredecessor();
+      if (step->getPrevNode() == nullptr && before == nullptr) return true;
+      step = step->getPrevNode() != nullptr ? step->getPrevNode() : &before->back();
+      const auto* const call = llvm::dyn_cast<llvm::CallBase>(step);
+      if (step->isAtomic()) return true;
+      if (call == nullptr || llvm::isa<llvm::IntrinsicInst>(call)) continue;
+      const llvm::StringRef name = call->getCalledOperand()->getName();
+      if (!name.starts_with("ctlpool_") || name.starts_with("ctlpool_sched_")) return true;
+    }
+    return false;
+  }
+
   /// Recognises `*p = *p + x` and its like, where neither operand is used for anything else. Such
   /// code cannot steer the program, so a counter that only it touches is left out of the state.
   void find_accumulation(llvm::StoreInst& store) {
@@ -87,7 +102,9 @@ private:
     llvm::Value* const target = store.getPointerOperand();
     for (const unsigned side : {0U, 1U}) {
       llvm::LoadInst* const old = as_single_use_load(result->getOperand(side));
-      if (old == nullptr || old->isAtomic() || old->getPointerOperand() != target) continue;
+      if (old == nullptr || old->isAtomic() || old->getPointerOperand() != target ||
+          may_stop_between(*old, store))
+        continue;
       accumulations_.insert(&store);
       feeds_[old] = nullptr;
       llvm::LoadInst* const input = as_single_use_load(result->getOperand(1 - side));

@@ -149,6 +149,7 @@ CPPUNIT_TEST_FIXTURE(CachedEngineTest, follows_like_subjects_round_a_cycle) {
 
 CPPUNIT_TEST_FIXTURE(CachedEngineTest, keeps_a_counter_once_it_is_read) {
   CPPUNIT_ASSERT_EQUAL(std::string("10 20 30"), outcomes_of("counter_that_is_read_at_last"));
+  CPPUNIT_ASSERT_EQUAL(std::string("10 20"), outcomes_of("sum_that_is_held_across_a_step"));
 }
 
 CPPUNIT_TEST_FIXTURE(CachedEngineTest, early_loads_hide_nothing) {

@@ -211,6 +211,26 @@ void like_blocks_held_in_pairs(Shared& shared) {
   together<Shim>([&] { use(0); }, [&] { use(1); });
 }
 
+/// Nothing else reads the sum, but one thread holds the old value while the other can move.
+void sum_that_is_held_across_a_step(Shared& shared) {
+  together<Shim>(
+      [&] {
+        const bool is_late = shared.flag.load() == 1;
+        if (is_late) shared.plain += 1;
+        shared.other.store(1);
+        shared.flag.await(2);
+        record(0, is_late ? 2 : 1);
+      },
+      [&] {
+        shared.flag.store(1);
+        shared.other.await(1);
+        long* const sum = &shared.plain;
+        const long old = *sum;
+        shared.flag.store(2);
+        *sum = old + 2;
+      });
+}
+
 /// Only the last thread to finish looks at the counter, long after the search has left it out.
 void counter_that_is_read_at_last(Shared& shared) {
   const auto count_if_first = [&] {
@@ -321,6 +341,7 @@ void run(std::string_view name) {
   else if (name == "count_those_inside") count_those_inside(*shared);
   else if (name == "like_blocks_held_in_pairs") like_blocks_held_in_pairs(*shared);
   else if (name == "counter_that_is_read_at_last") counter_that_is_read_at_last(*shared);
+  else if (name == "sum_that_is_held_across_a_step") sum_that_is_held_across_a_step(*shared);
   else if (name == "value_that_comes_late") value_that_comes_late(*shared);
   else if (name == "settled_load_after_a_free") settled_load_after_a_free(*shared);
   else if (name == "exceptions") exceptions(*shared);
