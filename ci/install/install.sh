@@ -35,7 +35,7 @@ install_checker() {
   rm -rf "$home"
   copy_folder "$build/source" "$home/source"
   find "$home/source" -name node_modules -prune -exec rm -rf {} +
-  install -t "$home" "$build"/{ctlpool,ctlpool-pass.so,ctlpool-runtime.bc}
+  install -t "$home" "$build"/{ctlpool,ctlpool-front-end.so,ctlpool-pass.so,ctlpool-runtime.bc}
   install -D -m 644 -t "$home/cache" "$@" "${@/%/.sum}"
   # The lists of variants name files in this checkout, and are of no use elsewhere.
   local list

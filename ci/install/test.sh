@@ -56,7 +56,7 @@ fetch_content() {
 # The programs that were built already stand in for minutes of compiling.
 everything() {
   mkdir -p "$sources"/build/{source/executor,cache}
-  cp -a "$build"/{ctlpool,ctlpool-pass.so,ctlpool-runtime.bc} "$sources/build"
+  cp -a "$build"/{ctlpool,ctlpool-front-end.so,ctlpool-pass.so,ctlpool-runtime.bc} "$sources/build"
   # Only finished builds, since other tests make and remove files there meanwhile.
   cp -a "$build"/cache/*.{so,sum,inputs} "$sources/build/cache"
   ln -sr "$sources/models" "$sources/build/source"

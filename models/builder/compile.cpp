@@ -36,7 +36,8 @@ std::string key_of(const Recipe& recipe, const support::Layout& layout) {
   }
   digest.add("link");
   for (const std::string& flag : recipe.link_flags) digest.add(flag);
-  if (recipe.with_pass) digest.add_file(layout.pass()).add_file(layout.runtime());
+  if (recipe.with_pass)
+    digest.add_file(layout.front_end()).add_file(layout.pass()).add_file(layout.runtime());
   for (const std::string& input : recipe.other_inputs) digest.add_file(recipe.folder / input);
   return digest.hex();
 }

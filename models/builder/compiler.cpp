@@ -109,8 +109,9 @@ Compilation compile_unit(const Recipe& recipe, const Unit& unit, const support::
   // -fplugin loads the pass early enough for clang to know its options.
   const std::string pass = layout.pass();
   if (recipe.with_pass)
-    append(flags, {"-fplugin=" + pass, "-fpass-plugin=" + pass, "-mllvm",
-                   "-ctlpool-runtime=" + layout.runtime().string()});
+    append(flags,
+           {"-fplugin=" + layout.front_end().string(), "-fplugin=" + pass, "-fpass-plugin=" + pass,
+            "-mllvm", "-ctlpool-runtime=" + layout.runtime().string()});
   append(flags, unit.flags);
   // Last of all flags, whichever way the others are passed.
   if (!recipe.ignored_macro.empty()) append(flags, {"-Xclang", "-U" + recipe.ignored_macro});

@@ -2,7 +2,8 @@ PROGRAM_SOURCES += $(wildcard models/builder/*.cpp)
 
 # The program compiles models from the sources that it finds beside itself: see layout.hpp.
 SOURCE_LINKS := $(addprefix $(BUILD)/source/,executor/include models)
-MODEL_INPUTS := $(SOURCE_LINKS) $(BUILD)/ctlpool-pass.so $(BUILD)/ctlpool-runtime.bc
+MODEL_INPUTS := $(SOURCE_LINKS) $(BUILD)/ctlpool-front-end.so $(BUILD)/ctlpool-pass.so \
+  $(BUILD)/ctlpool-runtime.bc
 
 $(SOURCE_LINKS): $(BUILD)/source/%:
 	@mkdir -p $(@D)

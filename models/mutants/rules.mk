@@ -9,8 +9,6 @@ FLAGS_models/mutants/finder/ += $(LLVM_FLAGS)
 $(BUILD)/ctlpool-find-mutants: $(call objects_of,models/mutants/finder/main.cpp models/mutants/mutant.cpp)
 	$(CLANG) $^ -L/usr/lib/llvm-19/lib -l:libclang-cpp.so.19.1 -lLLVM-19 -ltomlplusplus -o $@
 
-$(call objects_of,models/mutants/finder/main.cpp) tidy/models/mutants/finder/main.cpp: | packages-mutants
-
 mutant-finder: $(BUILD)/ctlpool-find-mutants
 
 test-models: $(BUILD)/ctlpool-find-mutants

@@ -1,6 +1,5 @@
 #include "pass/anchors.hpp"
 
-#include <pthread.h>
 #include <semaphore.h>
 
 #include <array>
@@ -11,7 +10,6 @@
 
 #include "pass/check_builder.hpp"
 #include "pass/declarations.hpp"
-#include "pass/expressions.hpp"
 #include "pass/program.hpp"
 
 namespace ctlpool::pass {
@@ -19,25 +17,9 @@ namespace {
 
 constexpr llvm::StringLiteral note_raw_storage = "ctlpool_note_raw_storage";
 
-struct AnchoredType {
-  llvm::StringRef name;
-  std::size_t size;
-};
-
 constexpr auto anchored_types =
-    std::to_array<AnchoredType>({{"pthread_mutex_t", sizeof(pthread_mutex_t)},
-                                 {"pthread_cond_t", sizeof(pthread_cond_t)},
-                                 {"pthread_rwlock_t", sizeof(pthread_rwlock_t)},
-                                 {"pthread_barrier_t", sizeof(pthread_barrier_t)},
-                                 {"sem_t", sizeof(sem_t)},
-                                 {"mtx_t", sizeof(pthread_mutex_t)},
-                                 {"cnd_t", sizeof(pthread_cond_t)}});
-
-/// It is 0 for any other name.
-std::size_t size_of_anchored_type(llvm::StringRef name) {
-  const auto* const type = std::ranges::find(anchored_types, name, &AnchoredType::name);
-  return type != anchored_types.end() ? type->size : 0;
-}
+    std::to_array<llvm::StringRef>({"pthread_mutex_t", "pthread_cond_t", "pthread_rwlock_t",
+                                    "pthread_barrier_t", "sem_t", "mtx_t", "cnd_t"});
 
 constexpr auto initialisers = std::to_array<llvm::StringRef>(
     {"pthread_mutex_init", "pthread_cond_init", "pthread_rwlock_init", "pthread_barrier_init",
@@ -55,7 +37,8 @@ bool has_an_anchor(const llvm::DINode* node) { // NOLINT(misc-no-recursion): as 
   if (part == nullptr || part->isStaticMember()) return false;
   switch (part->getTag()) {
   case llvm::dwarf::DW_TAG_typedef:
-    return size_of_anchored_type(part->getName()) != 0 || has_an_anchor(part->getBaseType());
+    return llvm::is_contained(anchored_types, part->getName()) ||
+           has_an_anchor(part->getBaseType());
   case llvm::dwarf::DW_TAG_member:
   case llvm::dwarf::DW_TAG_inheritance: return has_an_anchor(part->getBaseType());
   default: return false;
@@ -123,28 +106,12 @@ void note_places_of_inits(llvm::Module& module) {
   }
 }
 
-/// The last word of the type after `new (place)`.
-llvm::StringRef type_made_at(const Token* place) {
-  if (place->text == "::") ++place;
-  if (place->text != "new" || place[1].text != "(") return "";
-  const Token* name = end_of_brackets(place + 2, false);
-  while (!name->is_an_end() &&
-         (!is_a_name(*name) || name->text == "struct" || name[1].text == "::"))
-    ++name;
-  return name->text;
-}
-
 } // namespace
 
-void erase_anchors_for_new(llvm::Instruction& place, llvm::Value* storage,
-                           const llvm::DebugLoc& expression, NamedTypes& types) {
+void erase_anchors_for_new(llvm::Instruction& place, llvm::Value* storage, std::uint64_t size) {
   if (place.getModule()->getFunction("ctlpool_is_live_anchor") == nullptr) return;
-  const llvm::StringRef name = type_made_at(token_at(expression));
-  if (name.empty()) return;
-  std::uint64_t size = size_of_anchored_type(name);
-  if (size == 0) size = size_in_bytes(types.find(name, *place.getFunction()));
   CheckBuilder builder(&place);
-  if (size != 0) builder.check("ctlpool_erase_anchors", {storage, builder.getInt64(size)});
+  builder.check("ctlpool_erase_anchors", {storage, builder.getInt64(size)});
 }
 
 void mark_reused_storage(llvm::Module& module) {

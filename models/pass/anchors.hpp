@@ -2,8 +2,6 @@
 
 #include <llvm/IR/Module.h>
 
-#include "pass/named_types.hpp"
-
 namespace ctlpool::pass {
 
 /// Finds the places where a POSIX object may be initialised even if the last one there was never
@@ -11,8 +9,7 @@ namespace ctlpool::pass {
 /// engine/cached/abi/anchor_abi.hpp.
 void mark_reused_storage(llvm::Module& module);
 
-/// For a placement new with no initialiser, whose type only the text shows.
-void erase_anchors_for_new(llvm::Instruction& place, llvm::Value* storage,
-                           const llvm::DebugLoc& expression, NamedTypes& types);
+/// For a placement new of the program's, which may have no constructor.
+void erase_anchors_for_new(llvm::Instruction& place, llvm::Value* storage, std::uint64_t size);
 
 } // namespace ctlpool::pass

@@ -3,8 +3,8 @@
 #include <llvm/BinaryFormat/Dwarf.h>
 
 #include "pass/declarations.hpp"
+#include "pass/notes.hpp"
 #include "pass/program.hpp"
-#include "pass/source_text.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -40,6 +40,35 @@ bool is_an_empty_class(const llvm::DIType* type) {
          });
 }
 
+/// A store to a bit-field may reach from the start of its run to the next other member.
+void share_with_bit_field(llvm::MutableArrayRef<Tag> bytes, const llvm::DIDerivedType& field,
+                          const llvm::DICompositeType& owner) {
+  const std::uint64_t first =
+      llvm::cast<llvm::ConstantInt>(field.getStorageOffsetInBits())->getZExtValue() / CHAR_BIT;
+  std::uint64_t end = std::min(size_in_bytes(&owner), bytes.size());
+  for (const llvm::DIDerivedType* other : parts_of(owner)) {
+    if (!other->isBitField() && other->getOffsetInBits() > field.getOffsetInBits())
+      end = std::min(end, other->getOffsetInBits() / CHAR_BIT);
+  }
+  for (std::uint64_t byte = first; byte < end; ++byte) {
+    if (bytes[byte] != 0) bytes[byte] |= engine::cached::shares_with_a_bit_field;
+  }
+}
+
+void add_const_bit_fields(Tags& bytes, const llvm::DICompositeType& owner) {
+  auto fields = parts_of(owner);
+  llvm::erase_if(fields, [](const llvm::DIDerivedType* part) { return !part->isBitField(); });
+  for (const llvm::DIDerivedType* field : fields) {
+    if (!is_declared_const(field->getBaseType())) continue;
+    bytes.resize(size_in_bytes(&owner));
+    for (std::uint64_t bit = 0; bit < field->getSizeInBits(); ++bit)
+      bytes[(field->getOffsetInBits() + bit) / CHAR_BIT] = engine::cached::is_const_part;
+  }
+  for (const llvm::DIDerivedType* field : fields) {
+    if (!is_declared_const(field->getBaseType())) share_with_bit_field(bytes, *field, owner);
+  }
+}
+
 } // namespace
 
 llvm::DenseSet<const llvm::DIType*> ConstBytes::classes_with_const_parts() const {
@@ -53,7 +82,7 @@ llvm::DenseSet<const llvm::DIType*> ConstBytes::classes_with_const_parts() const
   return classes;
 }
 
-// NOLINTBEGIN(misc-no-recursion): as deep as the type, or as the macros
+// NOLINTBEGIN(misc-no-recursion): as deep as the type
 
 const Tags& ConstBytes::of(const llvm::DIType* type) {
   const auto [entry, is_new] = known_.try_emplace(type);
@@ -72,7 +101,9 @@ const Tags& ConstBytes::of(const llvm::DIType* type) {
 Tags ConstBytes::as_parts(const llvm::DIType* type) {
   if (is_an_empty_class(type)) return {};
   Tags bytes = of(type);
-  std::ranges::replace(bytes, engine::cached::is_const_byte, engine::cached::is_const_part);
+  for (Tag& byte : bytes) {
+    if (byte != 0) byte = (byte & ~engine::cached::is_const_byte) | engine::cached::is_const_part;
+  }
   if (!bytes.empty()) with_const_parts_.insert(type);
   return bytes;
 }
@@ -91,6 +122,7 @@ Tags ConstBytes::const_members_of(const llvm::DIType* type) {
     for (std::size_t byte = first; byte < end; ++byte)
       bytes[byte] = inner.empty() ? 0 : inner[(byte - first) % inner.size()];
   }
+  add_const_bit_fields(bytes, *whole);
   if (!bytes.empty()) with_const_parts_.insert(type);
   return bytes;
 }
@@ -119,50 +151,17 @@ void ConstBytes::open_member(llvm::MutableArrayRef<Tag> bytes, const llvm::DIDer
     if (base.empty() || llvm::is_contained(base, 0)) std::ranges::fill(bytes, 0);
     return;
   }
-  const std::uint64_t first_bit =
-      member.isBitField()
-          ? llvm::cast<llvm::ConstantInt>(member.getStorageOffsetInBits())->getZExtValue()
-          : member.getOffsetInBits();
-  bytes = bytes.drop_front(std::min<std::size_t>(first_bit / CHAR_BIT, bytes.size()));
-  if (member.getName().empty() || member.isArtificial() ||
-      (!may_hold_an_object(member, owner) && !may_be_mutable(member)))
-    return open_parts(bytes, member.getBaseType());
-  // A write to a bit-field rewrites its neighbours too.
-  std::ranges::fill(bytes.take_front(member.isBitField()
-                                         ? size_in_bytes(&owner) - (first_bit / CHAR_BIT)
-                                         : member.getSizeInBits() / CHAR_BIT),
-                    0);
-}
-
-bool ConstBytes::means_mutable(llvm::StringRef word) {
-  const auto [known, is_new] = mutable_words_.try_emplace(word, false);
-  if (!is_new) return known->second;
-  for (const Token* token : definitions_of(word)) {
-    for (; !token->is_an_end(); ++token) {
-      if (means_mutable(token->text)) return mutable_words_[word] = true;
-    }
+  const bool is_mutable = !tags_among(member.getAnnotations(), support::mutable_tag).empty();
+  if (member.isBitField()) {
+    if (is_mutable) share_with_bit_field(bytes, member, owner);
+    return;
   }
-  return false;
+  bytes =
+      bytes.drop_front(std::min<std::size_t>(member.getOffsetInBits() / CHAR_BIT, bytes.size()));
+  if (is_mutable || (!member.getName().empty() && may_hold_an_object(member, owner)))
+    std::ranges::fill(bytes.take_front(member.getSizeInBits() / CHAR_BIT), 0);
+  else open_parts(bytes, member.getBaseType());
 }
 // NOLINTEND(misc-no-recursion)
-
-/// Looks at the whole declaration around each mention of its name on its line.
-bool ConstBytes::may_be_mutable(const llvm::DIDerivedType& member) {
-  bool is_found = false;
-  for (const Token* name = token_at(member.getFilename(), member.getLine(), 0);
-       !name->is_an_end() && name->line == member.getLine(); ++name) {
-    if (name->text != member.getName()) continue;
-    is_found = true;
-    for (const int step : {-1, 1}) {
-      int braces = 0;
-      for (const Token* word = name; !word->is_an_end(); word += step) {
-        if (word->text == "{" || word->text == "}") braces += step * word->nesting();
-        if (braces < 0 || (braces == 0 && word->text == ";")) break;
-        if (braces == 0 && means_mutable(word->text)) return true;
-      }
-    }
-  }
-  return !is_found;
-}
 
 } // namespace ctlpool::pass

@@ -3,18 +3,17 @@
 #include <map>
 
 #include <llvm/ADT/DenseSet.h>
-#include <llvm/ADT/StringMap.h>
 
 #include "pass/tag_maps.hpp"
 
 namespace ctlpool::pass {
 
 /// Tells which bytes of a const object are const: all but its mutable members, and the buffers in
-/// which other objects live. Debug information does not show `mutable`, so the text is read.
+/// which other objects live.
 class ConstBytes {
 public:
-  /// For one element, if the type is an array. A byte in doubt has 0, as do the others that may
-  /// change. A type that is not const has is_const_part for its const members. It is empty
+  /// For one element, if the type is an array. A byte that may change has 0.
+  /// A type that is not const has is_const_part for its const members. It is empty
   /// if no byte is const.
   const Tags& of(const llvm::DIType* type);
   /// For an object whose place another may take, even if it is const.
@@ -27,10 +26,7 @@ private:
   void open_parts(llvm::MutableArrayRef<Tag> bytes, const llvm::DIType* type);
   void open_member(llvm::MutableArrayRef<Tag> bytes, const llvm::DIDerivedType& member,
                    const llvm::DICompositeType& owner);
-  bool may_be_mutable(const llvm::DIDerivedType& member);
-  bool means_mutable(llvm::StringRef word);
 
-  llvm::StringMap<bool> mutable_words_{{"mutable", true}};
   std::map<const llvm::DIType*, Tags> known_;
   llvm::DenseSet<const llvm::DIType*> with_const_parts_;
 };

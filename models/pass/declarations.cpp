@@ -47,14 +47,6 @@ void keep_declarations(llvm::Function& function) {
   for (llvm::Argument& parameter : function.args()) {
     for (const llvm::DbgVariableRecord* record : llvm::findDVRDeclares(&parameter))
       function.setMetadata(key_of(parameter), record->getVariable());
-    for (llvm::User* user : parameter.users()) { // its address may be kept for the debugger
-      auto* const store = llvm::dyn_cast<llvm::StoreInst>(user);
-      if (store == nullptr) continue;
-      for (const llvm::DbgVariableRecord* record : llvm::findDVRDeclares(store->getOperand(1))) {
-        if (record->getExpression()->isDeref())
-          function.setMetadata(key_of(parameter), record->getVariable());
-      }
-    }
   }
   for (llvm::AllocaInst* local : all_of_kind<llvm::AllocaInst>(function)) {
     for (const llvm::DbgVariableRecord* record : llvm::findDVRDeclares(local)) {
@@ -69,11 +61,6 @@ void keep_declarations(llvm::Function& function) {
 
 const llvm::DILocalVariable* declaration_of(const llvm::AllocaInst& local) {
   return llvm::cast_or_null<llvm::DILocalVariable>(local.getMetadata(declaration_key));
-}
-
-const llvm::DILocalVariable* declaration_of(const llvm::Argument& parameter) {
-  return llvm::cast_or_null<llvm::DILocalVariable>(
-      parameter.getParent()->getMetadata(key_of(parameter)));
 }
 
 void copy_declaration(const llvm::Argument& parameter, llvm::AllocaInst& copy) {
@@ -129,6 +116,21 @@ std::size_t size_in_bytes(const llvm::DIType* type) {
   return type != nullptr ? type->getSizeInBits() / CHAR_BIT : 0;
 }
 
+std::uint64_t data_size_of(const llvm::DIType* type) { // NOLINT(misc-no-recursion): into the parts
+  constexpr std::uint64_t bytes_of_a_long_double = 10;
+  type = unqualified(type);
+  if (type != nullptr && type->getName() == "long double") return bytes_of_a_long_double;
+  const llvm::DICompositeType* const owner = as_a_class(type);
+  if (owner != type || owner == nullptr || owner->isForwardDecl()) return size_in_bytes(type);
+  std::uint64_t size = 0;
+  for (const llvm::DIDerivedType* part : parts_of(*owner)) {
+    const std::uint64_t own = part->isBitField() ? 1 : data_size_of(part->getBaseType());
+    if (own != 0 && !part->isVirtual())
+      size = std::max(size, (part->getOffsetInBits() / CHAR_BIT) + own);
+  }
+  return size;
+}
+
 llvm::SmallVector<const llvm::DIDerivedType*> parts_of(const llvm::DICompositeType& owner) {
   llvm::SmallVector<const llvm::DIDerivedType*> parts;
   for (const llvm::DINode* element : owner.getElements()) {
@@ -165,23 +167,11 @@ bool calls_a_destructor(const llvm::CallBase& call) {
   return call.getCalledFunction() != nullptr && is_a_destructor(*call.getCalledFunction());
 }
 
-const llvm::DIType* declared_type_at(const llvm::Value* address) {
-  const auto* const load = llvm::dyn_cast<llvm::LoadInst>(address);
-  if (load == nullptr)
-    return llvm::isa<llvm::AllocaInst>(address) ? unqualified(type_of_variable(address)) : nullptr;
-  const auto* const pointer = llvm::dyn_cast_or_null<llvm::DIDerivedType>(
-      unqualified(type_of_variable(load->getPointerOperand())));
-  return pointer != nullptr ? unqualified(pointer->getBaseType()) : nullptr;
-}
-
-const llvm::DIType* declared_pointee_of(const llvm::Use& address) {
+const llvm::DIBasicType* declared_target_of(const llvm::Use& address) {
   const llvm::DIType* const pointer = unqualified(type_that_takes(address));
   if (pointer == nullptr || pointer->getTag() != llvm::dwarf::DW_TAG_pointer_type) return nullptr;
-  return unqualified(llvm::cast<llvm::DIDerivedType>(pointer)->getBaseType());
-}
-
-const llvm::DIBasicType* declared_target_of(const llvm::Use& address) {
-  return llvm::dyn_cast_or_null<llvm::DIBasicType>(declared_pointee_of(address));
+  return llvm::dyn_cast_or_null<llvm::DIBasicType>(
+      unqualified(llvm::cast<llvm::DIDerivedType>(pointer)->getBaseType()));
 }
 
 } // namespace ctlpool::pass

@@ -11,8 +11,7 @@ void keep_declarations(llvm::Function& function);
 /// Null if that has not been done for this one.
 const llvm::DILocalVariable* declaration_of(const llvm::AllocaInst& local);
 
-/// Only for a parameter that is passed in memory, or a result that is made in place.
-const llvm::DILocalVariable* declaration_of(const llvm::Argument& parameter);
+/// For a parameter that is passed in memory.
 void copy_declaration(const llvm::Argument& parameter, llvm::AllocaInst& copy);
 const llvm::DIGlobalVariable* declaration_of(const llvm::GlobalVariable& variable);
 /// Null unless the value is the address of a local or a global one.
@@ -28,6 +27,8 @@ const llvm::DIType* element_of(const llvm::DIType* type);
 const llvm::DICompositeType* as_a_class(const llvm::DIType* type);
 /// It is 0 if the debug information does not say.
 std::size_t size_in_bytes(const llvm::DIType* type);
+/// Without the padding at its end, where a neighbour may lie and which nothing need ever write.
+std::uint64_t data_size_of(const llvm::DIType* type);
 /// The bases and the members that an object has.
 llvm::SmallVector<const llvm::DIDerivedType*> parts_of(const llvm::DICompositeType& owner);
 
@@ -38,13 +39,8 @@ bool is_a_constructor(const llvm::Function& function);
 bool is_a_destructor(const llvm::Function& function);
 bool calls_a_destructor(const llvm::CallBase& call);
 
-/// What the address points to, if it is that of a local variable or is read from one. Else null.
-const llvm::DIType* declared_type_at(const llvm::Value* address);
-
-/// If the address goes into a variable, a parameter or a result that is declared as a pointer: the
-/// type that it points to. Otherwise null.
-const llvm::DIType* declared_pointee_of(const llvm::Use& address);
-/// The same, if that is a number or a character.
+/// If the address goes into a variable, a parameter or a result that is declared as a pointer to a
+/// number or a character: that type. Otherwise null.
 const llvm::DIBasicType* declared_target_of(const llvm::Use& address);
 
 } // namespace ctlpool::pass

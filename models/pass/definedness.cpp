@@ -221,8 +221,7 @@ private:
     for_each_word(address, type, [&](Value* word, Value* size, std::uint64_t bit) {
       Value* const part = bit == 0 ? shadow : builder_.CreateLShr(shadow, bit);
       Value* const bits = builder_.CreateZExtOrTrunc(part, builder_.getInt64Ty());
-      if (description == 0 || (description & engine::cached::is_of_any_integer) != 0)
-        emit(builder_, store_shadow, {word, size, bits});
+      if (description == 0) emit(builder_, store_shadow, {word, size, bits});
       else emit(builder_, store_typed, {word, size, bits, builder_.getInt32(description)});
     });
   }

@@ -1,16 +1,17 @@
 #include "pass/destroyed_objects.hpp"
 
 #include <llvm/BinaryFormat/Dwarf.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "pass/algorithm_copies.hpp"
-#include "pass/aliasing.hpp"
 #include "pass/check_builder.hpp"
 #include "pass/declarations.hpp"
 #include "pass/definedness.hpp"
-#include "pass/expressions.hpp"
+#include "pass/notes.hpp"
 #include "pass/object_ends.hpp"
 #include "pass/program.hpp"
+#include "pass/scalar_types.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -19,25 +20,18 @@ using engine::cached::Demand;
 
 constexpr llvm::StringLiteral has_a_destructor_key = "ctlpool.has_a_destructor";
 
-/// "Ring" for "struct.outer::Ring.3". Such a name has no template arguments.
-llvm::StringRef unqualified_name_of(const llvm::StructType& type) {
-  const llvm::StringRef name = type.getName().split('.').second.split('.').first;
-  return name.contains("::") ? name.rsplit("::").second : name;
-}
-
-/// Empty if the code does not show it.
-llvm::StringRef name_of_class_copied_by(const llvm::MemCpyInst& copy) {
-  for (const llvm::Value* end : {copy.getRawDest(), copy.getRawSource()}) {
-    if (const llvm::DIType* const type = as_a_class(declared_type_at(end));
-        type != nullptr && !type->getName().empty() &&
-        data_size_of(type) <= llvm::cast<llvm::ConstantInt>(copy.getLength())->getZExtValue())
-      return type->getName().split('<').first;
+/// It takes long, and few programs need it.
+void add_derived_classes(const llvm::Module& module, EndedTypes& ended) {
+  llvm::DebugInfoFinder finder;
+  finder.processModule(module);
+  for (const llvm::Function& function : module) {
+    if (!is_the_programs_own(function)) continue;
+    for (const llvm::DINode* node : function.getSubprogram()->getRetainedNodes()) {
+      if (const auto* const local = llvm::dyn_cast<llvm::DILocalVariable>(node))
+        finder.processVariable(module, local);
+    }
   }
-  const auto* const temporary = llvm::dyn_cast<llvm::AllocaInst>(copy.getRawSource());
-  const auto* const type = temporary != nullptr
-                               ? llvm::dyn_cast<llvm::StructType>(temporary->getAllocatedType())
-                               : nullptr;
-  return type != nullptr && type->hasName() ? unqualified_name_of(*type) : "";
+  for (const llvm::DIType* type : finder.types()) ended.add_if_derived(type);
 }
 
 bool is_of_the_c_library(const llvm::Function& function) {
@@ -47,7 +41,7 @@ bool is_of_the_c_library(const llvm::Function& function) {
 
 class UseMarker {
 public:
-  UseMarker(EndedTypes& ended, NamedTypes& types) : ended_(ended), types_(types) {}
+  explicit UseMarker(EndedTypes& ended) : ended_(ended) {}
 
   void mark_uses_in(llvm::Function& function) {
     for (llvm::Instruction* user : all_of_kind<llvm::Instruction>(function)) {
@@ -65,16 +59,21 @@ public:
 private:
   void mark_write(llvm::StoreInst& store) {
     const llvm::StringRef base = base_type_of(store);
-    // A wider access with the tag of a character is to a union, or is meant to alias.
     if (base.empty() || store.isAtomic() || !is_compiled_with_the_program(*store.getFunction()) ||
-        (llvm::isa<llvm::AllocaInst>(store.getPointerOperand()) &&
-         !ended_.has(declared_type_at(store.getPointerOperand()))) ||
-        (base == "omnipotent char" && !store.getValueOperand()->getType()->isIntegerTy(CHAR_BIT)))
+        !may_have_ended(store.getPointerOperand()))
       return;
+    // The tag of a character is also that of a union's member, which may be a new object.
     const bool is_to_a_member =
         ended_.has_tag(base) || (base != "omnipotent char" && is_in_a_member_array(store));
     add_to_description(store, engine::cached::writes_for_the_program |
                                   (is_to_a_member ? engine::cached::writes_to_a_member : 0));
+  }
+
+  [[nodiscard]] bool may_have_ended(const llvm::Value* address) const {
+    return !llvm::isa<llvm::AllocaInst>(address) ||
+           ended_.has(unqualified(type_of_variable(address))) ||
+           llvm::any_of(address->users(),
+                        [](const llvm::User* user) { return is_a_call_of(user, end_in_place); });
   }
 
   /// The tag of an element does not name the class around its array, but its address does. An
@@ -103,9 +102,8 @@ private:
 
   /// That includes the assignment of a structure.
   void mark_fill(llvm::MemIntrinsic& fill) {
-    auto* const copy = llvm::dyn_cast<llvm::MemCpyInst>(&fill);
     const bool is_own = is_the_programs_own(*fill.getFunction());
-    if (is_own && (fills_a_scalar_member(fill) || (copy != nullptr && assigns_such_a_class(*copy))))
+    if (is_own && (fills_a_scalar_member(fill) || assigns_such_a_class(fill)))
       return demand_of_bytes(fill, fill.getRawDest(), fill.getLength(), Demand::an_object);
     if (llvm::isa<llvm::AllocaInst>(fill.getRawDest())) return;
     if (!is_own) mark_assignment_by_an_algorithm(fill);
@@ -120,22 +118,9 @@ private:
   }
 
   /// Unlike memcpy, an assignment makes no new object, unless it is to a member of a union.
-  bool assigns_such_a_class(const llvm::MemCpyInst& copy) {
-    const auto* const length = llvm::dyn_cast<llvm::ConstantInt>(copy.getLength());
-    const Token* const sign = token_at(copy.getDebugLoc());
-    const bool is_in_a_macro = !definitions_of(sign->text).empty() &&
-                               copy.hasMetadata(llvm::LLVMContext::MD_tbaa_struct) &&
-                               !llvm::isa<llvm::AllocaInst>(copy.getRawDest());
-    if (length == nullptr || (sign->text != "=" && !is_in_a_macro) ||
-        !ended_.has_class_copied_as(name_of_class_copied_by(copy), length->getZExtValue()))
-      return false;
-    bool names_a_unions_member = false;
-    for_each_token({text_around(sign).first, is_in_a_macro ? text_around(sign).last : sign},
-                   [&](const Token* token, bool /*is_a_macros*/) {
-                     names_a_unions_member |=
-                         is_a_name(*token) && types_.is_a_member_of_a_union(token->text);
-                   });
-    return !names_a_unions_member;
+  [[nodiscard]] bool assigns_such_a_class(const llvm::MemIntrinsic& copy) const {
+    const std::optional<Note> target = note_on(copy, NoteKind::assigned);
+    return target && ended_.has(target->type);
   }
 
   /// A trivial assignment is a copy of bytes, so only the template's arguments show its class.
@@ -182,15 +167,14 @@ private:
         call.getParamDereferenceableOrNullBytes(self) == 0)
       return;
     const auto byte = ended_.has(owner) ? ended_.own_byte_of(*owner) : std::nullopt;
-    if (byte) check_before(call, call.getArgOperand(self), *byte, 1, Demand::an_object);
-    else if (ended_.ends_only_whole(*owner))
-      check_before(call, call.getArgOperand(self), 0, data_size_of(owner), Demand::an_object);
+    if (byte) return check_before(call, call.getArgOperand(self), *byte, 1, Demand::an_object);
+    if (const Tags ends = ended_.ends_that_reach(*owner); !ends.empty())
+      mark_bytes(call, check_class, call.getArgOperand(self), 1, &ends);
     else if (ended_.owns(owner) && !parts_of(*owner).empty())
       check_before(call, call.getArgOperand(self), 0, size_behind(call, self), Demand::an_element);
   }
 
   EndedTypes& ended_;
-  NamedTypes& types_;
 };
 
 } // namespace
@@ -206,23 +190,20 @@ bool is_in_a_class_with_a_destructor(const llvm::Value* member) {
 }
 
 llvm::SmallVector<llvm::Function*> mark_destroyed_objects(llvm::Module& module) {
-  EndedTypes ended;
-  NamedTypes types(module);
+  EndedTypes ended(module);
   for (llvm::Function& function : module) {
     if (!is_compiled_with_the_program(function)) continue;
     mark_calls_of_destructors(function, ended);
     if (is_library_file(file_of(function))) mark_ends_of_elements(function, ended);
-    if (is_the_programs_own(function)) mark_plain_ends(function, ended, types);
+    if (is_the_programs_own(function)) mark_plain_ends(function, ended);
   }
   if (!ended.has_ends) return {};
-  if (ended.may_lack_derived_classes) {
-    for (const llvm::DIType* type : types.all().types()) ended.add_if_derived(type);
-  }
+  if (ended.may_lack_derived_classes) add_derived_classes(module, ended);
   llvm::SmallVector<llvm::Function*> users = copy_assigning_algorithms(module);
   for (llvm::Function& function : module) {
     if (is_the_programs_own(function) || is_of_the_c_library(function)) users.push_back(&function);
   }
-  for (llvm::Function* function : users) UseMarker(ended, types).mark_uses_in(*function);
+  for (llvm::Function* function : users) UseMarker(ended).mark_uses_in(*function);
   if (!ended.has_spare_storage) users.clear();
   return users;
 }

@@ -3,10 +3,10 @@
 #include <llvm/Analysis/ValueTracking.h>
 
 #include "pass/declarations.hpp"
+#include "pass/new_expressions.hpp"
+#include "pass/notes.hpp"
 #include "pass/object_ends.hpp"
-#include "pass/placement_new.hpp"
 #include "pass/program.hpp"
-#include "pass/source_text.hpp"
 #include "pass/tag_maps.hpp"
 
 namespace ctlpool::pass {
@@ -27,8 +27,7 @@ bool may_destroy(const llvm::CallBase& call) {
 /// As opposed to the end of a variable, a temporary or a member.
 bool destroys_in_place(const llvm::CallBase& call) {
   if (!may_destroy(call)) return false;
-  const Token* const name = token_at(call.getDebugLoc());
-  if (name->text == "~" && (name[-1].text == "." || name[-1].text == "->")) return true;
+  if (note_on(call, NoteKind::destroyed_by_a_call)) return true;
   const llvm::Function& caller = *call.getFunction();
   const llvm::Value* const object = llvm::getUnderlyingObject(call.getArgOperand(0));
   return !call.isIndirectCall() && !is_a_constructor(caller) && !is_a_destructor(caller) &&
@@ -36,6 +35,17 @@ bool destroys_in_place(const llvm::CallBase& call) {
          llvm::none_of(object->users(), [](const llvm::User* user) {
            return calls_the_runtimes(user, "operator delete");
          });
+}
+
+/// Null if only the call's target knows it.
+const llvm::DIType* class_destroyed_by(const llvm::CallBase& call) {
+  if (const std::optional<Note> note = note_on(call, NoteKind::destroyed_by_a_call))
+    return note->type;
+  const llvm::Function& caller = *call.getFunction();
+  if (const auto parameters = caller.getSubprogram()->getTemplateParams();
+      !is_the_programs_own(caller) && !parameters.empty())
+    return parameters[parameters.size() - 1]->getType();
+  return call.getCalledFunction() != nullptr ? class_of(*call.getCalledFunction()) : nullptr;
 }
 
 } // namespace
@@ -48,12 +58,13 @@ void mark_calls_of_destructors(llvm::Function& function, EndedTypes& ended) {
         llvm::is_contained({"destroy", "destroy_at", "_Destroy"}, plain_name_of(function))))
     return;
   for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
-    if (call->arg_size() != 1 || !has_bytes_of_its_own(*call) ||
-        !(is_own ? destroys_in_place(*call) : may_destroy(*call)))
+    if (call->arg_size() != 1 || !(is_own ? destroys_in_place(*call) : may_destroy(*call)))
       continue;
-    const Tags none;
+    const Tags tags{ended.tag_after_end_of(as_a_class(class_destroyed_by(*call)))};
+    if (!has_bytes_of_its_own(*call) && (tags[0] & engine::cached::is_of_an_empty_class) == 0)
+      continue;
     llvm::Instruction& place = *place_after(*call);
-    mark_bytes(place, end_in_place, call->getArgOperand(0), size_behind(*call, 0), &none);
+    mark_bytes(place, end_in_place, call->getArgOperand(0), size_behind(*call, 0), &tags);
     place.getPrevNode()->setDebugLoc(call->getDebugLoc());
     ended.has_ends = true;
     const llvm::Function* const callee = call->getCalledFunction();

@@ -1,11 +1,11 @@
 // The ends of the elements that the library keeps in its own storage.
 
-#include "pass/aliasing.hpp"
 #include "pass/check_builder.hpp"
 #include "pass/declarations.hpp"
 #include "pass/lifetimes.hpp"
 #include "pass/object_ends.hpp"
 #include "pass/program.hpp"
+#include "pass/scalar_types.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -18,14 +18,6 @@ bool is_of_another_allocator(const llvm::Function& function) {
 
 const llvm::DIType* first_of(llvm::DITemplateParameterArray parameters) {
   return parameters.empty() ? nullptr : parameters[0]->getType();
-}
-
-/// A new element need not write the padding at its end, which a copy of it may read.
-Tags spare_tags_of(const llvm::DIType* element) {
-  Tags tags(size_in_bytes(element));
-  std::fill_n(tags.begin(), std::min(data_size_of(element), tags.size()),
-              engine::cached::spare_type);
-  return tags;
 }
 
 class ElementMarker {
@@ -58,6 +50,20 @@ public:
   }
 
 private:
+  /// A new element need not write the padding at its end, which a copy of it may read.
+  Tags tags_after_end_of(const llvm::DIType* element, bool becomes_spare) {
+    using namespace engine::cached;
+    Tags tags = types_within(module_, element);
+    const Tag of_its_class = ended_.tag_after_end_of(as_a_class(element)) & owner_bits;
+    const std::uint64_t data_size = becomes_spare ? data_size_of(element) : 0;
+    for (const auto& [offset, tag] : llvm::enumerate(tags))
+      tag = (offset < data_size ? spare_type
+             : becomes_spare    ? character_type
+                                : std::max<Tag>(kind_of_type(tag), character_type)) |
+            of_its_class | is_owned_byte;
+    return tags;
+  }
+
   /// Then a deque's storage goes back to the program.
   [[nodiscard]] bool replaces_new() const {
     return llvm::any_of(std::array{"model._Znwm", "model._ZnwmSt11align_val_t"},
@@ -72,7 +78,7 @@ private:
                  llvm::DITemplateParameterArray parameters, bool becomes_spare) {
     if (parameters.empty()) return;
     const llvm::DIType* const type = parameters[parameters.size() - 1]->getType();
-    const Tags types = becomes_spare ? spare_tags_of(type) : types_within(module_, type);
+    const Tags types = tags_after_end_of(type, becomes_spare);
     if (types.empty()) return;
     mark_bytes(place, end_in_place, element, size_in_bytes(type), &types);
     ended_.add_owned(type);
@@ -84,7 +90,7 @@ private:
   void end_range_of_a_deque(llvm::Function& function) {
     enum Field : std::uint8_t { place, start_of_chunk, end_of_chunk };
     const llvm::DITemplateParameterArray parameters = class_of(function)->getTemplateParams();
-    const Tags types = spare_tags_of(first_of(parameters));
+    const Tags types = tags_after_end_of(first_of(parameters), true);
     if (types.empty()) return;
     for (llvm::ReturnInst* exit : all_of_kind<llvm::ReturnInst>(function)) {
       CheckBuilder builder(exit);
@@ -122,7 +128,7 @@ private:
         !function.getName().contains(is_a_chunk ? "_ZNSt11_Deque_base" : "_ZNSt12_Vector_base"))
       return;
     const llvm::DITemplateParameterArray parameters = class_of(function)->getTemplateParams();
-    const Tags types = spare_tags_of(first_of(parameters));
+    const Tags types = tags_after_end_of(first_of(parameters), true);
     const bool allocates = name.starts_with("_M_allocate");
     if (types.empty() || function.hasStructRetAttr() ||
         !(allocates ? function.getReturnType() : function.getArg(1)->getType())->isPointerTy())

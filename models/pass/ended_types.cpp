@@ -3,10 +3,10 @@
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/Demangle/Demangle.h>
 
-#include "pass/aliasing.hpp"
 #include "pass/declarations.hpp"
 #include "pass/member_markers.hpp"
 #include "pass/program.hpp"
+#include "pass/scalar_types.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -23,38 +23,24 @@ bool is_a_detail_of(const llvm::DICompositeType& inner, const llvm::DICompositeT
          (inner.getName().starts_with("_") || inner.getName().starts_with("tuple<"));
 }
 
-/// An array of bytes or a union may hold anything.
+/// What lies in a union or in an array of bytes does not count, since it may outlive the whole.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the type
-bool may_lie_in(const llvm::DIType* whole, const llvm::DIType* other) {
-  const llvm::DIType* const element = element_of(whole);
-  if (element == other || size_in_bytes(element) == 1) return true;
-  const llvm::DICompositeType* const owner = as_a_class(whole);
-  if (owner == nullptr) return false;
-  bool may = owner->getTag() == llvm::dwarf::DW_TAG_union_type ||
-             (other == nullptr && owner->getVTableHolder() != nullptr);
-  for (const llvm::DIDerivedType* part : parts_of(*owner))
-    may = may || may_lie_in(part->getBaseType(), other);
-  return may;
+bool is_part_of(const llvm::DICompositeType& inner, const llvm::DIType* whole,
+                bool only_as_a_base) {
+  const llvm::DICompositeType* const outer = as_a_class(whole);
+  if (outer == nullptr || outer == &inner) return outer != nullptr;
+  bool is_found = false;
+  for (const llvm::DIDerivedType* part : parts_of(*outer)) {
+    if (only_as_a_base ? part->getTag() == llvm::dwarf::DW_TAG_inheritance
+                       : outer->getTag() != llvm::dwarf::DW_TAG_union_type)
+      is_found = is_found || is_part_of(inner, part->getBaseType(), only_as_a_base);
+  }
+  return is_found;
 }
 
 } // namespace
 
 // NOLINTBEGIN(misc-no-recursion): as deep as the type
-std::uint64_t data_size_of(const llvm::DIType* type) {
-  constexpr std::uint64_t bytes_of_a_long_double = 10;
-  type = unqualified(type);
-  if (type != nullptr && type->getName() == "long double") return bytes_of_a_long_double;
-  const llvm::DICompositeType* const owner = as_a_class(type);
-  if (owner != type || owner == nullptr || owner->isForwardDecl()) return size_in_bytes(type);
-  std::uint64_t size = 0;
-  for (const llvm::DIDerivedType* part : parts_of(*owner)) {
-    const std::uint64_t own = part->isBitField() ? 1 : data_size_of(part->getBaseType());
-    if (own != 0 && !part->isVirtual())
-      size = std::max(size, (part->getOffsetInBits() / CHAR_BIT) + own);
-  }
-  return size;
-}
-
 std::optional<std::uint64_t> EndedTypes::own_byte_of(const llvm::DICompositeType& owner) const {
   if (owner.getTag() == llvm::dwarf::DW_TAG_union_type) return std::nullopt;
   if (owner.isForwardDecl() && owner.getName().starts_with("basic_string<")) return 0;
@@ -99,12 +85,25 @@ void EndedTypes::add_owned(const llvm::DIType* type) {
 }
 // NOLINTEND(misc-no-recursion)
 
-bool EndedTypes::ends_only_whole(const llvm::DICompositeType& owner) const {
-  const std::uint64_t size = data_size_of(&owner);
-  return size != 0 && by_the_program_.contains(&owner) && !is_library_file(owner.getFilename()) &&
-         llvm::none_of(by_the_program_, [&](const llvm::DIType* other) {
-           return other != &owner && data_size_of(other) <= size && may_lie_in(&owner, other);
-         });
+Tag EndedTypes::tag_after_end_of(const llvm::DIType* type) {
+  using namespace engine::cached;
+  const llvm::DICompositeType* const owner = as_a_class(type);
+  if (owner == nullptr)
+    return type == nullptr ? 0
+                           : std::max<Tag>(kind_of_type(type_of_scalar(module_, element_of(type))),
+                                           character_type);
+  if (!is_the_programs_own(owner->getFilename())) return 0;
+  return named_in_tags_[owner] = tag_of_ended_class(module_, *owner) |
+                                 (data_size_of(owner) == 0 ? is_of_an_empty_class : 0);
+}
+
+Tags EndedTypes::ends_that_reach(const llvm::DICompositeType& owner) const {
+  Tags tags;
+  // A virtual destructor is called by the name of a base.
+  for (const auto& [ended, tag] : named_in_tags_) {
+    if (is_part_of(owner, ended, false) || is_part_of(*ended, &owner, true)) tags.push_back(tag);
+  }
+  return tags;
 }
 
 void EndedTypes::add_class(const llvm::DICompositeType& owner) {
@@ -125,19 +124,12 @@ void EndedTypes::add_class_of(const llvm::Function& destructor) {
     names_of_local_classes_.insert("typeinfo name for " + name_of_class_of(destructor));
 }
 
-void EndedTypes::add_plain(const llvm::DIType* type, const llvm::Module& module) {
-  using engine::cached::scalar_types;
+void EndedTypes::add_plain(const llvm::DIType* type) {
   type = element_of(type);
-  // A write of a character or a pointer is how a program takes its storage back.
-  if (type == nullptr || type->getTag() == llvm::dwarf::DW_TAG_pointer_type ||
-      !types_.insert(type).second)
-    return;
-  if (const auto* const owner = llvm::dyn_cast<llvm::DICompositeType>(type))
-    return add_class(*owner);
-  const Tags tags = types_within(module, type);
-  if (type->getTag() == llvm::dwarf::DW_TAG_base_type && !tags.empty() &&
-      tags[0] > engine::cached::character_type && tags[0] < scalar_types.size())
-    tags_[scalar_types.at(tags[0])] = true;
+  // A copy of pointers may be how a program takes its storage back.
+  if (type != nullptr && type->getTag() != llvm::dwarf::DW_TAG_pointer_type &&
+      types_.insert(type).second && as_a_class(type) != nullptr)
+    add_class(*as_a_class(type));
 }
 
 bool EndedTypes::has_tag(llvm::StringRef tag) {
@@ -155,15 +147,6 @@ bool EndedTypes::has_member(const llvm::GetElementPtrInst& step) const {
   return std::any_of(first, last, [&](const auto& member) {
     llvm::StringRef name = step.getName(); // with a number, if it is not the first
     return name.consume_front(member.second) && name.ltrim("0123456789").empty();
-  });
-}
-
-bool EndedTypes::has_class_copied_as(llvm::StringRef name, std::uint64_t size) const {
-  return llvm::any_of(types_, [&](const llvm::DIType* type) {
-    return as_a_class(type) != nullptr && data_size_of(type) <= size &&
-           size <= size_in_bytes(type) &&
-           (name.empty() ? is_the_programs_own(type->getFilename())
-                         : type->getName().split('<').first == name);
   });
 }
 

@@ -3,21 +3,28 @@
 #include <map>
 #include <optional>
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Instructions.h>
 
-namespace ctlpool::pass {
+#include "pass/tag_maps.hpp"
 
-/// Without the padding at its end, where a neighbour may lie and which nothing need ever write.
-std::uint64_t data_size_of(const llvm::DIType* type);
+namespace ctlpool::pass {
 
 /// The types whose objects may be destroyed in a program while their storage stays.
 class EndedTypes {
 public:
+  explicit EndedTypes(const llvm::Module& module) : module_(module) {}
+
+  /// What the bytes of such an object say of it once it has ended. The type may be null.
+  Tag tag_after_end_of(const llvm::DIType* type);
+  /// Those tags of the classes with which an object of this one ends.
+  [[nodiscard]] Tags ends_that_reach(const llvm::DICompositeType& owner) const;
+
   void add_class_of(const llvm::Function& destructor);
   /// For one that may have no destructor.
-  void add_plain(const llvm::DIType* type, const llvm::Module& module);
+  void add_plain(const llvm::DIType* type);
   /// The program's own code destroys such an object, which may be a member of one that lives on.
   /// The type is null if a virtual call hides it.
   void add_destroyed_by_the_program(const llvm::DIType* type) { by_the_program_.insert(type); }
@@ -32,14 +39,10 @@ public:
   bool has_tag(llvm::StringRef tag);
   /// Whether the step leads to a member of such a class of the program's.
   [[nodiscard]] bool has_member(const llvm::GetElementPtrInst& step) const;
-  /// The name may be empty if it is not known.
-  [[nodiscard]] bool has_class_copied_as(llvm::StringRef name, std::uint64_t size) const;
 
   /// A byte that ends only with the whole object. Other members may be destroyed and made again
   /// while it lives.
   [[nodiscard]] std::optional<std::uint64_t> own_byte_of(const llvm::DICompositeType& owner) const;
-  /// For a class with no such byte: whether nothing but its own end can destroy all its bytes.
-  [[nodiscard]] bool ends_only_whole(const llvm::DICompositeType& owner) const;
 
   bool has_ends = false;
   bool may_lack_derived_classes = false;
@@ -49,6 +52,8 @@ public:
 private:
   void add_class(const llvm::DICompositeType& owner);
 
+  const llvm::Module& module_;
+  llvm::MapVector<const llvm::DICompositeType*, Tag> named_in_tags_;
   llvm::DenseSet<const llvm::DIType*> types_;
   llvm::DenseSet<const llvm::DIType*> by_the_program_;
   llvm::DenseSet<const llvm::DICompositeType*> owned_; // with their parts

@@ -12,12 +12,14 @@
 #include "pass/declarations.hpp"
 #include "pass/destroyed_objects.hpp"
 #include "pass/exit_roots.hpp"
+#include "pass/initial_bounds.hpp"
 #include "pass/lifetimes.hpp"
 #include "pass/members.hpp"
+#include "pass/new_expressions.hpp"
 #include "pass/node_iterators.hpp"
+#include "pass/notes.hpp"
 #include "pass/null_uses.hpp"
 #include "pass/overflow.hpp"
-#include "pass/placement_new.hpp"
 #include "pass/printf_format.hpp"
 #include "pass/program.hpp"
 #include "pass/seals.hpp"
@@ -170,6 +172,7 @@ void expose_faults_of_objects(llvm::Module& module) {
   }
   const llvm::SmallVector<llvm::Function*> users_of_containers = mark_destroyed_objects(module);
   mark_access_types(module);
+  erase_notes(module);
   mark_members(module);
   for (llvm::Function* function : users_of_containers) keep_out_of_spare_storage(*function);
   check_node_iterators(module);
@@ -205,9 +208,10 @@ bool is_accessed(const llvm::User* address) { // NOLINT(misc-no-recursion): as d
 }
 
 void expose_faults(llvm::Module& module) {
-  fix_types_of_new_objects(module);
+  move_pointers_out_of_constants(module);
+  number_owners(module);
+  mark_new_expressions(module);
   seal_allocated_objects(module);
-  mark_placement_new(module);
   for (llvm::Function& function : module) {
     mark_overflows(function);
     check_arguments_taken(function);

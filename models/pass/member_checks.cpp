@@ -6,6 +6,7 @@
 #include "engine/cached/abi/memory_abi.hpp"
 #include "pass/check_builder.hpp"
 #include "pass/definedness.hpp"
+#include "pass/initial_bounds.hpp"
 #include "pass/member_notes.hpp"
 #include "pass/member_reach.hpp"
 #include "pass/members.hpp"
@@ -162,7 +163,8 @@ private:
   }
 
   void check(Instruction& access, Value* address, Value* size) {
-    if (!reach_.has(address) || !is_worth_a_check(access, address)) return;
+    const bool asks_for_owner = has_owners_ && writes_to(access, address);
+    if (!reach_.has(address) || (!asks_for_owner && !is_worth_a_check(access, address))) return;
     const Bounds bounds = bounds_of(address);
     if (bounds.extent == none_.extent) return;
     CheckBuilder builder(&access);
@@ -170,8 +172,7 @@ private:
                                                     : "ctlpool_check_member",
                   {address, builder.CreateZExt(size, builder.getInt64Ty()), bounds.start,
                    bounds.extent, notes_});
-    if (has_owners_ && writes_to(access, address))
-      builder.check("ctlpool_check_owner", {address, bounds.extent});
+    if (asks_for_owner) builder.check("ctlpool_check_owner", {address, bounds.extent});
   }
 
   // ---- Bounds, which are only computed where a check asks for them
@@ -221,29 +222,34 @@ private:
     const auto has = [&](std::uint32_t flag) {
       return builder.CreateIsNotNull(builder.CreateAnd(before.extent, flag));
     };
-    Value* ends = nullptr;
     if (names_a_member) { // of a structure that does not fit, and is not being made in a buffer
       Value* const size = builder.CreateAnd(before.extent, member_size_mask);
-      ends = builder.CreateAnd(
+      Value* const ends = builder.CreateAnd(
           builder.CreateICmpULT(size, builder.getInt64(layout_.getTypeAllocSize(type))),
           builder.CreateOr(builder.CreateNot(has(holds_bytes)),
                            has_byte_array(builder, type, size)));
-    } else {
-      ends = has(bytes_may_pass);
+      return {before.start, builder.CreateSelect(ends, none_.extent, before.extent)};
     }
-    return {before.start, builder.CreateSelect(ends, none_.extent, before.extent)};
+    Value* of_a_scalar = builder.CreateOr(before.extent, is_counted_in_bytes);
+    if (!is_accessed_as_a_byte(step)) // container_of may compute its offset
+      of_a_scalar = builder.CreateSelect(
+          builder.CreateICmpSLT(step.getOperand(1),
+                                llvm::Constant::getAllOnesValue(step.getOperand(1)->getType())),
+          none_.extent, of_a_scalar);
+    return {before.start, builder.CreateSelect(has(bytes_may_pass), of_a_scalar, before.extent)};
   }
   // NOLINTEND(misc-no-recursion)
 
+  static bool is_accessed_as_a_byte(const llvm::GetElementPtrInst& step) {
+    return llvm::any_of(step.users(), [&](const llvm::User* user) {
+      return llvm::getLoadStorePointerOperand(user) == &step &&
+             llvm::getLoadStoreType(const_cast<llvm::User*>(user))->isIntegerTy(8);
+    });
+  }
+
   static bool steps_back_to_a_structure(const llvm::GetElementPtrInst& step) {
     const auto* const distance = llvm::dyn_cast<llvm::ConstantInt>(step.getOperand(1));
-    return distance != nullptr && distance->getSExtValue() < -1 &&
-           llvm::none_of(
-               step.users(),
-               [&](const llvm::User* user) {
-                 return llvm::getLoadStorePointerOperand(user) == &step &&
-                        llvm::getLoadStoreType(const_cast<llvm::User*>(user))->isIntegerTy(8);
-               });
+    return distance != nullptr && distance->getSExtValue() < -1 && !is_accessed_as_a_byte(step);
   }
 
   static Bounds of_a_marker(Instruction& marker) {
@@ -335,7 +341,9 @@ private:
 } // namespace
 
 void check_members(llvm::Module& module) {
-  if (module.getFunction(member_marker) != nullptr) MemberChecker(module).run();
+  if (module.getFunction(member_marker) != nullptr ||
+      llvm::any_of(module.globals(), has_pointers_with_bounds))
+    MemberChecker(module).run();
 }
 
 } // namespace ctlpool::pass

@@ -7,11 +7,9 @@
 #include "engine/cached/abi/memory_abi.hpp"
 #include "pass/declarations.hpp"
 #include "pass/destroyed_objects.hpp"
-#include "pass/leading_arrays.hpp"
 #include "pass/member_markers.hpp"
 #include "pass/member_runs.hpp"
 #include "pass/members.hpp"
-#include "pass/named_parts.hpp"
 #include "pass/program.hpp"
 #include "pass/row_bounds.hpp"
 #include "pass/seals.hpp"
@@ -23,8 +21,6 @@ namespace {
 
 using llvm::Type;
 using llvm::Value;
-
-constexpr llvm::StringLiteral construct_globals = "model.ctlpool_construct_globals";
 
 /// Tells the last members that a program may have made longer than they are declared.
 class Layouts {
@@ -91,36 +87,16 @@ void mark_member(llvm::Use& use, std::uint64_t size, bool is_a_scalar) {
   const bool needs_its_object = is_a_scalar && is_in_a_class_with_a_destructor(use);
   const auto* const call = llvm::dyn_cast<llvm::CallBase>(use.getUser());
   const bool is_passed_on = call != nullptr && !llvm::isa<llvm::IntrinsicInst>(call);
+  const bool is_own = is_the_programs_own(*place_of(use)->getFunction());
+  const bool is_handed_on =
+      is_passed_on || is_used_as_a_pointer(use) ||
+      llvm::isa<llvm::ReturnInst, llvm::PHINode, llvm::SelectInst>(use.getUser());
+  // Most references only lead to one access, and are not worth a marker in the executor.
   const bool is_a_pointer =
-      is_a_scalar && is_used_as_a_pointer(use) &&
-      (size > 1 || (is_passed_on && is_the_programs_own(*call->getFunction())));
-  if (is_a_pointer || may_fill_more_than(use, size) ||
-      (needs_its_object &&
-       (is_passed_on || is_used_as_a_pointer(use) || llvm::isa<llvm::ReturnInst>(use.getUser()))))
+      is_own || needs_its_object ? is_handed_on : is_used_as_a_pointer(use) && size > 1;
+  if ((is_a_scalar && is_a_pointer) || may_fill_more_than(use, size))
     pass_through_marker(use, extent_of_member(use, size) |
                                  (needs_its_object ? engine::cached::needs_its_object : 0));
-}
-
-void mark_named_array(llvm::Use& use, NamedPart array) {
-  const std::uint64_t extent = extent_of_array(array.part.size, array.part.is_of_bytes);
-  if (!array.is_sure) return mark_as_array_or_whole(use, extent);
-  pass_through_marker(use,
-                      extent | (array.part.kind == Part::Kind::row ? engine::cached::of_a_row : 0));
-}
-
-/// In `global.name + 8`, the text is about the constant that is counted from. An offset that clang
-/// has worked out itself is not marked as in bounds.
-void unfold_constant_sums(llvm::Function& function) {
-  for (llvm::Instruction* user : all_of_kind<llvm::Instruction>(function)) {
-    if (llvm::isa<llvm::PHINode>(user) || user->hasMetadata(llvm::LLVMContext::MD_nosanitize))
-      continue;
-    for (llvm::Use& use : user->operands()) {
-      auto* const sum = llvm::dyn_cast<llvm::ConstantExpr>(use);
-      const auto* const step = llvm::dyn_cast_or_null<llvm::GEPOperator>(sum);
-      if (step != nullptr && step->isInBounds() && !step->getSourceElementType()->isAggregateType())
-        use.set(llvm::IRBuilder<>(user).Insert(sum->getAsInstruction()));
-    }
-  }
 }
 
 class MemberMarker {
@@ -130,91 +106,20 @@ public:
   void mark_those_in(llvm::Function& function) {
     is_std_array_ = is_library_file(file_of(function));
     if (is_std_array_ && !file_of(function).ends_with("/array")) return;
-    if (is_the_programs_own(function)) unfold_constant_sums(function);
-    const NamedParts named(function);
     for (llvm::Instruction* user : all_of_kind<llvm::Instruction>(function)) {
       if (is_a_tag_marker(user) || is_a_seal(user)) continue;
-      for (llvm::Use& use : user->operands()) {
-        if (const std::optional<NamedPart> part = named.at(use)) mark_named(use, *part);
-        else mark(use);
-      }
+      for (llvm::Use& use : user->operands()) mark(use);
     }
     for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) mark_characters(*call);
-    if (!is_the_programs_own(function)) return;
-    for (llvm::MemCpyInst* copy : all_of_kind<llvm::MemCpyInst>(function)) {
-      auto* const value = llvm::dyn_cast<llvm::GlobalVariable>(copy->getRawSource());
-      if (value != nullptr && value->getName().starts_with("__const."))
-        store_again(named_arrays_in(*value, declared_type_at(copy->getRawDest()),
-                                    token_at(copy->getDebugLoc())),
-                    copy->getRawDest(), *copy->getNextNode());
-    }
-  }
-
-  void mark_those_in(llvm::GlobalVariable& global) {
-    const llvm::DIGlobalVariable* const source = declaration_of(global);
-    if (source == nullptr || !is_the_programs_own(source->getFilename()) || global.isConstant() ||
-        global.isThreadLocal() || global.getInitializer()->isNullValue())
-      return;
-    const Token* name = token_at(source->getFilename(), source->getLine(), 0);
-    while (name->line == source->getLine() && name->text != source->getName()) ++name;
-    if (name->text == source->getName())
-      store_again(named_arrays_in(global, source->getType(), name + 1), &global,
-                  global.getParent()->getFunction(construct_globals)->getEntryBlock().front());
   }
 
 private:
-  /// A constant initialiser gives its pointers no bounds.
-  static void store_again(llvm::ArrayRef<InitialPointer> pointers, Value* variable,
-                          llvm::Instruction& before) {
-    llvm::IRBuilder<> builder(&before);
-    for (const InitialPointer& pointer : pointers) {
-      llvm::StoreInst* const store = builder.CreateAlignedStore(
-          pointer.value, builder.CreateConstGEP1_64(builder.getInt8Ty(), variable, pointer.offset),
-          llvm::Align());
-      mark_named_array(store->getOperandUse(0), pointer.array);
-    }
-  }
-
-  void mark_named(llvm::Use& use, NamedPart named) {
-    const Part::Kind kind = named.part.kind;
-    if (kind == Part::Kind::scalar || kind == Part::Kind::structure) {
-      const Value* const constant = use.get();
-      mark_member(use, named.part.size, kind == Part::Kind::scalar);
-      if (use.get() == constant) mark(use);
-      return;
-    }
-    if (named.is_sure) return mark_named_array(use, named);
-    if (size_in_bytes(declared_pointee_of(use)) > named.part.size) return mark(use);
-    // The use may decide, unless it is as bytes of no type.
-    const bool is_untyped_argument = llvm::isa<llvm::CallBase>(use.getUser()) &&
-                                     !llvm::isa<llvm::MemIntrinsic>(use.getUser()) &&
-                                     declared_target_of(use) == nullptr;
-    if (!is_untyped_argument) mark(use);
-    if (auto* const choice = llvm::dyn_cast<llvm::SelectInst>(use.get()))
-      mark_named_array(choice->getOperandUse(1), named);
-    else if (!is_a_member_marker(use) && !llvm::isa<llvm::GetElementPtrInst>(use.getUser()))
-      mark_named_array(use, named);
-  }
-
-  // NOLINTNEXTLINE(misc-no-recursion): as deep as the type
   void mark(llvm::Use& use) {
     if (!use->getType()->isPointerTy()) return;
-    if (auto* const element = llvm::dyn_cast<llvm::ConstantExpr>(use);
-        llvm::isa_and_nonnull<llvm::GEPOperator>(element) && !field_named_by(element) &&
-        !llvm::isa<llvm::PHINode>(use.getUser())) {
-      llvm::Instruction* const step = element->getAsInstruction();
-      use.set(llvm::IRBuilder<>(place_of(use)).Insert(step));
-      mark(step->getOperandUse(0));
-      return mark_row_of_a_global(use);
-    }
     if (mark_if_a_row(use)) return;
     const std::optional<Field> field = field_named_by(use);
-    if (const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(use))
-      return mark_leading_array(use, global->getValueType());
     if (!field) return;
     if (field->type()->isArrayTy()) return mark_array(use, *field);
-    if (field->type()->isStructTy() && llvm::isa<llvm::Constant>(use))
-      return mark_leading_array(use, field->type());
     mark_member(use, size_of(field->type()), !field->type()->isStructTy());
   }
 
@@ -245,8 +150,6 @@ private:
 void mark_members(llvm::Module& module) {
   MemberMarker marker(module);
   for (llvm::Function& function : module) marker.mark_those_in(function);
-  if (!is_a_users_program(module)) return;
-  for (llvm::GlobalVariable& global : module.globals()) marker.mark_those_in(global);
 }
 
 } // namespace ctlpool::pass

@@ -4,7 +4,9 @@
 #include <llvm/IR/InstIterator.h>
 
 #include "engine/cached/abi/memory_abi.hpp"
+#include "pass/initial_bounds.hpp"
 #include "pass/members.hpp"
+#include "pass/program.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -22,14 +24,17 @@ bool leads_to_an_object(const Value* address) { // NOLINT(misc-no-recursion): al
   });
 }
 
-/// Every load of a pointer pays once bounds go through memory. A scalar is not worth that, and nor
-/// is a buffer that holds an object, whose constructor has been checked.
+/// Every load of a pointer pays once bounds go through memory. A scalar of the executor's is not
+/// worth that, and nor is a buffer that holds an object, whose constructor has been checked.
 bool is_followed_through_memory(const llvm::CallInst& marker) {
   const auto* const known = llvm::dyn_cast<llvm::ConstantInt>(marker.getArgOperand(1));
   if (known == nullptr) return true; // that of a string, or a row of variable length
   const std::uint64_t extent = known->getZExtValue();
-  return (extent & engine::cached::bytes_may_pass) == 0 &&
-         ((extent & engine::cached::holds_bytes) == 0 || !leads_to_an_object(&marker));
+  if ((extent & engine::cached::bytes_may_pass) == 0)
+    return (extent & engine::cached::holds_bytes) == 0 || !leads_to_an_object(&marker);
+  const llvm::StringRef file = marker.getDebugLoc() ? marker.getDebugLoc()->getFilename() : "";
+  return is_the_programs_own(file) && (is_a_users_program(*marker.getModule()) ||
+                                       support::origin_in_model(file) != support::Origin::checker);
 }
 
 } // namespace
@@ -49,6 +54,8 @@ MemberReach::MemberReach(llvm::Module& module) {
           .push_back(call);
     }
   }
+  if (llvm::any_of(module.globals(), has_pointers_with_bounds))
+    queue_.append(std::exchange(loads_, {}));
   spread(true);
   queue_ = others;
   spread(false);

@@ -6,15 +6,16 @@
 #include <llvm/IR/Operator.h>
 
 #include "engine/cached/abi/memory_abi.hpp"
-#include "pass/expressions.hpp"
 #include "pass/member_markers.hpp"
 #include "pass/member_notes.hpp"
+#include "pass/notes.hpp"
 #include "pass/program.hpp"
 
 namespace ctlpool::pass {
 namespace {
 
 using engine::cached::Stretch;
+using support::Length;
 
 /// The outermost structure that the code shows around a member.
 struct Enclosure {
@@ -24,14 +25,6 @@ struct Enclosure {
 
 Enclosure enclosure_of(const llvm::Value* member, const llvm::DataLayout& layout) {
   Enclosure found;
-  llvm::APInt offset(64, 0);
-  if (const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(
-          member->stripAndAccumulateConstantOffsets(layout, offset, true))) {
-    found.type = innermost_element_of(global->getValueType());
-    const std::uint64_t size = layout.getTypeAllocSize(found.type);
-    if (found.type->isStructTy() && size != 0) return {found.type, offset.getZExtValue() % size};
-    found = {};
-  }
   while (const std::optional<Field> field = field_named_by(member)) {
     found.type = field->structure;
     found.offset += layout.getStructLayout(field->structure)->getElementOffset(field->index);
@@ -72,70 +65,30 @@ llvm::SmallVector<std::uint32_t> stretches_of(llvm::Type* type, const llvm::Data
   return words;
 }
 
-/// A variable or a macro stands for its value.
-Text resolved(Text text) {
-  if (text.first + 1 != text.last || !is_a_name(*text.first)) return text;
-  const auto macro = definitions_of(text.first->text);
-  if (macro.size() != 1) return last_value_of(text.first).value_or(text);
-  return {macro.front(), end_of_brackets(macro.front(), true)};
-}
-
-bool is_of_a_scalar_type(Text size) {
-  if (size.last - size.first < 4 || size.first->text != "sizeof" || !starts_a_call(size.first) ||
-      text_around(size.first).last + 1 != size.last)
-    return false;
-  const llvm::StringRef last = size.last[-2].text;
-  return llvm::is_contained({"*", "short", "int", "long", "unsigned", "float", "double", "size_t",
-                             "ssize_t", "ptrdiff_t", "time_t", "off_t", "wchar_t"},
-                            last) ||
-         ((last.starts_with("int") || last.starts_with("uint")) && last.ends_with("_t"));
-}
-
 /// Whether a copy has a scalar variable or member of that size at one end.
-bool copies_a_scalar(const llvm::CallBase& call, std::uint64_t size) {
-  return llvm::isa<llvm::MemTransferInst>(call) &&
-         llvm::any_of(call.args(), [&](const llvm::Value* end) {
-           llvm::Type* type = nullptr;
-           if (const auto* const local = llvm::dyn_cast<llvm::AllocaInst>(end))
-             type = local->getAllocatedType();
-           else if (const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(end))
-             type = global->getValueType();
-           else if (const std::optional<Field> field = field_named_by(end)) type = field->type();
-           return type != nullptr && !type->isAggregateType() &&
-                  call.getDataLayout().getTypeAllocSize(type) == size;
-         });
-}
-
-bool is_computed_from_a_layout(Text size) {
-  bool has_a_size = false;
-  bool has_a_sum = false;
-  for_each_token(size, [&](const Token* token, bool /*is_a_macros*/) {
-    const bool follows_a_value =
-        token != size.first && token[-1].text != "(" && token[-1].text != "sizeof";
-    has_a_size |=
-        token->text == "sizeof" || token->text == "&" || token->text.ends_with("offsetof");
-    has_a_sum |= token->text.ends_with("offsetof") ||
-                 (follows_a_value && llvm::is_contained({"+", "-", "*"}, token->text) &&
-                  token[1].text != ")");
+bool copies_a_scalar(const llvm::MemTransferInst& call, std::uint64_t size) {
+  return llvm::any_of(call.args(), [&](const llvm::Value* end) {
+    llvm::Type* type = nullptr;
+    if (const auto* const local = llvm::dyn_cast<llvm::AllocaInst>(end))
+      type = local->getAllocatedType();
+    else if (const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(end))
+      type = global->getValueType();
+    else if (const std::optional<Field> field = field_named_by(end)) type = field->type();
+    return type != nullptr && !type->isAggregateType() &&
+           call.getDataLayout().getTypeAllocSize(type) == size;
   });
-  return has_a_size && has_a_sum;
 }
 
-enum class Intent : std::uint8_t { unknown, one_scalar, run };
-
-Intent intent_of(const llvm::CallBase& call, std::uint64_t member_size) {
-  for (const llvm::Use& argument : call.args()) {
-    const auto* const known = llvm::dyn_cast<llvm::ConstantInt>(argument);
-    if (!argument->getType()->isIntegerTy() || argument->getType()->isIntegerTy(CHAR_BIT) ||
-        (known != nullptr && known->getLimitedValue() <= member_size))
-      continue;
-    const std::optional<Text> text = text_of_argument(argument);
-    if (text && is_computed_from_a_layout(resolved(*text))) return Intent::run;
-    if ((text && is_of_a_scalar_type(resolved(*text))) ||
-        (known != nullptr && copies_a_scalar(call, known->getLimitedValue())))
-      return Intent::one_scalar;
-  }
-  return Intent::unknown;
+Length length_given_to(const llvm::CallBase& call, std::uint64_t member_size) {
+  if (const std::optional<Note> note = note_on(call, NoteKind::member_in_a_call))
+    return static_cast<Length>(note->detail);
+  const auto* const copy = llvm::dyn_cast<llvm::MemTransferInst>(&call);
+  const auto* const size =
+      copy != nullptr ? llvm::dyn_cast<llvm::ConstantInt>(copy->getLength()) : nullptr;
+  return size != nullptr && size->getLimitedValue() > member_size &&
+                 copies_a_scalar(*copy, size->getLimitedValue())
+             ? Length::of_a_wider_scalar
+             : Length::unknown;
 }
 
 /// A structure and its first member have one address.
@@ -164,10 +117,10 @@ std::uint64_t extent_of_member(const llvm::Use& use, std::uint64_t size) {
   const llvm::DataLayout& layout = user->getDataLayout();
   const Enclosure whole = enclosure_of(use, layout);
   if (whole.type == nullptr) return extent;
-  const Intent intent = call != nullptr ? intent_of(*call, size) : Intent::unknown;
-  if (intent == Intent::one_scalar) return size;
-  const bool is_a_run =
-      intent == Intent::run || (call != nullptr && takes_the_structure_that_starts_at(use, *call));
+  const Length length = call != nullptr ? length_given_to(*call, size) : Length::unknown;
+  if (length == Length::of_a_wider_scalar) return size;
+  const bool is_a_run = length == Length::of_a_run ||
+                        (call != nullptr && takes_the_structure_that_starts_at(use, *call));
   return extent | add_member_note(*user, stretches_of(whole.type, layout), whole.offset, is_a_run);
 }
 

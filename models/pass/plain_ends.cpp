@@ -4,8 +4,8 @@
 
 #include "pass/check_builder.hpp"
 #include "pass/declarations.hpp"
-#include "pass/expressions.hpp"
 #include "pass/lifetimes.hpp"
+#include "pass/notes.hpp"
 #include "pass/object_ends.hpp"
 #include "pass/program.hpp"
 #include "pass/tag_maps.hpp"
@@ -13,27 +13,8 @@
 namespace ctlpool::pass {
 namespace {
 
-/// All that is left of `p->~T()` is an address that nothing uses. This gives the `T`.
-const Token* type_destroyed_at(const llvm::Instruction& address) {
-  if (!address.getType()->isPointerTy() || !address.getDebugLoc() ||
-      llvm::isa<llvm::PHINode>(address) ||
-      !(address.use_empty() ||
-        (llvm::isa<llvm::GetElementPtrInst>(address) && address.hasOneUse() &&
-         address.user_back()->getOperand(0) == &address &&
-         llvm::isa<llvm::StoreInst>(address.user_back()))))
-    return nullptr;
-  const Token* token = token_at(address.getDebugLoc());
-  if (!address.use_empty() && (token->text != "-" || token[-1].text != "(")) // (--end)->~T()
-    return nullptr;
-  for (int depth = 0; !token->is_an_end() && token->text != ";"; ++token) {
-    depth += token->nesting();
-    if (depth > 0) continue;
-    if (token->text == "," ||
-        (token->nesting() < 0 && !llvm::is_contained({")", "[", ".", "->"}, token[1].text)))
-      break;
-    if ((token->text == "." || token->text == "->") && token[1].text == "~") return token + 2;
-  }
-  return nullptr;
+llvm::Value* size_of_one(const llvm::DIType* type, llvm::Instruction& place) {
+  return CheckBuilder(&place).getInt64(std::max<std::uint64_t>(data_size_of(type), 1));
 }
 
 /// The objects that a function of the library is given, by a pointer and perhaps an end or a count.
@@ -56,7 +37,7 @@ std::optional<ObjectRange> range_given_to(llvm::CallBase& call) {
         unqualified(llvm::cast<llvm::DIDerivedType>(pointer)->getBaseType());
     CheckBuilder builder(&call);
     llvm::Value* const first = call.getArgOperand(index);
-    if (index + 1 == call.arg_size()) return {{type, first, builder.getInt64(data_size_of(type))}};
+    if (index + 1 == call.arg_size()) return {{type, first, size_of_one(type, call)}};
     llvm::Value* const limit = call.getArgOperand(index + 1);
     if (limit->getType()->isPointerTy())
       return {{type, first, builder.CreatePtrDiff(builder.getInt8Ty(), limit, first)}};
@@ -83,68 +64,17 @@ llvm::StringRef algorithm_called_by(const llvm::CallBase& call) {
 
 void end_range(ObjectRange range, llvm::Instruction& place, const llvm::DebugLoc& line,
                EndedTypes& ended) {
-  if (data_size_of(range.type) == 0) return;
-  ended.add_destroyed_by_the_program(element_of(range.type));
-  ended.add_plain(range.type, *place.getModule());
-  ended.has_ends = true;
-  const Tags none;
-  CheckBuilder(&place).check(end_object, {range.first, range.size})->setDebugLoc(line);
-  emit_tag_call(place, end_in_place, {range.first, range.size}, &none);
-  place.getPrevNode()->setDebugLoc(line);
-}
-
-/// The first code of the statement that comes after the one at `start`, in the same block.
-llvm::Instruction* code_after_statement(const Token* start, llvm::Function& function) {
-  const Token* const end = end_of_brackets(start, true);
-  if (!llvm::is_contained({";", "{", "}"}, start[-1].text) || end->text != ";" ||
-      end[1].is_an_end() || llvm::is_contained({"}", "case", "default"}, end[1].text) ||
-      end[2].text == ":")
-    return nullptr;
-  const Text next{end + 1, end_of_brackets(end + 1, true)};
-  for (llvm::Instruction& code : llvm::instructions(function)) {
-    if (code.getDebugLoc() && next.has(token_at(code.getDebugLoc())))
-      return llvm::isa<llvm::PHINode, llvm::LandingPadInst>(code) ? nullptr : &code;
-  }
-  return nullptr;
-}
-
-/// Whether another variable of that name is declared in a scope between the two.
-bool is_hidden_at(const llvm::Instruction& code, const llvm::DILocalVariable& variable) {
-  const llvm::DINodeArray others = code.getFunction()->getSubprogram()->getRetainedNodes();
-  for (const llvm::DIScope* scope = code.getDebugLoc()->getScope(); scope != variable.getScope();
-       scope = scope->getScope()) {
-    if (scope == nullptr || llvm::any_of(others, [&](const llvm::DINode* node) {
-          const auto* const other = llvm::dyn_cast<llvm::DILocalVariable>(node);
-          return other != nullptr && other->getScope() == scope &&
-                 other->getName() == variable.getName();
-        }))
-      return true;
-  }
-  return false;
-}
-
-/// Nothing at all is left of `variable.~T()`.
-void mark_ends_of_variable(llvm::AllocaInst& local, EndedTypes& ended) {
-  const llvm::DILocalVariable* const variable = declaration_of(local);
-  if (variable == nullptr || variable->getLine() == 0 ||
-      llvm::isa_and_nonnull<llvm::DIDerivedType>(unqualified(variable->getType())))
+  const Tags tags{ended.tag_after_end_of(range.type)};
+  if (data_size_of(range.type) != 0) {
+    ended.add_destroyed_by_the_program(element_of(range.type));
+    ended.add_plain(range.type);
+    CheckBuilder(&place).check(end_object, {range.first, range.size})->setDebugLoc(line);
+  } else if ((tags[0] & engine::cached::is_of_an_empty_class) == 0) {
     return;
-  const Token* name = token_at(variable->getFilename(), variable->getLine(), 0);
-  while (name->line == variable->getLine() && name->text != variable->getName()) ++name;
-  if (name->is_an_end()) return;
-  if (variable->isParameter()) {
-    while (!name[1].is_an_end() && name[-1].text != "{") ++name;
   }
-  for (const Token* const last = end_of_brackets(name, false); name != last; ++name) {
-    if (name->text != variable->getName() || name[1].text != "." || name[2].text != "~") continue;
-    llvm::Instruction* const next = code_after_statement(name, *local.getFunction());
-    if (next == nullptr || is_hidden_at(*next, *variable)) continue;
-    const llvm::DIType* const type = unqualified(variable->getType());
-    end_range(
-        {type, &local, CheckBuilder(next).getInt64(data_size_of(type))}, *next,
-        llvm::DILocation::get(local.getContext(), name->line, name->column, variable->getScope()),
-        ended);
-  }
+  ended.has_ends = true;
+  emit_tag_call(place, end_in_place, {range.first, range.size}, &tags);
+  place.getPrevNode()->setDebugLoc(line);
 }
 
 /// The container marks the ends of its own elements, and then gives their storage back.
@@ -158,25 +88,19 @@ bool is_an_allocators_destroy(const llvm::Function& function) {
 
 } // namespace
 
-void mark_plain_ends(llvm::Function& function, EndedTypes& ended, NamedTypes& types) {
+void mark_plain_ends(llvm::Function& function, EndedTypes& ended) {
   if (!is_of_cpp(*function.getSubprogram()->getUnit()) || is_an_allocators_destroy(function))
     return;
-  for (llvm::AllocaInst* local : all_of_kind<llvm::AllocaInst>(function))
-    mark_ends_of_variable(*local, ended);
-  for (llvm::Instruction* instruction : all_of_kind<llvm::Instruction>(function)) {
-    auto* const call = llvm::dyn_cast<llvm::CallBase>(instruction);
-    const llvm::StringRef algorithm = call != nullptr ? algorithm_called_by(*call) : "";
+  for (const Note& end : notes_in(function, NoteKind::destroyed))
+    end_range({end.type, end.address(), size_of_one(end.type, *end.place)}, *end.place,
+              end.place->getDebugLoc(), ended);
+  for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function)) {
+    const llvm::StringRef algorithm = algorithm_called_by(*call);
     const bool destroys = llvm::is_contained({"destroy", "destroy_at", "destroy_n"}, algorithm);
-    if (destroys || algorithm.starts_with("uninitialized_default_construct")) {
-      const std::optional<ObjectRange> range = range_given_to(*call);
-      if (range && destroys) end_range(*range, *place_after(*call), call->getDebugLoc(), ended);
-      else if (range) emit_tag_call(*call, begin_in_place, {range->first, range->size});
-    } else if (const Token* const name = type_destroyed_at(*instruction)) {
-      const llvm::DIType* const type = types.find(name->text, function);
-      end_range({type, instruction, CheckBuilder(instruction).getInt64(data_size_of(type))},
-                call != nullptr ? *place_after(*call) : *instruction->getNextNode(),
-                instruction->getDebugLoc(), ended);
-    }
+    if (!destroys && !algorithm.starts_with("uninitialized_default_construct")) continue;
+    const std::optional<ObjectRange> range = range_given_to(*call);
+    if (range && destroys) end_range(*range, *place_after(*call), call->getDebugLoc(), ended);
+    else if (range) emit_tag_call(*call, begin_in_place, {range->first, range->size});
   }
 }
 

@@ -8,9 +8,9 @@
 #include "pass/definedness.hpp"
 #include "pass/faults.hpp"
 #include "pass/model_state.hpp"
+#include "pass/notes.hpp"
 #include "pass/object_names.hpp"
 #include "pass/objects.hpp"
-#include "pass/pointer_types.hpp"
 #include "pass/program.hpp"
 #include "pass/rewrites.hpp"
 #include "pass/stages.hpp"
@@ -82,7 +82,7 @@ void add_checks_of_values(llvm::PassBuilder& builder, llvm::ModulePassManager& p
 }
 
 void add_program_stages(llvm::PassBuilder& builder, llvm::ModulePassManager& passes) {
-  passes.addPass(Stage(take_names_of_pointers));
+  passes.addPass(Stage(take_notes));
   passes.addPass(Stage(name_objects_of_program));
   passes.addPass(Stage(link_runtime));
   add_simplification(builder, passes);
@@ -108,6 +108,8 @@ void register_with_clang(llvm::PassBuilder& builder) {
       [](llvm::StringRef /*pass*/, const llvm::Any& /*unit*/) { return !is_skipping; });
   builder.registerPipelineStartEPCallback(
       [](llvm::ModulePassManager& passes, llvm::OptimizationLevel /*level*/) {
+        passes.addPass(Stage(take_notes));
+        if (names_only) passes.addPass(Stage(erase_notes));
         passes.addPass(Stage(name_objects_of_model));
         passes.addPass(Stage([](llvm::Module& /*module*/) { is_skipping = !names_only; }));
       });

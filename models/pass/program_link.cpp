@@ -11,7 +11,6 @@
 #include "pass/call_types.hpp"
 #include "pass/declarations.hpp"
 #include "pass/program.hpp"
-#include "pass/source_text.hpp"
 #include "pass/stack_sizes.hpp"
 #include "pass/stages.hpp"
 #include "pass/time.hpp"
@@ -171,7 +170,6 @@ void link_runtime(llvm::Module& module) {
   main->setName("ctlpool_users_main");
   main->addFnAttr(llvm::Attribute::NoInline);
 
-  take_macros(module);
   mark_reused_storage(module);
   check_stack_sizes(module);
   llvm::for_each(module, keep_declarations);

@@ -6,7 +6,7 @@
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
-#include "pass/aliasing.hpp"
+#include "pass/declared_types.hpp"
 #include "pass/faults.hpp"
 #include "pass/lifetimes.hpp"
 #include "pass/members.hpp"

@@ -7,8 +7,8 @@
 #include "pass/check_builder.hpp"
 #include "pass/declarations.hpp"
 #include "pass/member_markers.hpp"
+#include "pass/notes.hpp"
 #include "pass/program.hpp"
-#include "pass/source_text.hpp"
 
 namespace ctlpool::pass {
 namespace {
@@ -41,12 +41,6 @@ std::optional<Row> row_at(const llvm::Value* address) {
   return Row{type, index != nullptr && index->isZero()};
 }
 
-/// Whether it is read from a variable that is declared as a pointer or a reference to an array.
-bool points_to_an_array(const llvm::Value* address) {
-  const llvm::DIType* const type = declared_type_at(address);
-  return llvm::isa<llvm::LoadInst>(address) && element_of(type) != type;
-}
-
 /// A row with no step of its own, which only the step to an element shows.
 std::optional<Row> row_entered_by(const llvm::Use& use) {
   const auto* const element = llvm::dyn_cast<llvm::GetElementPtrInst>(use.getUser());
@@ -54,14 +48,7 @@ std::optional<Row> row_entered_by(const llvm::Use& use) {
                          ? llvm::dyn_cast<llvm::ArrayType>(element->getSourceElementType())
                          : nullptr;
   if (type == nullptr || type->getNumElements() <= 1) return std::nullopt;
-  const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(use);
-  const bool starts_a_global = global != nullptr && global->getValueType()->isArrayTy() &&
-                               global->getValueType()->getArrayElementType() == type;
-  const bool follows_a_star = !llvm::isa<llvm::Constant>(use) && !field_named_by(use) &&
-                              is_a_decay(*element) && token_at(element->getDebugLoc())->text == "*";
-  return starts_a_global || follows_a_star || points_to_an_array(use)
-             ? std::optional(Row{type, true})
-             : std::nullopt;
+  return note_on(*element, NoteKind::row) ? std::optional(Row{type, true}) : std::nullopt;
 }
 
 void give_bounds_of_row(llvm::Use& use, llvm::ArrayType* row) {
@@ -124,17 +111,6 @@ bool mark_if_a_row(llvm::Use& use) {
   if (!row) row = row_entered_by(use);
   if (row) mark_row(use, *row);
   return row.has_value();
-}
-
-void mark_row_of_a_global(llvm::Use& use) {
-  const std::optional<Row> row = row_at(use);
-  if (!row) return;
-  const llvm::DIBasicType* const target = declared_target_of(use);
-  if (target == nullptr) return mark_row(use, *row);
-  const llvm::DataLayout& layout = llvm::cast<llvm::Instruction>(use.getUser())->getDataLayout();
-  if (!row->may_be_the_first &&
-      target->getSizeInBits() == layout.getTypeAllocSizeInBits(row->type->getElementType()))
-    give_bounds_of_row(use, row->type);
 }
 
 } // namespace ctlpool::pass

@@ -8,7 +8,4 @@ namespace ctlpool::pass {
 /// members.hpp. Returns whether it is one.
 bool mark_if_a_row(llvm::Use& use);
 
-/// For a row whose address was a constant, which is also that of its first element.
-void mark_row_of_a_global(llvm::Use& use);
-
 } // namespace ctlpool::pass

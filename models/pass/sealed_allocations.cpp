@@ -4,7 +4,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "pass/declarations.hpp"
-#include "pass/placement_new.hpp"
+#include "pass/new_expressions.hpp"
 #include "pass/program.hpp"
 #include "pass/sealer.hpp"
 #include "pass/seals.hpp"
@@ -13,6 +13,7 @@ namespace ctlpool::pass {
 namespace {
 
 constexpr llvm::StringLiteral seal_elements = "ctlpool_seal_elements";
+constexpr llvm::StringLiteral seal_placed = "ctlpool_seal_placed";
 
 /// The type of what this function of the library makes or destroys.
 const llvm::DIType* element_handled_by(const llvm::Function& function) {
@@ -86,9 +87,11 @@ void seal_allocated_objects(llvm::Module& module) {
   for (llvm::Function& function : module) {
     if (!is_compiled_with_the_program(function)) continue;
     if (is_library_file(file_of(function))) seal_in_the_library(function, const_bytes);
-    for (const NewExpression& made : new_expressions_in(function)) {
-      if (const Tags bytes = const_bytes.as_parts(made.type); !bytes.empty())
-        seal_before(*made.end, *made.object, bytes);
+    for (const NewObject& made : new_objects_in(function)) {
+      const Tags bytes = const_bytes.as_parts(made.type);
+      if (bytes.empty()) continue;
+      if (made.has_a_block_of_its_own) seal_before(*made.next, *made.address, bytes);
+      else mark_bytes(*made.next, seal_placed, made.address, bytes.size(), &bytes);
     }
   }
   unseal_in_destructors(module, const_bytes);

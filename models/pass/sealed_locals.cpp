@@ -1,14 +1,12 @@
-// The seals of local variables, parameters and results.
+// The seals of local variables, parameters, temporaries and results.
 
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/EscapeEnumerator.h>
 
 #include "pass/declarations.hpp"
 #include "pass/faults.hpp"
-#include "pass/later_statements.hpp"
 #include "pass/lifetimes.hpp"
+#include "pass/notes.hpp"
 #include "pass/program.hpp"
 #include "pass/sealer.hpp"
 #include "pass/seals.hpp"
@@ -24,7 +22,8 @@ llvm::SmallVector<const llvm::Use*> uses_within(const llvm::Value& local) {
     for (const llvm::Use& use : addresses.pop_back_val()->uses()) {
       if (llvm::isa<llvm::GetElementPtrInst>(use.getUser())) addresses.push_back(use.getUser());
       else if (!llvm::isa<llvm::LifetimeIntrinsic>(use.getUser()) &&
-               !is_a_tag_marker(use.getUser()) && !ends_an_object(use.getUser()))
+               !is_a_tag_marker(use.getUser()) && !is_a_note(use.getUser()) &&
+               !ends_an_object(use.getUser()))
         uses.push_back(&use);
     }
   }
@@ -58,179 +57,75 @@ void unseal_for_destructors(llvm::AllocaInst& local) {
   }
 }
 
-/// As clang's code for an initialiser may use the address. That includes a loop over an array.
-bool may_initialise(const llvm::Use& use, const llvm::AllocaInst& local) {
-  if (const auto* const store = llvm::dyn_cast<llvm::StoreInst>(use.getUser()))
-    return llvm::getUnderlyingObject(store->getPointerOperand()) == &local;
-  if (llvm::isa<llvm::MemIntrinsic>(use.getUser())) return use.getOperandNo() == 0;
-  if (const auto* const call = llvm::dyn_cast<llvm::CallBase>(use.getUser()))
-    return call->hasStructRetAttr() && use.getOperandNo() == 0;
-  return llvm::isa<llvm::PHINode, llvm::ICmpInst>(use.getUser());
-}
+/// A variable or a temporary that has just got its value.
+struct Subject {
+  Note note;
+  Tags const_bytes;
+  /// Those that come before the note, as the initialiser's do.
+  llvm::SmallVector<llvm::Instruction*> earlier_uses{};
+};
 
-bool ends_the_initialiser(const llvm::Instruction& write, const llvm::AllocaInst& local) {
-  if (write.hasMetadata(llvm::LLVMContext::MD_annotation)) return false; // -ftrivial-auto-var-init
-  const auto* const copy = llvm::dyn_cast<llvm::MemCpyInst>(&write);
-  const auto* const size =
-      copy != nullptr ? llvm::dyn_cast<llvm::ConstantInt>(copy->getLength()) : nullptr;
-  return local.getAllocatedType()->isSingleValueType() ||
-         (size != nullptr &&
-          size->getZExtValue() == *local.getAllocationSize(local.getDataLayout()));
-}
-
-/// For a variable with no constructor. Clang lays out its code in the order of the source, so the
-/// initialiser comes first.
-void seal_after_first_writes(llvm::AllocaInst& local, const Tags& const_bytes) {
-  llvm::DenseMap<const llvm::User*, const llvm::Use*> uses;
-  for (const llvm::Use* use : uses_within(local)) uses[use->getUser()] = use;
-  bool has_its_value = false;
-  bool has_begun = false;
-  for (llvm::Instruction* user : all_of_kind<llvm::Instruction>(*local.getFunction())) {
-    const llvm::Use* const use = uses.lookup(user);
-    if (use == nullptr) continue;
-    if (!has_its_value && may_initialise(*use, local)) {
-      has_begun = true;
-      has_its_value = ends_the_initialiser(*user, local);
-    } else if (has_begun) {
-      has_its_value = true;
-      if (!is_a_read(*use)) seal_before(*place_of(*use), local, const_bytes);
+/// Leaves out those that cannot be written later.
+llvm::SmallVector<Subject> subjects_in(llvm::Function& function, ConstBytes& const_bytes) {
+  llvm::SmallVector<Subject> subjects;
+  for (const NoteKind kind : {NoteKind::declared, NoteKind::initialised, NoteKind::temporary}) {
+    for (const Note& note : notes_in(function, kind)) {
+      if (kind != NoteKind::temporary || llvm::isa<llvm::AllocaInst>(note.address()))
+        subjects.push_back({note, const_bytes.of(note.type)});
     }
   }
-}
-
-/// Another object may take the place of one that only has const members, so it is sealed just once.
-bool is_wholly_const(const Tags& bytes) {
-  return llvm::is_contained(bytes, engine::cached::is_const_byte);
-}
-
-void seal_within(const LaterStatements& later, llvm::AllocaInst& local, const Tags& const_bytes) {
-  bool may_have_escaped = !is_wholly_const(const_bytes);
-  for (const llvm::Use* use : uses_within(local)) {
-    if (!is_wholly_const(const_bytes)) break;
-    const auto& user = *llvm::cast<llvm::Instruction>(use->getUser());
-    if (is_a_read(*use) || llvm::isa<llvm::ICmpInst>(user) || leads_to_a_destructor(*use)) continue;
-    if (later.have(user)) seal_before(*place_of(*use), local, const_bytes);
-    else may_have_escaped |= !is_a_write(*use);
+  llvm::DenseMap<const llvm::Instruction*, std::size_t> positions;
+  if (!subjects.empty()) {
+    for (const auto& [position, code] : llvm::enumerate(llvm::instructions(function)))
+      positions[&code] = position;
   }
-  // Its constructor may have kept `this`.
-  if (llvm::Instruction* const first =
-          may_have_escaped ? later.start_in(*local.getFunction()) : nullptr)
-    seal_before(*first, local, const_bytes);
+  llvm::erase_if(subjects, [&](Subject& subject) {
+    if (subject.const_bytes.empty()) return true;
+    if (subject.note.says(support::Home::globals)) return false;
+    bool may_be_written = false;
+    for (const llvm::Use* use : uses_within(*subject.note.address())) {
+      const bool is_earlier =
+          positions.lookup(place_of(*use)) < positions.lookup(subject.note.place);
+      if (is_earlier) subject.earlier_uses.push_back(place_of(*use));
+      may_be_written |=
+          !is_a_read(*use) && !leads_to_a_destructor(*use) && !(is_earlier && is_a_write(*use));
+    }
+    return !may_be_written;
+  });
+  return subjects;
+}
+
+void seal_local(const Subject& subject, llvm::AllocaInst& local) {
+  // With no marked lifetime, it stays the same block when it is initialised again.
+  if (subject.note.says(support::Home::frame) &&
+      markers_of(local, llvm::Intrinsic::lifetime_start).empty()) {
+    for (llvm::Instruction* use : subject.earlier_uses)
+      emit_tag_call(*use, unseal_variable, {&local});
+  }
   unseal_for_destructors(local);
+  seal_before(*subject.note.place, local, subject.const_bytes);
 }
 
-bool may_have_a_constructor(const llvm::DILocalVariable& variable) {
-  const llvm::DIType* const type = element_of(variable.getType());
-  return is_of_cpp(*variable.getScope()->getSubprogram()->getUnit()) &&
-         llvm::isa_and_nonnull<llvm::DICompositeType>(type) &&
-         type->getTag() != llvm::dwarf::DW_TAG_enumeration_type;
-}
-
-void seal_local(llvm::AllocaInst& local, ConstBytes& const_bytes) {
-  const llvm::Function& function = *local.getFunction();
-  const llvm::DILocalVariable* const variable = declaration_of(local);
-  if (variable == nullptr) return;
-  // One with no marked lifetime may share its place with the result, with its next round, or with
-  // the rest of a coroutine's frame.
-  if (markers_of(local, llvm::Intrinsic::lifetime_start).empty() &&
-      (!variable->isParameter() || function.isPresplitCoroutine()))
-    return;
-  const bool reads_the_text =
-      is_the_programs_own(function) && !local.getAllocatedType()->isSingleValueType();
-  if (may_have_a_constructor(*variable) && !reads_the_text) return;
-  const Tags& bytes = const_bytes.of(variable->getType());
-  if (bytes.empty()) return;
-  if (reads_the_text && !(function.isPresplitCoroutine() && variable->isParameter())) {
-    if (const LaterStatements later(local); later.are_known())
-      return seal_within(later, local, bytes);
-  }
-  if (!may_have_a_constructor(*variable)) seal_after_first_writes(local, bytes);
-}
-
-/// The place of a function's result is const only while this variable is in it.
-void seal_returned_variable(llvm::Function& function, llvm::Value& place,
-                            const llvm::DILocalVariable* variable, ConstBytes& const_bytes) {
-  if (variable == nullptr || variable->isParameter()) return;
-  const Tags& bytes = const_bytes.of(variable->getType());
-  if (bytes.empty()) return;
-  const LaterStatements later(*variable);
-  const auto uses = uses_within(place);
-  const auto may_change_it = [&](const llvm::Use* use) {
-    return !is_a_read(*use) && !leads_to_a_destructor(*use) &&
-           later.have(*llvm::cast<llvm::Instruction>(use->getUser()));
+/// The place of a result, of a parameter that the caller has made, or in a coroutine's frame is
+/// const only while this variable is in scope.
+void seal_guest(const Subject& subject) {
+  llvm::Value* const place = subject.note.address();
+  llvm::Instruction& start = *subject.note.place;
+  const auto unseal_before = [&](llvm::Instruction& end) {
+    mark_bytes(end, unseal_result, place, subject.const_bytes.size());
   };
-  const auto may_keep_it = [](const llvm::Use* use) {
-    return !is_a_read(*use) && !is_a_write(*use);
-  };
-  llvm::Instruction* const first = later.are_known() ? later.start_in(function) : nullptr;
-  if (first == nullptr || (llvm::none_of(uses, may_change_it) && llvm::none_of(uses, may_keep_it)))
-    return;
-  emit_tag_call(*first, seal_result, {&place}, &bytes);
-  for (const llvm::Use* use : uses) {
-    if (!is_a_read(*use) && !may_change_it(use))
-      mark_bytes(*place_of(*use), unseal_result, &place, bytes.size());
-    else if (may_change_it(use) && is_wholly_const(bytes))
-      emit_tag_call(*place_of(*use), seal_result, {&place}, &bytes);
+  emit_tag_call(start, seal_result, {place}, &subject.const_bytes);
+  for (llvm::User* store : start.users()) {
+    auto& witness = *llvm::cast<llvm::AllocaInst>(llvm::getLoadStorePointerOperand(store));
+    for (llvm::Instruction* end : markers_of(witness, llvm::Intrinsic::lifetime_end))
+      unseal_before(*end);
   }
-  if (llvm::isa<llvm::AllocaInst>(place)) return; // it ends with the function
-  for (llvm::LandingPadInst* pad : all_of_kind<llvm::LandingPadInst>(function))
+  if (!llvm::isa<llvm::Argument>(place) || start.getFunction()->isPresplitCoroutine()) return;
+  for (llvm::LandingPadInst* pad : all_of_kind<llvm::LandingPadInst>(*start.getFunction()))
     pad->setCleanup(true);
-  for (llvm::EscapeEnumerator exits(function); llvm::IRBuilder<>* const exit = exits.Next();)
-    mark_bytes(*exit->GetInsertPoint(), unseal_result, &place, bytes.size());
-}
-
-/// A small result is a local variable, which is read to be returned in registers.
-void seal_result_of(llvm::Function& function, ConstBytes& const_bytes) {
-  if (!is_the_programs_own(function) || function.isPresplitCoroutine()) return;
-  if (function.hasStructRetAttr())
-    return seal_returned_variable(function, *function.getArg(0),
-                                  declaration_of(*function.getArg(0)), const_bytes);
-  auto* const first = llvm::dyn_cast<llvm::AllocaInst>(&function.getEntryBlock().front());
-  if (first != nullptr && !function.getReturnType()->isVoidTy() &&
-      markers_of(*first, llvm::Intrinsic::lifetime_start).empty())
-    seal_returned_variable(function, *first, declaration_of(*first), const_bytes);
-}
-
-/// An argument with a destructor is a temporary of the caller's, which also destroys it.
-void seal_arguments(llvm::CallBase& call, ConstBytes& const_bytes) {
-  const llvm::Function* const callee = call.getCalledFunction();
-  if (callee == nullptr || !is_the_programs_own(*callee) || callee->isPresplitCoroutine() ||
-      call.getFunction()->isPresplitCoroutine())
-    return;
-  for (const auto& [parameter, argument] : llvm::zip(callee->args(), call.args())) {
-    const llvm::DILocalVariable* const variable = declaration_of(parameter);
-    auto* const temporary = llvm::dyn_cast<llvm::AllocaInst>(argument);
-    if (variable == nullptr || !variable->isParameter() || temporary == nullptr ||
-        const_bytes.of(variable->getType()).empty() ||
-        llvm::none_of(uses_within(*temporary),
-                      [](const llvm::Use* use) { return leads_to_a_destructor(*use); }))
-      continue;
-    seal_before(call, *temporary, const_bytes.of(variable->getType()));
-    unseal_for_destructors(*temporary);
-  }
-}
-
-/// A temporary, a thread-local variable, or a local that is made again. Storage with no marked
-/// lifetime may get its next object unannounced.
-void seal_constructed(llvm::CallBase& call, ConstBytes& const_bytes) {
-  const llvm::Function* const callee = call.getCalledFunction();
-  if (callee == nullptr || !is_a_constructor(*callee) || !is_the_programs_own(*call.getFunction()))
-    return;
-  llvm::Value& object = *call.getArgOperand(0);
-  llvm::Type* type = nullptr;
-  if (auto* const local = llvm::dyn_cast<llvm::AllocaInst>(&object);
-      local != nullptr && !markers_of(*local, llvm::Intrinsic::lifetime_start).empty())
-    type = local->getAllocatedType();
-  const auto* const lookup = llvm::dyn_cast<llvm::IntrinsicInst>(&object);
-  if (const auto* const global = llvm::dyn_cast<llvm::GlobalVariable>(
-          lookup != nullptr ? lookup->getArgOperand(0) : &object);
-      global != nullptr && global->isThreadLocal())
-    type = global->getValueType();
-  const auto* const layout = llvm::dyn_cast_or_null<llvm::StructType>(type);
-  if (layout == nullptr || layout->isLiteral() || layout->getName().starts_with("union.")) return;
-  const Tags& bytes = const_bytes.of(class_of(*callee));
-  if (bytes.size() == call.getDataLayout().getTypeAllocSize(type) && !bytes.empty())
-    seal_before(*place_after(call), object, bytes);
+  for (llvm::EscapeEnumerator exits(*start.getFunction());
+       llvm::IRBuilder<>* const exit = exits.Next();)
+    unseal_before(*exit->GetInsertPoint());
 }
 
 /// Whether the write may reach a byte that the seal is for.
@@ -249,14 +144,17 @@ bool may_break(const llvm::Instruction& seal, const llvm::Use& write) {
 } // namespace
 
 void seal_locals_of(llvm::Function& function, ConstBytes& const_bytes) {
-  seal_result_of(function, const_bytes);
-  for (llvm::Instruction* code : all_of_kind<llvm::Instruction>(function)) {
-    if (auto* const local = llvm::dyn_cast<llvm::AllocaInst>(code)) seal_local(*local, const_bytes);
-    else if (auto* const call = llvm::dyn_cast<llvm::CallBase>(code))
-      seal_arguments(*call, const_bytes);
+  for (const Subject& subject : subjects_in(function, const_bytes)) {
+    const Note& note = subject.note;
+    auto* const local = llvm::dyn_cast<llvm::AllocaInst>(note.address());
+    if (note.says(support::Home::globals))
+      seal_before(*note.place, *note.address(), subject.const_bytes);
+    else if (local != nullptr && !note.says(support::Home::result) &&
+             (!function.isPresplitCoroutine() ||
+              !markers_of(*local, llvm::Intrinsic::lifetime_start).empty()))
+      seal_local(subject, *local);
+    else seal_guest(subject);
   }
-  for (llvm::CallBase* call : all_of_kind<llvm::CallBase>(function))
-    seal_constructed(*call, const_bytes);
 }
 
 void unseal_unwritten_locals(llvm::Function& function) {

@@ -25,8 +25,11 @@ void unseal_in_destructors(llvm::Module& module, const ConstBytes& const_bytes) 
 void seal_const_variables(llvm::Module& module) {
   ConstBytes const_bytes;
   for (llvm::Function& function : module) {
-    if (is_a_users_program(module) || is_of_an_extension(function))
-      seal_locals_of(function, const_bytes);
+    if (is_a_users_program(module) ? is_library_file(file_of(function))
+                                   : !is_of_an_extension(function))
+      continue;
+    seal_locals_of(function, const_bytes);
+    seal_initialised_globals(function, const_bytes);
   }
   seal_globals(module, const_bytes);
   unseal_in_destructors(module, const_bytes);

@@ -9,11 +9,10 @@
 // destructor runs, and the engine fails any write to it but for its mutable members.
 namespace ctlpool::pass {
 
-/// Before optimisation: seals a local before any use that could lead to a write, and a global
-/// after its initialiser has run.
+/// Before optimisation: seals each variable and temporary once it has its value.
 void seal_const_variables(llvm::Module& module);
 
-/// Before mark_placement_new(): seals what `new`, a container or make_shared makes.
+/// Seals what `new`, a container or make_shared makes.
 void seal_allocated_objects(llvm::Module& module);
 
 /// Removes the seals of the locals that turn out to be only read, so that they can be promoted.

@@ -48,8 +48,9 @@ struct Touch {
     return has(other.first) || other.has(first);
   }
   [[nodiscard]] Tag type_at(std::uint64_t byte) const {
-    return types.empty() ? description & engine::cached::type_bits
-                         : types[(byte - first) % types.size()];
+    if (types.empty()) return description & engine::cached::type_and_owner_bits;
+    const Tag type = types[(byte - first) % types.size()];
+    return is_a_call_of(user, fix_types) ? engine::cached::as_declared(type) : type;
   }
 
   llvm::Instruction* user;
@@ -89,13 +90,15 @@ bool is_used_as_another_type(llvm::ArrayRef<Touch> touches) {
 
 bool may_be_used_after(const Touch& end, llvm::AllocaInst& local, llvm::ArrayRef<Touch> touches) {
   return llvm::any_of(touches, [&](const Touch& use) {
-    if (!use.overlaps(end) || ((use.description & (engine::cached::writes_for_the_program |
-                                                   engine::cached::writes_to_a_member)) == 0 &&
-                               !is_a_call_of(use.user, check_object)))
+    if (!use.overlaps(end) ||
+        ((use.description &
+          (engine::cached::writes_for_the_program | engine::cached::writes_to_a_member)) == 0 &&
+         !is_a_call_of(use.user, check_object) && !is_a_call_of(use.user, check_class)))
       return false;
     auto beginnings = markers_of(local, llvm::Intrinsic::lifetime_start);
     for (const Touch& touch : touches) {
-      if (is_a_call_of(touch.user, begin_in_place) && touch.has(use.first))
+      if ((is_a_call_of(touch.user, begin_in_place) || is_a_call_of(touch.user, place_object)) &&
+          touch.has(use.first))
         beginnings.push_back(touch.user);
     }
     return may_come_after(use.user, end.user, beginnings);
@@ -113,7 +116,7 @@ bool is_a_tag_marker(const llvm::Value* value) {
   const auto* const call = llvm::dyn_cast<llvm::CallInst>(value);
   return call != nullptr &&
          llvm::is_contained({declare_types, fix_types, check_types, copy_types, clear_tags,
-                             begin_in_place, end_in_place, check_object},
+                             begin_in_place, place_object, end_in_place, check_object, check_class},
                             call->getCalledOperand()->getName());
 }
 

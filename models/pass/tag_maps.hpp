@@ -18,12 +18,15 @@ using Tags = std::vector<Tag>;
 // Each of these markers takes an address and a size first.
 inline constexpr llvm::StringLiteral declare_types = "ctlpool_declare_types";
 inline constexpr llvm::StringLiteral fix_types = "ctlpool_fix_types";
+inline constexpr llvm::StringLiteral fix_elements = "ctlpool_fix_elements";
 inline constexpr llvm::StringLiteral check_types = "ctlpool_check_types";
 inline constexpr llvm::StringLiteral copy_types = "ctlpool_copy_types";
 inline constexpr llvm::StringLiteral clear_tags = "ctlpool_clear_tags";
 inline constexpr llvm::StringLiteral begin_in_place = "ctlpool_begin_in_place";
+inline constexpr llvm::StringLiteral place_object = "ctlpool_place_object";
 inline constexpr llvm::StringLiteral end_in_place = "ctlpool_end_in_place";
 inline constexpr llvm::StringLiteral check_object = "ctlpool_check_object";
+inline constexpr llvm::StringLiteral check_class = "ctlpool_check_class";
 
 /// The engine cuts it down to the rest of the block.
 inline constexpr std::uint64_t unknown_size = UINT32_MAX;

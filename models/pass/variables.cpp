@@ -6,8 +6,9 @@
 #include <llvm/IR/ReplaceConstant.h>
 
 #include "engine/cached/abi/memory_abi.hpp"
-#include "pass/aliasing.hpp"
+#include "pass/declared_types.hpp"
 #include "pass/faults.hpp"
+#include "pass/initial_bounds.hpp"
 #include "pass/objects.hpp"
 #include "pass/program.hpp"
 #include "pass/seals.hpp"
@@ -33,6 +34,7 @@ void initialise(Builder& builder, llvm::Value* address, llvm::GlobalVariable& va
   variable.setConstant(true);
   builder.CreateMemCpy(address, llvm::Align(), &variable, llvm::Align(), size_of(variable))
       ->setNoSanitizeMetadata();
+  give_initial_bounds(variable, address, builder);
 }
 
 class Variables {

@@ -4,6 +4,7 @@
 
 #include "pass/check_builder.hpp"
 #include "pass/members.hpp"
+#include "pass/notes.hpp"
 #include "pass/printf_format.hpp"
 #include "pass/program.hpp"
 #include "pass/tag_maps.hpp"
@@ -97,6 +98,10 @@ VariadicKind variadic_kind_of(const llvm::Use& argument) {
 
 void check_arguments_taken(llvm::Function& function) {
   if (!is_the_programs_own(function)) return;
+  for (const Note& next : notes_in(function, NoteKind::next_argument)) {
+    CheckBuilder builder(next.place);
+    builder.check("ctlpool_check_next_argument", {next.address(), builder.getInt32(next.detail)});
+  }
   for (llvm::BasicBlock& block : function) {
     // A small structure may move both offsets, and va_arg ends its block once it has.
     for (llvm::Instruction& code : llvm::reverse(block)) {

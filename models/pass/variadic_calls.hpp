@@ -9,7 +9,7 @@ namespace ctlpool::pass {
 
 support::VariadicKind variadic_kind_of(const llvm::Use& argument);
 
-/// Before optimisation: has the runtime look at a va_list after each va_arg.
+/// Before optimisation: has the runtime look at a va_list before and after each va_arg.
 void check_arguments_taken(llvm::Function& function);
 
 /// These two come before and after check_members(). They hand the bounds of members on to a

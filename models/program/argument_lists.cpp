@@ -114,6 +114,15 @@ extern "C" void ctlpool_attach_notes(std::va_list list, ArgumentNotes notes) noe
   start.registers->bounds.note = notes.bounds;
 }
 
+extern "C" void ctlpool_check_next_argument(std::va_list list,
+                                            ctlpool::support::VariadicKind kind) noexcept {
+  using ctlpool::support::VariadicKind;
+  const VariadicKind* const next = ctlpool::program::kinds_left_in(list);
+  if (next != nullptr && *next != kind &&
+      (*next == VariadicKind::int32 || *next == VariadicKind::word))
+    ctlpool_misused("va_arg takes an argument of another size than it is given");
+}
+
 extern "C" void ctlpool_check_list(std::va_list list) noexcept {
   ctlpool::program::kinds_left_in(list);
 }

@@ -35,6 +35,8 @@ void ctlpool_announce_kinds(const ctlpool::support::VariadicKind* kinds) noexcep
 ctlpool::program::ArgumentNotes ctlpool_take_notes() noexcept;
 /// It follows va_start.
 void ctlpool_attach_notes(std::va_list list, ctlpool::program::ArgumentNotes notes) noexcept;
+/// It comes before a va_arg of an integer or a pointer.
+void ctlpool_check_next_argument(std::va_list list, ctlpool::support::VariadicKind kind) noexcept;
 /// It follows each va_arg.
 void ctlpool_check_list(std::va_list list) noexcept;
 }

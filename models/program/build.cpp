@@ -29,27 +29,22 @@ Command stand_ins(const Spec& spec, const support::Layout& layout) {
           "-idirafter", layout.source() / "models"};
 }
 
-/// What the pass reads from the compiler's output: the type of each access, the macros,
-/// the names of values, a null test before each placement new, and a sanitiser's test that names
-/// each pointer's type.
-Command clues_for_the_pass(const std::string& source, const Spec& spec,
-                           const support::Layout& layout) {
+/// What the pass reads from the compiler's output: the front end's notes, the type of each access,
+/// and the names of values.
+Command clues_for_the_pass(const Spec& spec, const support::Layout& layout) {
   std::string_view aliasing = support::strict_aliasing;
   for (const std::string& flag : spec.flags) {
     if (flag == "-fstrict-aliasing") aliasing = support::strict_aliasing;
     if (flag == "-fno-strict-aliasing") aliasing = support::relaxed_aliasing;
   }
-  Command flags{"-fstrict-aliasing", "-fdebug-macro",
-                "-Xclang",           "-default-function-attr",
-                "-Xclang",           fmt::format("{}={}", support::aliasing_attribute, aliasing)};
-  flags.emplace_back("-fno-discard-value-names");
-  if (!is_c(source)) flags.emplace_back("-fcheck-new");
-  if (aliasing == support::strict_aliasing)
-    flags.insert(flags.end(), {"-fsanitize=object-size", "-fno-sanitize-trap=object-size",
-                               "-fsanitize-recover=object-size",
-                               "-fsanitize-ignorelist=" +
-                                   (layout.source() / "models/pass/pointer_types.flags").string()});
-  return flags;
+  return {"-fplugin=" + layout.front_end().string(),
+          "-fplugin-arg-ctlpool-program",
+          "-fstrict-aliasing",
+          "-fno-discard-value-names",
+          "-Xclang",
+          "-default-function-attr",
+          "-Xclang",
+          fmt::format("{}={}", support::aliasing_attribute, aliasing)};
 }
 
 /// The flags of the user come after the defaults, and before what the checker depends on.
@@ -74,7 +69,7 @@ builder::Unit unit_for(const std::string& source, const Spec& spec, const fs::pa
                 "-Xclang", "-disable-llvm-passes", "-Xclang", "-default-function-attr", "-Xclang",
                 fmt::format("{}={}", support::allocation_failures_attribute,
                             name_of(spec.allocation_failures))});
-  std::ranges::copy(clues_for_the_pass(source, spec, layout), std::back_inserter(flags));
+  std::ranges::copy(clues_for_the_pass(spec, layout), std::back_inserter(flags));
   if (!is_c(source) && spec.shim == ShimChoice::model) flags.emplace_back("-frtti"); // for queues
   // These two make signed integers wrap, but clang would test them all the same.
   if (std::ranges::count(spec.flags, "-fwrapv") > 0 ||
@@ -99,8 +94,7 @@ void link(const Spec& spec, const Command& objects, const fs::path& output,
   support::run_tool(join, ".", name + " does not link:");
   support::run_tool({"opt-19", "-load-pass-plugin=" + layout.pass().string(),
                      "-passes=ctlpool-program", "-ctlpool-runtime=" + layout.runtime().string(),
-                     "-ctlpool-folder=" + fs::path(spec.folder).string(), whole, "-o",
-                     instrumented},
+                     whole, "-o", instrumented},
                     ".", name + " cannot be checked:");
   support::run_tool({"clang++-19", "-O1", "-fPIC", "-Xclang", "-disable-llvm-passes", "-mllvm",
                      "-enable-tail-merge=false", "-shared", "-Wl,-Bsymbolic", instrumented,
@@ -123,7 +117,7 @@ fs::path build(const Spec& spec, const support::Layout& layout, const builder::V
   const fs::path headers = builder::patched_tree(executor, layout) / "executor/include";
   builder::Recipe recipe{.name = spec.sources.at(0),
                          .folder = spec.folder,
-                         .other_inputs = {layout.pass(), layout.runtime()},
+                         .other_inputs = {layout.front_end(), layout.pass(), layout.runtime()},
                          .other_tools = {"llvm-link-19", "opt-19"},
                          .ignored_macro = "NDEBUG"};
   std::set<fs::path> seen;

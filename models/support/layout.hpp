@@ -5,6 +5,7 @@
 // The program finds all that it needs beside its own real path:
 //
 //   ctlpool
+//   ctlpool-front-end.so
 //   ctlpool-pass.so
 //   ctlpool-runtime.bc         the C and C++ libraries of a checked program
 //   source/executor/include/   in a checkout these two are links,
@@ -21,6 +22,7 @@ struct Layout {
   static Layout of_this_program();
 
   [[nodiscard]] std::filesystem::path source() const { return home / "source"; }
+  [[nodiscard]] std::filesystem::path front_end() const { return home / "ctlpool-front-end.so"; }
   [[nodiscard]] std::filesystem::path pass() const { return home / "ctlpool-pass.so"; }
   [[nodiscard]] std::filesystem::path runtime() const { return home / "ctlpool-runtime.bc"; }
   [[nodiscard]] std::filesystem::path prebuilt() const { return home / "cache"; }

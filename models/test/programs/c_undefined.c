@@ -179,15 +179,13 @@ CASE(sum_leaves_a_leading_array) { // no-crash
 
 #define NAME_OF(whole) ((whole).name)
 
-CASE(pointer_leaves_an_array_that_a_macro_names) { // incomplete
-  // says: may have been made from that array or from the whole
+CASE(pointer_leaves_an_array_that_a_macro_names) { // no-crash
   char* name = NAME_OF(person);
-  strcpy(name, "Anne");
+  strcpy(name, "Anne"); // here
 }
 
-CASE(sum_leaves_an_array_that_a_macro_names) { // incomplete
-  // says: may have been made from that array or from the whole
-  *(NAME_OF(person) + (zero + 4)) = 1;
+CASE(sum_leaves_an_array_that_a_macro_names) { // no-crash
+  *(NAME_OF(person) + (zero + 4)) = 1;         // here
 }
 
 CASE(leading_array_and_whole_are_told_apart) { // verified

@@ -246,9 +246,8 @@ CASE(flexible_members_and_unions) { // verified
 
 #define NAME_OF(account) (account).name
 
-CASE(macro_adds_the_name_of_the_array) { // incomplete
-  // says: may have been made from
-  memset(NAME_OF(global), 0, sizeof global);
+CASE(macro_adds_the_name_of_the_array) {     // no-crash
+  memset(NAME_OF(global), 0, sizeof global); // here
 }
 
 static void* const constant_name = global.name;

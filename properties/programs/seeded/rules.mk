@@ -63,5 +63,5 @@ seeded-reduction-in-pass: $(BUILD)/program-properties $$(BROKEN_PASS)/pass.so
 	@mkdir -p $(BUILD)/$@
 	@ln -f $< $(BUILD)/$@
 	@ln -sfnr $(word 2,$^) $(BUILD)/$@/ctlpool-pass.so
-	@ln -sfnr $(BUILD)/source $(BUILD)/ctlpool-runtime.bc $(BUILD)/$@
+	@ln -sfnr $(addprefix $(BUILD)/,source ctlpool-front-end.so ctlpool-runtime.bc) $(BUILD)/$@
 	@$(call expect_disagreement,$(BUILD)/$@/program-properties)

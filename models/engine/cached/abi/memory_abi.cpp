@@ -56,10 +56,6 @@ void ctlpool_add_constants(const void* base, const void* extents, std::size_t co
 void ctlpool_end_shared_object(const void* object) noexcept {
   Machine::active().memory.allocator.end_shared_object(address_of(object));
 }
-void ctlpool_check_node(const void* node) noexcept {
-  Machine& machine = Machine::active();
-  require_a_node(machine.execution, machine.memory.heap, address_of(node));
-}
 void ctlpool_widen_gaps(std::size_t least) noexcept {
   Machine::active().memory.heap.widen_gaps(least);
 }
@@ -73,7 +69,6 @@ void ctlpool_check_member(const void* address, std::size_t size, Member member,
 }
 void ctlpool_check_member_bytes(const void* address, std::size_t size, Member member,
                                 const MemberNote* notes) noexcept {
-  ctlpool_check_member(address, size, member, notes);
   Machine::active().memory.members.check_run(address_of(address), size, member, notes);
 }
 void ctlpool_check_member_text(const char* text, std::size_t precision, Member member,

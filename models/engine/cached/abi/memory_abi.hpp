@@ -26,7 +26,6 @@ void ctlpool_check_arithmetic(const void* base, const void* derived) noexcept;
 /// `extents` is an array of Constants::Extent.
 void ctlpool_add_constants(const void* base, const void* extents, std::size_t count) noexcept;
 void ctlpool_end_shared_object(const void* object) noexcept;
-void ctlpool_check_node(const void* node) noexcept;
 /// These two come before the first block: see Heap.
 void ctlpool_widen_gaps(std::size_t least) noexcept;
 void ctlpool_note_number(std::uint64_t number) noexcept;

@@ -27,6 +27,9 @@ void ctlpool_declare_types(const void* address, std::size_t size, TagMap types) 
 void ctlpool_fix_types(const void* object, std::size_t size, TagMap types) noexcept {
   if (!Machine::is_peeking()) object_tags().fix_types(address_of(object), size, types);
 }
+void ctlpool_fix_elements(const void* first, std::size_t size, TagMap types) noexcept {
+  if (!Machine::is_peeking()) object_tags().fix_elements(address_of(first), size, types);
+}
 void ctlpool_clear_tags(const void* address, std::size_t size, std::uint32_t flags) noexcept {
   object_tags().clear(address_of(address), size, flags);
 }
@@ -34,13 +37,20 @@ void ctlpool_clear_tags(const void* address, std::size_t size, std::uint32_t fla
 void ctlpool_begin_in_place(const void* address, std::size_t size) noexcept {
   object_tags().begin_object(address_of(address), size);
 }
-void ctlpool_end_in_place(const void* address, std::size_t size, TagMap types) noexcept {
+void ctlpool_place_object(const void* address, std::size_t size, TagMap types) noexcept {
+  object_tags().place_object(address_of(address), size, types);
+}
+void ctlpool_end_in_place(const void* address, std::size_t size, TagMap remains) noexcept {
   // It is a write, so that it races with a use that is not ordered before it.
   Memory& memory = Machine::active().memory;
   if (const Block* const block = memory.heap.find(address_of(address));
-      block != nullptr && block->has_in_use(address_of(address), size))
+      block != nullptr && block->has_in_use(address_of(address), size) &&
+      (remains.at(0) & is_of_an_empty_class) == 0)
     memory.accesses.access(address_of(address), size, Accesses::Use::write);
-  object_tags().end_object(address_of(address), size, types);
+  object_tags().end_object(address_of(address), size, remains);
+}
+void ctlpool_check_class(const void* address, std::size_t /*size*/, TagMap ends) noexcept {
+  object_tags().require_class(address_of(address), {ends.tags, ends.period});
 }
 void ctlpool_check_object(const void* address, std::size_t size, Demand demand) noexcept {
   object_tags().require_object(address_of(address), size, demand);
@@ -48,6 +58,13 @@ void ctlpool_check_object(const void* address, std::size_t size, Demand demand) 
 void ctlpool_check_owner(const void* address, std::uint64_t extent) noexcept {
   if ((extent & needs_its_object) != 0)
     object_tags().require_object(address_of(address), 1, Demand::an_object);
+}
+
+void ctlpool_mark_end_node(const void* node) noexcept {
+  if (!Machine::is_peeking()) object_tags().mark_end_node(address_of(node));
+}
+void ctlpool_check_node(const void* node) noexcept {
+  object_tags().require_a_node(address_of(node));
 }
 
 void ctlpool_keep_root(const void* /*variable*/) noexcept {}
@@ -58,6 +75,9 @@ void ctlpool_seal_parts(const void* block, TagMap const_bytes) noexcept {
 }
 void ctlpool_seal_elements(const void* first, std::size_t size, TagMap const_bytes) noexcept {
   object_tags().seal_elements(address_of(first), size, const_bytes);
+}
+void ctlpool_seal_placed(const void* object, std::size_t size, TagMap const_bytes) noexcept {
+  object_tags().seal_placed(address_of(object), size, const_bytes);
 }
 void ctlpool_seal_result(const void* address, TagMap const_bytes) noexcept {
   object_tags().seal_parts(address_of(address), const_bytes.period, const_bytes);

@@ -7,15 +7,15 @@
 namespace ctlpool::engine::cached {
 
 /// The pointer may also be a way to the bytes of what follows, as that to a scalar member often is.
-/// So only the start of an access is checked, and arithmetic in bytes ends the checks.
+/// So an access that only ends beyond the member need not be a fault.
 inline constexpr std::uint32_t bytes_may_pass = 1U << 31U;
 /// The member is an array of bytes, in which any object may be made.
 inline constexpr std::uint32_t holds_bytes = 1U << 30U;
-/// What the bounds are those of, if not of a member. At most one of these three is set.
+/// What the bounds are those of, if not of a member. At most one of these two is set.
 inline constexpr std::uint32_t of_a_row = 1U << 29U;
 inline constexpr std::uint32_t of_a_string = 1U << 28U;
-/// The code does not say whether the array was meant, or the bytes of the whole that it starts.
-inline constexpr std::uint32_t may_be_the_whole = 1U << 27U;
+/// With bytes_may_pass: the program has counted on in bytes, so no access need be a fault.
+inline constexpr std::uint32_t is_counted_in_bytes = 1U << 27U;
 /// The characters lie within their string, which has the pointer to them this far before.
 inline constexpr std::uint32_t of_a_short_string = 1U << 26U;
 inline constexpr std::uintptr_t offset_of_short_characters = 16;
@@ -42,7 +42,7 @@ struct MemberNote {
   std::uint32_t stretches; // of the structure around the member, in order
   std::uint32_t stretch_count;
   std::uint32_t offset; // of the member
-  /// Whether the text computes a length from sizes or offsets.
+  /// Whether the program computes a length from sizes or offsets.
   std::uint32_t is_meant_as_a_run;
 };
 inline constexpr unsigned member_note_shift = 32;

@@ -24,6 +24,24 @@ const char* place_of(Member member, const MemberNote* notes) {
   return note != nullptr ? in_table<char>(notes, note->place) : "";
 }
 
+std::span<const std::uint32_t> stretches_in(const MemberNote& note, const MemberNote* notes) {
+  return {in_table<std::uint32_t>(notes, note.stretches), note.stretch_count};
+}
+
+std::size_t offset_of(std::uint32_t stretch) { return stretch >> stretch_bits; }
+
+/// That in which a run ends. It counts as open if the run takes whole members.
+Stretch stretch_at_end(std::size_t end, const MemberNote& note, const MemberNote* notes) {
+  const std::uint32_t last =
+      *std::prev(std::ranges::upper_bound(stretches_in(note, notes), end, {}, offset_of));
+  return offset_of(last) == end ? Stretch::open : static_cast<Stretch>(last % (1U << stretch_bits));
+}
+
+bool may_take_bytes(std::size_t offset, Member member) {
+  return (member.extent & bytes_may_pass) != 0 && (offset < (member.extent & member_size_mask) ||
+                                                   (member.extent & is_counted_in_bytes) != 0);
+}
+
 } // namespace
 
 /// The access itself says more then, as it does if the object has ended.
@@ -38,13 +56,16 @@ void MemberBounds::check(Address address, std::size_t size, Member member,
   if ((member.extent & of_a_short_string) != 0) require_still_short(member.start);
   const std::size_t room = member.extent & member_size_mask;
   const std::size_t offset = address - member.start;
-  if (offset < room && (size <= room - offset || (member.extent & bytes_may_pass) != 0)) return;
-  if (leaves_its_object(address, size, member)) return;
-  if ((member.extent & may_be_the_whole) != 0)
-    return assumptions_.note_gap(
-        {"a pointer that leaves an array in a global, and may have been made from that array "
-         "or from the whole; take the whole through a void* variable",
-         place_of(member, notes)});
+  if ((offset < room && size <= room - offset) || leaves_its_object(address, size, member)) return;
+  if (may_take_bytes(offset, member)) {
+    const MemberNote* const note = note_of(member, notes);
+    if (note == nullptr || note->is_meant_as_a_run == 0 || address < member.start ||
+        stretch_at_end(note->offset + offset + size, *note, notes) == Stretch::beyond)
+      assumptions_.note_gap({"an access beyond a member, through a pointer that was made from it; "
+                             "start from the whole structure",
+                             place_of(member, notes)});
+    return;
+  }
   const HostScope host;
   const std::string part = (member.extent & of_a_row) != 0      ? "a row of an array"
                            : (member.extent & of_a_string) != 0 ? "a string"
@@ -57,23 +78,17 @@ void MemberBounds::check(Address address, std::size_t size, Member member,
 void MemberBounds::check_run(Address address, std::size_t size, Member member,
                              const MemberNote* notes) const {
   const MemberNote* const note = note_of(member, notes);
-  if (note == nullptr || note->stretch_count == 0 || size == 0 ||
-      address - member.start + size <= (member.extent & member_size_mask) ||
+  const std::size_t offset = address - member.start;
+  if (note == nullptr || offset >= (member.extent & member_size_mask) ||
+      !may_take_bytes(offset, member) || offset + size <= (member.extent & member_size_mask) ||
       leaves_its_object(address, size, member))
-    return;
-  const std::span stretches(in_table<std::uint32_t>(notes, note->stretches), note->stretch_count);
-  const std::size_t end = note->offset + (address - member.start) + size;
-  const auto offset_of = [](std::uint32_t stretch) -> std::size_t {
-    return stretch >> stretch_bits;
-  };
-  const std::uint32_t last = *std::prev(std::ranges::upper_bound(stretches, end, {}, offset_of));
-  const auto kind =
-      offset_of(last) == end ? Stretch::open : static_cast<Stretch>(last % (1U << stretch_bits));
+    return check(address, size, member, notes);
+  const Stretch kind = stretch_at_end(note->offset + offset + size, *note, notes);
   if (kind == Stretch::scalar)
     execution_.fail(FaultKind::crash,
                     "a fill or a copy runs past the end of a member, and ends inside another");
-  const bool may_be_one_scalar =
-      size <= word_size && std::has_single_bit(size) && size != offset_of(stretches.back());
+  const bool may_be_one_scalar = size <= word_size && std::has_single_bit(size) &&
+                                 size != offset_of(stretches_in(*note, notes).back());
   if (kind == Stretch::beyond ||
       (note->is_meant_as_a_run == 0 && (kind == Stretch::array || may_be_one_scalar)))
     assumptions_.note_gap({"a fill or a copy that runs past a member, and may have the wrong size; "

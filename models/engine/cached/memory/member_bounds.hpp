@@ -16,7 +16,7 @@ public:
       : execution_(execution), heap_(heap), assumptions_(assumptions), undo_(undo) {}
 
   void check(Address address, std::size_t size, Member member, const MemberNote* notes) const;
-  /// A fill or a copy that starts at a member may go on over whole members.
+  /// The same for a fill or a copy. One that starts at a member may go on over whole members.
   void check_run(Address address, std::size_t size, Member member, const MemberNote* notes) const;
   /// The extent of an array that ends a structure, but for `padding` bytes. It takes in the rest of
   /// a block that was allocated with more room than that.

@@ -53,12 +53,6 @@ void report_spare_bytes(Execution& execution, const Block& block, Address addres
                  address);
 }
 
-void require_a_node(Execution& execution, const Heap& heap, Address address) {
-  const Block* const block = heap.find(address);
-  if (block != nullptr && (block->start != address || block->storage != Storage::from_new))
-    execution.fail(FaultKind::crash, "the end() of a list, a map or a set is taken for an element");
-}
-
 void require_near(Execution& execution, const Heap& heap, const Constants& constants, Address base,
                   Address derived) {
   if (const Block* const block = heap.find(base)) {

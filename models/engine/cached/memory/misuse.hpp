@@ -13,9 +13,6 @@ namespace ctlpool::engine::cached {
 /// For an access to the part of a live block that holds no object.
 [[noreturn]] void report_spare_bytes(Execution& execution, const Block& block, Address address);
 
-/// Fails the run unless the address could be that of a node which a container has allocated.
-void require_a_node(Execution& execution, const Heap& heap, Address address);
-
 /// Fails the run if arithmetic has taken a pointer beyond the gaps around its object.
 void require_near(Execution& execution, const Heap& heap, const Constants& constants, Address base,
                   Address derived);

@@ -45,10 +45,11 @@ struct WordUsage {
 /// The types as which one word in every block of a class is read and written, byte by byte. While a
 /// byte has only one, no read of it can fail, so a state need not say whether it has that or none.
 struct TypeUsage {
-  Word ones;    // the bits that are 1 in the number of some type
-  Word zeros;   // and those that are 0 in some
-  Word mixed;   // 0xff for a byte that has had two
-  Word pointer; // the type of the first pointer there whose target is known
+  Word ones;       // the bits that are 1 in the number of some type
+  Word zeros;      // and those that are 0 in some
+  Word mixed;      // 0xff for a byte that has had two
+  Word exact_type; // of the first pointer or enumeration there
+  Word owner;      // the first that is known
 };
 
 /// What holds of most programs, and saves states or time while it does.
@@ -139,10 +140,11 @@ public:
     if (((ones & ~usage.ones) | (zeros & ~usage.zeros)) != 0) [[unlikely]]
       add_type(usage, ones, zeros);
   }
-  void note_pointer_type(TypeUsage& usage, Word bytes, Word type) {
+  /// `known` is one of the last two fields.
+  void note_detail(TypeUsage& usage, Word& known, Word bytes, Word detail) {
     Word first = 0;
-    if (usage.pointer != type && (bytes & ~usage.mixed) != 0 &&
-        !std::atomic_ref(usage.pointer).compare_exchange_strong(first, type) && first != type)
+    if (known != detail && (bytes & ~usage.mixed) != 0 &&
+        !std::atomic_ref(known).compare_exchange_strong(first, detail) && first != detail)
       learn(usage.mixed, bytes);
   }
 
