@@ -30,8 +30,7 @@ public:
   [[nodiscard]] bool starts_at_a_variable() const {
     const auto* const name = llvm::dyn_cast<clang::DeclRefExpr>(start());
     return llvm::isa<clang::MaterializeTemporaryExpr>(start()) ||
-           (name != nullptr && llvm::isa<clang::VarDecl>(name->getDecl()) &&
-            !name->getDecl()->getType()->isReferenceType());
+           (name != nullptr && !name->getDecl()->getType()->isReferenceType());
   }
   [[nodiscard]] bool can_take_a_note() const {
     const clang::Expr* const first = expression_in(start());

@@ -37,10 +37,10 @@ void NoteWriter::wrap_unaligned(Slot object, const Note& note) {
 }
 
 Expr* NoteWriter::about(clang::VarDecl& variable, const Note& note) {
-  return note_on(
-      address_of(new (context) clang::DeclRefExpr(context, &variable, false, variable.getType(),
-                                                  clang::VK_LValue, variable.getLocation())),
-      note);
+  return note_on(address_of(new (context) clang::DeclRefExpr(
+                     context, &variable, false, variable.getType().getNonReferenceType(),
+                     clang::VK_LValue, variable.getLocation())),
+                 note);
 }
 
 Expr* NoteWriter::before(Expr* first, Expr* second) {

@@ -47,6 +47,13 @@ clang::VarDecl* witness_of(NoteWriter& writer, clang::VarDecl& variable) {
                                 variable);
 }
 
+void start_with(NoteWriter& writer, Slot body, llvm::SmallVector<clang::Stmt*> statements) {
+  if (statements.empty()) return;
+  statements.push_back(body);
+  body = clang::CompoundStmt::Create(writer.context, statements, {}, body->getBeginLoc(),
+                                     body->getEndLoc());
+}
+
 void start_with_witnesses(NoteWriter& writer, Slot body,
                           llvm::ArrayRef<clang::VarDecl*> variables) {
   llvm::SmallVector<clang::Stmt*> statements;
@@ -56,10 +63,18 @@ void start_with_witnesses(NoteWriter& writer, Slot body,
                                clang::DeclStmt(clang::DeclGroupRef(witness_of(writer, *variable)),
                                                body->getBeginLoc(), body->getBeginLoc()));
   }
-  if (statements.empty()) return;
-  statements.push_back(body);
-  body = clang::CompoundStmt::Create(writer.context, statements, {}, body->getBeginLoc(),
-                                     body->getEndLoc());
+  start_with(writer, body, statements);
+}
+
+/// A handler is the first to get a name for the exception.
+void note_caught_object(NoteWriter& writer, Slot handler, clang::VarDecl* reference) {
+  if (reference == nullptr || !reference->getType()->isReferenceType()) return;
+  const clang::QualType type = reference->getType()->getPointeeType().getUnqualifiedType();
+  if (has_a_const_part(type, writer.context))
+    start_with(writer, handler,
+               {writer.about(*reference, {.kind = NoteKind::made,
+                                          .type = type,
+                                          .detail = detail_for(support::Storage::given)})});
 }
 
 template <class Statement> void note_condition_of(NoteWriter& writer, clang::Stmt* statement) {
@@ -170,6 +185,7 @@ void note_variables(NoteWriter& writer, Slot statement, const clang::Stmt* paren
     start_with_witnesses(writer, slot_of(loop->getBody(), *loop), {loop->getLoopVariable()});
   } else if (auto* const handler = llvm::dyn_cast<CXXCatchStmt>(statement)) {
     start_with_witnesses(writer, *handler->child_begin(), {handler->getExceptionDecl()});
+    note_caught_object(writer, *handler->child_begin(), handler->getExceptionDecl());
   } else {
     note_condition_of<IfStmt>(writer, statement);
     note_condition_of<WhileStmt>(writer, statement);

@@ -93,6 +93,23 @@ void note_lengths(NoteWriter& writer, clang::CallExpr& call) {
 
 } // namespace
 
+clang::Expr* part_that_is_bound_to(clang::Stmt& expression) {
+  using namespace clang;
+  auto* const name = llvm::dyn_cast<DeclRefExpr>(&expression);
+  auto* const reference = name != nullptr && name->isNonOdrUse() == NOUR_Constant
+                              ? llvm::dyn_cast<VarDecl>(name->getDecl())
+                              : nullptr;
+  Expr* const value = reference != nullptr && reference->getType()->isReferenceType()
+                          ? reference->getInit()
+                          : nullptr;
+  // A full expression has a temporary, which must not be made again.
+  return value != nullptr && !llvm::isa<FullExpr>(value) &&
+                 llvm::isa<DeclRefExpr, MemberExpr, ArraySubscriptExpr, UnaryOperator>(
+                     value->IgnoreParenCasts())
+             ? value
+             : nullptr;
+}
+
 void note_global_name(NoteWriter& writer, Slot expression) {
   if (auto* const name = llvm::dyn_cast<clang::DeclRefExpr>(expression))
     note_global(writer, expression, name->getDecl(), name->isNonOdrUse());

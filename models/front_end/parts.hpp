@@ -5,6 +5,10 @@
 // Which part of an object a pointer is made from: see pass/members.hpp.
 namespace ctlpool::front_end {
 
+/// Clang would put the bare address in the place of a reference that is bound to part of a global.
+/// This gives its initialiser, or null for any other expression.
+clang::Expr* part_that_is_bound_to(clang::Stmt& expression);
+
 /// Clang writes the same constant for a global and for the part that it starts with.
 void note_global_name(NoteWriter& writer, Slot expression);
 

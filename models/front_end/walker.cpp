@@ -80,6 +80,10 @@ void Walker::walk_initialisers(clang::CXXConstructorDecl& constructor) {
 // NOLINTBEGIN(misc-no-recursion): as deep as the code
 void Walker::walk(Slot slot, const clang::Stmt* parent) {
   if (slot == nullptr || has_to_stay(*slot, writer_.context)) return;
+  if (clang::Expr* const part = is_the_users_ ? part_that_is_bound_to(*slot) : nullptr) {
+    walk(slot = part, parent);
+    return writer_.wrap(slot, {NoteKind::global}); // so that no note goes into the shared tree
+  }
   clang::Stmt* const code = slot;
   const bool is_new = seen_.insert(code).second;
   if (is_new) walk_inside(*code);
@@ -100,13 +104,11 @@ void Walker::note_operands(Slot slot, const clang::Stmt* parent) {
   note_end_or_next_argument(writer_, *expression);
 }
 
+/// The root of a tree that others share has no slot of its own.
+void Walker::walk_shared(clang::Stmt* root) { walk(root, nullptr); }
+
 void Walker::walk_inside(clang::Stmt& code) {
   using namespace clang;
-  // The root of a tree that others share has no slot of its own.
-  const auto walk_shared = [this](Expr* root) {
-    Stmt* copy = root;
-    walk(copy, nullptr);
-  };
   if (auto* const statement = llvm::dyn_cast<DeclStmt>(&code)) return walk_declarations(*statement);
   if (auto* const member = llvm::dyn_cast<CXXDefaultInitExpr>(&code))
     return walk_shared(member->getExpr());
@@ -138,6 +140,13 @@ void Walker::walk_declarations(clang::DeclStmt& statement) {
       find_lambdas(variable->getInit());
     } else {
       walk(*variable->getInitAddress(), &statement);
+      // This drops the value that clang may have worked out, and would use without the notes.
+      if (!variable->mightBeUsableInConstantExpressions(writer_.context))
+        variable->setInit(variable->getInit());
+    }
+    if (const auto* const whole = llvm::dyn_cast<clang::DecompositionDecl>(variable)) {
+      for (const clang::BindingDecl* binding : whole->bindings())
+        walk_shared(binding->getBinding());
     }
   }
 }

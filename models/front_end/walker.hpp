@@ -23,6 +23,7 @@ private:
   void walk_initialisers(clang::CXXConstructorDecl& constructor);
   void walk(Slot slot, const clang::Stmt* parent);
   void note_operands(Slot slot, const clang::Stmt* parent);
+  void walk_shared(clang::Stmt* root);
   void walk_inside(clang::Stmt& code);
   void walk_declarations(clang::DeclStmt& statement);
   void find_lambdas(clang::Stmt* constant);

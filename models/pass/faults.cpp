@@ -168,7 +168,7 @@ void drop_names_of_values(llvm::Function& function) {
 void expose_faults_of_objects(llvm::Module& module) {
   seal_const_variables(module);
   for (llvm::Function& function : module) {
-    if (is_a_users_program(module) || is_of_an_extension(function)) mark_null_uses(function);
+    if (is_under_test(function)) mark_null_uses(function);
   }
   const llvm::SmallVector<llvm::Function*> users_of_containers = mark_destroyed_objects(module);
   mark_access_types(module);

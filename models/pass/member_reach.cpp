@@ -33,8 +33,7 @@ bool is_followed_through_memory(const llvm::CallInst& marker) {
   if ((extent & engine::cached::bytes_may_pass) == 0)
     return (extent & engine::cached::holds_bytes) == 0 || !leads_to_an_object(&marker);
   const llvm::StringRef file = marker.getDebugLoc() ? marker.getDebugLoc()->getFilename() : "";
-  return is_the_programs_own(file) && (is_a_users_program(*marker.getModule()) ||
-                                       support::origin_in_model(file) != support::Origin::checker);
+  return is_the_programs_own(file) && is_under_test(file, *marker.getModule());
 }
 
 } // namespace

@@ -68,7 +68,6 @@ llvm::SmallVector<llvm::CallInst*> null_markers_in(llvm::Function& function) {
 } // namespace
 
 void mark_null_uses(llvm::Function& function) {
-  if (is_library_file(file_of(function))) return;
   for (llvm::GetElementPtrInst* step : all_of_kind<llvm::GetElementPtrInst>(function)) {
     if (step->hasAllZeroIndices() || is_accessed(step)) continue;
     mark_null_use(*step, step, NullUse::arithmetic, step->getOperand(step->getNumOperands() - 1));

@@ -106,12 +106,13 @@ inline llvm::StringRef file_of(const llvm::Function& function) {
   return function.getSubprogram() != nullptr ? function.getSubprogram()->getFilename() : "";
 }
 
-/// In the model of a scenario. Some checks are too slow for the executor there, which gets them
-/// when it is checked as part of a program.
-inline bool is_of_an_extension(const llvm::Function& function) {
-  const llvm::StringRef file = file_of(function);
-  return !file.empty() && !is_library_file(file) && support::executor_header(file).empty() &&
-         support::origin_in_model(file) != support::Origin::checker;
+/// The executor, and a program or an extension.
+inline bool is_under_test(llvm::StringRef file, const llvm::Module& module) {
+  return !file.empty() && !is_library_file(file) &&
+         (is_a_users_program(module) || support::origin_in_model(file) != support::Origin::checker);
+}
+inline bool is_under_test(const llvm::Function& function) {
+  return is_under_test(file_of(function), *function.getParent());
 }
 
 /// As opposed to the runtime, and to the model of a scenario.

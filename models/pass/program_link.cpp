@@ -142,7 +142,7 @@ void link(llvm::Module& module, std::unique_ptr<llvm::Module> runtime) {
 void link_stateless_runtime(llvm::Module& module) {
   std::unique_ptr<llvm::Module> runtime = load_runtime(module.getContext());
   for (llvm::Function& function : module) {
-    if (!is_of_an_extension(function)) continue;
+    if (!is_under_test(function)) continue;
     keep_declarations(function);
     watch_call_types(function, "ctlpool_check_call");
   }

@@ -199,6 +199,22 @@ void widen_uninitialised_bytes(llvm::Function& function) {
   }
 }
 
+/// SROA splits a choice between two variables into choices between their members, and computes
+/// those in the entry block. A variable that becomes a block has no address before its start.
+void move_steps_to_their_choices(llvm::Function& function) {
+  for (llvm::PHINode* choice : all_of_kind<llvm::PHINode>(function)) {
+    for (llvm::Use& use : choice->incoming_values()) {
+      auto* const step = llvm::dyn_cast<llvm::GetElementPtrInst>(use);
+      if (step == nullptr || !step->getParent()->isEntryBlock() ||
+          !llvm::isa<llvm::AllocaInst>(step->getPointerOperand()))
+        continue;
+      choice->setIncomingValueForBlock(choice->getIncomingBlock(use),
+                                       Builder(place_of(use)).Insert(step->clone()));
+      if (step->use_empty()) step->eraseFromParent();
+    }
+  }
+}
+
 void promote(llvm::Function& function, const Locals& locals,
              llvm::FunctionAnalysisManager& analyses) {
   if (llvm::all_of(locals.safe, llvm::isAllocaPromotable))
@@ -213,6 +229,7 @@ void promote(llvm::Function& function, const Locals& locals,
   llvm::SROAPass(llvm::SROAOptions::PreserveCFG).run(function, analyses);
   for (llvm::Instruction* escape : escapes) escape->eraseFromParent();
   widen_uninitialised_bytes(function);
+  move_steps_to_their_choices(function);
 }
 
 /// SROA leaves the parts of a variable that are only ever copied whole, such as a buffer or

@@ -25,9 +25,7 @@ void unseal_in_destructors(llvm::Module& module, const ConstBytes& const_bytes) 
 void seal_const_variables(llvm::Module& module) {
   ConstBytes const_bytes;
   for (llvm::Function& function : module) {
-    if (is_a_users_program(module) ? is_library_file(file_of(function))
-                                   : !is_of_an_extension(function))
-      continue;
+    if (!is_under_test(function)) continue;
     seal_locals_of(function, const_bytes);
     seal_initialised_globals(function, const_bytes);
   }

@@ -27,7 +27,7 @@ enum class NoteKind : std::uint8_t {
   destroyed,        // by `~T()`, for which there is no code
   destroyed_by_a_call,
   placed,        // the storage of a placement new; the detail is its size, or 0 for an array
-  made,          // the result of a new-expression; the detail is a Storage
+  made,          // the result of a new-expression, or an exception; the detail is a Storage
   declared,      // a variable that has its value; the detail is a Home. The result goes to
                  // another variable, which ends when the first goes out of scope
   initialised,   // the same, with no such variable

@@ -91,6 +91,15 @@ struct Extension {
   }
 };)";
 
+const std::string patch = R"(--- a/executor/include/ctlpool/pool.hpp
++++ b/executor/include/ctlpool/pool.hpp
+@@ -110,3 +110,4 @@
+     for (;;) {
+       const Ctl c = ctl_.load();
++      if (maximum_pool_size_.load() == 18) const_cast<Ctl&>(c) += 0;
+       if (c >= target || ctl_.compare_and_set(c, ctl_of(target, worker_count_of(c)))) return;
+)";
+
 /// The code in a scenario's model is held to the same checks as a program.
 class ExtensionFaultsTest : public CppUnit::TestFixture {
 protected:
@@ -100,7 +109,7 @@ protected:
 A = ["shutdown", "execute a"]
 B = ["shutdown", "interrupt_self", "execute b"]
 )");
-    here_.expect("ctlpool check two.toml --extension own.hpp", exit_code, text);
+    here_.expect("ctlpool check two.toml --extension own.hpp --patch own.patch", exit_code, text);
   }
 
   Workspace here_;
@@ -108,6 +117,7 @@ B = ["shutdown", "interrupt_self", "execute b"]
 
 CPPUNIT_TEST_FIXTURE(ExtensionFaultsTest, finds_what_an_optimiser_or_a_real_run_would_hide) {
   here_.write("own.hpp", extension);
+  here_.write("own.patch", patch);
   expect(1, 1, "violated: no-data-race");
   expect(2, 1, "violated: no-uninitialised-read");
   expect(3, 1, "violated: no-uninitialised-read");
@@ -125,6 +135,7 @@ CPPUNIT_TEST_FIXTURE(ExtensionFaultsTest, finds_what_an_optimiser_or_a_real_run_
   expect(15, 1, "argument");
   expect(16, 1, "enumeration");
   expect(17, 0, "verified");
+  expect(18, 1, "a const variable is changed");
 }
 
 } // namespace

@@ -39,6 +39,21 @@ CASE(constexpr_view_overruns_its_array) { // no-crash
   view.data()[zero + 2] = 1; // here
 }
 
+CASE(const_pointer_to_an_array_is_captured) { // no-crash
+  int* const slots = ring.slots;
+  [=] { slots[zero + 2] = 1; }(); // here
+}
+
+CASE(reference_stands_for_a_global) { // no-crash
+  auto& same = ring;
+  memset(same.slots, 0, sizeof ring); // here
+}
+
+CASE(binding_stands_for_an_array_of_a_global) { // no-crash
+  auto& [slots, count] = ring;
+  memset(slots, 0, sizeof ring); // here
+}
+
 [[gnu::noinline]] void set_next(int& number) { (&number)[1] = 1; }
 
 CASE(reference_to_a_scalar_is_counted_on) { // no-crash
@@ -282,6 +297,14 @@ CASE(member_of_a_variable_that_is_made_again) { // no-crash
 
 CASE(member_of_an_aggregate_temporary) { // no-crash
   writable(Record{zero, 0}.id) = 2;      // here
+}
+
+CASE(member_of_an_exception) { // incomplete
+  try {
+    throw Record{zero, 0};
+  } catch (Record& record) {
+    writable(record.id) = 2;
+  }
 }
 
 thread_local Record blank_record{};

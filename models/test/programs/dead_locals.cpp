@@ -221,3 +221,16 @@ CASE(coroutine_calls_exit) { // verified
     std::exit(0);
   }(std::make_unique<int>(2));
 }
+
+struct Span {
+  int first, last;
+};
+[[gnu::noinline]] void widen(Span& span) { ++span.last; }
+
+CASE(choice_between_two_locals_is_copied) { // verified
+  if (data != 0) return;
+  Span one{1, 2}, two{3, 4};
+  widen(one), widen(two);
+  const Span chosen = data != 0 ? one : two;
+  assert(chosen.last == 5 && one.last == 3);
+}
