@@ -7,6 +7,7 @@
 #include "cli/program_options.hpp"
 #include "cli/reporter.hpp"
 #include "cli/schedule_saver.hpp"
+#include "run/json.hpp"
 #include "scenario/parser.hpp"
 #include "support/folders.hpp"
 
@@ -39,6 +40,9 @@ public:
                      "with compiler flags after --");
     declare_model_options(syntax, model_);
     program_.declare(syntax);
+    syntax.option(
+        "--filter", "GLOBS", [this](const std::string& globs) { filter_ = globs; },
+        "For a file of tests: which to check, as in 'Queue.*,Pool.*,-*.slow'");
     declare_search_options(syntax, settings_);
     reporter_.declare(syntax);
     saver_.declare(syntax);
@@ -59,6 +63,7 @@ private:
   std::vector<std::string> paths_;
   run::ModelChoice model_;
   ProgramOptions program_;
+  std::optional<std::string> filter_;
   run::BatchSettings settings_;
   Reporter reporter_;
   ScheduleSaver saver_;
@@ -84,10 +89,31 @@ private:
   }
 
   [[nodiscard]] std::vector<run::Job> program_jobs() {
-    return reporter_.prepare([this] { return std::vector{program_.job(paths_, model_)}; });
+    return reporter_.prepare([this] { return jobs_for(program_.build(paths_, model_)); });
+  }
+
+  [[nodiscard]] std::vector<run::Job> jobs_for(const program::Built& built) const {
+    const std::vector<program::TestCase> tests = built.list_tests(settings_.search);
+    if (tests.empty()) {
+      refuse_a_filter();
+      return {built.job()};
+    }
+    const program::Selection selection = program::select(tests, filter_.value_or(""));
+    for (const std::string& name : selection.disabled)
+      complain(run::printable(name) + " is disabled, and is not checked");
+    std::vector<run::Job> jobs;
+    for (const std::string& name : selection.names) jobs.push_back(built.with_test(name).job());
+    return jobs;
+  }
+
+  void refuse_a_filter() const {
+    if (filter_)
+      throw std::runtime_error(
+          "--filter is for tests of GoogleTest, Catch2, doctest or CppUnit, and none was found");
   }
 
   [[nodiscard]] std::vector<run::Job> scenario_jobs() {
+    refuse_a_filter();
     std::vector<ScenarioFile> files = read_scenarios();
     return reporter_.prepare([&] { return jobs_for(std::move(files)); });
   }

@@ -85,13 +85,13 @@ bool ProgramOptions::applies_to(const std::vector<std::string>& paths,
   return true;
 }
 
-run::Job ProgramOptions::job(const std::vector<std::string>& paths,
-                             const run::ModelChoice& model) const {
+program::Built ProgramOptions::build(const std::vector<std::string>& paths,
+                                     const run::ModelChoice& model) const {
   program::Spec spec = spec_;
   spec.folder = std::filesystem::current_path();
   spec.sources = paths;
   const support::Layout layout = support::Layout::of_this_program();
-  return program::Built(spec, layout, model.variant(layout)).job();
+  return {spec, layout, model.variant(layout)};
 }
 
 } // namespace ctlpool::cli

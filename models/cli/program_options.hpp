@@ -18,8 +18,8 @@ public:
                                 const run::ModelChoice& model) const;
 
   /// Compiles the program if the cache lacks it.
-  [[nodiscard]] run::Job job(const std::vector<std::string>& paths,
-                             const run::ModelChoice& model) const;
+  [[nodiscard]] program::Built build(const std::vector<std::string>& paths,
+                                     const run::ModelChoice& model) const;
 
 private:
   program::Spec spec_;

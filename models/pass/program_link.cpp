@@ -165,7 +165,8 @@ void link_stateless_runtime(llvm::Module& module) {
 }
 
 void link_runtime(llvm::Module& module) {
-  llvm::Function* const main = module.getFunction("main");
+  llvm::Function* main = module.getFunction("main");
+  if (main == nullptr) main = module.getFunction("ctlpool_tests_main");
   if (main == nullptr || main->isDeclaration()) give_up("the program has no main()");
   main->setName("ctlpool_users_main");
   main->addFnAttr(llvm::Attribute::NoInline);
@@ -187,7 +188,9 @@ void link_runtime(llvm::Module& module) {
   link(module, std::move(runtime));
   call_in_order(module, "llvm.global_ctors", "ctlpool_construct_globals", false);
   call_in_order(module, "llvm.global_dtors", "ctlpool_destroy_globals", true);
-  hide(module, [](const llvm::GlobalObject& object) { return object.getName() == entry_name; });
+  hide(module, [](const llvm::GlobalObject& object) {
+    return object.getName() == entry_name || object.getName() == "ctlpool_has_tests";
+  });
 }
 
 } // namespace ctlpool::pass

@@ -6,6 +6,7 @@
 
 #include "program/pool_watch.hpp"
 #include "program/program.hpp"
+#include "program/test_list.hpp"
 #include "trace/tracer.hpp"
 
 namespace ctlpool::program {
@@ -27,6 +28,11 @@ public:
 
   [[nodiscard]] const Spec& spec() const { return spec_; }
   [[nodiscard]] char** arguments() { return arguments_.data(); }
+  [[nodiscard]] TestList& tests() { return tests_; }
+  /// For code that allocates, which would otherwise do so in the model's heap.
+  template <class Action> void as_host(const Action& action) {
+    control_->run_as_host(std::cref(action));
+  }
   [[nodiscard]] bool is_in_the_cpp_library(const char* file) const;
   void add_note(const char* text);
   void add_output(std::string_view text);
@@ -38,6 +44,7 @@ private:
   static inline ProgramObserver* active_ = nullptr;
   const Spec& spec_;
   std::vector<char*> arguments_;
+  TestList tests_;
   std::vector<std::streambuf*> stream_buffers_;
   std::terminate_handler outer_terminate_ = nullptr;
 };

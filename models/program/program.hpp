@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "builder/variant.hpp"
+#include "program/test_list.hpp"
 #include "run/job.hpp"
 #include "support/allocation_failures.hpp"
 #include "support/layout.hpp"
@@ -34,6 +35,7 @@ struct Spec {
   bool settable_clock = false; // whether the system clock may be set while the program runs
   int run_days = engine::Program::usual_run_days;
   ShimChoice shim = ShimChoice::model;
+  std::string test{}; // the one that runs, if the program is written with a test framework
 };
 
 std::string to_json(const Spec& spec);
@@ -57,10 +59,15 @@ public:
   Built(Spec spec, const support::Layout& layout, const builder::Variant& executor = {});
 
   [[nodiscard]] const Spec& spec() const { return spec_; }
-  /// The first file's stem, and the arguments.
+  /// The test's name, or else the first file's stem and the arguments.
   [[nodiscard]] std::string name() const;
   /// It keeps its own copy of this.
   [[nodiscard]] run::Job job() const;
+
+  /// Runs the program with no test chosen, in another process, unless it includes no framework.
+  /// Throws std::runtime_error if it sets out to run its tests and has none.
+  [[nodiscard]] std::vector<TestCase> list_tests(const engine::Settings& limits) const;
+  [[nodiscard]] Built with_test(const std::string& name) const;
 
   // Both run in this process.
   [[nodiscard]] run::Result check(const engine::Settings& settings) const;
@@ -70,6 +77,8 @@ private:
   Spec spec_;
   std::string variant_;
   void (*entry_)(void*);
+
+  [[nodiscard]] run::Result search(const engine::Settings& settings, TestList& tests) const;
 };
 
 } // namespace ctlpool::program

@@ -3,6 +3,7 @@ PROGRAM_SOURCES += $(wildcard models/program/*.cpp)
 # These run once for each program.
 FLAGS_models/program/build.cpp += -O0
 FLAGS_models/program/program.cpp += -O0
+FLAGS_models/program/test_list.cpp += -O0
 
 # The runtime is linked into each checked program as bitcode that has not been optimised.
 BITCODE := -emit-llvm -Xclang -disable-llvm-passes

@@ -32,6 +32,12 @@ EntryPoint load_module(const std::filesystem::path& module, const char* entry_na
   return reinterpret_cast<EntryPoint>(entry);
 }
 
+bool exports(EntryPoint entry, const char* name) {
+  Dl_info module{};
+  dladdr(reinterpret_cast<const void*>(entry), &module);
+  return dlsym(dlopen(module.dli_fname, RTLD_NOW | RTLD_NOLOAD), name) != nullptr;
+}
+
 const Module* module_at(std::uintptr_t address) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const auto found = modules_by_base().find(base_of(reinterpret_cast<const void*>(address)));

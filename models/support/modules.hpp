@@ -18,6 +18,9 @@ using EntryPoint = void (*)(void*);
 /// Loads it for the life of the process. Throws std::runtime_error if it cannot.
 EntryPoint load_module(const std::filesystem::path& module, const char* entry_name);
 
+/// Whether the module of that entry point has this symbol too.
+bool exports(EntryPoint entry, const char* name);
+
 /// Null for the code of this program and of the system's libraries.
 const Module* module_at(std::uintptr_t address);
 

@@ -1,0 +1,1 @@
+#include <ctlpool_tests/catch_3.h>

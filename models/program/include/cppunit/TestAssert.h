@@ -1,0 +1,2 @@
+#include <ctlpool_tests/cppunit.h>
+#include_next <cppunit/TestAssert.h>

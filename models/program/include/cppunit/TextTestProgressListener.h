@@ -1,0 +1,1 @@
+#include <ctlpool_tests/cppunit.h>
