@@ -95,6 +95,7 @@ enum class FaultKind : std::uint8_t {
   leak,
   crash,
   uninitialised_read,
+  unmodelled, // no fault of the program's, but it gets a trace as one does
 };
 
 /// A thread's part in a fault.

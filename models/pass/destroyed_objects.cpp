@@ -36,7 +36,8 @@ void add_derived_classes(const llvm::Module& module, EndedTypes& ended) {
 
 bool is_of_the_c_library(const llvm::Function& function) {
   return !function.isDeclaration() && file_of(function).starts_with(support::checker_prefix) &&
-         file_of(function).ends_with("/runtime/libc.cpp");
+         llvm::any_of(std::array{"/libc.cpp", "/strings.cpp", "/scanning.cpp"},
+                      [&](const char* file) { return file_of(function).ends_with(file); });
 }
 
 class UseMarker {

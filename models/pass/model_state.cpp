@@ -6,6 +6,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include "pass/known_code.hpp"
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
 #include "pass/variables.hpp"

@@ -4,6 +4,7 @@
 #include <llvm/Transforms/IPO/Inliner.h>
 
 #include "pass/addresses.hpp"
+#include "pass/assembly.hpp"
 #include "pass/bounded_spins.hpp"
 #include "pass/definedness.hpp"
 #include "pass/faults.hpp"
@@ -15,6 +16,7 @@
 #include "pass/rewrites.hpp"
 #include "pass/stages.hpp"
 #include "pass/time.hpp"
+#include "pass/unknown_code.hpp"
 #include "pass/variadic_calls.hpp"
 
 namespace ctlpool::pass {
@@ -86,7 +88,8 @@ void add_program_stages(llvm::PassBuilder& builder, llvm::ModulePassManager& pas
   passes.addPass(Stage(name_objects_of_program));
   passes.addPass(Stage(link_runtime));
   add_simplification(builder, passes);
-  passes.addPass(Stage(refuse_the_unknown));
+  passes.addPass(Stage(translate_fences));
+  passes.addPass(Stage(stop_at_unknown_code));
   passes.addPass(Stage(shorten_bounded_spins));
   add_checks_of_values(builder, passes);
   passes.addPass(Stage(follow_times));

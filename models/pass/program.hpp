@@ -37,13 +37,6 @@ inline llvm::Function& entry_of(const llvm::Module& module) {
 
 inline constexpr std::uint64_t largest_local_variable = std::uint64_t{256} << 10U;
 
-/// Ends the process with a message for each thing in the module that the checker cannot model.
-void refuse_the_unknown(llvm::Module& module);
-
-/// Whether this function of a library keeps no state and takes no lock, so that it may run unseen.
-bool is_known_to_be_harmless(const llvm::Function& function);
-std::string readable_name(const llvm::GlobalValue& value);
-
 /// Reports what calls of the library touch, and gives its functions their real names back.
 void instrument_library_calls(llvm::Module& module);
 

@@ -10,6 +10,7 @@
 #include "pass/anchors.hpp"
 #include "pass/call_types.hpp"
 #include "pass/declarations.hpp"
+#include "pass/known_code.hpp"
 #include "pass/program.hpp"
 #include "pass/stack_sizes.hpp"
 #include "pass/stages.hpp"
@@ -129,11 +130,21 @@ void link(llvm::Module& module, std::unique_ptr<llvm::Module> runtime) {
   for (llvm::Function& function : llvm::make_early_inc_range(module)) {
     if (!function.isDeclaration()) {
       prepare(function);
-    } else if (function.hasExternalWeakLinkage() && function.getName().starts_with("_ZTH")) {
-      // The initialiser of a thread-local variable that turns out to need none.
+    } else if (function.hasExternalWeakLinkage() && !is_in_a_system_library(function.getName())) {
+      // Such as the initialiser of a thread-local variable that turns out to need none.
       function.replaceAllUsesWith(llvm::Constant::getNullValue(function.getType()));
       function.eraseFromParent();
     }
+  }
+}
+
+/// It would make the verdict depend on the number of processors.
+void drop_unused_calls_of(llvm::Function* question) {
+  if (question == nullptr) return;
+  for (llvm::User* user : llvm::make_early_inc_range(question->users())) {
+    if (auto* const call = llvm::dyn_cast<llvm::CallInst>(user);
+        call != nullptr && call->use_empty())
+      call->eraseFromParent();
   }
 }
 
@@ -170,6 +181,7 @@ void link_runtime(llvm::Module& module) {
   main->setName("ctlpool_users_main");
   main->addFnAttr(llvm::Attribute::NoInline);
 
+  drop_unused_calls_of(module.getFunction("sched_getcpu"));
   mark_reused_storage(module);
   check_stack_sizes(module);
   llvm::for_each(module, keep_declarations);

@@ -145,6 +145,7 @@ std::string details(const run::Record& record, const TraceStyle& style) {
   if (result.sweep) return run::printable(causes_text(result.sweep->causes));
   std::string text = result.violation ? trace_text(*result.violation, style)
                                       : run::printable(outcomes_of(result) + fates_of(result));
+  if (result.way_to_limit) text += trace_text("incomplete", *result.way_to_limit, style);
   for (const std::string& note : result.notes) text += "note: " + run::printable(note) + "\n";
   return text;
 }

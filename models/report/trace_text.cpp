@@ -253,11 +253,14 @@ private:
 } // namespace
 
 std::string trace_text(const trace::Violation& violation, const TraceStyle& style) {
+  return trace_text(fmt::format("violated: {}", name_of(violation.property)), violation, style);
+}
+
+std::string trace_text(const std::string& verdict, const trace::Violation& violation,
+                       const TraceStyle& style) {
   const Printer printer(violation, style);
   std::string text =
-      fmt::format("{}    {}\n",
-                  printer.paint({fmt::format("violated: {}", name_of(violation.property)), alarm}),
-                  run::printable(violation.message));
+      fmt::format("{}    {}\n", printer.paint({verdict, alarm}), run::printable(violation.message));
   for (const std::string& part :
        {printer.steps(), printer.remarks(), quoted_output(violation.output)}) {
     if (!part.empty()) text += "\n" + part;

@@ -14,5 +14,8 @@ struct TraceStyle {
 /// The property, what went wrong, and the steps that lead there, for a terminal. The only control
 /// characters in it are line feeds and those of its colours.
 std::string trace_text(const trace::Violation& violation, const TraceStyle& style = {});
+/// The same under another heading than the property.
+std::string trace_text(const std::string& verdict, const trace::Violation& violation,
+                       const TraceStyle& style);
 
 } // namespace ctlpool::report

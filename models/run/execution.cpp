@@ -1,8 +1,11 @@
 #include "run/execution.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <iterator>
 #include <stdexcept>
+
+#include <fmt/format.h>
 
 #include "engine/cached/cached.hpp"
 #include "engine/native/search.hpp"
@@ -36,13 +39,19 @@ Property property_of(const engine::Fault& fault) {
   case engine::FaultKind::data_race: return Property::no_data_race;
   case engine::FaultKind::use_after_free: return Property::no_use_after_free;
   case engine::FaultKind::leak: return Property::no_leak;
+  case engine::FaultKind::unmodelled:
   case engine::FaultKind::crash: return Property::no_crash;
   case engine::FaultKind::uninitialised_read: return Property::no_uninitialised_read;
   }
   throw std::logic_error("no such fault");
 }
 
+bool is_unmodelled(const std::optional<engine::Fault>& fault) {
+  return fault && fault->kind == engine::FaultKind::unmodelled;
+}
+
 Verdict verdict_of(const engine::Exploration& exploration) {
+  if (is_unmodelled(exploration.fault)) return Verdict::incomplete;
   if (exploration.fault) return Verdict::violated;
   if (exploration.coverage == engine::Coverage::every_schedule) return Verdict::verified;
   return exploration.coverage == engine::Coverage::as_asked ? Verdict::bounded
@@ -65,6 +74,19 @@ trace::Violation violation_of(const engine::Fault& fault, const trace::Tracer& t
   return violation;
 }
 
+/// The thread that came to what cannot be modelled has done no wrong.
+void take_as_a_limit(trace::Violation way, Result& result) {
+  result.limit = way.message;
+  for (trace::Participant& party : way.participants) {
+    party.doing = "comes to it";
+    if (!party.frames.empty())
+      result.limit += fmt::format(
+          " ({}:{})", std::filesystem::path(party.frames.back().file).filename().string(),
+          party.frames.back().line);
+  }
+  result.way_to_limit = std::move(way);
+}
+
 } // namespace
 
 Result Execution::check(EngineKind engine, const engine::Settings& settings,
@@ -85,7 +107,9 @@ Result Execution::check(EngineKind engine, const engine::Settings& settings,
   if (name_outcome)
     std::ranges::transform(found.outcomes, std::back_inserter(result.outcomes), name_outcome);
   std::ranges::sort(result.outcomes);
-  if (found.fault) result.violation = violation_of(*found.fault, tracer, found.schedule);
+  if (is_unmodelled(found.fault))
+    take_as_a_limit(violation_of(*found.fault, tracer, found.schedule), result);
+  else if (found.fault) result.violation = violation_of(*found.fault, tracer, found.schedule);
   result.seconds = stopwatch.seconds();
   return result;
 }
@@ -93,7 +117,9 @@ Result Execution::check(EngineKind engine, const engine::Settings& settings,
 Replay Execution::replay(const engine::Schedule& schedule) const {
   const engine::cached::Replay found = engine::cached::replay(program, observer, schedule);
   Replay replay{.moves_made = found.moves_made, .misfit = found.misfit, .possible = found.possible};
-  if (found.fault) replay.violation = violation_of(*found.fault, tracer, schedule);
+  if (is_unmodelled(found.fault)) replay.misfit = "it reaches " + found.fault->message;
+  if (found.fault && !is_unmodelled(found.fault))
+    replay.violation = violation_of(*found.fault, tracer, schedule);
   else replay.trace = tracer.steps();
   return replay;
 }

@@ -231,6 +231,11 @@ Result read_result(const Json& json) {
   for (const Json& edge : json.at("ctl_transitions"))
     result.ctl_transitions.emplace(read_ctl(edge.at(0)), read_ctl(edge.at(1)));
   if (result.verdict == Verdict::violated) result.violation = read_violation(json.at("violation"));
+  if (json.contains("way_to_limit")) {
+    Json way = json.at("way_to_limit");
+    way["property"] = name_of(Property{});
+    result.way_to_limit = read_violation(way);
+  }
   if (json.contains("fates")) result.fates = read_fates(json.at("fates"));
   if (json.contains("sweep")) result.sweep = read_tally(json.at("sweep"));
   return result;
@@ -270,6 +275,10 @@ Json write_record(const Record& record) {
                    {"total", shard.total},
                    {"run", shard.run}};
   if (result.violation) json["violation"] = write_violation(*result.violation);
+  if (result.way_to_limit) {
+    json["way_to_limit"] = write_violation(*result.way_to_limit);
+    json["way_to_limit"].erase("property");
+  }
   if (result.sweep) json["sweep"] = write_tally(*result.sweep);
   if (!result.sweep && !record.content.empty()) json["input"] = record.content;
   return json;

@@ -75,6 +75,8 @@ struct Result {
   std::vector<std::string> notes{};
   std::optional<Tally> sweep{};
   std::optional<scenario::Fates> fates{}; // of an open scenario, which has no outcomes
+  /// If the limit is something that cannot be modelled. Its property means nothing.
+  std::optional<trace::Violation> way_to_limit{};
 };
 
 } // namespace ctlpool::run

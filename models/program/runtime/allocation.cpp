@@ -9,15 +9,12 @@
 #include "program/runtime/runtime.hpp"
 
 using ctlpool::engine::cached::Storage;
-using ctlpool::runtime::fail_with;
+using ctlpool::runtime::fail_with, ctlpool::runtime::impossible_size;
 using std::align_val_t, std::nothrow_t, std::size_t;
 
 namespace {
 
 constexpr size_t usual_alignment = 16;
-
-/// No process has the addresses for so much.
-constexpr size_t impossible_size = size_t{1} << 47U;
 
 void* allocate_or_throw(size_t size, size_t alignment, Storage storage) {
   if (size >= impossible_size) std::__throw_bad_alloc();

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "program/runtime/ordering.hpp"
-#include "program/runtime/runtime.hpp"
+#include "program/runtime/text.hpp"
 
 using namespace ctlpool::runtime;
 using std::size_t;
@@ -15,6 +15,7 @@ long real_strtol(const char* text, char** end, int base) noexcept;
 unsigned long real_strtoul(const char* text, char** end, int base) noexcept;
 double real_strtod(const char* text, char** end) noexcept;
 float real_strtof(const char* text, char** end) noexcept;
+long double real_strtold(const char* text, char** end) noexcept;
 char* real_strerror(int error) noexcept;
 int real_memcmp(const void* left, const void* right, size_t size) noexcept;
 int real_rand_r(unsigned* state) noexcept;
@@ -50,13 +51,6 @@ void swap_bytes(char* left, char* right, size_t size) {
   swap_pieces<Word>(left, right, size);
   swap_pieces<std::uint32_t>(left, right, size);
   swap_pieces<char>(left, right, size);
-}
-
-/// Up to and including the final zero.
-size_t read_string(const char* text) {
-  size_t length = 0;
-  while (text[length] != 0) ++length;
-  return length + 1;
 }
 
 /// The answer may depend on an address, if `character` is one of its printed digits.
@@ -238,11 +232,15 @@ double model_strtod(const char* text, char** end) {
 float model_strtof(const char* text, char** end) {
   return parse_number(text, end, [=] { return real_strtof(text, end); });
 }
+long double model_strtold(const char* text, char** end) {
+  return parse_number(text, end, [=] { return real_strtold(text, end); });
+}
 long model_strtoll(const char* text, char** end, int base) { return model_strtol(text, end, base); }
 unsigned long model_strtoull(const char* text, char** end, int base) {
   return model_strtoul(text, end, base);
 }
 long model_atol(const char* text) { return parse_in_range(text, LONG_MIN, LONG_MAX); }
+long model_atoll(const char* text) { return model_atol(text); }
 int model_atoi(const char* text) {
   return static_cast<int>(parse_in_range(text, INT_MIN, INT_MAX));
 }

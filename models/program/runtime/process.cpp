@@ -1,11 +1,9 @@
 #include <cxxabi.h>
 #include <linux/futex.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <cstdarg>
 
 #include "engine/cached/abi/memory_abi.hpp"
@@ -37,7 +35,7 @@ long futex(std::uint32_t* address, int operation, std::uint32_t value, const tim
   const bool is_shared = command == operation;
   if (reinterpret_cast<std::uintptr_t>(address) % sizeof *address != 0) return fail_with(EINVAL);
   if (command == FUTEX_WAIT) return futex_wait(address, is_shared, value, time);
-  if (command != FUTEX_WAKE) ctlpool_reach_limit("a futex call that the checker cannot model");
+  if (command != FUTEX_WAKE) ctlpool_unmodelled("a futex call that the checker cannot model");
   // Linux takes the count as signed, and wakes one before it looks at it.
   const auto most = static_cast<std::int32_t>(value);
   if (most >= ctlpool::engine::max_threads)
@@ -75,13 +73,6 @@ char** copy_arguments(int count) {
 }
 
 } // namespace
-
-int ctlpool::runtime::processors() {
-  constexpr int most_tried = 3;
-  if (const int given = ctlpool_processors(); given != 0) return given;
-  return 1 + ctlpool_sched_sample(most_tried, "a question about the number of processors, of which "
-                                              "only 1 to 3 were tried; name one with --processors");
-}
 
 int ctlpool::runtime::fail_with(int error) {
   error_number = error;
@@ -130,30 +121,9 @@ int* model___errno_location() { return &error_number; }
   ctlpool_assertion_failed(condition, file, line);
 }
 
-// Nothing can send a signal, so handlers and masks make no difference.
-int model_sigaction(int /*signal*/, const struct sigaction* /*action*/, struct sigaction* old) {
-  if (old != nullptr) *old = {};
-  return 0;
-}
-sighandler_t model_signal(int /*signal*/, sighandler_t /*handler*/) { return SIG_DFL; }
-int model_sigemptyset(sigset_t* set) {
-  *set = {};
-  return 0;
-}
-
-int model_prctl(int option, ...) {
-  if (option != PR_SET_NAME) ctlpool_reach_limit("a call of prctl that the checker cannot model");
-  return 0;
-}
-
-long model_sysconf(int name) {
-  if (name != _SC_NPROCESSORS_ONLN && name != _SC_NPROCESSORS_CONF)
-    ctlpool_reach_limit("a call of sysconf that the checker cannot model");
-  return processors();
-}
-
 long model_syscall(long number, ...) {
-  if (number != SYS_futex) ctlpool_reach_limit("a call of syscall that the checker cannot model");
+  if (number == SYS_gettid) return id_of_this_thread();
+  if (number != SYS_futex) ctlpool_unmodelled("a call of syscall that the checker cannot model");
   std::va_list arguments;
   va_start(arguments, number);
   auto* const address = va_arg(arguments, std::uint32_t*);

@@ -30,6 +30,7 @@ void begin_main_thread();
 void start_thread(pthread_t* id, void* (*body)(void*), void* argument, bool is_detached = false,
                   std::uint32_t stack_size = 0);
 bool has_had_one_thread();
+bool is_the_main_thread();
 /// The unwinding that pthread_exit began has reached the bottom of the stack.
 void finish_unwinding();
 /// The main thread counts as ended, and waits for all the others.
@@ -67,6 +68,11 @@ bool sleep_on(const std::uint32_t* address, std::uint32_t value, clockid_t clock
 int fail_with(int error);
 
 int processors();
+pid_t id_of_this_thread();
+
+inline constexpr std::size_t page_size = 4096;
+/// No process has the addresses for so much.
+inline constexpr std::size_t impossible_size = std::size_t{1} << 47U;
 
 } // namespace ctlpool::runtime
 

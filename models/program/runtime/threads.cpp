@@ -113,6 +113,8 @@ void note_second_thread() {
 
 } // namespace
 
+bool ctlpool::runtime::is_the_main_thread() { return &self() == &main_thread; }
+
 namespace ctlpool::runtime {
 
 void begin_main_thread() { ctlpool_make_opaque(&main_thread); }

@@ -4,7 +4,7 @@
 //
 //   a verdict, or the property that fails; then options for `ctlpool check`
 //
-// A violation must point to every line of the case that ends in `// here`. The report must hold
+// A trace must point to every line of the case that ends in `// here`. The report must hold
 // the text of an indented `// says: TEXT` line. A line `// sources: FILES` names further files of
 // the program, `// flags: FLAGS` gives flags for the compiler, and `// options: OPTIONS` gives options for every case.
 #pragma once

@@ -78,8 +78,9 @@ std::string complaint_about(const Case& expected, const Ran& ran) {
     return "it does not say: " + expected.message;
   std::set<int> lines = expected.lines;
   if (lines.empty()) return "";
-  if (!result.violation) return "it has no trace to point to a line";
-  for (const trace::Participant& party : result.violation->participants) {
+  const auto& traced = result.violation ? result.violation : result.way_to_limit;
+  if (!traced) return "it has no trace to point to a line";
+  for (const trace::Participant& party : traced->participants) {
     for (const trace::SourceFrame& frame : party.frames) lines.erase(frame.line);
   }
   return lines.empty() ? "" : "it does not point to line " + std::to_string(*lines.begin());
@@ -232,27 +233,23 @@ CPPUNIT_TEST_FIXTURE(ProgramTest, lets_a_program_write_to_its_arguments) {
   here_.expect("ctlpool check words.c --arguments 3x", 1, "an access runs past the end");
 }
 
-CPPUNIT_TEST_FIXTURE(ProgramTest, refuses_what_it_cannot_model) {
-  here_.write("files.cpp", R"(#include <cstdio>
-#include <fstream>
-#include <sys/socket.h>
-int elsewhere(void*);
-void never_called() { std::remove("a"); }
-int main(int count, char**) {
-  std::ofstream("a") << 1;
-  socket(0, 0, 0);
-  asm volatile("mfence");
-  while (count-- > 0) elsewhere(__builtin_alloca(count));
+CPPUNIT_TEST_FIXTURE(ProgramTest, shows_the_way_to_what_it_cannot_model) {
+  here_.write("late.c", R"(#include <pthread.h>
+#include <stdio.h>
+_Atomic int is_ready;
+void* look(void* unused) { return is_ready ? NULL : fopen("a", "r"); }
+int main(void) {
+  pthread_t thread;
+  pthread_create(&thread, NULL, look, NULL);
+  is_ready = 1;
+  return pthread_join(thread, NULL);
 })");
-  const Ran ran = here_.run("ctlpool check files.cpp --json");
-  CPPUNIT_ASSERT_EQUAL(2, ran.exit_code);
-  CPPUNIT_ASSERT_EQUAL(std::string(), ran.out);
-  expect_contains(ran.err, "files.cpp:7: the checker cannot model std::basic_");
-  expect_contains(ran.err, "files.cpp:8: the checker cannot model socket");
-  expect_contains(ran.err, "files.cpp:9: the checker cannot model inline assembly");
-  expect_contains(ran.err, "files.cpp:10: the checker cannot model alloca() in a loop");
-  expect_contains(ran.err, "files.cpp:10: the checker cannot model elsewhere");
-  CPPUNIT_ASSERT(ran.err.find("remove") == std::string::npos);
+  const std::string shown =
+      here_.expect("ctlpool check late.c --save-json r.json", 3,
+                   "a call of fopen, which the checker cannot model (late.c:4)");
+  expect_contains(shown, "incomplete    a call of fopen");
+  expect_contains(shown, "is_ready");
+  here_.expect("ctlpool report r.json", 3, "comes to it");
 }
 
 CPPUNIT_TEST_FIXTURE(ProgramTest, names_the_cause_of_bad_input) {

@@ -52,6 +52,10 @@ std::size_t ctlpool_size_of(const void* block) noexcept {
   const Block* const found = Machine::active().memory.heap.find(address_of(block));
   return found != nullptr ? found->size : 0;
 }
+bool ctlpool_is_whole_block(const void* start, std::size_t size) noexcept {
+  const Block* const found = Machine::active().memory.heap.find(address_of(start));
+  return found != nullptr && found->start == address_of(start) && found->size == size;
+}
 bool ctlpool_sched_sleep_on(const void* address, std::size_t size, std::uint64_t value,
                             bool timed) noexcept {
   return Machine::active().conditions.sleep_on({address_of(address), value, size, timed}, false) !=
@@ -76,6 +80,9 @@ void ctlpool_sched_end_process(bool looks_for_leaks) noexcept {
 }
 void ctlpool_misused(const char* message) noexcept {
   Machine::active().execution.fail(FaultKind::crash, message);
+}
+void ctlpool_unmodelled(const char* what) noexcept {
+  Machine::active().execution.fail(FaultKind::unmodelled, what);
 }
 void ctlpool_reach_limit(const char* limit) noexcept {
   Machine::active().execution.reach_limit(limit);

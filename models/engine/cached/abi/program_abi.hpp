@@ -43,6 +43,8 @@ bool ctlpool_has_waiters(const void* condition) noexcept;
 void ctlpool_add_global(void* address, std::size_t size, std::size_t alignment) noexcept;
 /// Of a heap block, or 0 for any other address.
 std::size_t ctlpool_size_of(const void* block) noexcept;
+/// It may have been freed.
+bool ctlpool_is_whole_block(const void* start, std::size_t size) noexcept;
 /// Waits for a wake-up, unless the atomic differs from `value`. False after a time-out. Neither
 /// this nor the wake-up orders anything, so the caller must look at the atomic again.
 bool ctlpool_sched_sleep_on(const void* address, std::size_t size, std::uint64_t value,
@@ -62,4 +64,6 @@ void ctlpool_sched_join_all() noexcept;
 [[noreturn]] void ctlpool_misused(const char* message) noexcept;
 /// Ends the search as incomplete. The text must be a constant.
 [[noreturn]] void ctlpool_reach_limit(const char* limit) noexcept;
+/// The same, with the trace that leads to what the checker cannot model.
+[[noreturn]] void ctlpool_unmodelled(const char* what) noexcept;
 }

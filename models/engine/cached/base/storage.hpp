@@ -10,10 +10,16 @@ enum class Storage : std::uint8_t {
   from_malloc,
   from_new,
   from_new_array,
+  from_mmap,
   global,
   local,
   of_a_thread,
   of_a_coroutine, // a local variable that may outlast a suspension
 };
+
+/// A program may make any object there, and need not say so.
+constexpr bool is_untyped(Storage storage) {
+  return storage == Storage::from_malloc || storage == Storage::from_mmap;
+}
 
 } // namespace ctlpool::engine::cached

@@ -12,6 +12,7 @@ std::string describe_block(Storage storage) {
   case Storage::from_malloc: return "a block from malloc";
   case Storage::from_new: return "a block from new";
   case Storage::from_new_array: return "a block from new[]";
+  case Storage::from_mmap: return "a mapping";
   case Storage::global: return "a global variable";
   case Storage::local: return "a local variable";
   case Storage::of_a_thread: return "a thread-local variable";
@@ -22,6 +23,7 @@ std::string describe_block(Storage storage) {
 
 std::string describe_freeing(Storage storage) {
   if (storage == Storage::from_malloc) return " is given to free or realloc";
+  if (storage == Storage::from_mmap) return " is given to munmap";
   return storage == Storage::from_new ? " is given to delete" : " is given to delete[]";
 }
 

@@ -152,8 +152,8 @@ void ObjectTags::seal_parts(Address variable, std::size_t size, TagMap const_byt
 void ObjectTags::seal_elements(Address first, std::size_t size, TagMap const_bytes) {
   const Block* const block = heap_.find(first);
   if (block == nullptr) return;
-  const bool is_raw = block->is_raw || block->storage == Storage::from_malloc ||
-                      block->storage == Storage::from_new_array;
+  const bool is_raw =
+      block->is_raw || is_untyped(block->storage) || block->storage == Storage::from_new_array;
   if (is_raw) seal_placed(first, size, const_bytes);
   else seal_parts(first, size, const_bytes);
 }

@@ -249,8 +249,7 @@ void ObjectTags::check_copy(Address address, std::size_t size, TagMap types) {
 void ObjectTags::copy_types(Address to, Address from, std::size_t size) {
   Block* const block = heap_.find(to);
   const Block* const source = heap_.find(from);
-  if (block == nullptr || block->storage != Storage::from_malloc || size == 0 ||
-      !block->holds(to, size) ||
+  if (block == nullptr || !is_untyped(block->storage) || size == 0 || !block->holds(to, size) ||
       (source != nullptr && (!source->contents.has_tags || !source->holds(from, size))))
     return;
   edit(*block, to, size);

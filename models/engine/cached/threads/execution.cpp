@@ -85,7 +85,8 @@ void Execution::fail(FaultKind kind, std::string_view message, Address address) 
   model_code_runs = false;
   end_any_peek();
   Fault fault{.kind = kind, .message = std::string(message)};
-  if (mode_.traced && (kind == FaultKind::crash || kind == FaultKind::uninitialised_read))
+  if (mode_.traced && (kind == FaultKind::crash || kind == FaultKind::uninitialised_read ||
+                       kind == FaultKind::unmodelled))
     fault.parties = {{.thread = threads_.current(),
                       .doing = kind == FaultKind::crash ? Doing::crashes : Doing::uses,
                       .stack = capture_call_stack()}};

@@ -1,22 +1,17 @@
+#include "pass/known_code.hpp"
+
 #include <array>
 #include <cstdlib>
-#include <map>
-#include <optional>
-#include <set>
 #include <string_view>
 
 #include <dlfcn.h>
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/InlineAsm.h>
-#include <llvm/IR/IntrinsicInst.h>
 
 #include "pass/program.hpp"
 #include "pass/stages.hpp"
 
 namespace ctlpool::pass {
 namespace {
-
-constexpr std::uint64_t most_global_bytes = std::uint64_t{16} << 20U;
 
 /// Library code that may run unseen, by the start of its name. It keeps no state of its own, takes
 /// no lock, and allocates only through operator new.
@@ -57,6 +52,8 @@ bool is_pure(const llvm::Function& function) {
          llvm::is_contained(pure_functions, std::string_view(function.getName()));
 }
 
+} // namespace
+
 bool is_in_a_system_library(llvm::StringRef name) {
   return dlsym(RTLD_DEFAULT, name.str().c_str()) != nullptr;
 }
@@ -85,57 +82,6 @@ bool is_known(const llvm::IntrinsicInst& call) {
          llvm::any_of(harmless, [&](const char* start) { return name.starts_with(start); });
 }
 
-llvm::Type* atomic_type_of(const llvm::Instruction& instruction) {
-  if (!instruction.isAtomic() || llvm::isa<llvm::FenceInst>(instruction)) return nullptr;
-  if (llvm::isa<llvm::LoadInst>(instruction)) return instruction.getType();
-  return instruction.getOperand(llvm::isa<llvm::StoreInst>(instruction) ? 0 : 1)->getType();
-}
-
-std::optional<std::string> objection_to(const llvm::Instruction& instruction) {
-  const llvm::DataLayout& layout = instruction.getModule()->getDataLayout();
-  if (const auto* const object = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {
-    if (!object->isStaticAlloca()) return "alloca() in a loop";
-    if (*object->getAllocationSize(layout) > largest_local_variable)
-      return "a local variable of more than 256 KiB";
-  } else if (llvm::Type* const type = atomic_type_of(instruction)) {
-    if (layout.getTypeStoreSize(type) > sizeof(std::uint64_t))
-      return "an atomic of more than 8 bytes";
-  } else if (const auto* const intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) {
-    if (!is_known(*intrinsic)) return intrinsic->getCalledFunction()->getName().str();
-  } else if (const auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-             call != nullptr && call->isInlineAsm()) {
-    const llvm::StringRef text =
-        llvm::StringRef(llvm::cast<llvm::InlineAsm>(call->getCalledOperand())->getAsmString())
-            .trim();
-    if (!text.empty() && text != "pause" && text != "nop") return "inline assembly";
-  }
-  return std::nullopt;
-}
-
-/// "file:line: " of the nearest code of the user's that leads to `used`.
-std::string source_line_of(const llvm::Value& used) {
-  llvm::SmallVector<const llvm::Value*> queue{&used};
-  std::set<const llvm::Value*> seen{&used};
-  const auto add = [&](const llvm::Value* value) {
-    if (seen.insert(value).second) queue.push_back(value);
-  };
-  for (std::size_t next = 0; next < queue.size(); ++next) { // NOLINT(modernize-loop-convert): grows
-    const auto* const instruction = llvm::dyn_cast<llvm::Instruction>(queue[next]);
-    if (instruction == nullptr || llvm::isa<llvm::AllocaInst>(instruction))
-      llvm::for_each(queue[next]->users(), add);
-    if (instruction == nullptr) continue;
-    for (const llvm::DILocation* at = instruction->getDebugLoc(); at != nullptr;
-         at = at->getInlinedAt()) {
-      if (at->getLine() != 0 && !is_library_file(at->getFilename()))
-        return (at->getFilename() + ":" + llvm::Twine(at->getLine()) + ": ").str();
-    }
-    add(instruction->getFunction());
-  }
-  return "";
-}
-
-} // namespace
-
 std::string readable_name(const llvm::GlobalValue& value) {
   std::string symbol = value.getName().str();
   llvm::ItaniumPartialDemangler demangler;
@@ -151,33 +97,6 @@ bool is_known_to_be_harmless(const llvm::Function& function) {
   return is_pure(function) || llvm::any_of(unseen_functions, [&](std::string_view start) {
            return readable.starts_with(start);
          });
-}
-
-void refuse_the_unknown(llvm::Module& module) {
-  std::map<std::string, const llvm::Value*> refused;
-  std::uint64_t global_bytes = 0;
-  for (llvm::GlobalValue& value : module.global_values()) {
-    if (value.isDeclaration() && !value.getName().starts_with("llvm.") && !is_known(value))
-      refused.emplace(readable_name(value), &value);
-    if (const auto* const variable = llvm::dyn_cast<llvm::GlobalVariable>(&value);
-        variable != nullptr && !variable->isDeclaration() && !variable->isConstant()) {
-      global_bytes += module.getDataLayout().getTypeAllocSize(variable->getValueType());
-      if (global_bytes > most_global_bytes)
-        refused.emplace("more than 16 MiB of global variables", variable);
-    }
-  }
-  for (const llvm::Function& function : module) {
-    for (const llvm::Instruction& instruction : llvm::instructions(function)) {
-      if (const auto objection = objection_to(instruction))
-        refused.emplace(*objection, &instruction);
-    }
-  }
-  if (refused.empty()) return;
-  for (const auto& [what, value] : refused)
-    llvm::errs() << source_line_of(*value) << "the checker cannot model " << what << '\n';
-  llvm::errs() << "It runs only code that it compiled: name the file that defines a function, or "
-                  "leave the call out of the test.\n";
-  std::exit(1); // NOLINT(concurrency-mt-unsafe)
 }
 
 } // namespace ctlpool::pass
