@@ -60,6 +60,7 @@ public:
 
   static constexpr std::size_t page_size = 4096;
   static constexpr std::size_t huge_page_size = std::size_t{2} << 20U;
+  static constexpr std::size_t worth_a_huge_page = std::size_t{256} << 10U;
 
 private:
   /// The start of one, with so much free after it; null if there is none.

@@ -8,7 +8,9 @@ namespace ctlpool::engine::cached {
 namespace {
 
 constexpr unsigned first_log_buckets = 2;
-constexpr std::size_t small_table_bytes = std::size_t{1} << 20U; // too small for huge pages to pay
+constexpr std::size_t small_table_bytes = support::Region::worth_a_huge_page;
+constexpr std::size_t huge_page_size = support::Region::huge_page_size;
+constexpr std::size_t least_to_give_back = std::size_t{64} << 10U; // since that splits a huge page
 
 class Lock {
 public:
@@ -37,7 +39,7 @@ void make_robust(pthread_mutex_t& mutex) {
 
 // The shards that were outgrown take as much address space again, but no memory.
 StateTable::StateTable(std::size_t most_bytes, support::Sharing sharing)
-    : region_(2 * most_bytes + 2 * small_table_bytes, sharing), header_(region_.as<Header>()),
+    : region_(2 * most_bytes + 2 * huge_page_size, sharing), header_(region_.as<Header>()),
       is_shared_(sharing != support::Sharing::this_process) {
   region_.prefer_huge_pages(small_table_bytes);
   clear();
@@ -53,14 +55,19 @@ void StateTable::clear() {
   for (std::atomic<Word>& extent : header_->extents) extent = reserve(first_log_buckets);
 }
 
+/// A table that stops being small goes on at the start of a huge page, as each huge shard does.
 Word StateTable::reserve(unsigned log_buckets) {
   const std::size_t bytes = sizeof(Bucket) << log_buckets;
-  const bool is_huge = bytes >= support::Region::huge_page_size;
-  const std::size_t alignment = is_huge ? support::Region::huge_page_size : sizeof(Bucket);
+  const bool is_huge = bytes >= huge_page_size;
+  const auto next_huge_page = [base = address_of(region_.as<void>())](std::size_t offset) {
+    return (base + offset + huge_page_size - 1) / huge_page_size * huge_page_size - base;
+  };
   std::size_t used = header_->used.load();
   std::size_t offset = 0;
   do {
-    offset = (used + alignment - 1) / alignment * alignment;
+    const bool stops_being_small = used <= small_table_bytes && used + bytes > small_table_bytes;
+    offset =
+        is_huge || stops_being_small ? next_huge_page(std::max(used, small_table_bytes)) : used;
   } while (!header_->used.compare_exchange_weak(used, offset + bytes));
   if (offset + bytes > region_.size()) throw std::bad_alloc();
   if (is_huge) region_.make_huge(offset, bytes);
@@ -80,7 +87,8 @@ void StateTable::grow(std::size_t shard) {
     }
   }
   header_->extents[shard].store(grown);
-  if (old > small_table_bytes) region_.discard(old & ~Word{63}, (from.mask + 1) * sizeof(Bucket));
+  const std::size_t bytes = (from.mask + 1) * sizeof(Bucket);
+  if (bytes >= least_to_give_back) region_.discard(old & ~Word{63}, bytes);
 }
 
 void StateTable::put(Word key, std::uint32_t value) {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -21,7 +22,12 @@ public:
   /// Reserves address space for a table of up to `most_bytes`.
   StateTable(std::size_t most_bytes, support::Sharing sharing);
 
-  void prefetch(Word key) const { __builtin_prefetch(&extent_of(key).home_of(key)); }
+  /// The next bucket too, since the key's own is often full.
+  void prefetch(Word key) const {
+    const Bucket* const home = &extent_of(key).home_of(key);
+    __builtin_prefetch(home);
+    __builtin_prefetch(home + 1);
+  }
 
   [[nodiscard]] std::optional<std::uint32_t> find(Word key) const {
     const Extent extent = extent_of(key);
@@ -60,10 +66,15 @@ private:
     [[nodiscard]] std::pair<Bucket*, std::size_t> probe(Word key) const {
       for (std::size_t position = key;; ++position) {
         Bucket& bucket = buckets[position & mask];
+        // Which slot it is cannot be predicted, so all are tested at once.
+        unsigned fits = 0;
+#pragma unroll
         for (std::size_t index = 0; index < slots_in_a_bucket; ++index) {
           const Word found = std::atomic_ref(bucket.keys[index]).load(std::memory_order_relaxed);
-          if (found == key || found == 0) return {&bucket, index};
+          fits |= (static_cast<unsigned>(found == key) | static_cast<unsigned>(found == 0))
+                  << index;
         }
+        if (fits != 0) return {&bucket, std::countr_zero(fits)};
       }
     }
   };
