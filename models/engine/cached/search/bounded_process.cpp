@@ -16,7 +16,8 @@ namespace {
 
 constexpr double share_of_time = 1.0 / 8;
 constexpr double seconds_before_first_turn = 0.1; // a smaller search is not worth a fork
-constexpr double seconds_a_turn = 0.01;
+constexpr double shortest_turn = 0.001;           // in seconds; a coarse clock may make it longer
+constexpr double longest_turn = 0.01;
 constexpr std::string_view end_of_turn = ".";
 constexpr char end_of_finding = '!';
 
@@ -92,7 +93,9 @@ void BoundedProcess::start() try {
 void BoundedProcess::run_as_child(int answers) try {
   double start = budget_.seconds();
   const Exploration result = search_([&] {
-    if (budget_.seconds() - start < seconds_a_turn) return false;
+    // A turn is given ahead of time, so early ones are short.
+    if (budget_.seconds() - start < std::clamp(start / 100, shortest_turn, longest_turn))
+      return false;
     support::write_all(answers, end_of_turn, "the end of a turn");
     std::string next;
     const bool goes_on = turns_.value().reader.read_more(next);
