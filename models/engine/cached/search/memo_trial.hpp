@@ -38,8 +38,10 @@ public:
     const double saved =
         (now().transitions - first_.transitions) * whole_.work / whole_.transitions - work;
     if (saved > std::max(grace, std::min(work, whole_.work / 4))) return Verdict::pays;
-    return saved < -grace || work > longest_first_trial + whole_.work / 8 ? Verdict::fails
-                                                                          : Verdict::undecided;
+    // To give up is to lose all of the trial's work, so one that nearly keeps pace goes on.
+    const bool is_behind = saved < -std::max(grace, work / 4);
+    return is_behind || work > longest_first_trial + whole_.work / 8 ? Verdict::fails
+                                                                     : Verdict::undecided;
   }
 
 private:
