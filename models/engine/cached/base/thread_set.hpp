@@ -44,6 +44,11 @@ public:
   [[nodiscard]] ThreadSet without(int thread) const { return ThreadSet(bits_ & ~(1U << thread)); }
   ThreadSet operator&(ThreadSet other) const { return ThreadSet(bits_ & other.bits_); }
   void add(int thread) { bits_ |= 1U << thread; }
+  void add_if(bool condition, int thread) {
+    bits_ |= static_cast<std::uint32_t>(condition) << thread;
+  }
+  [[nodiscard]] bool has_several() const { return (bits_ & (bits_ - 1)) != 0; }
+  ThreadSet operator|(ThreadSet other) const { return ThreadSet(bits_ | other.bits_); }
   void remove(int thread) { *this = without(thread); }
   bool operator==(const ThreadSet&) const = default;
 

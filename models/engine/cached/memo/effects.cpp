@@ -92,16 +92,24 @@ bool Effects::add(const Parts& before, std::uint32_t mover, const Scope& scope,
                       .own = seen.thread_ends ? none : seen.after.owns[mover],
                       .renumbering = seen.renumbering,
                       .rest = has_rest ? static_cast<std::uint32_t>(rests_.size()) : none,
+                      .is_early = seen.transition.is_early,
                       .was_lucky = seen.was_lucky,
                       .is_excused = seen.is_excused,
                       .records = !rest.records.empty(),
                       .may_settle_others = seen.has_stored || changes_others,
                       .is_certain = seen.transition.choices.met == 0 &&
                                     rest.started.size() + (seen.thread_ends ? 1 : 0) <= 1});
-  transitions_.push_back(seen.transition);
+  if (Effect& effect = effects_.back(); !ends_run && !has_rest) {
+    const PartTable::Shared& shared = table_.shared(effect.shared);
+    effect.is_plain = effect.renumbering == PartTable::same_numbers && shared.twins.count == 0;
+    effect.gain = shared.hash + table_.own(effect.own).hash - table_.shared(before.shared).hash -
+                  table_.own(before.owns[mover]).hash;
+  }
+  const auto id = static_cast<EffectId>(effects_.size() - 1);
+  if (!effects_[id].is_certain) choices_.emplace(id, seen.transition.choices);
   if (has_rest) rests_.push_back(std::move(rest));
   // This notices a change to a thread that is not involved.
-  return explains(static_cast<EffectId>(effects_.size() - 1), before, mover, seen);
+  return explains(id, before, mover, seen);
 }
 
 bool Effects::explains(EffectId id, const Parts& before, std::uint32_t mover,
@@ -125,9 +133,11 @@ void Effects::record(EffectId id, std::uint32_t mover, const Parts& before,
 }
 
 void Effects::apply_fully(const Effect& effect, std::uint32_t mover, Parts& parts) {
-  const Parts before = std::exchange(parts, {});
-  if (effect.shared == none) return;
-  parts = before;
+  if (effect.shared == none) {
+    parts = {};
+    return;
+  }
+  const Parts before = parts;
   const Rest& rest = rests_[effect.rest];
   const Involved involved(table_, before, mover, rest.changes.empty() ? Scope() : rest.scope);
   for (std::uint32_t position = 0; position < before.count; ++position) {
@@ -139,8 +149,7 @@ void Effects::apply_fully(const Effect& effect, std::uint32_t mover, Parts& part
     PartId& own = parts.owns[involved[change.involved]];
     own = change.own != none ? change.own : table_.with_face(own, change.face);
   }
-  parts.shared = effect.shared;
-  parts.owns[mover] = effect.own;
+  effect.apply_plainly(mover, parts);
   if (rest.moves_subjects) move_subjects(effect, mover, involved, before, parts);
   if (effect.own == none) {
     std::shift_left(parts.owns.begin() + mover, parts.owns.begin() + parts.count, 1);

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
+#include "engine/cached/base/large_vector.hpp"
 #include "engine/cached/base/transition.hpp"
 #include "engine/cached/memo/scope.hpp"
 
@@ -28,11 +30,20 @@ class Effects {
 public:
   static constexpr std::uint32_t none = ~std::uint32_t{0};
 
-  struct Effect {
+  struct alignas(32) Effect {
+    void apply_plainly(std::uint32_t mover, Parts& parts) const {
+      parts.shared = shared;
+      parts.owns[mover] = own;
+    }
+
+    Word gain = 0; // what a plain one adds to the sum of the parts' hashes
     PartId shared; // `none` if the run ends
     PartId own;    // `none` if the thread ends
     RenumberingId renumbering;
-    std::uint32_t rest; // `none` if there is no more to it than those three
+    std::uint32_t rest;       // `none` if there is no more to it than those three
+    bool is_plain = false;    // it changes the shared part and the mover's, and nothing else
+    bool stops_mover = false; // its next step is known not to be an early load
+    bool is_early;
     bool was_lucky;
     bool is_excused;
     bool records;
@@ -44,9 +55,13 @@ public:
 
   [[nodiscard]] std::size_t size() const { return effects_.size(); }
   [[nodiscard]] const Effect& operator[](EffectId id) const { return effects_[id]; }
+  void note_stop(EffectId id) { effects_[id].stops_mover = true; }
   void prefetch(EffectId id) const { __builtin_prefetch(effects_.data() + id); }
   /// As it was taken once. In another state its choices may have other numbers.
-  [[nodiscard]] const Transition& transition_of(EffectId id) const { return transitions_[id]; }
+  [[nodiscard]] Transition transition_of(EffectId id, int thread) const {
+    const Effect& effect = effects_[id];
+    return {thread, effect.is_certain ? Choices() : choices_.at(id), effect.is_early};
+  }
 
   /// Returns false if the step did something that no effect of that scope can. Subjects from
   /// `named_subjects` on have no block, and are never renamed.
@@ -65,8 +80,7 @@ public:
           parts.owns[position] = table_.renumbered(parts.owns[position], effect.renumbering);
       }
     }
-    parts.shared = effect.shared;
-    parts.owns[mover] = effect.own;
+    effect.apply_plainly(mover, parts);
     table_.order_twins(parts);
   }
   /// Adds what the step records from that state.
@@ -114,9 +128,9 @@ private:
                      const Parts& before, Parts& after) const;
 
   PartTable& table_;
-  std::vector<Effect> effects_;
-  std::vector<Transition> transitions_; // for each effect
-  std::vector<Rest> rests_;
+  LargeVector<Effect> effects_;
+  std::unordered_map<EffectId, Choices> choices_; // of those that are not certain
+  LargeVector<Rest> rests_;
 };
 
 } // namespace ctlpool::engine::cached

@@ -9,7 +9,7 @@ namespace ctlpool::engine::cached {
 StepMemo::EntryId Learner::learn(const Runner::Bookmark& at, const Parts& parts,
                                  std::uint32_t mover) {
   Stepper& stepper = runner_.stepper();
-  const StepMemo::Place place = memo_.find(parts, mover);
+  const StepMemo::Place place = memo_.place_of(parts, mover);
   const bool is_known = place.entry != StepMemo::unknown;
   if (is_known && memo_[place.entry].must_run) return place.entry;
   const int slot = at.lineup.slots[mover];
@@ -21,16 +21,17 @@ StepMemo::EntryId Learner::learn(const Runner::Bookmark& at, const Parts& parts,
   const Reach::Report reach = stepper.watcher().stop();
   if (reach.has_strayed) runner_.belie("whether it can be taken depends on other threads");
   entry.scope = place.scope.with({.glance = reach.glance});
-  const StepMemo::Entry unmemoised{
-      .scope = entry.scope, .readiness = entry.readiness, .must_run = true};
+  entry.waits_at_a_settled_load =
+      is_known ? memo_[place.entry].is_settled
+               : memo_.parts.own(parts.owns[mover]).loads && stepper.waits_at_a_settled_load(slot);
+  runner_.require_same_assumptions();
+  StepMemo::Entry unmemoised = entry;
+  unmemoised.must_run = true;
 
   sightings_.clear();
   touches_.clear();
   if (entry.readiness != Readiness::blocked) {
-    entry.is_settled = is_known ? memo_[place.entry].is_settled
-                                : memo_.parts.own(parts.owns[mover]).loads &&
-                                      stepper.waits_at_a_settled_load(slot);
-    runner_.require_same_assumptions();
+    entry.is_settled = entry.waits_at_a_settled_load;
     if (!watch_all_ways(at, mover, entry)) entry = unmemoised;
   }
   if (is_known) {

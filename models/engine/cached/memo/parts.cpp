@@ -9,8 +9,6 @@
 namespace ctlpool::engine::cached {
 namespace {
 
-enum class KindOfKey : std::uint8_t { renumbering, relinking };
-
 Word hash_of_body(Word body, std::span<const SharedNumber> links) {
   Hasher hasher;
   hasher.add(body);
@@ -53,18 +51,14 @@ Parts PartTable::parts_of(const Split& split, const Lineup& lineup,
   for (std::uint32_t position = 0; position < parts.count; ++position) {
     const int slot = lineup.slots[position];
     const Split::Own& own = split.owns[slot];
-    parts.owns[position] = own_of(own, [&outline_of, slot] { return outline_of(slot); });
-    subjects =
-        std::copy_n(own.subjects.list.begin(), owns_[parts.owns[position]].subject_count, subjects);
+    parts.owns[position] = intern(hash_of_own(hash_of_body(own.body, own.links), own.face), [&] {
+      outlines_.push_back(outline_of(slot));
+      return add_own({own.body, own.links, outlines_.size() - 1}, own.face);
+    });
+    for (std::size_t index = 0; split.has_outcomes && index < own.subjects.count; ++index)
+      *subjects++ = own.subjects.list[index];
   }
   return parts;
-}
-
-PartId PartTable::own_of(const Split::Own& own, const std::function<Outline()>& outline) {
-  return intern(hash_of_own(hash_of_body(own.body, own.links), own.face), [&] {
-    outlines_.push_back(outline());
-    return add_own({own.body, own.links, outlines_.size() - 1}, own.face);
-  });
 }
 
 PartId PartTable::add_own(Recipe recipe, Word face) {
@@ -82,14 +76,13 @@ PartId PartTable::add_own(Recipe recipe, Word face) {
   for (const Outline::Access& access : outline.trailing)
     recipe.trailing.push_back({name_of(access.word), access.is_written});
 
-  const Word body = hash_of_body(recipe.body, recipe.links);
-  owns_.push_back({.hash = hash_of_own(body, face),
+  recipe.linked_body = hash_of_body(recipe.body, recipe.links);
+  owns_.push_back({.hash = hash_of_own(recipe.linked_body, face),
                    .look = Hasher::of(look.value()),
                    .links = links,
                    .trailing = filter_of(recipe.trailing),
                    .lock = outline.lock.offset != Outline::unshared ? name_of(outline.lock) : 0,
                    .face = face,
-                   .body = body,
                    .subject_count = static_cast<std::uint8_t>(outline.subject_count),
                    .loads = outline.operation == Operation::load,
                    .waits = outline.operation == Operation::wake || outline.is_polling});
@@ -103,21 +96,21 @@ RenumberingId PartTable::renumbering(std::span<const SharedNumber> numbers) {
     if (numbers[old - 1] != old && numbers[old - 1] != 0) moved |= bit_of(old);
   }
   if (moved == 0) return same_numbers;
-  return intern(hash_of_body(Hasher::of(KindOfKey::renumbering), numbers), [&] {
+  return intern(hash_of_body(0, numbers), [&] {
     renumberings_.push_back({moved, {numbers.begin(), numbers.end()}});
     return renumberings_.size() - 1;
   });
 }
 
-PartId PartTable::relinked(PartId id, RenumberingId renumbering) {
-  return intern(Hasher::of(Word{id} << 32U | renumbering, KindOfKey::relinking), [&] {
-    Recipe recipe = recipes_[id];
-    for (SharedNumber& number : recipe.links)
-      number = renumberings_[renumbering].numbers.at(number - 1);
-    const Word face = own(id).face;
-    return intern(hash_of_own(hash_of_body(recipe.body, recipe.links), face),
-                  [&] { return add_own(std::move(recipe), face); });
-  });
+PartId PartTable::relink(PartId id, RenumberingId renumbering) {
+  Recipe recipe = recipes_[id];
+  for (SharedNumber& number : recipe.links)
+    number = renumberings_[renumbering].numbers.at(number - 1);
+  const Word face = own(id).face;
+  const PartId relinked = intern(hash_of_own(hash_of_body(recipe.body, recipe.links), face),
+                                 [&] { return add_own(std::move(recipe), face); });
+  ids_.put(key_of_pair(id, renumbering), relinked);
+  return relinked;
 }
 
 void PartTable::sort_by_signature(Parts& parts) {
@@ -133,10 +126,9 @@ void PartTable::sort_by_signature(Parts& parts) {
     const Own& holder = own(parts.owns[position]);
     if ((holder.links & bits) == 0) continue;
     const Recipe& recipe = recipes_[parts.owns[position]];
-    for (std::size_t link = 0; link < recipe.links.size(); ++link) {
-      if (const SharedNumber twin = recipe.links[link] - twins.first; twin < twins.count)
-        ranked[twin].first.add(position, recipe.body, holder.face, link);
-    }
+    Signature::sign(position, recipe.body, holder.face, recipe.links, [&](SharedNumber number) {
+      return number - twins.first < twins.count ? &ranked[number - twins.first].first : nullptr;
+    });
   }
   if (std::ranges::is_sorted(ranked)) return;
 
@@ -150,7 +142,8 @@ void PartTable::sort_by_signature(Parts& parts) {
 }
 
 PartId PartTable::with_face(PartId id, Word face) {
-  return intern(hash_of_own(own(id).body, face), [&] { return add_own(recipes_[id], face); });
+  return intern(hash_of_own(recipes_[id].linked_body, face),
+                [&] { return add_own(recipes_[id], face); });
 }
 
 bool PartTable::may_race_with_trailing(const Parts& parts, std::uint32_t mover,
@@ -173,29 +166,21 @@ std::span<const std::uint8_t> PartTable::subjects_at(const Parts& parts,
   return {parts.subjects.data() + first, own(parts.owns[position]).subject_count};
 }
 
-SubjectOrder PartTable::subject_order(const Parts& parts) const {
-  struct Holder {
-    Word hash;
-    std::size_t first;
-    std::size_t count;
-  };
-  std::array<Holder, Parts::most_threads> holders; // NOLINT(*-member-init): filled below
-  std::size_t count = 0;
-  std::size_t next = shared(parts.shared).subject_count;
-  for (std::uint32_t position = 0, first = next; position < parts.count; ++position) {
-    const Own& part = own(parts.owns[position]);
-    if (part.subject_count == 0) continue;
-    std::size_t place = count++;
-    for (; place > 0 && holders[place - 1].hash > part.hash; --place)
-      holders[place] = holders[place - 1];
-    holders[place] = {part.hash, first, part.subject_count};
-    first += part.subject_count;
-  }
+SubjectOrder PartTable::sort_subjects(const Parts& parts, ThreadSet ranked) const {
+  const std::size_t of_no_thread = shared(parts.shared).subject_count;
   SubjectOrder order{parts.subjects};
-  if (count < 2) return order;
-  for (const Holder& holder : std::span(holders).first(count)) {
-    for (std::size_t index = 0; index < holder.count; ++index)
-      order.subjects[next++] = parts.subjects[holder.first + index];
+  std::size_t source = of_no_thread;
+  for (const int position : ranked) {
+    const Own& holder = own(parts.owns[position]);
+    std::size_t place = of_no_thread;
+    for (const int other : ranked) {
+      const Own& rival = own(parts.owns[other]);
+      const bool comes_first =
+          other < position ? rival.hash <= holder.hash : rival.hash < holder.hash;
+      place += comes_first ? rival.subject_count : 0;
+    }
+    for (const std::size_t end = source + holder.subject_count; source < end; ++source)
+      order.subjects[place++] = parts.subjects[source];
   }
   return order;
 }

@@ -51,17 +51,28 @@ public:
     Twins twins;
   };
 
-  struct Own {
+  struct alignas(64) Own {
     Word hash;
     Word look;  // its face and its stance
     Word links; // see bit_of
     TouchFilter trailing;
     Word lock; // names the shared mutex that its next step starts by taking; else 0
     Word face;
-    Word body; // with its links
     std::uint8_t subject_count;
     bool loads; // next
     bool waits; // on a condition, or by polling
+  };
+
+  /// What a search needs to know of a state as a whole. Neither the fingerprint nor the order of
+  /// the subjects depends on positions, or on the order in which this process met the parts.
+  struct Survey {
+    /// Of the state, or of the one after a plain step with that gain.
+    [[nodiscard]] Word fingerprint(Word gain = 0) const { return std::max<Word>(hash + gain, 1); }
+
+    Word hash = 0; // the sum of the parts'
+    TouchFilter trailing{};
+    ThreadSet ranked{};  // the positions whose hashes decide the order of the subjects
+    ThreadSet loaders{}; // and those whose next step is a load
   };
 
   /// Numbers may share a bit.
@@ -80,14 +91,23 @@ public:
                                             const TouchFilter& filter,
                                             std::span<const Touch> touches) const;
 
-  /// These two do not depend on positions, nor on the order in which this process met the parts.
-  [[nodiscard]] Word fingerprint(const Parts& parts) const {
-    Word sum = shared(parts.shared).hash;
-    for (std::uint32_t position = 0; position < parts.count; ++position)
-      sum += own(parts.owns[position]).hash;
-    return std::max<Word>(sum, 1);
+  [[nodiscard]] Survey survey(const Parts& parts) const {
+    Survey all{.hash = shared(parts.shared).hash};
+    for (std::uint32_t position = 0; position < parts.count; ++position) {
+      const Own& part = own(parts.owns[position]);
+      all.hash += part.hash;
+      all.trailing.add(part.trailing);
+      all.ranked.add_if(part.subject_count != 0, static_cast<int>(position));
+      all.loaders.add_if(part.loads, static_cast<int>(position));
+    }
+    if (!all.ranked.has_several()) all.ranked = {};
+    return all;
   }
-  [[nodiscard]] SubjectOrder subject_order(const Parts& parts) const;
+  /// The survey must be of those parts.
+  [[nodiscard]] SubjectOrder subject_order(const Parts& parts, const Survey& survey) const {
+    return survey.ranked.empty() ? SubjectOrder{parts.subjects}
+                                 : sort_subjects(parts, survey.ranked);
+  }
   [[nodiscard]] std::span<const std::uint8_t> shared_subjects(const Parts& parts) const {
     return {parts.subjects.data(), shared(parts.shared).subject_count};
   }
@@ -97,7 +117,9 @@ public:
   /// From the new number of each shared node, which is 0 for one that is no longer shared.
   RenumberingId renumbering(std::span<const SharedNumber> numbers);
   PartId renumbered(PartId id, RenumberingId renumbering) {
-    return (own(id).links & renumberings_[renumbering].moved) == 0 ? id : relinked(id, renumbering);
+    if ((own(id).links & renumberings_[renumbering].moved) == 0) return id;
+    const PartId known = ids_.find(key_of_pair(id, renumbering));
+    return known != IdTable::none ? known : relink(id, renumbering);
   }
   PartId with_face(PartId id, Word face);
   /// Numbers them as a split of the state would. So a step's key needs none of their holders.
@@ -111,6 +133,7 @@ private:
     Word body;
     std::vector<SharedNumber> links;
     std::size_t outline;
+    Word linked_body = 0;
     std::vector<Touch> trailing{};
   };
 
@@ -120,9 +143,9 @@ private:
   };
 
   template <class Add> std::uint32_t intern(Word key, Add add);
-  PartId own_of(const Split::Own& own, const std::function<Outline()>& outline);
   PartId add_own(Recipe recipe, Word face);
-  PartId relinked(PartId id, RenumberingId renumbering);
+  PartId relink(PartId id, RenumberingId renumbering);
+  [[nodiscard]] SubjectOrder sort_subjects(const Parts& parts, ThreadSet ranked) const;
   void sort_by_signature(Parts& parts);
 
   IdTable ids_;

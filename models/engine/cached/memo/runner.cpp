@@ -71,8 +71,7 @@ Runner::Bookmark Runner::run_again(StepMemo& memo, const Bookmark& from, std::ui
     return is_certain || split_at(memo.parts, to) == after;
   };
 
-  Transition transition = memo.effects.transition_of(effect);
-  transition.thread = from.lineup.slots[mover];
+  Transition transition = memo.effects.transition_of(effect, from.lineup.slots[mover]);
   if (leads_there(transition)) return to;
   transition.choices = {};
   do {

@@ -68,7 +68,7 @@ public:
 
   /// The machine has come to `to` by a step with this effect, which replay() need not take again.
   void note_way(const Bookmark& from, std::uint32_t mover, EffectId effect, const Bookmark& to) {
-    trail_.push_back({from.serial, mover, effect, to});
+    trail_.emplace_back(from.serial, mover, effect, to);
   }
   /// Takes the step that has this effect, from a bookmark of `parts`, and applies it to those.
   Bookmark replay(StepMemo& memo, const Bookmark& from, std::uint32_t mover, EffectId effect,

@@ -28,9 +28,10 @@ struct Scope {
   }
   /// What that thread adds to the step's key; 0 if it is not involved.
   [[nodiscard]] Word share_of(const PartTable::Own& other) const {
-    if (takes_all_of(other)) return other.hash;
-    return glance == Glance::everybody || (glance == Glance::waiters && other.waits) ? other.look
-                                                                                     : 0;
+    // None of this can be predicted, so it takes no branch.
+    const bool is_seen = glance >= (other.waits ? Glance::waiters : Glance::everybody);
+    const Word look = other.look & -static_cast<Word>(is_seen);
+    return look ^ ((look ^ other.hash) & -static_cast<Word>(takes_all_of(other)));
   }
 };
 

@@ -15,7 +15,7 @@ namespace ctlpool::engine::cached {
 /// What is known of threads' next steps, by their keys.
 ///
 /// A key starts as the shared part and the thread's own. If a step turns out to need a wider scope,
-/// its entry only says so, and leads to a key that has the involved threads too.
+/// its entry is only a signpost, and leads to a key that has the involved threads too.
 class StepMemo {
 public:
   using EntryId = std::uint32_t;
@@ -31,9 +31,10 @@ public:
     EffectId first_effect = 0;
     std::uint32_t effect_count = 0;
     Readiness readiness = Readiness::blocked;
-    bool needs_wider_scope = false; // which is `scope`; the other fields say nothing
-    bool must_run = false;          // no effect describes it
-    bool is_settled = false;        // it is a load that is taken early, and has one effect
+    bool waits_at_a_settled_load = false; // which rests on no other thread
+    bool needs_wider_scope = false;       // which is `scope`; only the field above says more
+    bool must_run = false;                // no effect describes it
+    bool is_settled = false;              // it is a load that is taken early, and has one effect
     std::uint8_t most_started = 0;
   };
 
@@ -64,39 +65,70 @@ public:
     touches_.insert(touches_.end(), touches.begin(), touches.end());
   }
 
-  [[nodiscard]] Place find(const Parts& state, std::uint32_t mover) const {
-    const Word key = key_of(state, mover);
-    return follow({key, {}, ids_.find(key)}, state, mover);
+  [[nodiscard]] Place place_of(const Parts& state, std::uint32_t mover) const {
+    Place place{key_of_pair(state.shared, state.owns[mover]), {}, unknown};
+    while (is_a_signpost(place.entry = ids_.find(place.key))) {
+      place.scope = entries_[place.entry].scope;
+      place.key = widened(place.key, state, mover, place.scope);
+    }
+    return place;
+  }
+  [[nodiscard]] EntryId find(const Parts& state, std::uint32_t mover) const {
+    return place_of(state, mover).entry;
   }
   /// The same for each thread, but in rounds, so that their waits for memory overlap.
   [[nodiscard]] Entries find_all(const Parts& state) const {
-    Entries found{};
+    Entries found; // NOLINT(*-member-init): only those of the threads are read
     for (std::uint32_t mover = 0; mover < state.count; ++mover) {
-      found[mover] = ids_.find(key_of(state, mover));
+      found[mover] = ids_.find(key_of_pair(state.shared, state.owns[mover]));
       if (found[mover] != unknown) __builtin_prefetch(&entries_[found[mover]]);
     }
     for (std::uint32_t mover = 0; mover < state.count; ++mover) {
-      found[mover] = follow({key_of(state, mover), {}, found[mover]}, state, mover).entry;
+      if (is_a_signpost(found[mover])) found[mover] = find(state, mover);
       if (found[mover] != unknown) effects.prefetch(entries_[found[mover]].first_effect);
     }
     return found;
   }
 
+  /// False if the thread's next step is known not to be a load that is taken early.
+  [[nodiscard]] bool may_load_early(PartId shared, PartId own) const {
+    if (!parts.own(own).loads) return false;
+    const EntryId id = ids_.find(key_of_pair(shared, own));
+    return id == unknown || entries_[id].waits_at_a_settled_load;
+  }
+  /// The same for all that a step with a plain effect concerns, in the state after it.
+  bool may_lead_to_an_early_load(const Parts& state, ThreadSet loaders, std::uint32_t mover,
+                                 EffectId id) {
+    const Effects::Effect& effect = effects[id];
+    if (!effect.stops_mover) [[unlikely]] {
+      if (may_load_early(effect.shared, effect.own)) return true;
+      effects.note_stop(id);
+    }
+    if (!effect.may_settle_others) return false;
+    for (const int other : loaders.without(static_cast<int>(mover))) {
+      if (may_load_early(effect.shared, state.owns[other])) return true;
+    }
+    return false;
+  }
+
   /// `place` must be empty, and the entry's scope must cover its scope.
   EntryId add(Place place, const Parts& state, std::uint32_t mover, const Entry& entry) {
     if (entry.scope != place.scope) {
-      put(place.key, {.scope = entry.scope, .needs_wider_scope = true});
-      widen(place, state, mover, entry.scope);
+      put(place.key, {.scope = entry.scope,
+                      .waits_at_a_settled_load = entry.waits_at_a_settled_load,
+                      .needs_wider_scope = true});
+      place.key = widened(place.key, state, mover, entry.scope);
     }
     return put(place.key, entry);
   }
 
   // Only the real run has the clocks that tell a race from accesses that are ordered.
 
-  /// Whether the step's effects do not serve in this state.
-  [[nodiscard]] bool must_run(const Parts& state, std::uint32_t mover, const Entry& entry) const {
+  /// Whether the step's effects do not serve in this state. `trailing` is that of its survey.
+  [[nodiscard]] bool must_run(const Parts& state, std::uint32_t mover, const Entry& entry,
+                              const TouchFilter& trailing) const {
     return entry.must_run || state.count + entry.most_started > Parts::most_threads ||
-           (!entry.filter.is_empty() &&
+           (entry.filter.may_race_with(trailing) &&
             parts.may_race_with_trailing(state, mover, entry.filter, touches_of(entry)));
   }
   /// The positions whose steps, with these entries, could race with each other before they commit.
@@ -106,24 +138,15 @@ public:
   Effects effects{parts};
 
 private:
-  static Word key_of(const Parts& state, std::uint32_t mover) {
-    return Hasher::of(Word{state.shared} << 32U | state.owns[mover]);
+  [[nodiscard]] bool is_a_signpost(EntryId id) const {
+    return id != unknown && entries_[id].needs_wider_scope;
   }
 
-  [[nodiscard]] Place follow(Place place, const Parts& state, std::uint32_t mover) const {
-    while (place.entry != unknown && entries_[place.entry].needs_wider_scope) {
-      widen(place, state, mover, entries_[place.entry].scope);
-      place.entry = ids_.find(place.key);
-    }
-    return place;
-  }
-
-  void widen(Place& place, const Parts& state, std::uint32_t mover, const Scope& scope) const {
-    for (std::uint32_t position = 0; position < state.count; ++position) {
-      if (position != mover) place.key += scope.share_of(parts.own(state.owns[position]));
-    }
-    place.key = Hasher::of(place.key);
-    place.scope = scope;
+  [[nodiscard]] Word widened(Word key, const Parts& state, std::uint32_t mover,
+                             const Scope& scope) const {
+    for (std::uint32_t position = 0; position < state.count; ++position)
+      key += scope.share_of(parts.own(state.owns[position]));
+    return Hasher::of(key - scope.share_of(parts.own(state.owns[mover])));
   }
 
   EntryId put(Word key, const Entry& entry) {
@@ -134,7 +157,7 @@ private:
   }
 
   IdTable ids_;
-  std::vector<Entry> entries_;
+  LargeVector<Entry> entries_;
   std::vector<Touch> touches_;
 };
 

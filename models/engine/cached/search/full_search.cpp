@@ -13,7 +13,7 @@ void FullSearch::restart() {
   open_.clear();
   symmetries_.clear();
   traps_.clear();
-  chains_.assign(512, none);
+  chains_.assign(2048, none);
   space_.restart(finished_);
   push();
 }
@@ -36,24 +36,22 @@ void FullSearch::explore_arrival() {
   Visit& visit = path_.back();
   ++visit.transitions_taken;
   const StateSpace::Arrival& arrival = space_.arrival();
-  if (arrival.recorded != nullptr) visit.recorded = *arrival.recorded;
-  else visit.recorded.reset();
+  visit.recorded = arrival.recorded != nullptr ? OutcomeSets::pack(*arrival.recorded) : 0;
   visit.was_lucky = arrival.was_lucky;
   if (arrival.is_excused) traps_.add_way_out(visit.index);
   if (arrival.fingerprint == 0) {
     if (!visit.was_lucky) traps_.add_way_out(visit.index);
     return reach(OutcomeSets::nothing_further);
   }
-  if (const std::uint32_t index = find_open(arrival.fingerprint); index != none) {
-    visit.lowest_reached = std::min(visit.lowest_reached, index);
-    if (!visit.was_lucky) traps_.add_step(visit.index, index);
-    if (const SubjectOrder order = space_.subject_order(); order != open_[index].order)
-      symmetries_.push_back({index, order});
-    space_.meet_again(false);
-  } else if (const auto known = finished_.find(arrival.fingerprint)) {
-    reach(sets_.by_subject(*known, space_.subject_order()));
+  if (const auto known = finished_.find(arrival.fingerprint)) {
+    reach(sets_.by_subject(*known, *arrival.order));
     if (!visit.was_lucky) traps_.add_way_out(visit.index);
     space_.meet_again(true);
+  } else if (const std::uint32_t index = find_open(arrival.fingerprint); index != none) {
+    visit.lowest_reached = std::min(visit.lowest_reached, index);
+    if (!visit.was_lucky) traps_.add_step(visit.index, index);
+    if (*arrival.order != open_[index].order) symmetries_.push_back({index, *arrival.order});
+    space_.meet_again(false);
   } else {
     push();
   }
@@ -61,8 +59,7 @@ void FullSearch::explore_arrival() {
 
 void FullSearch::reach(OutcomeSets::Id outcomes) {
   Visit& visit = path_.back();
-  visit.outcomes = sets_.unite(visit.outcomes,
-                               visit.recorded ? sets_.extend(outcomes, *visit.recorded) : outcomes);
+  visit.outcomes = sets_.unite(visit.outcomes, sets_.extend(outcomes, visit.recorded));
 }
 
 void FullSearch::link(std::uint32_t index) {
@@ -86,9 +83,9 @@ void FullSearch::push() {
   const auto shuffle = shuffles_ ? static_cast<std::uint32_t>(random_()) : 0;
   open_.emplace_back(space_.arrival().fingerprint, none, path_.empty() ? none : path_.back().index,
                      path_.empty() ? 0 : path_.back().transitions_taken, shuffle,
-                     space_.subject_order());
+                     *space_.arrival().order);
   link(index);
-  path_.push_back({index, index});
+  path_.emplace_back(index, index);
   space_.enter(shuffle);
 }
 

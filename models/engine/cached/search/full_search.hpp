@@ -41,7 +41,7 @@ private:
     std::uint32_t lowest_reached;
     std::uint32_t transitions_taken = 0;
     OutcomeSets::Id outcomes = OutcomeSets::no_outcome;
-    std::optional<Outcome> recorded{}; // by the current transition
+    OutcomeSets::Packed recorded = 0; // by the current transition
     bool was_lucky = false;
   };
 

@@ -22,42 +22,40 @@ void StateSpace::restart(const StateTable& table) {
   if (needs_a_memo && memo_ == nullptr) memo_ = std::make_unique<Memo>(runner_, most_bytes_);
   version_of_memo_ = runner_.version();
   frames_.clear();
-  frames_run_ = 0;
+  stays_.clear();
   successors_.clear();
-  hops_.clear();
-  records_.clear();
-  way_in_ = none;
+  details_.clear();
+  early_loads_.clear();
+  was_run_ = true;
   run_to_ = {};
-  arrival_ = {stepper_.fingerprint()};
+  arrival_ = {stepper_.fingerprint(), &stepper_.subject_order()};
 }
 
 void StateSpace::return_to_start() {
   runner_.require_same_assumptions();
   while (frames_.size() > 1) leave();
-  frames_.back().to_run = {frames_.back().bookmark.mark, ThreadSet::only(0)};
+  stays_.back().to_run = {stays_.back().bookmark.mark, ThreadSet::only(0)};
 }
 
-bool StateSpace::next() {
-  Frame& frame = frames_.back();
-  while (frame.next == successors_.size()) {
-    if (frame.is_expanded) return run_next(frame);
-    expand();
-  }
+void StateSpace::arrive_by_memo(const Frame& frame) {
   runner_.charge(1);
-  way_in_ = frame.next++;
-  const Successor& successor = successors_[way_in_];
-  arrival_ = {successor.fingerprint,
-              successor.record != none ? &records_[successor.record] : nullptr, successor.was_lucky,
-              successor.is_excused};
-  return true;
+  was_run_ = false;
+  way_in_ = successors_.back();
+  successors_.pop_back();
+  arrival_ = {way_in_.fingerprint, &frame.order, nullptr, way_in_.was_lucky, way_in_.is_excused};
+  if (way_in_.detail == none) return;
+  const Detail& detail = details_[way_in_.detail];
+  arrival_.order = &detail.order;
+  arrival_.recorded = detail.recorded ? &*detail.recorded : nullptr;
 }
 
-bool StateSpace::run_next(Frame& frame) {
-  while (frame.to_run.next()) {
+bool StateSpace::run_next() {
+  if (stays_.size() < frames_.size()) return false;
+  for (Stay& stay = stays_.back(); stay.to_run.next();) {
     ++transitions_;
     runner_.charge(cost_of_a_transition);
-    runner_.return_to(frame.bookmark);
-    if (!frame.to_run.advance(stepper_, &runner_.steps())) throw Halted();
+    runner_.return_to(stay.bookmark);
+    if (!stay.to_run.advance(stepper_, &runner_.steps())) throw Halted();
     if (stepper_.was_idle()) continue;
     arrive_by_running();
     return true;
@@ -66,9 +64,10 @@ bool StateSpace::run_next(Frame& frame) {
 }
 
 void StateSpace::arrive_by_running() {
-  way_in_ = none;
+  was_run_ = true;
   const std::optional<Outcome>& recorded = stepper_.recorded();
-  arrival_ = {0, recorded ? &*recorded : nullptr, stepper_.was_lucky(), stepper_.is_excused()};
+  arrival_ = {0, &stepper_.subject_order(), recorded ? &*recorded : nullptr, stepper_.was_lucky(),
+              stepper_.is_excused()};
   run_to_.parts.count = 0;
   const ThreadSet alive = stepper_.alive();
   if (alive.empty()) return;
@@ -76,18 +75,15 @@ void StateSpace::arrive_by_running() {
     runner_.require_same_assumptions();
     run_to_ = runner_.take_apart(memo_->steps.parts, Lineup().with(alive));
   }
-  arrival_.fingerprint = run_to_.parts.is_split() ? memo_->steps.parts.fingerprint(run_to_.parts)
-                                                  : stepper_.fingerprint();
+  if (run_to_.parts.is_split()) {
+    const PartTable::Survey survey = memo_->steps.parts.survey(run_to_.parts);
+    arrival_.fingerprint = survey.fingerprint();
+    order_run_to_ = memo_->steps.parts.subject_order(run_to_.parts, survey);
+    arrival_.order = &order_run_to_;
+  } else {
+    arrival_.fingerprint = stepper_.fingerprint();
+  }
   table_->prefetch(arrival_.fingerprint);
-}
-
-SubjectOrder StateSpace::subject_order() const {
-  const Parts& parts = way_in_ != none ? successors_[way_in_].parts : run_to_.parts;
-  return parts.is_split() ? memo_->steps.parts.subject_order(parts) : stepper_.subject_order();
-}
-
-void StateSpace::meet_again(bool is_finished) {
-  if (way_in_ == none) look_ahead_for_races(is_finished);
 }
 
 void StateSpace::look_ahead_for_races(bool is_explored) {
@@ -107,24 +103,19 @@ void StateSpace::look_ahead_for_races(bool is_explored) {
 }
 
 void StateSpace::enter(std::uint32_t shuffle) {
-  const bool was_run = way_in_ == none;
   // The steps out of a split state are not run after this one, which a race between them needs.
-  if (was_run && run_to_.parts.is_split()) look_ahead_for_races(false);
-  const auto successors = static_cast<std::uint32_t>(successors_.size());
-  frames_.push_back({.parts = was_run ? run_to_.parts : successors_[way_in_].parts,
-                     .way_in = way_in_,
-                     .first_successor = successors,
-                     .next = successors,
-                     .first_hop = static_cast<std::uint32_t>(hops_.size()),
-                     .first_record = static_cast<std::uint32_t>(records_.size())});
-  if (was_run) {
-    frames_.back().bookmark = runner_.here(run_to_.bookmark.lineup);
-    frames_run_ = frames_.size();
-  }
-  if (Frame& frame = frames_.back(); may_use_the_memo(frame.parts)) {
-    frame.first_mover = static_cast<std::uint8_t>(shuffle % frame.parts.count);
-    return expand();
-  }
+  if (was_run_ && run_to_.parts.is_split()) look_ahead_for_races(false);
+  const bool is_plain = !was_run_ && way_in_.detail == none;
+  const Parts& source = was_run_   ? run_to_.parts
+                        : is_plain ? frames_.back().parts
+                                   : details_[way_in_.detail].parts;
+  Parts& parts = frames_
+                     .emplace_back(source, *arrival_.order, way_in_, successors_.size(),
+                                   details_.size(), early_loads_.size())
+                     .parts;
+  if (is_plain) memo_->steps.effects[way_in_.hop.effect].apply_plainly(way_in_.hop.mover, parts);
+  if (was_run_) stays_.push_back({runner_.here(run_to_.bookmark.lineup)});
+  if (may_use_the_memo(parts)) return expand(shuffle);
   if (!splits_) {
     ++whole_states_;
     if (stepper_.may_split()) ++splittable_states_;
@@ -134,11 +125,11 @@ void StateSpace::enter(std::uint32_t shuffle) {
 
 void StateSpace::leave() {
   const Frame& frame = frames_.back();
-  successors_.resize(frame.first_successor);
-  hops_.resize(frame.first_hop);
-  records_.resize(frame.first_record);
+  successors_.erase(successors_.begin() + frame.first_successor, successors_.end());
+  details_.erase(details_.begin() + frame.first_detail, details_.end());
+  early_loads_.erase(early_loads_.begin() + frame.first_early_load, early_loads_.end());
+  if (stays_.size() == frames_.size()) stays_.pop_back();
   frames_.pop_back();
-  frames_run_ = std::min(frames_run_, frames_.size());
 }
 
 void StateSpace::run_every_step(std::uint32_t shuffle) {
@@ -146,134 +137,143 @@ void StateSpace::run_every_step(std::uint32_t shuffle) {
   const ThreadSet threads = stepper_.runnable();
   if (stepper_.halted()) throw Halted();
   const int preferred = shuffle != 0 ? threads.nth(static_cast<int>(shuffle % threads.size())) : 0;
-  frames_.back().to_run = {frames_.back().bookmark.mark, threads, preferred};
-  frames_.back().is_expanded = true;
+  stays_.back().to_run = {stays_.back().bookmark.mark, threads, preferred};
 }
 
-/// It learns only for the successor that is to be taken next, and else goes on later. The machine
-/// is then where it will be needed if that successor is new.
-void StateSpace::expand() {
-  Frame& frame = frames_.back();
-  const Parts& parts = frame.parts;
-  const StepMemo& memo = memo_->steps;
-  StepMemo::Entries entries = memo.find_all(parts);
-  for (; frame.turn < parts.count; ++frame.turn, frame.effect = 0) {
-    const std::uint32_t place = frame.first_mover + frame.turn;
-    const std::uint32_t mover = place < parts.count ? place : place - parts.count;
-    if (entries[mover] == StepMemo::unknown || runner_.audits()) [[unlikely]] {
-      entries[mover] = entry_of(parts, mover, hops_.size(), frame.next == successors_.size());
-      if (entries[mover] == StepMemo::unknown) return;
-    }
-    const StepMemo::Entry& entry = memo[entries[mover]];
-    if (!entry.is_settled && !memo.must_run(parts, mover, entry)) {
-      for (const EffectId first = entry.first_effect, count = entry.effect_count;
-           frame.effect < count; ++frame.effect) {
-        if (!add_successor({mover, first + frame.effect})) return;
-      }
-    }
-  }
-  choose_steps_to_run(std::span(entries).first(parts.count));
-}
-
-void StateSpace::choose_steps_to_run(std::span<const StepMemo::EntryId> entries) {
+/// The successor that is added last is taken first. If its step is new, the machine is there.
+void StateSpace::expand(std::uint32_t shuffle) {
   const Parts& parts = frames_.back().parts;
   const StepMemo& memo = memo_->steps;
-  ThreadSet movers = memo.racers_in(parts, entries);
+  StepMemo::Entries entries = memo.find_all(parts);
+  const PartTable::Survey survey = memo.parts.survey(parts);
+  ThreadSet to_run;
   bool makes_progress = false;
-  for (std::uint32_t mover = 0; mover < parts.count; ++mover) {
+  bool has_leader = false;
+  std::uint32_t mover = shuffle != 0 ? shuffle % parts.count : 0;
+  for (std::uint32_t turn = 0; turn < parts.count; ++turn) {
+    mover = (mover != 0 ? mover : parts.count) - 1;
+    if (entries[mover] == StepMemo::unknown || runner_.audits()) [[unlikely]] {
+      entries[mover] = memo.find(parts, mover);
+      if (entries[mover] == StepMemo::unknown || runner_.audits())
+        entries[mover] = memo_->learner.learn(catch_up(), parts, mover);
+    }
     const StepMemo::Entry& entry = memo[entries[mover]];
     makes_progress |= entry.readiness == Readiness::ready;
-    if (entry.readiness != Readiness::blocked &&
-        (entry.is_settled || memo.must_run(parts, mover, entry)))
-      movers.add(static_cast<int>(mover));
+    has_leader |= entry.leading_count != 0;
+    if (entry.is_settled || memo.must_run(parts, mover, entry, survey.trailing)) [[unlikely]] {
+      if (entry.readiness != Readiness::blocked) to_run.add(static_cast<int>(mover));
+      continue;
+    }
+    for (EffectId effect = entry.first_effect, end = effect + entry.effect_count; effect < end;
+         ++effect)
+      add_successor({mover, effect}, survey);
   }
   if (!makes_progress) return run_every_step(0); // a hang, or else a rest
-  frames_.back().is_expanded = true;
-  if (movers.empty()) return;
+  if (has_leader) to_run = to_run | memo.racers_in(parts, std::span(entries).first(parts.count));
+  if (!to_run.empty()) run_steps_of(to_run);
+}
+
+void StateSpace::run_steps_of(ThreadSet movers) {
   const Runner::Bookmark& here = catch_up();
   ThreadSet slots;
   for (const int mover : movers) slots.add(here.lineup.slots[mover]);
-  frames_.back().to_run = {here.mark, slots};
+  stays_.back().to_run = {here.mark, slots};
 }
 
-void StateSpace::take(Hop hop, Successor& successor) {
-  Effects& effects = memo_->steps.effects;
-  if (effects[hop.effect].records) [[unlikely]] {
-    if (successor.record == none) {
-      successor.record = static_cast<std::uint32_t>(records_.size());
-      records_.emplace_back();
-    }
-    effects.record(hop.effect, hop.mover, successor.parts, records_.back());
+[[gnu::always_inline]] inline void StateSpace::add_successor(Hop hop,
+                                                             const PartTable::Survey& survey) {
+  StepMemo& memo = memo_->steps;
+  const Effects::Effect& effect = memo.effects[hop.effect];
+  Successor successor{survey.fingerprint(effect.gain), hop, none, effect.was_lucky,
+                      effect.is_excused};
+  const bool is_plain =
+      effect.is_plain && !survey.ranked.has(static_cast<int>(hop.mover)) &&
+      !memo.may_lead_to_an_early_load(frames_.back().parts, survey.loaders, hop.mover, hop.effect);
+  if (!is_plain || runner_.audits()) {
+    successor.detail = static_cast<std::uint32_t>(details_.size());
+    const Word if_plain = std::exchange(successor.fingerprint, add_detail(hop));
+    if (is_plain &&
+        (successor.fingerprint != if_plain || details_.back().order != frames_.back().order))
+      runner_.belie("it is not plain");
   }
-  effects.apply(hop.effect, hop.mover, successor.parts);
-  hops_.push_back(hop);
-}
-
-/// As Stepper::advance does, this goes on with every load that may be taken early.
-/// Returns false, and adds nothing, if one has to be learned while other successors wait.
-bool StateSpace::add_successor(Hop hop) {
-  const StepMemo& memo = memo_->steps;
-  const bool is_next = frames_.back().next == successors_.size();
-  const std::size_t first_hop = hops_.size();
-  const Effects::Effect effect = memo.effects[hop.effect];
-  Successor& successor = successors_.emplace_back(frames_.back().parts, 0, first_hop, 0, none,
-                                                  effect.was_lucky, effect.is_excused);
-  const Parts& parts = successor.parts;
-  take(hop, successor);
-  const bool concerns_all = effect.may_settle_others;
-  for (std::uint32_t loader = concerns_all ? 0 : hop.mover;
-       loader < parts.count && (concerns_all || loader == hop.mover);) {
-    if (memo.parts.own(parts.owns[loader]).loads && may_use_the_memo(parts) &&
-        hops_.size() - first_hop <= Stepper::most_early_loads) {
-      const StepMemo::EntryId id = entry_of(parts, loader, first_hop, is_next);
-      if (id == StepMemo::unknown) {
-        if (successor.record != none) records_.pop_back();
-        hops_.resize(first_hop);
-        successors_.pop_back();
-        return false;
-      }
-      if (const StepMemo::Entry& entry = memo[id];
-          entry.is_settled && !memo.must_run(parts, loader, entry)) {
-        take({loader, entry.first_effect}, successor);
-        continue;
-      }
-    }
-    ++loader;
-  }
-  successor.fingerprint = parts.count != 0 ? memo.parts.fingerprint(parts) : 0;
   table_->prefetch(successor.fingerprint);
-  successor.end_hop = static_cast<std::uint32_t>(hops_.size());
+  successors_.push_back(successor);
   ++transitions_;
+}
+
+/// Returns the successor's fingerprint.
+Word StateSpace::add_detail(Hop hop) {
+  const StepMemo& memo = memo_->steps;
+  Detail& detail = details_.emplace_back(frames_.back().parts, early_loads_.size());
+  take(hop, detail);
+  if (detail.parts.count == 0) return 0;
+  PartTable::Survey survey = memo.parts.survey(detail.parts);
+  const ThreadSet concerned = memo.effects[hop.effect].may_settle_others
+                                  ? ThreadSet::all()
+                                  : ThreadSet::only(static_cast<int>(hop.mover));
+  EarlyLoads::take_all(
+      [&] { return survey.loaders & concerned; },
+      [&](int loader) {
+        if (!may_use_the_memo(detail.parts) ||
+            !(runner_.audits() ||
+              memo.may_load_early(detail.parts.shared, detail.parts.owns[loader])) ||
+            !take_early(hop, loader, survey.trailing))
+          return false;
+        survey = memo.parts.survey(detail.parts);
+        return true;
+      });
+  if (detail.parts.count == 0) return 0;
+  detail.order = memo.parts.subject_order(detail.parts, survey);
+  return survey.fingerprint();
+}
+
+/// Adds that thread's load to the last detail, if it is settled.
+bool StateSpace::take_early(Hop first, std::uint32_t loader, const TouchFilter& trailing) {
+  const StepMemo& memo = memo_->steps;
+  Detail& detail = details_.back();
+  const Parts& parts = detail.parts;
+  StepMemo::EntryId id = memo.find(parts, loader);
+  if (id == StepMemo::unknown || runner_.audits()) {
+    const Runner::Bookmark there =
+        replay(catch_up(), frames_.back().parts, first, early_loads_of(detail));
+    id = memo_->learner.learn(there, parts, loader);
+  }
+  const StepMemo::Entry& entry = memo[id];
+  if (!entry.is_settled || memo.must_run(parts, loader, entry, trailing)) return false;
+  take(early_loads_.emplace_back(loader, entry.first_effect), detail);
+  ++detail.early_load_count;
   return true;
 }
 
-/// `parts` is where the hops from `first_hop` on lead from the last state.
-StepMemo::EntryId StateSpace::entry_of(const Parts& parts, std::uint32_t mover,
-                                       std::size_t first_hop, bool may_learn) {
-  const StepMemo::EntryId known = memo_->steps.find(parts, mover).entry;
-  if (known != StepMemo::unknown && !runner_.audits()) [[likely]]
-    return known;
-  if (!may_learn) return StepMemo::unknown;
-  const Runner::Bookmark there =
-      replay(catch_up(), frames_.back().parts, std::span(hops_).subspan(first_hop));
-  return memo_->learner.learn(there, parts, mover);
+void StateSpace::take(Hop hop, Detail& detail) {
+  Effects& effects = memo_->steps.effects;
+  if (effects[hop.effect].records) {
+    if (!detail.recorded) detail.recorded.emplace();
+    effects.record(hop.effect, hop.mover, detail.parts, *detail.recorded);
+  }
+  effects.apply(hop.effect, hop.mover, detail.parts);
 }
 
-Runner::Bookmark StateSpace::replay(Runner::Bookmark from, Parts parts, std::span<const Hop> hops) {
-  for (const Hop& hop : hops)
+Runner::Bookmark StateSpace::replay(Runner::Bookmark from, Parts parts, Hop first,
+                                    std::span<const Hop> early_loads) {
+  from = runner_.replay(memo_->steps, from, first.mover, first.effect, parts);
+  for (const Hop& hop : early_loads)
     from = runner_.replay(memo_->steps, from, hop.mover, hop.effect, parts);
   return from;
 }
 
+std::span<const StateSpace::Hop> StateSpace::early_loads_of(const Detail& detail) const {
+  return std::span(early_loads_).subspan(detail.first_early_load, detail.early_load_count);
+}
+
 const Runner::Bookmark& StateSpace::catch_up() {
-  for (; frames_run_ < frames_.size(); ++frames_run_) {
-    const Frame& before = frames_[frames_run_ - 1];
-    const Successor& way_in = successors_[frames_[frames_run_].way_in];
-    frames_[frames_run_].bookmark =
-        replay(before.bookmark, before.parts,
-               std::span(hops_).subspan(way_in.first_hop, way_in.end_hop - way_in.first_hop));
+  for (std::size_t next = stays_.size(); next < frames_.size(); ++next) {
+    const Successor& way_in = frames_[next].way_in;
+    stays_.push_back({replay(stays_.back().bookmark, frames_[next - 1].parts, way_in.hop,
+                             way_in.detail != none ? early_loads_of(details_[way_in.detail])
+                                                   : std::span<const Hop>())});
   }
-  return frames_.back().bookmark;
+  return stays_.back().bookmark;
 }
 
 Path StateSpace::steps_to_last_state() {

@@ -18,9 +18,10 @@ namespace ctlpool::engine::cached {
 /// out of a whole state has to. Its methods throw Halted and Outdated.
 class StateSpace {
 public:
-  /// Where a transition has led.
+  /// Where a transition has led. What it points to lasts until the path or the machine moves.
   struct Arrival {
     Word fingerprint = 0; // 0 for the end of a run
+    const SubjectOrder* order = nullptr;
     const Outcome* recorded = nullptr;
     bool was_lucky = false;
     bool is_excused = false;
@@ -34,15 +35,21 @@ public:
   /// Cuts the path back to the first state, whose transitions start again.
   void return_to_start();
   /// Takes the next transition out of the last state of the path, if there is one.
-  bool next();
+  bool next() {
+    const Frame& frame = frames_.back();
+    if (successors_.size() == frame.first_successor) return run_next();
+    arrive_by_memo(frame);
+    return true;
+  }
   [[nodiscard]] const Arrival& arrival() const { return arrival_; }
-  [[nodiscard]] SubjectOrder subject_order() const;
 
   /// These two follow an arrival. The first adds the state to the path; `shuffle` varies the order
   /// of its transitions. The second is for a known state, whose steps all were taken if
   /// `is_finished`.
   void enter(std::uint32_t shuffle);
-  void meet_again(bool is_finished);
+  void meet_again(bool is_finished) {
+    if (was_run_) look_ahead_for_races(is_finished);
+  }
   void leave();
 
   /// To the last state of the path, or else to where the run has halted.
@@ -74,28 +81,34 @@ private:
 
   /// A memoised step, and the loads that are taken early after it.
   struct Successor {
-    Parts parts;
     Word fingerprint;
-    std::uint32_t first_hop;
-    std::uint32_t end_hop;
-    std::uint32_t record; // or `none`
+    Hop hop;
+    std::uint32_t detail; // `none` if the step is plain, and keeps the order of the subjects
     bool was_lucky;
     bool is_excused;
   };
 
+  /// Most successors are known states, so a plain one gets its parts only when it is entered.
+  struct Detail {
+    Parts parts;
+    std::uint32_t first_early_load;
+    std::uint32_t early_load_count = 0;
+    SubjectOrder order{};
+    std::optional<Outcome> recorded{};
+  };
+
   struct Frame {
     Parts parts;
-    std::uint32_t way_in; // a successor of the frame before; `none` if the step was run
+    SubjectOrder order;
+    Successor way_in; // unless the step was run
     std::uint32_t first_successor;
-    std::uint32_t next;
-    std::uint32_t first_hop;
-    std::uint32_t first_record;
-    /// How far its expansion has come.
-    std::uint32_t effect = 0;
-    std::uint8_t turn = 0;
-    std::uint8_t first_mover = 0;
-    bool is_expanded = false;
-    Runner::Bookmark bookmark{}; // once the machine has been here
+    std::uint32_t first_detail;
+    std::uint32_t first_early_load;
+  };
+
+  /// A frame at which the machine has been.
+  struct Stay {
+    Runner::Bookmark bookmark;
     Branching to_run{0, {}};
   };
 
@@ -105,17 +118,20 @@ private:
     Learner learner;
   };
 
-  bool run_next(Frame& frame);
+  void arrive_by_memo(const Frame& frame);
+  bool run_next();
   void arrive_by_running();
   void look_ahead_for_races(bool is_explored);
   void run_every_step(std::uint32_t shuffle);
-  void expand();
-  void choose_steps_to_run(std::span<const StepMemo::EntryId> entries);
-  bool add_successor(Hop hop);
-  void take(Hop hop, Successor& successor);
-  StepMemo::EntryId entry_of(const Parts& parts, std::uint32_t mover, std::size_t first_hop,
-                             bool may_learn);
-  Runner::Bookmark replay(Runner::Bookmark from, Parts parts, std::span<const Hop> hops);
+  void expand(std::uint32_t shuffle);
+  void run_steps_of(ThreadSet movers);
+  void add_successor(Hop hop, const PartTable::Survey& survey);
+  Word add_detail(Hop hop);
+  bool take_early(Hop first, std::uint32_t loader, const TouchFilter& trailing);
+  void take(Hop hop, Detail& detail);
+  Runner::Bookmark replay(Runner::Bookmark from, Parts parts, Hop first,
+                          std::span<const Hop> early_loads);
+  [[nodiscard]] std::span<const Hop> early_loads_of(const Detail& detail) const;
   const Runner::Bookmark& catch_up();
 
   Stepper& stepper_;
@@ -127,14 +143,16 @@ private:
   std::uint64_t version_of_memo_ = 0;
 
   std::vector<Frame> frames_;
-  std::size_t frames_run_ = 0; // the first so many have their bookmarks
-  std::vector<Successor> successors_;
-  std::vector<Hop> hops_;
-  std::vector<Outcome> records_;
+  std::vector<Stay> stays_;           // for the first so many frames
+  std::vector<Successor> successors_; // that are yet to be taken, from the last
+  std::vector<Detail> details_;
+  std::vector<Hop> early_loads_;
 
   Arrival arrival_;
-  std::uint32_t way_in_ = none;
+  bool was_run_ = true; // the step to it
+  Successor way_in_{};  // if not
   Runner::Place run_to_;
+  SubjectOrder order_run_to_;
 
   std::uint64_t transitions_ = 0;
   std::uint64_t whole_states_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <bitset>
 #include <iterator>
 
@@ -74,7 +75,12 @@ OutcomeSets::Id OutcomeSets::intern() {
 }
 
 template <class Build> OutcomeSets::Id OutcomeSets::memoised(Word key, Build build) {
-  if (const Memo& memo = memos_[key & (memos_.size() - 1)]; memo.key == key) return memo.result;
+  const Memo& memo = memos_[key & (memos_.size() - 1)];
+  return memo.key == key ? memo.result : compute(key, build);
+}
+
+template <class Build>
+[[gnu::noinline]] OutcomeSets::Id OutcomeSets::compute(Word key, Build build) {
   if (++misses_ > memos_.size() && memos_.size() < most_memos) memos_.assign(4 * memos_.size(), {});
   scratch_.clear();
   build();
@@ -90,12 +96,15 @@ OutcomeSets::Id OutcomeSets::unite_distinct(Id left, Id right) {
   });
 }
 
-OutcomeSets::Id OutcomeSets::extend(Id set, const Outcome& recorded) {
-  if (set == no_outcome) return set;
-  Packed added = 0;
-  for (unsigned subject = 0; subject < max_subjects; ++subject) {
-    if (recorded[subject] != 0) added |= Packed{recorded[subject]} << (subject * value_bits);
-  }
+OutcomeSets::Packed OutcomeSets::pack(const Outcome& outcome) {
+  std::array<std::uint8_t, sizeof(Packed)> pairs{};
+  for (std::size_t pair = 0; pair < pairs.size(); ++pair)
+    pairs[pair] =
+        static_cast<std::uint8_t>(outcome[2 * pair] | outcome[2 * pair + 1] << value_bits);
+  return std::bit_cast<Packed>(pairs);
+}
+
+OutcomeSets::Id OutcomeSets::add_to_members(Id set, Packed added) {
   return memoised(Hasher::of(Computation::extend, set, low_half(added), high_half(added)), [&] {
     for (const Packed member : packed_members(set)) scratch_.push_back(member | added);
   });
@@ -117,14 +126,6 @@ OutcomeSets::Id OutcomeSets::permute(Id set, const SubjectOrder& order, bool to_
     }
     std::ranges::sort(scratch_);
   });
-}
-
-OutcomeSets::Id OutcomeSets::by_place(Id set, const SubjectOrder& order) {
-  return permute(set, order, true);
-}
-
-OutcomeSets::Id OutcomeSets::by_subject(Id set, const SubjectOrder& order) {
-  return permute(set, order, false);
 }
 
 std::vector<Outcome> OutcomeSets::members(Id set) const {

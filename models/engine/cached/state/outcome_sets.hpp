@@ -19,6 +19,7 @@ namespace ctlpool::engine::cached {
 class OutcomeSets {
 public:
   using Id = std::uint32_t;
+  using Packed = __uint128_t;              // an outcome, with four bits a subject
   static constexpr Id no_outcome = 0;      // no end can be reached
   static constexpr Id nothing_further = 1; // the set of an end state
 
@@ -31,17 +32,19 @@ public:
     if (left == right || right == no_outcome) return left;
     return left == no_outcome ? right : unite_distinct(left, right);
   }
-  /// Adds what a step recorded to every member. A value must be below 16.
-  Id extend(Id set, const Outcome& recorded);
+  /// A value must be below 16.
+  static Packed pack(const Outcome& outcome);
+  /// Adds what a step recorded to every member.
+  Id extend(Id set, Packed recorded) {
+    return recorded == 0 || set == no_outcome ? set : add_to_members(set, recorded);
+  }
   /// From subjects to places in the order, and back.
-  Id by_place(Id set, const SubjectOrder& order);
-  Id by_subject(Id set, const SubjectOrder& order);
+  Id by_place(Id set, const SubjectOrder& order) { return permute(set, order, true); }
+  Id by_subject(Id set, const SubjectOrder& order) { return permute(set, order, false); }
 
   [[nodiscard]] std::vector<Outcome> members(Id set) const;
 
 private:
-  using Packed = __uint128_t; // four bits a subject
-
   struct Memo {
     Word key = 0;
     Id result = no_outcome;
@@ -49,7 +52,9 @@ private:
 
   [[nodiscard]] std::span<const Packed> packed_members(Id set) const;
   template <class Build> Id memoised(Word key, Build build);
+  template <class Build> Id compute(Word key, Build build);
   Id intern();
+  Id add_to_members(Id set, Packed added);
   Id unite_distinct(Id left, Id right);
   Id permute(Id set, const SubjectOrder& order, bool to_places);
 

@@ -15,10 +15,17 @@ namespace ctlpool::engine::cached {
 
 /// What orders loose blocks that look alike: the parts of the threads that point to one.
 struct Signature {
-  /// In the order of the threads' positions, and then of their links.
-  void add(std::uint32_t position, Word body, Word face, std::size_t link) {
-    parts += Hasher::term(body, face, link);
-    if (first_link == 0) first_link = Word{position + 1} << 32U | link;
+  /// Adds a thread's part to the signature of each block that it links to. `signature_of(link)` may
+  /// be null. The threads must come in the order of their positions.
+  template <class Links, class SignatureOf>
+  static void sign(std::uint32_t position, Word body, Word face, const Links& links,
+                   SignatureOf signature_of) {
+    for (std::size_t link = 0; link < links.size(); ++link) {
+      Signature* const signature = signature_of(links[link]);
+      if (signature == nullptr) continue;
+      signature->parts += Hasher::term(body, face, link);
+      if (signature->first_link == 0) signature->first_link = Word{position + 1} << 32U | link;
+    }
   }
   auto operator<=>(const Signature&) const = default;
 

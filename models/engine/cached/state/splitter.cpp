@@ -26,17 +26,10 @@ Splitter::Loose* Splitter::find_loose(const Node& node) {
   return node.record >= first_record_ ? &loose_[node.record - first_record_] : nullptr;
 }
 
-Splitter::Loose& Splitter::loose(Node& node) {
-  if (Loose* const known = find_loose(node)) return *known;
-  node.record = first_record_ + loose_.size();
-  unfound_blocks_ -= node.summary.must_be_found;
-  return loose_.emplace_back(&node);
-}
-
-Word Splitter::add_shared(Split& split, Node& node) {
+[[gnu::always_inline]] inline Word Splitter::add_shared(Split& split, Node& node) {
   if (node.visit <= epoch_) {
     const Loose* const known = find_loose(node);
-    split.shared.push_back({&node, node.summary, known != nullptr ? known->holders : ThreadSet()});
+    split.shared.emplace_back(&node, node.summary, known != nullptr ? known->holders : ThreadSet());
     node.visit = epoch_ + fixed_count_ + split.shared.size();
     if (known == nullptr) unfound_blocks_ -= node.summary.must_be_found;
   }
@@ -44,61 +37,76 @@ Word Splitter::add_shared(Split& split, Node& node) {
 }
 
 void Splitter::walk_shared(Split& split) {
+  Hasher hasher = hasher_; // so that it stays in registers
   for (; walked_ < split.shared.size(); ++walked_) {
     const Node& node = *split.shared[walked_].node;
-    hasher_.add(content_of(node));
-    for (Node* target : targets_of(node)) hasher_.add(add_shared(split, *target));
+    hasher.add(content_of(node));
+    for (Node* target : targets_of(node)) hasher.add(add_shared(split, *target));
   }
+  hasher_ = hasher;
 }
 
 void Splitter::add_roots(Split& split) {
   const std::span<Block* const> fixed = machine_.memory.heap.fixed_blocks();
-  fixed_count_ = 0;
-  for (Block* block : fixed) {
-    block->node.visit = epoch_ + ++fixed_count_;
-    unfound_blocks_ -= block->node.summary.must_be_found;
-  }
+  fixed_count_ = fixed.size();
+  for (Word visit = epoch_; Block * block : fixed) block->node.visit = ++visit;
+  Hasher hasher = hasher_;
   for (const Block* block : fixed) {
-    hasher_.add(block->node.summary.hash);
-    for (Node* target : summaries_.edges_of(block->node)) hasher_.add(add_shared(split, *target));
+    unfound_blocks_ -= block->node.summary.must_be_found;
+    hasher.add(block->node.summary.hash);
+    for (Node* target : summaries_.edges_of(block->node)) hasher.add(add_shared(split, *target));
   }
   for (Block& global : machine_.memory.allocator.globals()) {
     if (global.kind != BlockKind::fixed) add_shared(split, global.node);
   }
   add_shared(split, machine_.threads.node_of(0));
   const std::span<Node* const> of_the_first = summaries_.edges_of(machine_.threads[0].node);
-  hasher_.add(of_the_first.size());
-  for (Node* target : of_the_first) hasher_.add(add_shared(split, *target));
+  hasher.add(of_the_first.size());
+  for (Node* target : of_the_first) hasher.add(add_shared(split, *target));
+  hasher_ = hasher;
   walk_shared(split);
   split.rooted = split.shared.size();
 }
 
-/// Marks all that is not rooted and that those lead to. `mark` says whether the mark is new.
-template <class Mark> void Splitter::spread(std::span<Node* const> from, Mark mark) {
-  stack_.assign(from.begin(), from.end());
-  while (!stack_.empty()) {
-    Node& node = *stack_.back();
-    stack_.pop_back();
-    if (node.visit > epoch_ || !mark(loose(node))) continue;
-    for (Node* target : targets_of(node)) stack_.push_back(target);
+/// Notes that a thread leads to the node or, with no holder, that it is adrift. Returns false if
+/// that is known, or the node is rooted.
+[[gnu::always_inline]] inline bool Splitter::mark(Node& node, ThreadSet holder) {
+  if (node.visit > epoch_) return false;
+  if (Loose* const held = find_loose(node)) {
+    if (holder.empty() ? held->is_adrift : !(held->holders & holder).empty()) return false;
+    held->holders = held->holders | holder;
+    held->is_adrift |= holder.empty();
+    has_shared_loose_ones_ = true;
+    return true;
+  }
+  node.record = first_record_ + loose_.size();
+  unfound_blocks_ -= node.summary.must_be_found;
+  loose_.emplace_back(&node, holder, holder.empty());
+  has_shared_loose_ones_ |= holder.empty();
+  return true;
+}
+
+/// Marks those, and all that they lead to.
+void Splitter::spread(std::span<Node* const> from, ThreadSet holder) {
+  for (;; stack_.pop_back()) {
+    for (Node* node : from) {
+      if (mark(*node, holder) && node->summary.edge_count != 0) stack_.push_back(node);
+    }
+    if (stack_.empty()) return;
+    from = targets_of(*stack_.back());
   }
 }
 
 void Splitter::find_holders() {
   for (const int slot : machine_.threads.alive()) {
     Node& thread = machine_.threads.node_of(slot);
-    if (thread.visit <= epoch_) loose(thread).holders.add(slot);
-    spread(summaries_.edges_of(thread), [slot](Loose& held) {
-      const bool is_new = !held.holders.has(slot);
-      held.holders.add(slot);
-      return is_new;
-    });
+    mark(thread, ThreadSet::only(slot));
+    spread(summaries_.edges_of(thread), ThreadSet::only(slot));
   }
   for (Block& block : machine_.memory.heap.live_blocks()) {
     if (unfound_blocks_ == 0) return;
     Node* const node = &block.node;
-    if (node->summary.must_be_found != 0 && find_loose(*node) == nullptr)
-      spread({&node, 1}, [](Loose& held) { return !std::exchange(held.is_adrift, true); });
+    if (node->summary.must_be_found != 0 && find_loose(*node) == nullptr) spread({&node, 1}, {});
   }
 }
 
@@ -106,14 +114,15 @@ void Splitter::add_own(Split::Own& own, int slot) {
   Node& thread = machine_.threads.node_of(slot);
   std::vector<const Node*>& linked = linked_[slot];
   linked.clear();
-  own.nodes.assign(1, &thread);
+  own.nodes.clear();
+  own.nodes.push_back(&thread);
   // Own nodes count up from 1, and links down from -1.
-  const auto name_of = [&](Node& node) {
+  const auto name_of = [&](Node& node) __attribute__((always_inline)) -> Word {
     Loose* const held = find_loose(node);
     if (held != nullptr && !held->is_shared()) {
       if (held->own_number != 0) return held->own_number;
       if (&node != &thread) own.nodes.push_back(&node);
-      return held->own_number = own.nodes.size();
+      return held->own_number = static_cast<std::uint32_t>(own.nodes.size());
     }
     const auto index = static_cast<Word>(std::ranges::find(linked, &node) - linked.begin());
     if (index == linked.size()) linked.push_back(&node);
@@ -127,9 +136,17 @@ void Splitter::add_own(Split::Own& own, int slot) {
     hasher.add(node.summary.hash);
     for (Node* target : summaries_.edges_of(node)) hasher.add(name_of(*target));
   }
-  own.body = hasher.value();
+  own.body = Hasher::of(hasher.value());
   own.face = side_state_of_thread(machine_, slot);
-  add_subjects_of(own, slot);
+  own.subjects.count = 0;
+}
+
+ThreadSet Splitter::holders_of_subjects() {
+  ThreadSet holders;
+  for (const Node* subject : machine_.observation.subjects()) {
+    if (const Loose* const held = find_loose(*subject)) holders = holders | held->holders;
+  }
+  return holders;
 }
 
 void Splitter::add_subjects_of(Split::Own& own, int slot) {
@@ -144,7 +161,7 @@ void Splitter::add_subjects_of(Split::Own& own, int slot) {
     ranked.add(subject, held->own_number);
     notes += side_state_of_subject(machine_, subject, held->own_number);
   }
-  own.body = Hasher::of(own.body, notes);
+  if (ranked.size() != 0) own.body = Hasher::of(own.body, notes);
   own.subjects = {ranked.list(), ranked.size()};
 }
 
@@ -169,10 +186,11 @@ void Splitter::rank_loose_blocks(const Split& split, std::span<const std::uint8_
   }
   for (std::uint32_t position = 0; position < lineup.size(); ++position) {
     const int slot = lineup[position];
-    for (std::size_t index = 0; index < linked_[slot].size(); ++index) {
-      if (Loose* const held = find_loose(*linked_[slot][index]))
-        held->signature.add(position, split.owns[slot].body, split.owns[slot].face, index);
-    }
+    Signature::sign(position, split.owns[slot].body, split.owns[slot].face, linked_[slot],
+                    [this](const Node* node) {
+                      Loose* const held = find_loose(*node);
+                      return held != nullptr ? &held->signature : nullptr;
+                    });
   }
 }
 
@@ -252,6 +270,7 @@ bool Splitter::split(Split& into, std::span<const std::uint8_t> lineup) {
   hasher_ = {};
   walked_ = 0;
   loose_.clear();
+  has_shared_loose_ones_ = false;
   into.shared.clear();
   into.twins = {};
   into.has_ties = false;
@@ -262,7 +281,8 @@ bool Splitter::split(Split& into, std::span<const std::uint8_t> lineup) {
   add_roots(into);
   find_holders();
   for (const int slot : into.threads) add_own(into.owns[slot], slot);
-  if (std::ranges::any_of(loose_, &Loose::is_shared)) {
+  for (const int slot : holders_of_subjects()) add_subjects_of(into.owns[slot], slot);
+  if (has_shared_loose_ones_) {
     rank_loose_blocks(into, lineup);
     // What is left after the first round lies on cycles.
     if (!add_loose_blocks(into, false) || !add_loose_blocks(into, true)) return false;

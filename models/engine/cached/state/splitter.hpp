@@ -44,11 +44,11 @@ private:
     bool is_adrift = false; // a block that no thread leads to, or one that such a block leads to
     bool is_inner = false;  // another shared one points to it
     bool is_subject = false;
-    Word own_number = 0;
+    std::uint32_t own_number = 0;
     Word rank = 0;
     Signature signature{};
 
-    [[nodiscard]] bool is_shared() const { return is_adrift || holders.size() > 1; }
+    [[nodiscard]] bool is_shared() const { return is_adrift || holders.has_several(); }
   };
 
   [[nodiscard]] PlaceNames names() const { return {machine_, epoch_}; }
@@ -57,15 +57,16 @@ private:
   }
   [[nodiscard]] Word content_of(const Node& node) const;
   [[nodiscard]] Loose* find_loose(const Node& node);
-  Loose& loose(Node& node);
 
   Word add_shared(Split& split, Node& node);
   void walk_shared(Split& split);
   void add_roots(Split& split);
-  template <class Mark> void spread(std::span<Node* const> from, Mark mark);
+  bool mark(Node& node, ThreadSet holder);
+  void spread(std::span<Node* const> from, ThreadSet holder);
   void find_holders();
   void add_own(Split::Own& own, int slot);
   void add_subjects_of(Split::Own& own, int slot);
+  [[nodiscard]] ThreadSet holders_of_subjects();
   void rank_loose_blocks(const Split& split, std::span<const std::uint8_t> lineup);
   [[nodiscard]] bool are_twins(std::span<Loose* const> alike) const;
   bool add_loose_blocks(Split& split, bool inner_ones);
@@ -81,6 +82,7 @@ private:
   Word fixed_count_ = 0;
   std::size_t walked_ = 0;
   std::uint32_t unfound_blocks_ = 0;
+  bool has_shared_loose_ones_ = false;
   std::vector<Loose> loose_;
   std::vector<Node*> stack_;
   std::vector<Loose*> ranking_;

@@ -20,6 +20,17 @@ public:
   /// It may try the load, and take it back.
   bool waits_at_a_settled_load(int slot);
 
+  /// After a step, calls `take_one(thread)` for each of `loaders()` for as long as it takes a load.
+  template <class Loaders, class TakeOne> static void take_all(Loaders loaders, TakeOne take_one) {
+    ThreadSet untried = ThreadSet::all();
+    for (int left = 16; left > 0;) { // a thread may spin on a settled load for ever
+      const ThreadSet waiting = loaders() & untried;
+      if (waiting.empty()) return;
+      if (take_one(waiting.first())) --left;
+      else untried.remove(waiting.first());
+    }
+  }
+
 private:
   struct Memo {
     Word key = 0;

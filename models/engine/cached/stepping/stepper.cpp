@@ -47,12 +47,11 @@ bool Stepper::advance(Transition& transition, Path* log) {
   step_unless_idle(transition);
   if (was_idle_) return true;
   if (log != nullptr) log->push_back(transition);
-  int taken = 0;
-  for (const int slot : alive()) {
-    while (pending(slot).operation == Operation::load && !halted() && taken < most_early_loads &&
-           early_loads_.waits_at_a_settled_load(slot) && take_early(slot, log))
-      ++taken;
-  }
+  EarlyLoads::take_all([this] { return alive(); },
+                       [&](int slot) {
+                         return pending(slot).operation == Operation::load && !halted() &&
+                                early_loads_.waits_at_a_settled_load(slot) && take_early(slot, log);
+                       });
   remember_footprint();
   return !halted();
 }

@@ -14,8 +14,6 @@ namespace ctlpool::engine::cached {
 class Stepper {
 public:
   using Mark = Machine::Mark;
-  /// After one step. A thread may spin on a settled load for ever.
-  static constexpr int most_early_loads = 16;
 
   Stepper(const Program& program, Observer& observer, Assumptions& assumptions)
       : machine_(program, observer, assumptions) {}
