@@ -1,4 +1,5 @@
 // clang-format off
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include "count.hpp"
@@ -24,6 +25,7 @@ TEST(Kinds, hold) { // row Kinds.hold | verified |
 }
 TEST(Kinds, strings) { EXPECT_STREQ("a", "A"); } // row Kinds.strings | assertions | @
 TEST(Kinds, near) { EXPECT_NEAR(1.0, 2.0, 0.5); } // row Kinds.near | assertions | is 1, which exceeds 0.5
+TEST(Kinds, matcher) { EXPECT_THAT(1, testing::Gt(2)); } // row Kinds.matcher | assertions | Expected: is > 2
 TEST(Kinds, throws) { EXPECT_NO_THROW(fail_to_work()); } // row Kinds.throws | assertions | std::runtime_error with description
 TEST(Kinds, uncaught) { fail_to_work(); } // row Kinds.uncaught | no-uncaught-exception | out of order
 TEST(Kinds, death) { EXPECT_DEATH(count(true), ""); } // row Kinds.death | incomplete | a death test

@@ -9,12 +9,12 @@
 
 namespace testing {
 
-// A main() may set these, to no effect.
+// A main() may set these, to no effect. The guard of an inline string would add states.
 inline bool GTEST_FLAG(also_run_disabled_tests), GTEST_FLAG(break_on_failure),
     GTEST_FLAG(catch_exceptions), GTEST_FLAG(print_time), GTEST_FLAG(shuffle),
     GTEST_FLAG(throw_on_failure);
 inline std::int32_t GTEST_FLAG(repeat);
-[[clang::no_destroy]] inline std::string GTEST_FLAG(color), GTEST_FLAG(death_test_style),
+[[clang::no_destroy, gnu::weak]] std::string GTEST_FLAG(color), GTEST_FLAG(death_test_style),
     GTEST_FLAG(filter), GTEST_FLAG(output);
 
 namespace internal {
