@@ -28,14 +28,26 @@ bool has_opcode(const llvm::Value* value, std::initializer_list<unsigned> opcode
   return llvm::is_contained(opcodes, llvm::Operator::getOpcode(value));
 }
 
+/// A pointer that is put into a union beside a tag loses its top bits, and is widened again at
+/// once.
+bool keeps_an_address(const llvm::Value* value) {
+  return llvm::isa<llvm::TruncInst>(value) && value->getType()->isIntegerTy() &&
+         value->getType()->getIntegerBitWidth() >= bits_of_an_address &&
+         llvm::all_of(value->users(), [](const llvm::User* user) {
+           return llvm::isa<llvm::ZExtInst>(user) && user->getType()->isIntegerTy(64);
+         });
+}
+
 bool may_be_an_address(const llvm::Value* value) {
   if (llvm::isa<llvm::ConstantData, llvm::Function>(value)) return false;
   if (value->getType()->isPointerTy()) return true;
+  if (!value->getType()->isIntegerTy(64)) return false;
+  if (has_opcode(value, {Opcode::ZExt}))
+    return keeps_an_address(llvm::cast<llvm::User>(value)->getOperand(0));
   if (has_opcode(value, {Opcode::Sub}))
     return !has_opcode(llvm::cast<llvm::User>(value)->getOperand(1), {Opcode::PtrToInt});
-  return value->getType()->isIntegerTy(64) &&
-         !has_opcode(value, {Opcode::ZExt, Opcode::SExt, Opcode::Mul, Opcode::UDiv, Opcode::SDiv,
-                             Opcode::URem, Opcode::SRem, Opcode::FPToSI, Opcode::FPToUI});
+  return !has_opcode(value, {Opcode::SExt, Opcode::Mul, Opcode::UDiv, Opcode::SDiv, Opcode::URem,
+                             Opcode::SRem, Opcode::FPToSI, Opcode::FPToUI});
 }
 
 /// Whether the instruction is in a function of the C++ library whose name or class starts so.
@@ -245,8 +257,9 @@ private:
                                                                : std::optional(AddressUse::other);
     case Opcode::Trunc:
       if (instruction.getType()->getIntegerBitWidth() <= CHAR_BIT) return AddressUse::mask;
-      return llvm::all_of(instruction.users(), only_prints) ? std::nullopt
-                                                            : std::optional(AddressUse::other);
+      return keeps_an_address(&instruction) || llvm::all_of(instruction.users(), only_prints)
+                 ? std::nullopt
+                 : std::optional(AddressUse::other);
     case Opcode::Mul:
     case Opcode::UDiv:
     case Opcode::SDiv:

@@ -99,9 +99,12 @@ Tag EndedTypes::tag_after_end_of(const llvm::DIType* type) {
 
 Tags EndedTypes::ends_that_reach(const llvm::DICompositeType& owner) const {
   Tags tags;
-  // A virtual destructor is called by the name of a base.
+  // A plain member's class may also be that of the link in a free list. A virtual destructor is
+  // called by the name of a base.
+  const bool may_be_a_link = !has(&owner) && data_size_of(&owner) != 0;
   for (const auto& [ended, tag] : named_in_tags_) {
-    if (is_part_of(owner, ended, false) || is_part_of(*ended, &owner, true)) tags.push_back(tag);
+    if (is_part_of(owner, ended, may_be_a_link) || is_part_of(*ended, &owner, true))
+      tags.push_back(tag);
   }
   return tags;
 }

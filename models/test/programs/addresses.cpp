@@ -363,3 +363,21 @@ CASE(a_copy_does_not_hide_which_block) { // assertions
   memcpy(&kept, buffer + 3, sizeof kept);
   assert(kept == first); // here
 }
+
+CASE(tag_is_set_through_a_union) { // verified
+  union Tagged {
+    std::uint64_t word;
+    std::uint16_t parts[4];
+  };
+  static volatile std::uint64_t kept;
+  const auto number = std::make_unique<int>(1);
+  Tagged tagged{reinterpret_cast<std::uint64_t>(number.get())};
+  tagged.parts[3] = 7;
+  kept = tagged.word;
+  assert(kept >> 48U == 7 && *reinterpret_cast<int*>(kept & 0xffff'ffff'ffff) == 1);
+}
+
+CASE(narrow_differences_are_no_addresses) { // verified
+  static volatile unsigned first = 1, last = 3;
+  assert(last - first < first - last);
+}
