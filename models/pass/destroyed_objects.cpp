@@ -65,7 +65,7 @@ private:
       return;
     // The tag of a character is also that of a union's member, which may be a new object.
     const bool is_to_a_member =
-        ended_.has_tag(base) || (base != "omnipotent char" && is_in_a_member_array(store));
+        ended_.has_tag(base) || (base != "omnipotent char" && is_in_a_member(store));
     add_to_description(store, engine::cached::writes_for_the_program |
                                   (is_to_a_member ? engine::cached::writes_to_a_member : 0));
   }
@@ -77,14 +77,17 @@ private:
                         [](const llvm::User* user) { return is_a_call_of(user, end_in_place); });
   }
 
-  /// The tag of an element does not name the class around its array, but its address does. An
+  /// A tag names neither a local class nor the class around an array, but the address does. An
   /// array of bytes does not count, since what was destroyed may have been inside it.
-  [[nodiscard]] bool is_in_a_member_array(const llvm::StoreInst& store) const {
+  [[nodiscard]] bool is_in_a_member(const llvm::StoreInst& store) const {
+    const std::optional<Note> access = note_on(store, NoteKind::access);
+    if (access && ended_.has(access->owner)) return true;
     for (const auto* step = llvm::dyn_cast<llvm::GetElementPtrInst>(store.getPointerOperand());
          step != nullptr;
          step = llvm::dyn_cast<llvm::GetElementPtrInst>(step->getPointerOperand())) {
       if (step->getNumIndices() != 2) return false;
-      if (ended_.has_member(*step)) return true;
+      // A step only has its member's name and offset, which another class may share.
+      if ((!access || step != store.getPointerOperand()) && ended_.has_member(*step)) return true;
     }
     return false;
   }
