@@ -29,7 +29,7 @@ public:
     whole_ = {first_.work - in_trials_.work, first_.transitions - in_trials_.transitions};
   }
   void end() { in_trials_ = {now().work - whole_.work, now().transitions - whole_.transitions}; }
-  void postpone() { due_at_ = 4 * space_.splittable_states(); }
+  void postpone() { due_at_ = 8 * space_.splittable_states(); }
 
   /// To adopt it is to start over, so the later that comes, the more it must save.
   [[nodiscard]] Verdict verdict() const {
@@ -38,16 +38,15 @@ public:
     const double saved =
         (now().transitions - first_.transitions) * whole_.work / whole_.transitions - work;
     if (saved > std::max(grace, std::min(work, whole_.work / 4))) return Verdict::pays;
-    // To give up is to lose all of the trial's work, so one that nearly keeps pace goes on.
-    const bool is_behind = saved < -std::max(grace, work / 4);
-    return is_behind || work > longest_first_trial + whole_.work / 8 ? Verdict::fails
-                                                                     : Verdict::undecided;
+    // All the work of a trial that fails is lost, so it gets a small share of the search's.
+    const double patience = least_grace + whole_.work / 16;
+    const bool is_behind = work > patience && saved < -work / 8;
+    return is_behind || work > (saved > 0 ? 8 : 3) * patience ? Verdict::fails : Verdict::undecided;
   }
 
 private:
   // In steps of the real code.
   static constexpr double least_grace = 6000;
-  static constexpr double longest_first_trial = 80'000;
 
   struct Tally {
     double work = 0;
