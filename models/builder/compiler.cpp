@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <exception>
+#include <fstream>
 #include <set>
 #include <sstream>
 
@@ -38,6 +39,16 @@ std::string find_on_path(const std::string& tool) {
     if (access(program.c_str(), X_OK) == 0) return program;
   }
   return "/usr/bin/" + tool;
+}
+
+/// The lines of /proc/cpuinfo that say what kind the first processor is, and what it can do.
+std::string kind_of_processor() {
+  std::ifstream lines("/proc/cpuinfo");
+  std::string kind;
+  for (std::string line; std::getline(lines, line) && !line.empty();) {
+    if (line.starts_with("model") || line.starts_with("flags")) kind += line;
+  }
+  return kind;
 }
 
 std::string complaint_about(const Recipe& recipe) { return recipe.name + " does not compile:"; }
@@ -99,6 +110,16 @@ std::string digest_of_tools(const Recipe& recipe) {
   for (const std::string& file : files) {
     // The stamp alone counts, since /bin and /usr/bin are one folder.
     digest.add(stamp_of(recipe.folder / file));
+  }
+  return digest.hex();
+}
+
+std::string digest_of_unit(const Unit& unit) {
+  support::Digest digest;
+  digest.add(unit.source);
+  for (const std::string& flag : unit.flags) {
+    digest.add(flag);
+    if (flag.ends_with("=native")) digest.add(kind_of_processor());
   }
   return digest.hex();
 }

@@ -13,6 +13,9 @@ namespace ctlpool::builder {
 /// Changes with the programs that the recipe runs, and with the variables that steer them.
 std::string digest_of_tools(const Recipe& recipe);
 
+/// Changes with the flags, and with the processor if one of them is like -march=native.
+std::string digest_of_unit(const Unit& unit);
+
 /// Other files that it makes have names that start with the object's.
 Compilation compile_unit(const Recipe& recipe, const Unit& unit, const support::Layout& layout,
                          const std::string& object);

@@ -109,7 +109,7 @@ fs::path patched_tree(const Variant& variant, const support::Layout& layout) {
   std::vector<std::string> texts; // read once, since a patch may come through a pipe
   for (const fs::path& patch : variant.patches)
     digest.add(texts.emplace_back(support::read_file(patch, max_patch_bytes)));
-  const std::string key = digest.hex();
+  const std::string key = support::entry_name(digest);
   fs::path tree = support::keep_fresh(layout.cache / key);
   if (is_intact(tree, key)) return tree;
 

@@ -45,6 +45,7 @@ public:
   }
 
   int run() override {
+    program_.compile_on(settings_.search.jobs);
     saver_.prepare(model_);
     const std::vector<run::Job> jobs =
         program_.applies_to(paths_, model_) ? program_jobs() : scenario_jobs();

@@ -13,6 +13,8 @@ class ProgramOptions {
 public:
   void declare(Syntax& syntax);
 
+  void compile_on(int cores) { spec_.compile_jobs = cores; }
+
   /// Whether the paths are a program. Throws std::runtime_error if they or the options are a mix.
   [[nodiscard]] bool applies_to(const std::vector<std::string>& paths,
                                 const run::ModelChoice& model) const;

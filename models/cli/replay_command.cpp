@@ -104,6 +104,7 @@ private:
     const fs::path beside = fs::absolute(files_[0]).parent_path() / spec.folder;
     spec.folder =
         fs::exists(beside / spec.sources.at(0)) ? fs::canonical(beside) : fs::current_path();
+    spec.compile_jobs = settings_.search.jobs;
     const program::Built built(spec, layout, choose_code(layout).variant(layout));
     deliver(built.job(), [&](const engine::Schedule& moves) { return built.replay(moves); });
   }

@@ -85,7 +85,7 @@ fs::path SuiteModels::write_headers(std::span<const Mutant> mutants,
     digest.add(texts[mutant.header] =
                    with_switches(mutant.header, text_of(mutant.header), mutants, left_out));
   }
-  fs::path include = support::keep_fresh(layout_.cache / digest.hex()) / "include";
+  fs::path include = support::keep_fresh(layout_.cache / support::entry_name(digest)) / "include";
   fs::create_directories(include / "ctlpool");
   static std::mutex writing; // a header must not change while another thread compiles it
   const std::lock_guard lock(writing);

@@ -119,7 +119,8 @@ fs::path build(const Spec& spec, const support::Layout& layout, const builder::V
                          .folder = spec.folder,
                          .other_inputs = {layout.front_end(), layout.pass(), layout.runtime()},
                          .other_tools = {"llvm-link-19", "opt-19"},
-                         .ignored_macro = "NDEBUG"};
+                         .ignored_macro = "NDEBUG",
+                         .jobs = spec.compile_jobs};
   std::set<fs::path> seen;
   for (const std::string& source : spec.sources) {
     const fs::path file = fs::path(spec.folder) / source;

@@ -34,6 +34,11 @@ struct Spec {
   bool settable_clock = false; // whether the system clock may be set while the program runs
   int run_days = engine::Program::usual_run_days;
   ShimChoice shim = ShimChoice::model;
+  /// By index in `sources`: the flags of that file alone, which come before `flags`.
+  std::vector<std::vector<std::string>> file_flags{};
+  /// Indices in `sources` of files that are linked only if needed, as from a static library.
+  std::vector<std::size_t> library_files{};
+  int compile_jobs = 1; // not saved
 };
 
 std::string to_json(const Spec& spec);

@@ -67,8 +67,8 @@ Attachment attach(const fs::path& file) {
 
 fs::path unpack(const Attachment& file, const support::Layout& layout) {
   layout.create_cache();
-  const fs::path folder =
-      support::keep_fresh(layout.cache / support::Digest().add(file.name).add(file.text).hex());
+  const fs::path folder = support::keep_fresh(
+      layout.cache / support::entry_name(support::Digest().add(file.name).add(file.text)));
   fs::create_directories(folder);
   support::write_atomically(folder / file.name, file.text);
   return folder / file.name;

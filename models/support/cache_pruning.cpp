@@ -34,6 +34,8 @@ std::uintmax_t bytes_in(const fs::directory_entry& item) {
 
 } // namespace
 
+std::string entry_name(const Digest& digest) { return "ctlpool-" + digest.hex(); }
+
 fs::path keep_fresh(fs::path entry) {
   std::error_code ignored;
   fs::last_write_time(entry, FileClock::now(), ignored);
@@ -41,8 +43,8 @@ fs::path keep_fresh(fs::path entry) {
 }
 
 void prune_cache(const fs::path& cache, std::uintmax_t most_bytes) {
-  const std::regex of_an_entry(R"(([0-9a-f]{32})(\.so|\.so\.sum|\.inputs|\.lock)?)");
-  const std::regex of_a_build("scratch-[0-9A-Za-z]{6}");
+  const std::regex of_an_entry(R"(ctlpool-([0-9a-f]{32})(\.s?o(\.sum)?|\.inputs|\.lock)?)");
+  const std::regex of_a_build("ctlpool-scratch-[0-9A-Za-z]{6}");
   const auto now = FileClock::now();
   std::map<std::string, CacheEntry> by_digest;
   std::uintmax_t total = 0;

@@ -147,7 +147,7 @@ void run_tool(const std::vector<std::string>& command, const fs::path& folder,
 }
 
 ScratchFolder::ScratchFolder(const fs::path& parent) {
-  std::string name = parent / "scratch-XXXXXX";
+  std::string name = parent / "ctlpool-scratch-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) throw_errno("make a folder in " + parent.string());
   path_ = name;
 }

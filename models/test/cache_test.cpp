@@ -151,15 +151,25 @@ CPPUNIT_TEST_FIXTURE(CacheTest, drops_what_was_used_longest_ago_and_nothing_of_o
   const fs::path unused = build_for(1);
   const fs::path used = build_for(2);
   here_.write("cache/notes.txt", "a user's");
-  here_.write("cache/scratch-abc123/module", "of a build that was killed");
+  here_.write("cache/ctlpool-scratch-abc123/module", "of a build that was killed");
   here_.expect("touch -d '2 days ago' cache/*", 0, "");
   CPPUNIT_ASSERT(build() == used);
 
   support::prune_cache(layout_.cache);
-  CPPUNIT_ASSERT(fs::exists(unused) && !fs::exists(layout_.cache / "scratch-abc123"));
+  CPPUNIT_ASSERT(fs::exists(unused) && !fs::exists(layout_.cache / "ctlpool-scratch-abc123"));
   support::prune_cache(layout_.cache, 1);
   CPPUNIT_ASSERT(!fs::exists(unused) && fs::exists(layout_.cache / "notes.txt"));
   CPPUNIT_ASSERT(fs::exists(used) && is_reused());
+}
+
+CPPUNIT_TEST_FIXTURE(CacheTest, spares_what_others_have_named_after_a_digest) {
+  const std::string digest(32, 'a');
+  const std::vector<std::string> others{digest + "/data", digest + ".so", "scratch-backup/data"};
+  for (const std::string& file : others) here_.write("cache/" + file, "a user's");
+  here_.expect("touch -d '2 days ago' cache/*", 0, "");
+  support::prune_cache(layout_.cache, 1);
+  for (const std::string& file : others)
+    CPPUNIT_ASSERT_MESSAGE(file, fs::exists(layout_.cache / file));
 }
 
 CPPUNIT_TEST_FIXTURE(CacheTest, rebuilds_what_is_damaged) {
@@ -184,6 +194,47 @@ CPPUNIT_TEST_FIXTURE(CacheTest, refuses_a_build_during_which_a_header_appeared) 
     here_.write("a/src/value.h", defines(2));
   };
   expect_contains(error_of([&] { return build(); }), "value.h changed while it was being compiled");
+}
+
+/// Each of several units has its own place in the cache.
+class UnitCacheTest : public CacheTest {
+public:
+  void setUp() override {
+    here_.write("a/src/main.cpp", "int part();\n#define VALUE part()" + returns_value);
+    here_.write("a/src/part.cpp", "#include \"value.h\"\nint part() { return VALUE; }\n");
+    here_.write("a/last/value.h", defines(1));
+    recipe_.units.push_back({"src/part.cpp", {"-Ilast"}});
+    recipe_.jobs = 2;
+  }
+};
+
+CPPUNIT_TEST_FIXTURE(UnitCacheTest, notices_a_shadow_or_a_flag_of_one_unit) {
+  expect_to_notice("a/src/value.h");
+  here_.write("a/other/value.h", defines(3));
+  recipe_.units[1].flags = {"-Iother"};
+  CPPUNIT_ASSERT_EQUAL(3, answer());
+}
+
+CPPUNIT_TEST_FIXTURE(UnitCacheTest, rebuilds_a_damaged_object_and_prunes_objects) {
+  CPPUNIT_ASSERT_EQUAL(1, answer());
+  here_.expect("cd cache && ls *.o && truncate -s 99 *.o && rm *.so", 0, ".o");
+  CPPUNIT_ASSERT_EQUAL(1, answer());
+  here_.expect("touch -d '2 days ago' cache/*", 0, "");
+  support::prune_cache(layout_.cache, 1);
+  here_.expect("compgen -G 'cache/*.o*'", 1, "");
+}
+
+CPPUNIT_TEST_FIXTURE(UnitCacheTest, never_reuses_a_unit_that_tests_for_a_computed_name) {
+  here_.write("a/last/value.h",
+              "#define HAS __has_include\n#if HAS(<y.h>)\n#include <y.h>\n#else\n" + defines(1) +
+                  "#endif\n");
+  expect_to_notice("a/last/y.h");
+}
+
+CPPUNIT_TEST_FIXTURE(UnitCacheTest, reports_the_first_unit_that_does_not_compile) {
+  here_.write("a/src/main.cpp", "#include <cstdio>\nint slow = first;");
+  here_.write("a/src/part.cpp", "int quick = second;");
+  expect_contains(error_of([&] { return build(); }), "undeclared identifier 'first'");
 }
 
 /// The same through the program, for what depends on its environment.
@@ -219,6 +270,23 @@ CPPUNIT_TEST_FIXTURE(ProgramCacheTest, follows_its_tools) {
                  "another " + tool);
     fs::remove(here_.path() / "bin" / tool);
   }
+}
+
+// The first run ends only if both files are compiled at once.
+CPPUNIT_TEST_FIXTURE(ProgramCacheTest, compiles_files_at_once_and_then_only_the_edited_one) {
+  here_.write("bin/clang++-19", R"(#!/bin/bash
+    if [[ $* =~ \ -c\ ([a-z]+)\.c ]]; then
+      touch "${BASH_REMATCH[1]}.compiled"
+      timeout 20 sh -c 'until [ -e main.compiled -a -e part.compiled -o -e edited ]; do sleep 0.01; done' || exit
+    fi
+    exec /usr/bin/clang++-19 "$@")");
+  here_.write("main.c", "int part(void);\nint main(void) { return part(); }\n");
+  here_.write("part.c", "int part(void) { return 0; }\n");
+  here_.expect("chmod +x bin/*", 0, "");
+  expect("PATH=$PWD/bin:$PATH", "main.c part.c --jobs 2", true);
+  here_.expect("rm *.compiled; touch edited; sed -i s/0/1/ part.c", 0, "");
+  expect("PATH=$PWD/bin:$PATH", "main.c part.c", false);
+  CPPUNIT_ASSERT_EQUAL(std::string("part.compiled\n"), here_.run("ls *.compiled").out);
 }
 
 CPPUNIT_TEST_FIXTURE(ProgramCacheTest, no_definition_of_ndebug_turns_assertions_off) {

@@ -181,12 +181,12 @@ CPPUNIT_TEST_FIXTURE(CliTest, writes_its_report_when_it_is_stopped_while_compili
   here_.write("slow.c", "#include \"slow.h\"\n");
   here_.expect(R"(mkfifo slow.h; export CTLPOOL_CACHE=cache
     ctlpool check slow.c --junit r.xml --save-json r.json & parent=$!
-    until compgen -G 'cache/*/scratch-*'; do sleep 0.05; done
+    until compgen -G 'cache/*/ctlpool-scratch-*'; do sleep 0.05; done
     kill -TERM $parent; wait $parent)",
                3, "the build  (stopped by SIGTERM)");
   expect_contains(here_.read("r.xml"), R"(errors="1")");
   here_.expect("ctlpool report r.json", 3, "stopped by SIGTERM");
-  here_.expect("compgen -G 'cache/*/scratch-*'", 1, "");
+  here_.expect("compgen -G 'cache/*/ctlpool-scratch-*'", 1, "");
 }
 
 CPPUNIT_TEST_FIXTURE(CliTest, takes_no_option_for_the_name_of_a_report) {
