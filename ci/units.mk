@@ -2,7 +2,7 @@
 # each template once. So the names in their anonymous namespaces must differ. A unit is kept to a
 # few seconds, since an edit to any of its sources compiles it again.
 
-UNIT_FOLDERS := $(addprefix models/,builder check engine/relacy mutants run scenario support trace) \
+UNIT_FOLDERS := $(addprefix models/,builder check engine/relacy mutants project run scenario support trace) \
   $(addprefix properties/,conformance sequential sweep)
 
 move_to_unit = $(eval PROGRAM_SOURCES := $(filter-out $(2),$(PROGRAM_SOURCES)) $(call unit_of,$(1),$(2)))

@@ -63,12 +63,14 @@ void ProgramOptions::declare(Syntax& syntax) {
         spec_.shim = static_cast<program::ShimChoice>(index_of(word, program::shim_names));
       },
       "For a program: its pools run on the model's shim (model, the default) or on the native one");
+  project_.declare(syntax);
   syntax.after_dashes(spec_.flags);
 }
 
 bool ProgramOptions::applies_to(const std::vector<std::string>& paths,
                                 const run::ModelChoice& model) const {
-  if (std::ranges::none_of(paths, program::is_source)) {
+  const bool is_of_a_project = project_.applies_to(paths);
+  if (!is_of_a_project && std::ranges::none_of(paths, program::is_source)) {
     if (is_given_ || !spec_.flags.empty())
       throw std::runtime_error(
           "--arguments, --spurious-wakeups, --time-outs, --allocation-failures, --system-clock, "
@@ -77,7 +79,8 @@ bool ProgramOptions::applies_to(const std::vector<std::string>& paths,
           "named");
     return false;
   }
-  if (const auto other = std::ranges::find_if_not(paths, program::is_source); other != paths.end())
+  if (const auto other = std::ranges::find_if_not(paths, program::is_source);
+      other != paths.end() && !is_of_a_project)
     throw support::InputError({*other}, "a program is checked alone, and this is not a C or C++ "
                                         "source file");
   if (!model.extension.empty() || model.engine != run::EngineKind::cached)
@@ -90,6 +93,7 @@ run::Job ProgramOptions::job(const std::vector<std::string>& paths,
   program::Spec spec = spec_;
   spec.folder = std::filesystem::current_path();
   spec.sources = paths;
+  project_.complete(spec);
   const support::Layout layout = support::Layout::of_this_program();
   return program::Built(spec, layout, model.variant(layout)).job();
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/options.hpp"
+#include "cli/project_options.hpp"
 #include "program/program.hpp"
 
 namespace ctlpool::cli {
@@ -25,6 +26,7 @@ public:
 
 private:
   program::Spec spec_;
+  ProjectOptions project_;
   bool is_given_ = false;
 };
 

@@ -13,7 +13,7 @@ namespace ctlpool::program {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Spec, folder, sources, flags, arguments, spurious_wakeups,
                                    time_outs, processors, allocation_failures, settable_clock,
-                                   run_days, shim)
+                                   run_days, shim, file_flags, library_files)
 
 namespace {
 
@@ -44,6 +44,8 @@ Spec spec_from_json(const std::string& text) try {
   json.emplace("settable_clock", false);
   json.emplace("run_days", engine::Program::usual_run_days);
   json.emplace("shim", ShimChoice::native);
+  json.emplace("file_flags", nlohmann::json::array());
+  json.emplace("library_files", nlohmann::json::array());
   Spec spec = json.get<Spec>();
   if (spec.shim > ShimChoice::native) throw std::runtime_error("the program's shim must be 0 or 1");
   if (spec.allocation_failures > support::AllocationFailures::never)

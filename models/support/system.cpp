@@ -119,8 +119,8 @@ std::vector<char*> argument_list(const std::vector<std::string>& command) {
   return arguments;
 }
 
-void run_tool(const std::vector<std::string>& command, const fs::path& folder,
-              const std::string& complaint) {
+std::string run_tool(const std::vector<std::string>& command, const fs::path& folder,
+                     const std::string& complaint) {
   const std::vector<char*> arguments = argument_list(command);
   Pipe pipe;
   const pid_t child = fork_tied();
@@ -144,6 +144,7 @@ void run_tool(const std::vector<std::string>& command, const fs::path& folder,
   }
   if (output.ends_with('\n')) output.pop_back();
   if (wait_for(child) != 0) throw std::runtime_error(complaint + "\n" + output);
+  return output;
 }
 
 ScratchFolder::ScratchFolder(const fs::path& parent) {

@@ -58,10 +58,11 @@ void kill_and_reap(pid_t child) noexcept;
 /// The words as exec() takes them. It points into `command`.
 std::vector<char*> argument_list(const std::vector<std::string>& command);
 
-/// Runs a program from PATH in `folder`, with no shell. If it fails, throws std::runtime_error
-/// with `complaint` and all that it printed. Throws Stopped if StopRequests counts one.
-void run_tool(const std::vector<std::string>& command, const std::filesystem::path& folder,
-              const std::string& complaint);
+/// Runs a program from PATH in `folder`, with no shell, and returns all that it printed. If it
+/// fails, throws std::runtime_error with `complaint` and that text.
+/// Throws Stopped if StopRequests counts one.
+std::string run_tool(const std::vector<std::string>& command, const std::filesystem::path& folder,
+                     const std::string& complaint);
 
 /// A new folder inside `parent`, which is removed with all that it holds.
 class ScratchFolder {
