@@ -11,13 +11,15 @@ target_include_directories(ctlpool SYSTEM INTERFACE "${PROJECT_SOURCE_DIR}/execu
 target_compile_features(ctlpool INTERFACE cxx_std_20)
 target_link_libraries(ctlpool INTERFACE Threads::Threads)
 
+include(executor/package/ctlpoolAddTest.cmake)
+
 # The same files as `make install-library`. A project that embeds this one does not install them.
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   configure_file(executor/package/ctlpool.pc.in ctlpool.pc @ONLY)
   configure_file(executor/package/ctlpoolConfigVersion.cmake.in ctlpoolConfigVersion.cmake @ONLY)
   install(DIRECTORY executor/include/ctlpool DESTINATION include)
   install(FILES "${PROJECT_BINARY_DIR}/ctlpool.pc" DESTINATION lib/pkgconfig)
-  install(FILES executor/package/ctlpoolConfig.cmake
+  install(FILES executor/package/ctlpoolConfig.cmake executor/package/ctlpoolAddTest.cmake
                 "${PROJECT_BINARY_DIR}/ctlpoolConfigVersion.cmake" DESTINATION lib/cmake/ctlpool)
   install(FILES LICENSE DESTINATION share/doc/ctlpool)
 endif()

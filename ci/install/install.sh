@@ -21,7 +21,7 @@ install_library() {
   local template
   copy_folder executor/include/ctlpool "$root/include/ctlpool"
   install -D -m 644 -t "$root/share/doc/ctlpool" LICENSE
-  install -D -m 644 -t "$root/lib/cmake/ctlpool" executor/package/ctlpoolConfig.cmake
+  install -D -m 644 -t "$root/lib/cmake/ctlpool" executor/package/ctlpool{Config,AddTest}.cmake
   mkdir -p "$root/lib/pkgconfig"
   for template in pkgconfig/ctlpool.pc cmake/ctlpool/ctlpoolConfigVersion.cmake; do
     sed "s/@PROJECT_VERSION@/$1/" "executor/package/${template##*/}.in" >"$root/lib/$template"

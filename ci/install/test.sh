@@ -33,7 +33,7 @@ build_consumer() {
 
 unpack() {
   tar -xzf "$build/ctlpool-$version.tar.gz"
-  cp -R "$sources/ci/install/consumer" .
+  cp -R "$sources/ci/install"/{consumer,checked} .
 }
 
 library_alone() {
@@ -90,6 +90,17 @@ checker() {
     -- -DPUT_RIGHT | jq -ne 'input | .verdict == "verified"'
 }
 
+under_ctest() {
+  cmake -S checked -B "checked build" -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_C_COMPILER=gcc \
+    -DCMAKE_BUILD_TYPE=Release
+  ctest --test-dir "checked build" --no-tests=error --output-on-failure -R ctlpool.atomic_test
+  if ctest --test-dir "checked build" --output-on-failure -R loses_a_count >ctest.log; then
+    return 1
+  fi
+  grep -F 'violated: assertions' ctest.log
+  grep -F 'counter.c:' ctest.log
+}
+
 uninstall() {
   make -C "$checkout" uninstall PREFIX="$prefix"
   [[ -z $(find "$prefix" ! -type d) ]]
@@ -103,4 +114,5 @@ step "pkg-config, with g++" with_pkg_config
 step "find_package, with g++" build_consumer found -DCMAKE_PREFIX_PATH="$prefix" \
   -DWANTED_VERSION="$version" -DCMAKE_CXX_COMPILER=g++
 step "ctlpool check, on the reference and on --variant jdk" checker
+step "ctlpool_add_test, under CTest" under_ctest
 step "make uninstall" uninstall

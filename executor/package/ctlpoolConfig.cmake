@@ -13,3 +13,5 @@ if(NOT TARGET ctlpool::ctlpool)
   unset(_ctlpool_here)
   unset(_ctlpool_include)
 endif()
+
+include("${CMAKE_CURRENT_LIST_DIR}/ctlpoolAddTest.cmake")

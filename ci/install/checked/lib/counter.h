@@ -1,0 +1,5 @@
+#pragma once
+
+extern _Atomic int count;
+int step(void);
+void* add(void* unused);
