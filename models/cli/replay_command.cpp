@@ -9,6 +9,7 @@
 #include "replay/refit.hpp"
 #include "replay/replay.hpp"
 #include "scenario/parser.hpp"
+#include "support/debugger.hpp"
 #include "support/stopwatch.hpp"
 
 namespace ctlpool::cli {
@@ -40,6 +41,8 @@ public:
     syntax.flag(
         "--search", search_,
         "Leave the schedule aside and check its scenario or program afresh, as `check` does");
+    syntax.flag("--debug", debug_,
+                "Under a debugger: stop at the failure, with a program's variables kept");
     declare_search_options(syntax, settings_);
     reporter_.declare(syntax);
     saver_.declare(syntax);
@@ -47,6 +50,7 @@ public:
 
   int run() override {
     if (files_.size() > 1) throw std::runtime_error("replay takes one file");
+    if (debug_ && search_) throw std::runtime_error("--debug is for a schedule, not for --search");
     saved_ = replay::parse(support::read_file(files_[0], replay::max_file_bytes), files_[0]);
     if (saved_.is_program) run_program();
     else run_scenario();
@@ -57,6 +61,7 @@ private:
   std::vector<std::string> files_;
   run::ModelChoice other_{.variant_name = ""};
   bool search_ = false;
+  bool debug_ = false;
   run::BatchSettings settings_;
   Reporter reporter_;
   ScheduleSaver saver_;
@@ -105,8 +110,14 @@ private:
     spec.folder =
         fs::exists(beside / spec.sources.at(0)) ? fs::canonical(beside) : fs::current_path();
     spec.compile_jobs = settings_.search.jobs;
+    spec.keeps_variables = debug_;
     const program::Built built(spec, layout, choose_code(layout).variant(layout));
     deliver(built.job(), [&](const engine::Schedule& moves) { return built.replay(moves); });
+  }
+
+  [[nodiscard]] run::Replay follow_saved(const replay::Follow& follow) const {
+    const support::StopAtFault stop(debug_);
+    return follow(replay::schedule_of(saved_.moves));
   }
 
   /// A replay runs in this process, so that a debugger follows it.
@@ -115,14 +126,14 @@ private:
       return run::run_batch({&job, 1}, settings_,
                             [this](run::Record record) { reporter_.add(std::move(record)); });
     const support::Stopwatch stopwatch;
-    run::Replay run = follow(replay::schedule_of(saved_.moves));
+    run::Replay run = follow_saved(follow);
     // On other code of the user's choice, a misfit is the answer.
     const bool has_aged = !run.violation && code_options().empty();
     const auto refitted = has_aged ? replay::refit(saved_, follow) : std::nullopt;
     const std::size_t saved_length = saved_.moves.size();
     if (refitted) {
       saved_.moves = *refitted;
-      run = follow(replay::schedule_of(saved_.moves));
+      run = follow_saved(follow);
     }
     run::Result result = replay::judge(
         saved_, std::move(run),

@@ -5,6 +5,7 @@
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 #include "engine/cached/abi/memory_abi.hpp"
+#include "pass/debugger.hpp"
 #include "pass/faults.hpp"
 #include "pass/objects.hpp"
 #include "pass/program.hpp"
@@ -165,6 +166,7 @@ private:
                builder.getPtrTy());
       builder.CreateStore(block, latest);
       builder.CreateStore(block, alive);
+      note_new_home(local, *llvm::cast<llvm::Instruction>(block));
     }
   }
 

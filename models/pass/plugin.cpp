@@ -5,6 +5,7 @@
 
 #include "pass/addresses.hpp"
 #include "pass/bounded_spins.hpp"
+#include "pass/debugger.hpp"
 #include "pass/definedness.hpp"
 #include "pass/faults.hpp"
 #include "pass/model_state.hpp"
@@ -91,6 +92,7 @@ void add_program_stages(llvm::PassBuilder& builder, llvm::ModulePassManager& pas
   add_checks_of_values(builder, passes);
   passes.addPass(Stage(follow_times));
   passes.addPass(Stage(instrument_program));
+  passes.addPass(Stage(copy_variables_to_the_stack));
 }
 
 void add_model_stages(llvm::PassBuilder& builder, llvm::ModulePassManager& passes) {

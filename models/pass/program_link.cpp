@@ -9,6 +9,7 @@
 
 #include "pass/anchors.hpp"
 #include "pass/call_types.hpp"
+#include "pass/debugger.hpp"
 #include "pass/declarations.hpp"
 #include "pass/program.hpp"
 #include "pass/stack_sizes.hpp"
@@ -109,7 +110,7 @@ void hide(llvm::Module& module, llvm::function_ref<bool(const llvm::GlobalObject
 void prepare(llvm::Function& function) {
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
     // Traces need only lines, and the places of variables take long to keep up to date.
-    instruction.dropDbgRecords();
+    if (!keeps_variables()) instruction.dropDbgRecords();
     if (auto* const call = llvm::dyn_cast<llvm::CallBase>(&instruction))
       call->removeFnAttr(llvm::Attribute::Builtin); // or an unused `new` would vanish
   }

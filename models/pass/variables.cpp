@@ -6,6 +6,7 @@
 #include <llvm/IR/ReplaceConstant.h>
 
 #include "engine/cached/abi/memory_abi.hpp"
+#include "pass/debugger.hpp"
 #include "pass/declared_types.hpp"
 #include "pass/faults.hpp"
 #include "pass/initial_bounds.hpp"
@@ -185,6 +186,7 @@ void lay_out_globals(Builder& builder, llvm::ArrayRef<llvm::GlobalVariable*> glo
     emit(builder, "ctlpool_add_global",
          {address, builder.getInt64(size), builder.getInt64(alignment)});
     variable->replaceAllUsesWith(address);
+    note_new_home(*variable, engine::cached::heap_base + offset);
     initialise(builder, address, *variable);
   }
   gather_constants(builder);

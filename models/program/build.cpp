@@ -145,7 +145,8 @@ void link(const Spec& spec, const Command& objects, const fs::path& output,
   support::run_tool(join, ".", name + " does not link:");
   support::run_tool({"opt-19", "-load-pass-plugin=" + layout.pass().string(),
                      "-passes=ctlpool-program", "-ctlpool-runtime=" + layout.runtime().string(),
-                     whole, "-o", instrumented},
+                     fmt::format("-ctlpool-keep-variables={}", spec.keeps_variables), whole, "-o",
+                     instrumented},
                     ".", name + " cannot be checked:");
   support::run_tool({"clang++-19", "-O1", "-fPIC", "-Xclang", "-disable-llvm-passes", "-mllvm",
                      "-enable-tail-merge=false", "-shared", "-Wl,-Bsymbolic", instrumented,
@@ -182,7 +183,8 @@ fs::path build(const Spec& spec, const support::Layout& layout, const builder::V
     if (file.is_in_a_library) in_library.push_back(recipe.units.size());
     recipe.units.push_back(unit_for(file, spec, aliasing, headers, layout));
   }
-  recipe.link_flags = {fmt::to_string(fmt::join(in_library, " "))}; // for the cache's key
+  // Only for the cache's key.
+  recipe.link_flags = {fmt::format("{} {}", spec.keeps_variables, fmt::join(in_library, " "))};
   recipe.link = [&](const Command& objects, const fs::path& output) {
     link(spec, project::objects_to_link(objects, in_library), output, layout);
   };

@@ -38,7 +38,9 @@ struct Spec {
   std::vector<std::vector<std::string>> file_flags{};
   /// Indices in `sources` of files that are linked only if needed, as from a static library.
   std::vector<std::size_t> library_files{};
-  int compile_jobs = 1; // not saved
+  // These two are not saved.
+  int compile_jobs = 1;
+  bool keeps_variables = false; // for a debugger
 };
 
 std::string to_json(const Spec& spec);

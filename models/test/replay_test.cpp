@@ -187,6 +187,30 @@ CPPUNIT_TEST_FIXTURE(ReplayTest, gdb_stops_in_the_executor) {
     expect_contains(output, part);
 }
 
+CPPUNIT_TEST_FIXTURE(ReplayTest, gdb_stops_at_the_failure_and_shows_variables) {
+  here_.write("p.c", R"(#include <assert.h>
+#include <pthread.h>
+int shared = 1;
+void* set(void* place) { *(int*)place = shared = 30; return 0; }
+int main(void) {
+  int early = shared + 1, in_memory = 0;
+  shared = early;
+  pthread_t other;
+  pthread_create(&other, 0, set, &in_memory);
+  pthread_join(other, 0);
+  assert(!in_memory);
+})");
+  const std::string replay = here_.expect(
+      "ctlpool check p.c --save-schedule s >/dev/null; ctlpool replay s --debug", 1, "p.c:11");
+  CPPUNIT_ASSERT_MESSAGE(replay, replay.find("refitted") == std::string::npos);
+  const std::string output = here_.expect(
+      R"(gdb -nx -batch -ex run -ex 'frame apply all -s printf "%d %d %d\n", early, in_memory, shared' \
+           -ex continue --args ctlpool replay s --debug)",
+      0, "exited with code 01");
+  for (const char* part : {"SIGTRAP", "assert(!in_memory);", "2 30 30"})
+    expect_contains(output, part);
+}
+
 /// These files are never written again.
 CPPUNIT_TEST_FIXTURE(ReplayTest, replays_a_program_schedule_of_version_1) {
   const std::string output = here_.expect(

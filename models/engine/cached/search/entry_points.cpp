@@ -15,6 +15,7 @@
 #include "engine/cached/search/replay.hpp"
 #include "engine/cached/search/rounding_trial.hpp"
 #include "engine/cached/threads/host_scope.hpp"
+#include "support/debugger.hpp"
 
 namespace ctlpool::engine::cached {
 namespace {
@@ -165,6 +166,7 @@ Replay replay(const Program& program, Observer& observer, const Schedule& schedu
   else if (replayed.misfit.empty() && ends_in_livelock(stepper, schedule))
     result.fault = livelock_at_the_end_of(stepper, schedule);
   if (replayed.halt && !result.fault) result.misfit = "it reaches " + replayed.halt->limit.phrase;
+  if (result.fault) support::StopAtFault::note_fault(); // one that no step makes, such as a hang
   return result;
 }
 

@@ -3,6 +3,7 @@
 #include "engine/cached/base/hasher.hpp"
 #include "engine/cached/threads/host_scope.hpp"
 #include "engine/call_stack.hpp"
+#include "support/debugger.hpp"
 
 namespace ctlpool::engine::cached {
 
@@ -100,6 +101,7 @@ void Execution::reach_limit(std::string_view phrase, Limit::Kind kind) {
 }
 
 void Execution::stop(Halt halt) {
+  if (halt.fault) support::StopAtFault::note_fault();
   halt_ = std::move(halt);
   is_peeking_ = false;
   threads_.leave();
