@@ -82,14 +82,14 @@ void note_new_home(llvm::GlobalVariable& variable, std::uint64_t address) {
   }
 }
 
+void hide_from_the_debugger(llvm::GlobalVariable& variable) {
+  if (!keep_variables) return;
+  variable.eraseMetadata(llvm::LLVMContext::MD_dbg);
+  variable.setName("");
+}
+
 void copy_variables_to_the_stack(llvm::Module& module) {
   if (!keep_variables) return;
-  // What is left of these holds only their first values, so a debugger must not find it.
-  for (llvm::GlobalVariable& variable : module.globals()) {
-    if (!variable.isThreadLocal() || !variable.hasLocalLinkage()) continue;
-    variable.eraseMetadata(llvm::LLVMContext::MD_dbg);
-    variable.setName("");
-  }
   for (llvm::Function& function : module) {
     if (!function.isDeclaration()) copy_variables_of(function);
   }

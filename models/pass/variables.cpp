@@ -31,6 +31,7 @@ void initialise(Builder& builder, llvm::Value* address, llvm::GlobalVariable& va
     variable.eraseFromParent();
     return;
   }
+  if (variable.isThreadLocal()) hide_from_the_debugger(variable);
   variable.setThreadLocal(false);
   variable.setConstant(true);
   builder.CreateMemCpy(address, llvm::Align(), &variable, llvm::Align(), size_of(variable))
