@@ -103,7 +103,7 @@ Command clues_for_the_pass(std::string_view aliasing, const support::Layout& lay
 
 /// The flags of the user come after the defaults, and before what the checker depends on.
 builder::Unit unit_for(const File& file, const Spec& spec, std::string_view aliasing,
-                       const fs::path& executor, const support::Layout& layout) {
+                       const fs::path& tree, const support::Layout& layout) {
   const std::string& source = file.source;
   const fs::path include = layout.source() / "models/program/include";
   Command flags{"-x", "c", "-I", include};
@@ -111,12 +111,14 @@ builder::Unit unit_for(const File& file, const Spec& spec, std::string_view alia
     flags = {"-x", "c++", "-std=c++20", "-include", include / "prelude.h"};
     std::ranges::copy(stand_ins(spec, layout), std::back_inserter(flags));
   }
+  // The user's flags may name another copy of the executor, which must not hide a changed one.
+  const bool is_changed = tree != layout.source();
+  flags.insert(flags.end(), {is_changed ? "-I" : "-idirafter", tree / "executor/include"});
   const Command own = users_flags(file);
   flags.insert(flags.end(), own.begin(), own.end());
   // With faults.flags, what is undefined happens, so that it can be reported.
   flags.insert(flags.end(),
-               {"-idirafter", executor, "-pthread", "-O1", "-g", "-fPIC",
-                "-fdebug-compilation-dir=.", "-fexceptions",
+               {"-pthread", "-O1", "-g", "-fPIC", "-fdebug-compilation-dir=.", "-fexceptions",
                 "@" + (layout.source() / "models/pass/faults.flags").string(), "-emit-llvm",
                 "-Xclang", "-disable-llvm-passes", "-Xclang", "-default-function-attr", "-Xclang",
                 fmt::format("{}={}", support::allocation_failures_attribute,
@@ -166,7 +168,7 @@ fs::path build(const Spec& spec, const support::Layout& layout, const builder::V
     throw std::runtime_error(
         executor.name +
         " needs an extension, which is for scenarios: a program makes its own pools");
-  const fs::path headers = builder::patched_tree(executor, layout) / "executor/include";
+  const fs::path tree = builder::patched_tree(executor, layout);
   builder::Recipe recipe{.name = spec.sources.at(0),
                          .folder = spec.folder,
                          .other_inputs = {layout.front_end(), layout.pass(), layout.runtime()},
@@ -181,7 +183,7 @@ fs::path build(const Spec& spec, const support::Layout& layout, const builder::V
   std::vector<std::size_t> in_library;
   for (const File& file : files) {
     if (file.is_in_a_library) in_library.push_back(recipe.units.size());
-    recipe.units.push_back(unit_for(file, spec, aliasing, headers, layout));
+    recipe.units.push_back(unit_for(file, spec, aliasing, tree, layout));
   }
   // Only for the cache's key.
   recipe.link_flags = {fmt::format("{} {}", spec.keeps_variables, fmt::join(in_library, " "))};

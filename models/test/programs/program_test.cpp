@@ -178,7 +178,8 @@ CPPUNIT_TEST_FIXTURE(ProgramTest, holds_a_patched_pool_to_its_properties) {
   here_.write("p.cpp", R"(#include <ctlpool/ctlpool.hpp>
 int main() { ctlpool::cached_thread_pool().execute([] {}); })");
   here_.expect("cp $MODELS/races/ruby-1066/change.patch .; "
-               "ctlpool check p.cpp --patch change.patch --save-schedule s",
+               "ctlpool check p.cpp --patch change.patch --save-schedule s "
+               "-- -isystem $MODELS/../executor/include", // as CMake names an installed copy
                1, "violated: pool-size");
   here_.expect("rm change.patch; ctlpool replay s", 1, "violated: pool-size");
 }
