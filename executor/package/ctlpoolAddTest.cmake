@@ -32,7 +32,8 @@ function(ctlpool_add_test target)
   # The state of this call lives on the target, under names that start with `key`.
   string(MD5 key "${given_NAME} ${target}")
   set(key "ctlpool_${key}")
-  set_property(TARGET "${target}" PROPERTY ${key}_excluded ${given_EXCLUDE})
+  set_property(TARGET "${target}" PROPERTY ${key}_excluded ${given_EXCLUDE}
+    gtest gtest_main gmock gmock_main Catch2 Catch2WithMain doctest_with_main)
   set(objects "$<TARGET_GENEX_EVAL:${target},$<TARGET_PROPERTY:${target},${key}_KIND>>")
   set(objects "$<FILTER:${objects},INCLUDE,[.]o$>") # not precompiled headers
   string(REPLACE _KIND _always always "${objects}")
