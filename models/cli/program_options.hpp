@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/options.hpp"
+#include "cli/project_options.hpp"
 #include "program/program.hpp"
 
 namespace ctlpool::cli {
@@ -12,6 +13,8 @@ namespace ctlpool::cli {
 class ProgramOptions {
 public:
   void declare(Syntax& syntax);
+
+  void compile_on(int cores) { spec_.compile_jobs = cores; }
 
   /// Whether the paths are a program. Throws std::runtime_error if they or the options are a mix.
   [[nodiscard]] bool applies_to(const std::vector<std::string>& paths,
@@ -23,6 +26,7 @@ public:
 
 private:
   program::Spec spec_;
+  ProjectOptions project_;
   bool is_given_ = false;
 };
 

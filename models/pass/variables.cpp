@@ -6,6 +6,7 @@
 #include <llvm/IR/ReplaceConstant.h>
 
 #include "engine/cached/abi/memory_abi.hpp"
+#include "pass/debugger.hpp"
 #include "pass/declared_types.hpp"
 #include "pass/faults.hpp"
 #include "pass/initial_bounds.hpp"
@@ -30,6 +31,7 @@ void initialise(Builder& builder, llvm::Value* address, llvm::GlobalVariable& va
     variable.eraseFromParent();
     return;
   }
+  if (variable.isThreadLocal()) hide_from_the_debugger(variable);
   variable.setThreadLocal(false);
   variable.setConstant(true);
   builder.CreateMemCpy(address, llvm::Align(), &variable, llvm::Align(), size_of(variable))
@@ -185,6 +187,7 @@ void lay_out_globals(Builder& builder, llvm::ArrayRef<llvm::GlobalVariable*> glo
     emit(builder, "ctlpool_add_global",
          {address, builder.getInt64(size), builder.getInt64(alignment)});
     variable->replaceAllUsesWith(address);
+    note_new_home(*variable, engine::cached::heap_base + offset);
     initialise(builder, address, *variable);
   }
   gather_constants(builder);

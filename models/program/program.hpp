@@ -34,6 +34,13 @@ struct Spec {
   bool settable_clock = false; // whether the system clock may be set while the program runs
   int run_days = engine::Program::usual_run_days;
   ShimChoice shim = ShimChoice::model;
+  /// By index in `sources`: the flags of that file alone, which come before `flags`.
+  std::vector<std::vector<std::string>> file_flags{};
+  /// Indices in `sources` of files that are linked only if needed, as from a static library.
+  std::vector<std::size_t> library_files{};
+  // These two are not saved.
+  int compile_jobs = 1;
+  bool keeps_variables = false; // for a debugger
 };
 
 std::string to_json(const Spec& spec);
