@@ -36,6 +36,13 @@ struct Spec {
   int run_days = engine::Program::usual_run_days;
   ShimChoice shim = ShimChoice::model;
   std::string test{}; // the one that runs, if the program is written with a test framework
+  /// By index in `sources`: the flags of that file alone, which come before `flags`.
+  std::vector<std::vector<std::string>> file_flags{};
+  /// Indices in `sources` of files that are linked only if needed, as from a static library.
+  std::vector<std::size_t> library_files{};
+  // These two are not saved.
+  int compile_jobs = 1;
+  bool keeps_variables = false; // for a debugger
 };
 
 std::string to_json(const Spec& spec);
