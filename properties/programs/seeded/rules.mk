@@ -23,11 +23,15 @@ $(BUILD)/seeded-litmus-properties: $$(call objects_of,$$(LITMUS_SOURCES) \
     $$(filter-out $(ENGINE_UNIT),$$(PROGRAM_SOURCES))) $(SEEDED_ENGINE)/engine.o | $$(MODEL_INPUTS)
 	$(link_oracle)
 
+$(BUILD)/seeded-ctlpool: $$(call objects_of,models/cli/main.cpp \
+    $$(filter-out $(ENGINE_UNIT),$$(PROGRAM_SOURCES))) $(SEEDED_ENGINE)/engine.o | $$(MODEL_INPUTS)
+	$(link_oracle)
+
 SEEDED_REDUCTIONS := none in-pass $(basename $(notdir $(REDUCTION_PATCHES)))
 
 # These take half the time of all, so they are left to the night.
 SLOW_TO_FIND := program-early-load-hides-free program-early-load-ignores-future \
-  audit-sees-groups audit-sees-released-blocks
+  audit-sees-groups audit-sees-released-blocks scenario-twins-half-swapped
 
 properties: $(addprefix seeded-reduction-,$(filter-out $(SLOW_TO_FIND),$(SEEDED_REDUCTIONS)))
 seeded-reductions: $(addprefix seeded-reduction-,$(SEEDED_REDUCTIONS)) ## show that the comparison with the interpreter can fail
@@ -57,6 +61,12 @@ seeded-reduction-litmus-%: $(BUILD)/seeded-litmus-properties
 	@SEEDED_BUG=litmus-$* RC_PARAMS="seed=1 max_success=5000 noshrink=1" $< >$(BUILD)/$@.log 2>&1; \
 	  test $$? = 1 && sed -n 's/^Falsifiable after /$@: after /p' $(BUILD)/$@.log | grep . || \
 	  { cat $(BUILD)/$@.log; echo "$@: the property misses its seeded bug"; exit 1; }
+
+# Those named after scenarios need tasks' ids, which no generated program has.
+seeded-reduction-scenario-%: $(BUILD)/seeded-ctlpool
+	@SEEDED_BUG=scenario-$* $< check --jobs 1 --audit models/suite/s4.toml >$(BUILD)/$@.log 2>&1; \
+	  grep 'a memoised step is wrong' $(BUILD)/$@.log || \
+	  { cat $(BUILD)/$@.log; echo "$@: the audit misses its seeded bug"; exit 1; }
 
 # The program finds the pass beside itself. This one leaves booleans out of the state.
 seeded-reduction-in-pass: $(BUILD)/program-properties $$(BROKEN_PASS)/pass.so
