@@ -93,10 +93,9 @@ struct Extension {
 
 const std::string patch = R"(--- a/executor/include/ctlpool/pool.hpp
 +++ b/executor/include/ctlpool/pool.hpp
-@@ -110,3 +110,4 @@
-     for (;;) {
+@@ -111,2 +111,3 @@
        const Ctl c = ctl_.load();
-+      if (maximum_pool_size_.load() == 18) const_cast<Ctl&>(c) += 0;
++      if (maximum_pool_size_.load() == 18) const_cast<Ctl&>(c) = target;
        if (c >= target || ctl_.compare_and_set(c, ctl_of(target, worker_count_of(c)))) return;
 )";
 

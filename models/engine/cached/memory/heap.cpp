@@ -10,10 +10,10 @@
 namespace ctlpool::engine::cached {
 
 std::size_t Heap::reserved_size() {
-  // The tables about the heap take seven times as much again, and the search needs the rest.
+  // The tables about the heap take ten times as much again, and the search needs the rest.
   constexpr std::size_t least = std::size_t{32} << 20U;
   static const std::size_t size =
-      std::clamp(std::bit_floor(support::address_space_limit() / 16), least, heap_size);
+      std::clamp(std::bit_floor(support::address_space_limit() / 32), least, heap_size);
   return size;
 }
 
