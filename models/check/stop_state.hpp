@@ -12,7 +12,7 @@ class StopState {
 public:
   struct Callback {
     void (*run)(Callback&) noexcept = nullptr;
-    Callback* next = nullptr;
+    mutable Callback* next = nullptr; // a stop_callback may be const
   };
 
   StopState() = default;

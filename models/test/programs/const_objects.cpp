@@ -9,6 +9,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <variant>
 #include <vector>
@@ -124,6 +125,18 @@ CASE(parameter_in_memory_is_changed) { // no-crash
 
 CASE(parameter_with_a_destructor_is_changed) { // no-crash
   change_owner(Owner());                       // here
+}
+
+CASE(stop_callbacks_are_linked_and_called) { // verified
+  std::stop_source source;
+  int calls = 0;
+  const std::stop_callback first(source.get_token(),
+                                 [&calls, own = 0]() mutable { calls += ++own; });
+  {
+    const std::stop_callback second(source.get_token(), [&] { calls += 2; });
+  }
+  source.request_stop();
+  assert(calls == 1);
 }
 
 CASE(mutable_members_change) { // verified
