@@ -1,5 +1,5 @@
-// Each file here has tests of one framework. "// row NAME | OUTCOME | TEXT" is a row that the report
-// must have, and it must have no other. An @ in the text stands for that file and line.
+// Each file here has tests of one framework. "// row NAME | OUTCOME | TEXT" is a row that the
+// report must have, and it must have no other. An @ in the text stands for that file and line.
 #pragma once
 
 #include <atomic>
