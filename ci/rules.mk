@@ -1,7 +1,7 @@
 .PHONY: lint lint-inputs lint-files lint-format lint-shell lint-tidy format always
 
 ALL_FILES := $(sort $(shell find executor models properties tla ci .ci -name node_modules -prune -o \
-  -type f \( -name '*.[ch]pp' -o -name '*.sh' -o -path .ci/run \) -print))
+  -type f \( -name '*.[ch]pp' -o -name '*.h' -o -name '*.sh' -o -path .ci/run \) -print))
 FILES ?= $(ALL_FILES)
 
 # A rules.mk appends patterns, such as models/examples/%, for code that is wrong on purpose.
@@ -24,7 +24,7 @@ lint-files:
 	  $(error there is no file $(name))))
 
 lint-format: | packages-format
-	$(call run_on,clang-format-19 --dry-run --Werror,$(filter %.cpp %.hpp,$(FILES)))
+	$(call run_on,clang-format-19 --dry-run --Werror,$(filter %.cpp %.hpp %.h,$(FILES)))
 
 lint-shell: | packages-lint
 	$(call run_on,shellcheck -x,$(filter %.sh .ci/run,$(FILES)))
@@ -38,7 +38,7 @@ tidy/%: % always | packages-build packages-lint
 	  $(call flags_of,$*) -fno-caret-diagnostics
 
 format: | packages-format ## format the C++ files in place; FILES="a.cpp" for some
-	$(call run_on,clang-format-19 -i,$(filter %.cpp %.hpp,$(FILES)))
+	$(call run_on,clang-format-19 -i,$(filter %.cpp %.hpp %.h,$(FILES)))
 
 .PHONY: docs-check
 PAGES ?= $(wildcard README.md docs/*.md)

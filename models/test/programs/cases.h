@@ -6,7 +6,8 @@
 //
 // A trace must point to every line of the case that ends in `// here`. The report must hold
 // the text of an indented `// says: TEXT` line. A line `// sources: FILES` names further files of
-// the program, `// flags: FLAGS` gives flags for the compiler, and `// options: OPTIONS` gives options for every case.
+// the program, `// flags: FLAGS` gives flags for the compiler, and `// options: OPTIONS` gives
+// options for every case.
 #pragma once
 
 #include <assert.h>

@@ -5,8 +5,8 @@ enum Kind {
   END,
   LOAD,
   STORE,
-  ADD,      // gives the old value
-  COUNT,    // adds, and gives nothing
+  ADD,   // gives the old value
+  COUNT, // adds, and gives nothing
   EXCHANGE,
   COMPARE_EXCHANGE, // from `expected` to `value`
   FENCE,

@@ -1,2 +1,3 @@
 #include <ctlpool_tests/cppunit.h>
+
 #include_next <cppunit/TestCase.h>

@@ -5,5 +5,6 @@
 #include_next <gtest/gtest.h>
 
 #include <ctlpool_tests/gtest_printing.h>
+
 #include <ctlpool_tests/gtest_expectations.h>
 #include <ctlpool_tests/gtest_runner.h>
